@@ -1,0 +1,113 @@
+/* The tailmark command: the table of commands, and dispatch. */
+#include "cli/command.h"
+#include "cli/progress.h"
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+extern const Command command_run __attribute__((weak)), command_suite __attribute__((weak)),
+    command_ab __attribute__((weak)), command_post __attribute__((weak)), command_convert __attribute__((weak)),
+    command_import __attribute__((weak)), command_history __attribute__((weak)), command_check __attribute__((weak)),
+    command_compare __attribute__((weak)), command_changes __attribute__((weak)),
+    command_backfill __attribute__((weak)), command_bisect __attribute__((weak)), command_token __attribute__((weak)),
+    command_login __attribute__((weak)), command_admin __attribute__((weak));
+
+static const Command *const commands[] = {
+    &command_run,     &command_suite,    &command_ab,      &command_post,  &command_convert,
+    &command_import,  &command_history,  &command_changes, &command_check, &command_compare,
+    &command_backfill, &command_bisect, &command_login,   &command_token, &command_admin,
+};
+
+void note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    progress_clear();
+    fprintf(stderr, "tailmark: %s\n", text);
+}
+
+static void remove_argument(GStrv argv, guint index)
+{
+    g_free(argv[index]);
+    memmove(&argv[index], &argv[index + 1], (g_strv_length(&argv[index + 1]) + 1) * sizeof *argv);
+}
+
+bool command_parse(GOptionContext *options, GStrv *argv, GError **error)
+{
+    /* GLib keeps or drops "--" depending on what follows it, so it never sees that part. */
+    guint split = 0;
+    while ((*argv)[split] && !g_str_equal((*argv)[split], "--"))
+        split++;
+    g_auto(GStrv) rest = g_strdupv(*argv + split + ((*argv)[split] != NULL));
+    while ((*argv)[split])
+        remove_argument(*argv, g_strv_length(*argv) - 1);
+    if (!g_option_context_parse_strv(options, argv, error))
+        return false;
+
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_strv_builder_addv(arguments, (const char **)*argv + 1);
+    g_strv_builder_addv(arguments, (const char **)rest);
+    g_strfreev(*argv);
+    *argv = g_strv_builder_end(arguments);
+    return true;
+}
+
+static void print_usage(FILE *to)
+{
+    fputs("Usage: tailmark COMMAND [OPTION...]\n\nTimes workloads, and keeps and judges their latency.\n\nCommands:\n",
+          to);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (commands[i])
+            fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExample:\n  tailmark run --name gzip -- gzip -kf data.bin\n\n"
+          "'tailmark COMMAND --help' gives a command's options.\n"
+          "Exit status: 0 fine, 1 a regression or a missed budget, 2 anything that went wrong.\n",
+          to);
+}
+
+static Status run_command(const Command *command, char **arguments)
+{
+    g_autofree char *name = g_strconcat("tailmark ", command->name, NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) options = g_option_context_new(command->arguments);
+    g_option_context_set_summary(options, command->summary);
+    g_option_context_set_description(options, command->details);
+
+    g_auto(GStrv) argv = g_strdupv(arguments);
+    g_autoptr(GError) error = NULL;
+    Status status = command->main(options, &argv, &error);
+    progress_clear();
+    if (error && error->domain == G_OPTION_ERROR)
+        note("%s (see '%s --help')", error->message, name);
+    else if (error)
+        note("%s", error->message);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        note("cannot write to standard output: %s", g_strerror(errno));
+        return STATUS_ERROR;
+    }
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* arguments are UTF-8, and numbers keep the C locale */
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_ERROR;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("tailmark " TAILMARK_VERSION);
+        return STATUS_OK;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h") || g_str_equal(argv[1], "help")) {
+        print_usage(stdout);
+        return STATUS_OK;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (commands[i] && g_str_equal(argv[1], commands[i]->name))
+            return run_command(commands[i], argv + 1);
+    note("'%s' is not a command (see 'tailmark --help')", argv[1]);
+    return STATUS_ERROR;
+}

@@ -1,0 +1,17 @@
+/* The stated limits of a run document. The CLI and the server enforce the same ones. */
+#pragma once
+
+#define LIMIT_BODY_BYTES (64 << 20) /* a request's body, packed or unpacked */
+#define LIMIT_RESULTS 100000        /* in one run */
+#define LIMIT_SAMPLES 5000000       /* in one result */
+#define LIMIT_RUN_SAMPLES 16000000  /* in one request */
+#define LIMIT_JSON_VALUES 2000000   /* in one request, samples aside */
+#define LIMIT_NESTING 64
+#define LIMIT_NAME_BYTES 1024 /* a benchmark, a group, a branch, a key */
+#define LIMIT_LABEL_BYTES 256 /* a metric, unit, version, testbed, tag, commit or CPU model */
+#define LIMIT_PARAMS_BYTES 4096
+#define LIMIT_TEXT_BYTES 16384           /* an error, a note */
+#define LIMIT_METADATA_BYTES (256 << 10) /* one object, as JSON */
+#define LIMIT_TAGS 64
+#define LIMIT_ANCESTORS 10000
+#define LIMIT_COUNT 1000000000 /* frames, warm-up calls */

@@ -1,0 +1,103 @@
+/* A run and its results, as the CLI, the importers and the server all hold them.
+ * Every pointer is owned (g_free, g_strfreev, cJSON_Delete), and NULL where the field is absent.
+ * Times of day are milliseconds since 1970, and 0 where absent. */
+#pragma once
+#include "core/stats/budget.h"
+#include "core/stats/summary.h"
+#include "core/wire/json_reader.h"
+#include <stdint.h>
+
+typedef enum { BETTER_LOWER, BETTER_HIGHER } Better;
+
+typedef struct {
+    char *benchmark;
+    char *group;
+    char *version;
+    char *metric; /* never NULL */
+    char *unit;   /* never NULL; "ns" for every time, once normalised */
+    cJSON *params;
+    GStrv tags;
+    Better better;
+
+    /* Exactly one of these four holds the outcome. */
+    double *samples; /* n of them, in the order taken */
+    double value;    /* with kind SAMPLE_SUMMARY; else NAN */
+    Summary *kept;   /* what is left when retention has dropped the samples */
+    char *error;     /* why the benchmark failed */
+
+    size_t n;
+    SampleKind kind;
+    int warmup; /* -1 when not known */
+    int frames;
+    Budget budget;
+    Conditions conditions;
+    cJSON *metadata;
+} Result;
+
+typedef struct {
+    char *commit;
+    char *branch;
+    char *default_branch;
+    char *target_branch;
+    char *pull_request;
+    int64_t time;
+    GStrv ancestors; /* first parents, nearest first */
+    bool dirty;
+    bool detached; /* on no branch, and not known to be on the default one */
+    bool fork;
+} Git;
+
+typedef struct {
+    char *key; /* posting the same key again never makes a second run */
+    int64_t time;
+    char *testbed;
+    char *suite, *suite_version, *suite_hash;
+    char *job_url;
+    bool imported; /* old history being moved in: notifies nobody */
+    Git git;
+    cJSON *machine;     /* "cpu", "arch" and "cores" are the hardware class; other keys are free */
+    cJSON *environment; /* what was loaded and how the machine was set: libraries, interpreter, governor */
+    cJSON *metadata;    /* the user's own */
+    GPtrArray *results; /* of Result; never NULL */
+} Run;
+
+/* A result of metric "time" in "ns", one frame a call, with no outcome yet. */
+Result *result_new(const char *benchmark);
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* Converts a known unit to the stored one (times to "ns", sizes to "bytes"), and sorts the parameters. */
+void result_normalise(Result *result);
+
+/* The summary of whichever outcome the result holds. */
+Summary result_summary(const Result *result);
+
+/* A sorted copy of the samples, or NULL when there are none. The caller frees it. */
+double *result_sorted(const Result *result);
+
+/* Tells a result from the others of its run: benchmark, parameters, metric, unit and version. The caller frees it. */
+char *result_identity(const Result *result);
+
+/* A benchmark as people read it: "decode [size=small] (peak_rss)". `params` may be NULL. The caller frees it. */
+char *benchmark_label(const char *benchmark, const cJSON *params, const char *metric);
+
+Run *run_new(void);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+/* An empty array that frees the runs put in it. */
+GPtrArray *run_list_new(void);
+
+/* The history of dirty and detached runs. No git branch can have this name. */
+#define LOCAL_BRANCH "~local"
+
+/* Names the history that a run belongs to: its branch, LOCAL_BRANCH, "pull:N" or "fork:BRANCH". `tracked` lists the
+ * long-lived branches as glob patterns, which a pull request never enters; it may be NULL. The caller frees it. */
+char *run_history_name(const Run *run, const char *default_branch, char *const *tracked);
+
+/* Whether `branch` is the default branch or matches one of the `tracked` patterns. */
+bool branch_is_tracked(const char *branch, const char *default_branch, char *const *tracked);
+
+/* What a run was measured in, as one flat object of strings such as "machine.kernel" and "metadata.compiler".
+ * The host's name is left out, since CI changes it on every job. The caller frees it. */
+cJSON *run_surroundings(const Run *run);

@@ -1,0 +1,13 @@
+/* Known units, and conversion to the stored ones. */
+#pragma once
+
+typedef struct {
+    const char *stored; /* "ns" or "bytes" */
+    double factor;
+} Unit;
+
+/* Finds a unit of time ("ms", "µs", "Seconds") or size ("KiB", "MB"). NULL for any other. */
+const Unit *unit_find(const char *name);
+
+/* Converts to the stored unit, so that a short decimal stays one: 1.04 ms is exactly 1040000 ns. */
+double unit_convert(const Unit *unit, double value);

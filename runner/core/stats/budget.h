@@ -1,0 +1,28 @@
+/* Budgets: does a percentile stay within a deadline? libm only, no shared state. */
+#pragma once
+#include "core/stats/summary.h"
+
+/* Exactly one of `limit` and `fps` is set. A frame rate that 1% of calls may miss has percentile 99. */
+typedef struct {
+    double percentile; /* above 0 and below 100; 0 means that there is no budget */
+    double limit;      /* for one call, in the result's unit */
+    double fps;
+} Budget;
+
+typedef enum { BUDGET_MET, BUDGET_MISSED, BUDGET_UNPROVEN } BudgetVerdict;
+
+typedef struct {
+    BudgetVerdict verdict;
+    double deadline;   /* for one call */
+    Estimate estimate; /* of the budget's percentile */
+    double fps;        /* at that percentile, for times in ns */
+} BudgetOutcome;
+
+/* The most that one call of `frames` frames may take. */
+double budget_deadline(const Budget *budget, int frames);
+
+/* Judges n >= 1 ascending samples. The interval decides; batch means never prove a tail. */
+BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorted, size_t n, SampleKind kind);
+
+/* "met", "missed" or "unproven". */
+const char *budget_verdict_name(BudgetVerdict verdict);

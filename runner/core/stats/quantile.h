@@ -1,0 +1,20 @@
+/* Order statistics. libm only, no shared state. */
+#pragma once
+#include <stddef.h>
+
+/* A figure with its distribution-free 95% interval, in the samples' unit. What the data cannot give is NAN. */
+typedef struct {
+    double value, low, high;
+} Estimate;
+
+/* Sorts finite values in place, ascending. */
+void sort_values(double *values, size_t n);
+
+/* Quantile q (0 to 1) of n >= 1 ascending values, by linear interpolation as numpy.percentile does. */
+double quantile_sorted(const double *sorted, size_t n, double q);
+
+/* The same with its interval. */
+Estimate quantile_estimate(const double *sorted, size_t n, double q);
+
+/* The fewest samples that give quantile q (0 < q < 1) an upper bound: 368 for 0.99. */
+size_t quantile_samples_needed(double q);

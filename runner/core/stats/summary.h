@@ -1,0 +1,69 @@
+/* What one result's samples say, and how far to believe it. libm only, no shared state. */
+#pragma once
+#include "core/stats/quantile.h"
+#include <stdbool.h>
+
+#define TRUSTWORTHY_TAIL_SAMPLES 100
+
+typedef enum {
+    SAMPLE_CALL,       /* each sample is one timed call */
+    SAMPLE_BATCH_MEAN, /* each sample is a mean over many calls */
+    SAMPLE_SUMMARY,    /* one figure with no samples behind it */
+} SampleKind;
+
+/* What the runner saw while it measured. Zero means "not known" in every field. */
+typedef struct {
+    int threads_requested, threads_observed;
+    double cpu_ratio;     /* the workload's CPU time over its wall time */
+    double clock_step_ns; /* the clock's resolution */
+    double other_load;    /* share of the machine's CPU time, 0 to 1, that other processes took */
+    double steal;         /* share that the hypervisor took */
+    bool preliminary;     /* the case fixed its own few rounds */
+    bool overridden;      /* timed under a debugger or the like: never a baseline */
+} Conditions;
+
+/* Stored as bits, so a doubt keeps its value for good. */
+typedef enum {
+    DOUBT_FEW_SAMPLES = 1 << 0,
+    DOUBT_TAIL_UNBOUNDED = 1 << 1,
+    DOUBT_BATCH_MEANS = 1 << 2,
+    DOUBT_NOT_STEADY = 1 << 3,
+    DOUBT_CORRELATED = 1 << 4,
+    DOUBT_TWO_MODES = 1 << 5,
+    DOUBT_COARSE_CLOCK = 1 << 6,
+    DOUBT_EXTRA_THREADS = 1 << 7,
+    DOUBT_BUSY_MACHINE = 1 << 8,
+} Doubt;
+
+typedef struct {
+    size_t n; /* 0 for a bare value and for a failed result */
+    SampleKind kind;
+    double min, max;
+    Estimate p50, p95, p99;
+    unsigned doubts; /* Doubt bits */
+} Summary;
+
+/* Summarises n >= 1 finite samples, given in the order taken. `conditions` may be NULL.
+ * `sorted` has room for n values and receives them in ascending order. */
+Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, const Conditions *conditions,
+                           double *sorted);
+
+/* A bare value, served as p50. With NAN it is the summary of a failed result. */
+Summary summary_of_value(double value);
+
+/* Whether p99 rests on at least TRUSTWORTHY_TAIL_SAMPLES single calls. */
+bool summary_tail_is_trustworthy(const Summary *summary);
+
+/* Whether there are so few samples that reports show the median and range, and hide p95 and p99. */
+bool summary_is_few_rounds(const Summary *summary);
+
+typedef struct {
+    Doubt bit;
+    const char *name;    /* in the API: "few_samples" */
+    const char *meaning; /* one plain sentence */
+    const char *advice;  /* what to do about it */
+    bool quiet;          /* a note, not an alarm */
+} DoubtText;
+
+/* One row for each doubt, in bit order, ended by a row of zeros. Every interface words doubts from here. */
+extern const DoubtText doubt_texts[];

@@ -1,0 +1,31 @@
+/* The run document: schema/run.schema.json in code. */
+#pragma once
+#include "core/model/run.h"
+
+/* Validates and normalises a document, taking what it needs out of the tree. An error names the field and cause.
+ * Fields that the schema does not know are kept in the metadata. */
+Run *run_decode(cJSON *document, GError **error);
+
+/* Parses one document, a JSON array of them, or one a line, into a list of at least one Run.
+ * text[length] must be NUL. */
+GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GError **error);
+
+/* Writes a run as one object on one line. */
+void run_encode(JsonWriter *out, const char *key, const Run *run);
+
+/* The parts of a document, as members of an object that the caller has opened: a run without its results and
+ * ancestors, and a result without its identity and samples. The store keeps these as they are written here. */
+void run_encode_header(JsonWriter *out, const Run *run);
+void result_encode_details(JsonWriter *out, const Result *result);
+bool run_decode_header(cJSON *object, Run *run, GError **error);
+bool result_decode_details(cJSON *object, Result *result, GError **error);
+
+/* {"percentile", "limit" or "fps"}. */
+void budget_encode(JsonWriter *out, const char *key, const Budget *budget);
+bool budget_decode(cJSON *object, Budget *budget, GError **error);
+
+/* A summary as members of an open object: n, sample_kind, min, max, p50, p95 and p99 each with _low and _high,
+ * tail_is_trustworthy and doubts. */
+void summary_encode(JsonWriter *out, const Summary *summary);
+
+const char *sample_kind_name(SampleKind kind);
