@@ -1,0 +1,39 @@
+# The dashboard: stages its files under $(BUILD)/web/ for the server to embed, and lints and tests them.
+WEB_FILES := $(sort $(shell find web -name node_modules -prune -o -type f \
+	\( -name '*.js' -o -name '*.css' -o -name '*.svg' \) ! -name eslint.config.js -printf '%P\n'))
+WEB_MODULES := $(filter %.js,$(WEB_FILES)) vendor/chart.js
+WEB_PACKAGES := $(BUILD)/npm/node_modules
+WEB_TOOLS := web/node_modules/.package-lock.json
+NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel=error
+
+$(WEB_PACKAGES)/.package-lock.json: web/package.json web/package-lock.json | $(BUILD)/needs/web
+	@echo "  npm chart.js"
+	@mkdir -p $(BUILD)/npm && cp $^ $(BUILD)/npm/
+	@cd $(BUILD)/npm && $(NPM_CI) --omit=dev >/dev/null
+
+$(WEB_TOOLS): web/package.json web/package-lock.json | $(BUILD)/needs/web
+	@echo "  npm tools"
+	@cd web && $(NPM_CI) --include=dev >/dev/null
+
+# index.html names every module, so that a browser fetches them together and not import by import.
+$(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(WEB_PACKAGES)/.package-lock.json \
+		| $(BUILD)/needs/web
+	@echo "  stage web"
+	@rm -rf $(BUILD)/web && mkdir -p $(BUILD)/web/vendor
+	@cd web && cp --parents $(WEB_FILES) $(abspath $(BUILD))/web/
+	@sed '/^\/\/# sourceMappingURL/d' $(WEB_PACKAGES)/chart.js/dist/chart.umd.min.js >$(BUILD)/web/vendor/chart.js
+	@cp $(WEB_PACKAGES)/chart.js/LICENSE.md $(BUILD)/web/vendor/chart.js.LICENSE.txt
+	@cp $(WEB_PACKAGES)/@kurkle/color/LICENSE $(BUILD)/web/vendor/kurkle-color.LICENSE.txt
+	@cp $(WEB_PACKAGES)/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2 $(BUILD)/web/vendor/inter.woff2
+	@cp $(WEB_PACKAGES)/@fontsource-variable/inter/LICENSE $(BUILD)/web/vendor/inter.LICENSE.txt
+	@sed 's|<!-- modules -->|$(foreach module,$(WEB_MODULES),<link rel="modulepreload" href="assets/$(module)">)|' \
+		web/index.html >$(BUILD)/web/index.html
+	@touch $@
+
+.PHONY: lint-web test-browser
+lint-web: $(WEB_TOOLS)
+	web/node_modules/.bin/eslint --config web/eslint.config.js --max-warnings 0 web $(wildcard tests/browser)
+	web/node_modules/.bin/tsc --project web/tsconfig.json
+
+test-browser: $(WEB_TOOLS) $(if $(TAILMARK_TEST_BUILD),,server) | $(BUILD)/needs/test
+	@node --test --test-reporter=tap $(wildcard tests/browser/*.test.mjs)
