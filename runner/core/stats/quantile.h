@@ -10,6 +10,9 @@ typedef struct {
 /* Sorts finite values in place, ascending. */
 void sort_values(double *values, size_t n);
 
+/* The same into `sorted`, which has room for n values. */
+void sort_into(double *sorted, const double *values, size_t n);
+
 /* Quantile q (0 to 1) of n >= 1 ascending values, by linear interpolation as numpy.percentile does. */
 double quantile_sorted(const double *sorted, size_t n, double q);
 

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define TRUSTWORTHY_TAIL_SAMPLES 100
+#define FEW_ROUNDS_BELOW 20 /* with fewer samples, not even one is expected beyond p95 */
 
 typedef enum {
     SAMPLE_CALL,       /* each sample is one timed call */

@@ -1,0 +1,241 @@
+/* Tests of a run's samples. Each needs an effect that chance rarely gives and that is large enough to matter. */
+#include "core/stats/doubts.h"
+#include <math.h>
+
+#define FEWEST_TO_TEST 24
+#define BLOCKS 8
+#define BEYOND_CHANCE 3.3 /* standard deviations: 1 clean run in 1,000 for each test */
+#define SMALLEST_DRIFT 0.03
+#define SMALLEST_CORRELATION 0.3
+#define MOST_VARIANCE_INFLATION 3.0
+#define MEDIAN_PICKS 127
+#define STEADY_PICKS 256
+#define SMALLEST_WARMUP_FALL 0.01
+#define SLICES 20
+#define FEWEST_FOR_MODES 60
+#define SMALLEST_MODE_DISTANCE 0.05
+#define COARSEST_TICK 0.02 /* of the median, when the samples show the ticks */
+#define FEWEST_CLOCK_STEPS 10
+#define BUSY_LOAD 0.25
+#define BUSY_STEAL 0.05
+#define CPU_RATIO_SLACK 1.25
+
+const DoubtText doubt_texts[] = {
+    {DOUBT_FEW_SAMPLES, "few_samples", "With fewer than 100 samples, p99 is little more than the slowest call.",
+     "Take at least 100 samples, or 368 to bound p99."},
+    {DOUBT_TAIL_UNBOUNDED, "tail_unbounded", "p99 has no upper bound: the true value may be above every sample.",
+     "Take at least 368 samples.", true},
+    {DOUBT_BATCH_MEANS, "batch_means", "Each sample is a mean over many calls, which hides the slow ones.",
+     "Time one call a sample to see the tail."},
+    {DOUBT_NOT_STEADY, "not_steady",
+     "The level moved during the run: warm-up had not finished, or the machine drifted.",
+     "Warm up for longer (--warmup auto), and check for throttling or state that grows."},
+    {DOUBT_CORRELATED, "correlated",
+     "Slow samples came in stretches, so the intervals are narrower than they should be.",
+     "Quiet the machine, or take more samples in several processes (--processes)."},
+    {DOUBT_TWO_MODES, "two_modes", "The samples form two separate groups, and a percentile can jump between them.",
+     "Look at the distribution, and find what sends some calls down the slower path."},
+    {DOUBT_COARSE_CLOCK, "coarse_clock", "The clock's step is large beside the time of one call.",
+     "Do more work in each call, or use a finer clock."},
+    {DOUBT_EXTRA_THREADS, "extra_threads", "The workload used more threads than were requested.",
+     "Limit the library's own thread pool, or request the threads that it uses."},
+    {DOUBT_BUSY_MACHINE, "busy_machine", "Other work competed for the CPU during the run.",
+     "Stop the other work, or measure on a quieter machine."},
+    {0},
+};
+
+/* The run in equal blocks, with each sample reduced to its quartile (0 to 3), so that no outlier counts for much. */
+typedef struct {
+    const double *samples;
+    size_t n;
+    double sums[BLOCKS];
+    double variance;
+    double correlation; /* of neighbours, within blocks: a drift alone does not raise it */
+} Course;
+
+static size_t block_start(size_t n, size_t block)
+{
+    return n * block / BLOCKS;
+}
+
+static Course trace_course(const double *samples, const double *sorted, size_t n)
+{
+    Course course = {.samples = samples, .n = n};
+    double lower = sorted[n / 4], middle = sorted[n / 2], upper = sorted[n - 1 - n / 4];
+    double total = 0, total_squares = 0, within = 0, total_jumps = 0;
+    for (size_t block = 0; block < BLOCKS; block++) {
+        size_t start = block_start(n, block), end = block_start(n, block + 1);
+        long sum = 0, squares = 0, jumps = 0;
+        long last = (samples[start] > lower) + (samples[start] > middle) + (samples[start] > upper);
+        for (size_t i = start; i < end; i++) {
+            long score = (samples[i] > lower) + (samples[i] > middle) + (samples[i] > upper);
+            sum += score;
+            squares += score * score;
+            jumps += (score - last) * (score - last);
+            last = score;
+        }
+        course.sums[block] = sum;
+        total += sum;
+        total_squares += squares;
+        total_jumps += jumps;
+        within += squares - (double)sum * sum / (end - start);
+    }
+    course.variance = (total_squares - total * total / n) / n;
+    course.correlation = within > 0 ? 1 - total_jumps / (2 * within) : 0;
+    return course;
+}
+
+typedef struct {
+    size_t from, to; /* blocks */
+} Stretch;
+
+static size_t stretch_size(const Course *course, Stretch stretch)
+{
+    return block_start(course->n, stretch.to) - block_start(course->n, stretch.from);
+}
+
+static double stretch_score(const Course *course, Stretch stretch)
+{
+    double sum = 0;
+    for (size_t block = stretch.from; block < stretch.to; block++)
+        sum += course->sums[block];
+    return sum / stretch_size(course, stretch);
+}
+
+/* The median of evenly spaced samples of the stretch. */
+static double stretch_level(const Course *course, Stretch stretch)
+{
+    double picks[MEDIAN_PICKS];
+    size_t size = stretch_size(course, stretch), count = size < MEDIAN_PICKS ? size : MEDIAN_PICKS;
+    for (size_t i = 0; i < count; i++)
+        picks[i] = course->samples[block_start(course->n, stretch.from) + i * size / count];
+    sort_values(picks, count);
+    return quantile_sorted(picks, count, 0.5);
+}
+
+static bool stretches_differ(const Course *course, Stretch part, Stretch rest)
+{
+    double correlation = course->correlation > 0 ? course->correlation : 0;
+    double inflation = fmin((1 + correlation) / (1 - correlation), MOST_VARIANCE_INFLATION);
+    double chance =
+        course->variance * inflation * (1.0 / stretch_size(course, part) + 1.0 / stretch_size(course, rest));
+    double gap = stretch_score(course, part) - stretch_score(course, rest);
+    if (gap * gap <= BEYOND_CHANCE * BEYOND_CHANCE * chance)
+        return false;
+    double level = stretch_level(course, rest);
+    return fabs(stretch_level(course, part) - level) > SMALLEST_DRIFT * fabs(level);
+}
+
+static bool drifts(const Course *course)
+{
+    static const Stretch pairs[][2] = {{{0, 1}, {4, 8}}, {{0, 2}, {4, 8}}, {{0, 4}, {4, 8}}, {{6, 8}, {0, 4}}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (stretches_differ(course, pairs[i][0], pairs[i][1]))
+            return true;
+    return false;
+}
+
+static bool is_correlated(const Course *course)
+{
+    return course->correlation > SMALLEST_CORRELATION && course->correlation * sqrt(course->n) > BEYOND_CHANCE;
+}
+
+/* The least distance between different values; infinite when all are equal. */
+static double tick_of(const double *sorted, size_t n)
+{
+    double tick = INFINITY;
+    for (size_t i = 1; i < n; i++) {
+        double gap = sorted[i] - sorted[i - 1];
+        tick = gap > 0 && gap < tick ? gap : tick;
+    }
+    return tick;
+}
+
+static bool shows_ticks(const double *sorted, size_t n)
+{
+    double median = sorted[n / 2];
+    size_t reach = n / 40 + 1;
+    if (sorted[n / 2 - reach] != median && sorted[n / 2 + reach] != median)
+        return false;
+    if (sorted[n / SLICES] == sorted[n - 1 - n / SLICES])
+        return false; /* a constant, such as a count */
+    return tick_of(sorted, n) > COARSEST_TICK * fabs(median);
+}
+
+/* Cuts the samples into slices of equal count, and looks for a slice far wider than some on both sides of it. */
+static bool has_two_modes(const double *sorted, size_t n)
+{
+    double edges[SLICES + 1];
+    for (size_t i = 0; i <= SLICES; i++)
+        edges[i] = sorted[(n - 1) * i / SLICES];
+    size_t span = n < 400 ? 2 : 1, last = SLICES - span;
+    size_t densest_after[SLICES + 1], before = 0;
+    densest_after[last] = last;
+    for (size_t i = last; i-- > 0;) {
+        size_t best = densest_after[i + 1];
+        densest_after[i] = edges[i + span] - edges[i] < edges[best + span] - edges[best] ? i : best;
+    }
+    double contrast = (1.2 + 12 / sqrt((double)n / SLICES)) / span, tick = NAN;
+    for (size_t valley = span; valley < last; valley++) {
+        if (edges[valley] - edges[valley - span] < edges[before + span] - edges[before])
+            before = valley - span;
+        size_t after = densest_after[valley + 1];
+        double left = edges[before + span] - edges[before], right = edges[after + span] - edges[after];
+        double peak = left > right ? left : right, width = edges[valley + 1] - edges[valley];
+        if (width <= contrast * peak || edges[after] - edges[before] < SMALLEST_MODE_DISTANCE * fabs(edges[before]))
+            continue;
+        tick = isnan(tick) ? tick_of(sorted, n) : tick;
+        if (width > contrast * (peak + tick))
+            return true;
+    }
+    return false;
+}
+
+static unsigned condition_doubts(const Conditions *conditions, double median)
+{
+    unsigned doubts = 0;
+    int requested = conditions->threads_requested;
+    if (requested > 0 &&
+        (conditions->threads_observed > requested || conditions->cpu_ratio > CPU_RATIO_SLACK * requested))
+        doubts |= DOUBT_EXTRA_THREADS;
+    if (conditions->other_load > BUSY_LOAD || conditions->steal > BUSY_STEAL)
+        doubts |= DOUBT_BUSY_MACHINE;
+    if (conditions->clock_step_ns > 0 && median < FEWEST_CLOCK_STEPS * conditions->clock_step_ns)
+        doubts |= DOUBT_COARSE_CLOCK;
+    return doubts;
+}
+
+unsigned doubts_find(const double *samples, const double *sorted, size_t n, const Conditions *conditions)
+{
+    unsigned doubts = conditions ? condition_doubts(conditions, sorted[n / 2]) : 0;
+    if (n < FEWEST_TO_TEST)
+        return doubts;
+    Course course = trace_course(samples, sorted, n);
+    if (drifts(&course))
+        doubts |= DOUBT_NOT_STEADY;
+    if (is_correlated(&course))
+        doubts |= DOUBT_CORRELATED;
+    if (shows_ticks(sorted, n))
+        doubts |= DOUBT_COARSE_CLOCK;
+    if (n >= FEWEST_FOR_MODES && has_two_modes(sorted, n))
+        doubts |= DOUBT_TWO_MODES;
+    return doubts;
+}
+
+bool warmup_is_steady(const double *samples, size_t n)
+{
+    if (n < 2 * FEWEST_TO_TEST)
+        return false;
+    const double *recent = samples + n / 2;
+    size_t size = n - n / 2, count = size < STEADY_PICKS ? size : STEADY_PICKS;
+    double picks[STEADY_PICKS], sorted[STEADY_PICKS];
+    for (size_t i = 0; i < count; i++)
+        picks[i] = recent[i * size / count];
+    sort_into(sorted, picks, count);
+    Course course = trace_course(picks, sorted, count);
+    /* Warming up for too long costs little, so a fall needs far less proof here than a doubt does. */
+    Stretch early = {0, BLOCKS / 2}, late = {BLOCKS / 2, BLOCKS};
+    double chance = sqrt(course.variance * 4 / count);
+    return stretch_score(&course, early) - stretch_score(&course, late) <= chance ||
+           stretch_level(&course, early) <= (1 + SMALLEST_WARMUP_FALL) * stretch_level(&course, late);
+}
