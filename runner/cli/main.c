@@ -13,9 +13,9 @@ extern const Command command_run __attribute__((weak)), command_suite __attribut
     command_login __attribute__((weak)), command_admin __attribute__((weak));
 
 static const Command *const commands[] = {
-    &command_run,     &command_suite,    &command_ab,      &command_post,  &command_convert,
-    &command_import,  &command_history,  &command_changes, &command_check, &command_compare,
-    &command_backfill, &command_bisect, &command_login,   &command_token, &command_admin,
+    &command_run,      &command_suite,   &command_ab,      &command_post,  &command_convert,
+    &command_import,   &command_history, &command_changes, &command_check, &command_compare,
+    &command_backfill, &command_bisect,  &command_login,   &command_token, &command_admin,
 };
 
 void note(const char *format, ...)

@@ -61,6 +61,9 @@ typedef struct {
     GPtrArray *results; /* of Result; never NULL */
 } Run;
 
+/* Higher for a rate such as "req/s", else lower. */
+Better unit_default_better(const char *unit);
+
 /* A result of metric "time" in "ns", one frame a call, with no outcome yet. */
 Result *result_new(const char *benchmark);
 void result_free(Result *result);

@@ -6,7 +6,7 @@
  * Fields that the schema does not know are kept in the metadata. */
 Run *run_decode(cJSON *document, GError **error);
 
-/* Parses one document, a JSON array of them, or one a line, into a list of at least one Run.
+/* Parses one document or a JSON array of them, and with JSON_UNBOUNDED also one a line, into at least one Run.
  * text[length] must be NUL. */
 GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GError **error);
 
@@ -28,4 +28,20 @@ bool budget_decode(cJSON *object, Budget *budget, GError **error);
  * tail_is_trustworthy and doubts. */
 void summary_encode(JsonWriter *out, const Summary *summary);
 
+/* Doubt bits as the member "doubts", a list of names. */
+void doubts_encode(JsonWriter *out, unsigned doubts);
+/* The conditions that are known, as members of an open object. */
+void conditions_encode(JsonWriter *out, const Conditions *conditions);
+
+/* A summary's figures by name, in a fixed order that the store relies on. Ends with a NULL name. */
+typedef struct {
+    const char *name;
+    size_t offset;
+} SummaryFigure;
+#define SUMMARY_FIGURES 11
+extern const SummaryFigure summary_figures[SUMMARY_FIGURES + 1];
+#define SUMMARY_FIGURE(summary, figure) (*(double *)((char *)(summary) + (figure)->offset))
+
+/* Indexed by SampleKind and by Better, and ended by NULL. */
+extern const char *const sample_kind_names[], *const better_names[];
 const char *sample_kind_name(SampleKind kind);

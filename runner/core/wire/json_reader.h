@@ -37,6 +37,8 @@ cJSON *json_copy(const cJSON *node);
 /* Writes a tree, or prints it as text for the caller to free. NULL is written as null. */
 void json_tree(JsonWriter *out, const char *key, const cJSON *node);
 char *json_print(const cJSON *node);
+/* Writes a NULL-terminated list, which may itself be NULL, as an array. */
+void json_strings(JsonWriter *out, const char *key, char *const *values);
 /* A string as it is, and any other value as JSON. The caller frees it. */
 char *json_display(const cJSON *node);
 

@@ -39,3 +39,7 @@ void json_writer_clear(JsonWriter *out);
 #define NUMBER_TEXT_SIZE 32
 /* Writes a finite number as json_number does, with no NUL and in any locale. Returns its length. */
 size_t number_text(char text[NUMBER_TEXT_SIZE], double value);
+
+#define TIME_TEXT_SIZE 32
+/* Writes a time as json_time does, without quotes and with a NUL. */
+void time_text(char text[TIME_TEXT_SIZE], int64_t ms);
