@@ -106,3 +106,9 @@ size_t quantile_samples_needed(double q)
 {
     return (size_t)ceil(log(MISS_EACH_SIDE) / log(q));
 }
+
+double median_of(double *values, size_t n)
+{
+    sort_values(values, n);
+    return quantile_sorted(values, n, 0.5);
+}

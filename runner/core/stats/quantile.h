@@ -21,3 +21,6 @@ Estimate quantile_estimate(const double *sorted, size_t n, double q);
 
 /* The fewest samples that give quantile q (0 < q < 1) an upper bound: 368 for 0.99. */
 size_t quantile_samples_needed(double q);
+
+/* The median of n >= 1 finite values, which it sorts. */
+double median_of(double *values, size_t n);

@@ -1,0 +1,204 @@
+/* Builds a report's rows from runs. */
+#include "core/report/report.h"
+#include "core/report/surroundings.h"
+#include <math.h>
+
+static void row_free(void *data)
+{
+    ReportRow *row = data;
+    g_array_unref(row->readings);
+    g_free(row->reason);
+    g_free(row);
+}
+
+Report *report_new(const char *kind)
+{
+    Report *report = g_new0(Report, 1);
+    report->kind = kind;
+    report->suite_ratio = NAN;
+    report->notes = g_ptr_array_new_with_free_func(g_free);
+    report->rows = g_ptr_array_new_with_free_func(row_free);
+    return report;
+}
+
+void report_free(Report *report)
+{
+    if (!report)
+        return;
+    g_free(report->commit);
+    g_free(report->baseline_branch);
+    g_free(report->baseline_commit);
+    g_free(report->baseline_reason);
+    cJSON_Delete(report->differences);
+    g_ptr_array_unref(report->notes);
+    g_ptr_array_unref(report->rows);
+    g_free(report);
+}
+
+Estimate report_statistic(const Summary *summary, ReportStatistic statistic)
+{
+    bool has_p95 = summary->kind == SAMPLE_CALL && !summary_is_few_rounds(summary);
+    if (statistic == REPORT_P50)
+        return summary->p50;
+    if (statistic == REPORT_P95 && has_p95)
+        return summary->p95;
+    if (statistic == REPORT_P99 && summary_tail_is_trustworthy(summary))
+        return summary->p99;
+    return (Estimate){NAN, NAN, NAN};
+}
+
+static ReportRow *add_row(Report *report, const Result *result)
+{
+    ReportRow *row = g_new0(ReportRow, 1);
+    row->result = result;
+    row->readings = g_array_new(false, false, sizeof(Reading));
+    g_ptr_array_add(report->rows, row);
+    return row;
+}
+
+static void add_reading(ReportRow *row, const Run *run, const Result *result)
+{
+    if (result->error) {
+        row->result = result;
+        return;
+    }
+    Reading reading = {run, result, result_summary(result)};
+    g_array_append_val(row->readings, reading);
+}
+
+static void finish_row(ReportRow *row)
+{
+    g_autofree double *values = g_new(double, row->readings->len);
+    for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++) {
+        size_t n = 0;
+        for (size_t i = 0; i < row->readings->len; i++) {
+            values[n] = report_statistic(&row_reading(row, i)->summary, statistic).value;
+            n += !isnan(values[n]);
+        }
+        row->statistics[statistic] = (Comparison){n > 0, NAN, n ? median_of(values, n) : NAN, {NAN, NAN, NAN}};
+    }
+    if (row->result->error) {
+        row->verdict = VERDICT_INCONCLUSIVE;
+        row_set_reason(row, "the benchmark failed");
+    }
+}
+
+ReportRow *report_add_result(Report *report, const Run *run, const Result *result)
+{
+    ReportRow *row = add_row(report, result);
+    add_reading(row, run, result);
+    finish_row(row);
+    return row;
+}
+
+void report_add_runs(Report *report, const GPtrArray *runs)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    size_t first = report->rows->len;
+    for (size_t i = 0; i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        g_autofree char *hardware = run_hardware_label(run);
+        if (!report->commit)
+            report->commit = g_strdup(run->git.commit);
+        for (size_t j = 0; j < run->results->len; j++) {
+            const Result *result = run->results->pdata[j];
+            g_autofree char *identity = result_identity(result);
+            char *key = g_strjoin("\n", identity, run->testbed ? run->testbed : "", hardware, NULL);
+            ReportRow *row = g_hash_table_lookup(rows, key);
+            row = row ? row : add_row(report, result);
+            g_hash_table_insert(rows, key, row);
+            add_reading(row, run, result);
+        }
+    }
+    for (size_t i = first; i < report->rows->len; i++)
+        finish_row(report->rows->pdata[i]);
+}
+
+void report_note(Report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(report->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void row_set_reason(ReportRow *row, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_free(row->reason);
+    row->reason = reason;
+}
+
+void report_accept(Report *report, char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(*patterns);
+        bool found = false;
+        for (size_t i = 0; i < report->rows->len; i++) {
+            ReportRow *row = report->rows->pdata[i];
+            g_autofree char *label = benchmark_label(row->result->benchmark, row->result->params, row->result->metric);
+            if (g_pattern_spec_match_string(pattern, row->result->benchmark) ||
+                g_pattern_spec_match_string(pattern, label))
+                found = row->accepted = true;
+        }
+        if (!found)
+            report_note(report, "No benchmark matches the accepted name '%s'.", *patterns);
+    }
+}
+
+void row_decide(ReportRow *row)
+{
+    row->deciding = REPORT_P50;
+    for (ReportStatistic statistic = REPORT_P95; statistic < REPORT_STATISTICS; statistic++)
+        if (row->statistics[statistic].verdict > row->statistics[row->deciding].verdict)
+            row->deciding = statistic;
+    /* Doubt about a tail does not hide a median that plainly improved. */
+    if (row->statistics[row->deciding].verdict == VERDICT_INCONCLUSIVE && !row->suspect &&
+        row->statistics[REPORT_P50].verdict == VERDICT_IMPROVED)
+        row->deciding = REPORT_P50;
+    row->verdict = row->statistics[row->deciding].verdict;
+}
+
+BudgetOutcome results_judge_budget(const Result *const *results, size_t n, const Budget *budget)
+{
+    const Result *first = results[0];
+    bool is_time = g_str_equal(first->unit, "ns");
+    g_autoptr(GArray) pool = g_array_new(false, false, sizeof(double));
+    for (size_t i = 0; i < n; i++) {
+        if (results[i]->kind == first->kind && results[i]->samples)
+            g_array_append_vals(pool, results[i]->samples, results[i]->n);
+        else if (results[i]->kind == first->kind && !isnan(results[i]->value))
+            g_array_append_vals(pool, &results[i]->value, 1);
+    }
+    if (pool->len == 0)
+        return (BudgetOutcome){BUDGET_UNPROVEN, budget_deadline(budget, first->frames), {NAN, NAN, NAN}, NAN};
+    double *values = (double *)(void *)pool->data;
+    sort_values(values, pool->len);
+    /* A bare size or count is the whole truth, whereas a bare time says nothing of its tail. */
+    Budget judged = *budget;
+    if (first->kind == SAMPLE_SUMMARY && !is_time)
+        judged.percentile = 50;
+    BudgetOutcome outcome = budget_judge(&judged, first->frames, values, pool->len, first->kind);
+    outcome.fps = is_time ? outcome.fps : NAN;
+    return outcome;
+}
+
+void row_judge_budget(ReportRow *row, const Budget *budget)
+{
+    size_t n = row->readings->len;
+    if (budget->percentile == 0 || row->result->error || n == 0)
+        return;
+    g_autofree const Result **results = g_new(const Result *, n);
+    for (size_t i = 0; i < n; i++)
+        results[i] = row_reading(row, i)->result;
+    row->budget = *budget;
+    row->budget_outcome = results_judge_budget(results, n, budget);
+    if (row->budget_outcome.verdict == BUDGET_MISSED && row->verdict != VERDICT_REGRESSED) {
+        row->verdict = VERDICT_REGRESSED;
+        row->suspect = false;
+        row_set_reason(row, "the budget was missed");
+    }
+}

@@ -1,0 +1,96 @@
+/* A report of verdicts, as check, compare, ab and budgets all fill it, and its JSON form. */
+#pragma once
+#include "core/model/run.h"
+#include "core/stats/verdict.h"
+#include "core/wire/json_writer.h"
+
+typedef enum { REPORT_P50, REPORT_P95, REPORT_P99, REPORT_STATISTICS } ReportStatistic;
+
+/* One statistic of one benchmark against its baseline. Figures that are not known are NAN. */
+typedef struct {
+    bool shown;
+    double base, value;
+    Estimate ratio; /* value over base */
+    Verdict verdict;
+} Comparison;
+
+/* One measurement of a benchmark. */
+typedef struct {
+    const Run *run;
+    const Result *result;
+    Summary summary;
+} Reading;
+
+/* A row borrows its results and runs, which must outlive the report. */
+typedef struct {
+    const Result *result; /* names the benchmark; a failed one if any failed */
+    GArray *readings;     /* of Reading: the repeats that did not fail, in order */
+    int64_t series;       /* 0 without a server */
+    Verdict verdict;
+    char *reason;  /* owned; may be NULL */
+    bool accepted; /* a regression or missed budget that fails nothing */
+    bool muted;    /* likewise */
+    bool suspect;  /* a repeat would decide */
+    Comparison statistics[REPORT_STATISTICS];
+    ReportStatistic deciding;
+    Budget budget; /* percentile 0 for none */
+    BudgetOutcome budget_outcome;
+} ReportRow;
+
+/* Every pointer but `kind` is owned, and may be NULL. */
+typedef struct {
+    const char *kind; /* "check", "compare" or "budget" */
+    char *commit;
+    char *baseline_branch, *baseline_commit, *baseline_reason;
+    Verdict suite_verdict; /* of what all benchmarks did together; VERDICT_NO_BASELINE if not judged */
+    double suite_ratio;
+    cJSON *differences;
+    GPtrArray *notes; /* of strings */
+    GPtrArray *rows;  /* of ReportRow */
+} Report;
+
+Report *report_new(const char *kind);
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+/* Adds a row with no verdict and no baseline for each benchmark of the runs, which are repeats or parts of one commit.
+ * Each statistic that the samples support is shown, with its median over the repeats as the value. */
+void report_add_runs(Report *report, const GPtrArray *runs);
+
+/* The same for one result. `run` may be NULL. */
+ReportRow *report_add_result(Report *report, const Run *run, const Result *result);
+
+void report_note(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Marks the rows whose benchmark or label equals or matches one of the glob `patterns`, which may be NULL. */
+void report_accept(Report *report, char *const *patterns);
+
+/* Writes the report, worst row first, as one object, or as members of an object that the caller has opened. */
+void report_write(JsonWriter *out, Report *report);
+void report_write_members(JsonWriter *out, Report *report);
+
+/* Sets the row's verdict and deciding statistic from its statistics' verdicts. */
+void row_decide(ReportRow *row);
+
+void row_set_reason(ReportRow *row, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Judges the row's samples, pooled over its repeats, against a budget. Call it once the row has its verdict: a miss
+ * makes that VERDICT_REGRESSED. Does nothing for a failed result or a budget of percentile 0. */
+void row_judge_budget(ReportRow *row, const Budget *budget);
+
+static inline const Reading *row_reading(const ReportRow *row, size_t index)
+{
+    return &g_array_index(row->readings, Reading, index);
+}
+
+/* A statistic of a summary; all NAN for a tail that too few samples or batch means cannot give. */
+Estimate report_statistic(const Summary *summary, ReportStatistic statistic);
+
+/* "pass", "regressed", "improved", "inconclusive" or "no_baseline". */
+const char *verdict_name(Verdict verdict);
+
+/* Judges the pooled samples, or else the bare values, of n >= 1 results of one benchmark, none of them failed. */
+BudgetOutcome results_judge_budget(const Result *const *results, size_t n, const Budget *budget);
+
+/* {"verdict", "percentile", "deadline", "value", "low", "high", "fps"}, or null for a budget of percentile 0. */
+void budget_outcome_encode(JsonWriter *out, const char *key, const Budget *budget, const BudgetOutcome *outcome);

@@ -1,0 +1,214 @@
+/* Writes a report as JSON: the one form from which every other is rendered. */
+#include "core/report/report.h"
+#include <math.h>
+
+static const char *const statistic_names[] = {[REPORT_P50] = "p50", [REPORT_P95] = "p95", [REPORT_P99] = "p99"};
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[] = {
+        [VERDICT_NO_BASELINE] = "no_baseline",   [VERDICT_PASS] = "pass",           [VERDICT_IMPROVED] = "improved",
+        [VERDICT_INCONCLUSIVE] = "inconclusive", [VERDICT_REGRESSED] = "regressed",
+    };
+    return names[verdict];
+}
+
+void budget_outcome_encode(JsonWriter *out, const char *key, const Budget *budget, const BudgetOutcome *outcome)
+{
+    if (budget->percentile == 0) {
+        json_raw(out, key, NULL);
+        return;
+    }
+    json_begin_object(out, key);
+    json_string(out, "verdict", budget_verdict_name(outcome->verdict));
+    json_number(out, "percentile", budget->percentile);
+    json_number(out, "deadline", outcome->deadline);
+    json_number(out, "value", outcome->estimate.value);
+    json_number(out, "low", outcome->estimate.low);
+    json_number(out, "high", outcome->estimate.high);
+    json_number(out, "fps", outcome->fps);
+    json_end_object(out);
+}
+
+static bool is_excused(const ReportRow *row)
+{
+    return row->accepted || row->muted;
+}
+
+static bool wants_repeat(const ReportRow *row)
+{
+    return row->suspect && !is_excused(row);
+}
+
+static int urgency(const ReportRow *row)
+{
+    if (row->verdict == VERDICT_REGRESSED && !is_excused(row))
+        return VERDICT_REGRESSED + 2;
+    return row->result->error ? VERDICT_REGRESSED + 1 : (int)row->verdict;
+}
+
+static double change_size(const ReportRow *row)
+{
+    double size = fabs(log(row->statistics[row->deciding].ratio.value));
+    return isnan(size) ? 0 : size;
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const ReportRow *left = *(ReportRow *const *)a, *right = *(ReportRow *const *)b;
+    if (urgency(left) != urgency(right))
+        return urgency(right) - urgency(left);
+    return (change_size(right) > change_size(left)) - (change_size(right) < change_size(left));
+}
+
+static void write_tree(JsonWriter *out, const char *key, const cJSON *tree, const char *absent)
+{
+    char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
+    json_raw(out, key, text ? text : absent);
+    cJSON_free(text);
+}
+
+static void write_samples(JsonWriter *out, const ReportRow *row)
+{
+    size_t n = 0;
+    double min = NAN, max = NAN;
+    unsigned doubts = 0;
+    bool few_rounds = false;
+    for (size_t i = 0; i < row->readings->len; i++) {
+        const Summary *summary = &row_reading(row, i)->summary;
+        n += summary->n;
+        min = fmin(min, summary->min);
+        max = fmax(max, summary->max);
+        doubts |= summary->doubts;
+        few_rounds |= summary_is_few_rounds(summary);
+    }
+    json_int(out, "repeats", row->readings->len);
+    json_int(out, "n", (int64_t)n);
+    json_bool(out, "few_rounds", few_rounds);
+    json_number(out, "min", min);
+    json_number(out, "max", max);
+    json_begin_array(out, "doubts");
+    for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
+        if (doubts & doubt->bit)
+            json_string(out, NULL, doubt->name);
+    json_end_array(out);
+}
+
+static void write_statistics(JsonWriter *out, const ReportRow *row)
+{
+    json_string(out, "statistic", statistic_names[row->deciding]);
+    json_begin_array(out, "statistics");
+    for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++) {
+        const Comparison *comparison = &row->statistics[statistic];
+        if (!comparison->shown)
+            continue;
+        json_begin_object(out, NULL);
+        json_string(out, "name", statistic_names[statistic]);
+        json_number(out, "base", comparison->base);
+        json_number(out, "value", comparison->value);
+        json_number(out, "ratio", comparison->ratio.value);
+        json_number(out, "ratio_low", comparison->ratio.low);
+        json_number(out, "ratio_high", comparison->ratio.high);
+        json_string(out, "verdict", verdict_name(comparison->verdict));
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+static void write_row(JsonWriter *out, const ReportRow *row)
+{
+    const Result *result = row->result;
+    g_autofree char *label = benchmark_label(result->benchmark, result->params, result->metric);
+    json_begin_object(out, NULL);
+    json_string(out, "benchmark", result->benchmark);
+    write_tree(out, "params", result->params, "{}");
+    json_string(out, "metric", result->metric);
+    json_string(out, "unit", result->unit);
+    json_string(out, "better", result->better == BETTER_HIGHER ? "higher" : "lower");
+    json_string(out, "label", label);
+    json_number(out, "series", row->series ? (double)row->series : NAN);
+    json_string(out, "verdict", verdict_name(row->verdict));
+    json_string(out, "reason", row->reason);
+    json_bool(out, "accepted", is_excused(row) && row->verdict == VERDICT_REGRESSED);
+    json_bool(out, "muted", row->muted);
+    json_bool(out, "suspect", wants_repeat(row));
+    json_string(out, "error", result->error);
+    write_samples(out, row);
+    write_statistics(out, row);
+    budget_outcome_encode(out, "budget", &row->budget, &row->budget_outcome);
+    json_end_object(out);
+}
+
+static void write_totals(JsonWriter *out, const Report *report)
+{
+    Verdict verdict = VERDICT_NO_BASELINE;
+    int judged = 0, errors = 0;
+    for (size_t i = 0; i < report->rows->len; i++) {
+        const ReportRow *row = report->rows->pdata[i];
+        bool excused = is_excused(row) && row->verdict >= VERDICT_INCONCLUSIVE && !row->result->error;
+        verdict = MAX(verdict, excused ? VERDICT_PASS : row->verdict);
+        errors += row->result->error != NULL;
+        judged += row->statistics[row->deciding].verdict != VERDICT_NO_BASELINE ||
+                  (row->budget.percentile > 0 && row->budget_outcome.verdict != BUDGET_UNPROVEN);
+    }
+    json_string(out, "verdict", verdict_name(verdict));
+    json_bool(out, "failed", verdict == VERDICT_REGRESSED);
+    json_int(out, "judged", judged);
+    json_int(out, "errors", errors);
+    json_int(out, "total", report->rows->len);
+}
+
+static void write_repeat(JsonWriter *out, const Report *report)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    json_begin_array(out, "repeat");
+    for (size_t i = 0; i < report->rows->len; i++) {
+        const ReportRow *row = report->rows->pdata[i];
+        if (wants_repeat(row) && g_hash_table_add(named, row->result->benchmark))
+            json_string(out, NULL, row->result->benchmark);
+    }
+    json_end_array(out);
+}
+
+static void write_context(JsonWriter *out, const Report *report)
+{
+    json_string(out, "commit", report->commit);
+    json_begin_object(out, "baseline");
+    json_string(out, "branch", report->baseline_branch);
+    json_string(out, "commit", report->baseline_commit);
+    json_string(out, "reason", report->baseline_reason);
+    json_end_object(out);
+    if (report->suite_verdict == VERDICT_NO_BASELINE) {
+        json_raw(out, "suite", NULL);
+    } else {
+        json_begin_object(out, "suite");
+        json_string(out, "verdict", verdict_name(report->suite_verdict));
+        json_number(out, "ratio", report->suite_ratio);
+        json_end_object(out);
+    }
+    write_tree(out, "differences", report->differences, "[]");
+    json_begin_array(out, "notes");
+    for (size_t i = 0; i < report->notes->len; i++)
+        json_string(out, NULL, report->notes->pdata[i]);
+    json_end_array(out);
+}
+
+void report_write_members(JsonWriter *out, Report *report)
+{
+    g_ptr_array_sort(report->rows, worst_first);
+    json_string(out, "kind", report->kind);
+    write_totals(out, report);
+    write_context(out, report);
+    write_repeat(out, report);
+    json_begin_array(out, "results");
+    for (size_t i = 0; i < report->rows->len; i++)
+        write_row(out, report->rows->pdata[i]);
+    json_end_array(out);
+}
+
+void report_write(JsonWriter *out, Report *report)
+{
+    json_begin_object(out, NULL);
+    report_write_members(out, report);
+    json_end_object(out);
+}
