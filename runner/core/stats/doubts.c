@@ -6,6 +6,8 @@
 #define BLOCKS 8
 #define BEYOND_CHANCE 3.3 /* standard deviations: 1 clean run in 1,000 for each test */
 #define SMALLEST_DRIFT 0.03
+#define START_SAMPLES 9
+#define SMALLEST_SLOW_START 0.1
 #define SMALLEST_CORRELATION 0.3
 #define MOST_VARIANCE_INFLATION 3.0
 #define MEDIAN_PICKS 127
@@ -135,6 +137,16 @@ static bool drifts(const Course *course)
     return false;
 }
 
+/* A warm-up too short to move a block of a long run still fills its tail. */
+static bool starts_in_tail(const double *samples, const double *sorted, size_t n)
+{
+    double tail = fmax(sorted[n - 1 - n / 20], sorted[n / 2] + SMALLEST_SLOW_START * fabs(sorted[n / 2]));
+    size_t slow = 0;
+    for (size_t i = 0; i < START_SAMPLES; i++)
+        slow += samples[i] > tail;
+    return 2 * slow > START_SAMPLES;
+}
+
 static bool is_correlated(const Course *course)
 {
     return course->correlation > SMALLEST_CORRELATION && course->correlation * sqrt(course->n) > BEYOND_CHANCE;
@@ -211,7 +223,7 @@ unsigned doubts_find(const double *samples, const double *sorted, size_t n, cons
     if (n < FEWEST_TO_TEST)
         return doubts;
     Course course = trace_course(samples, sorted, n);
-    if (drifts(&course))
+    if (drifts(&course) || starts_in_tail(samples, sorted, n))
         doubts |= DOUBT_NOT_STEADY;
     if (is_correlated(&course))
         doubts |= DOUBT_CORRELATED;

@@ -9,7 +9,9 @@
 #define SHARE_BEYOND_LAST 0.4
 #define LONGEST_STREAK 10 /* runs on faster hosts than usual */
 #define DEEPEST_STREAK 0.22
-#define SURE_LIMITS 3.5
+#define YOUNG_STEP_LIMITS 3.5
+#define SURE_NOISES 5.0
+#define SURE_MARGINS 2.0
 #define SURE_FURTHEST 2.0
 #define SURE_LEAST 0.15 /* even the quietest host has spikes of this size */
 
@@ -50,14 +52,15 @@ Excess excess_measure(const Past *past, const double *now, size_t count, Directi
         furthest = fmin(furthest, reach->rare);
         level = last;
         excess.noise *= LONE_POINT_WIDENING;
-    } else if (recent < level - fmax(SURE_LIMITS * limit, exact ? 0 : DEEPEST_STREAK)) {
+    } else if (recent < level - fmax(YOUNG_STEP_LIMITS * limit, exact ? 0 : DEEPEST_STREAK)) {
         level = recent; /* two runs far on the other side: a young step that the new run may undo */
         excess.noise *= LONE_POINT_WIDENING;
     }
     excess.level = direction * level;
     excess.distance = agreed_value(now, count, direction) - level;
     excess.least = fmax(rule->smallest, last - level + SHARE_BEYOND_LAST * limit);
-    excess.sure = fmax(fmax(SURE_LIMITS * (excess.noise + excess.margin), SURE_FURTHEST * furthest), SURE_LEAST);
+    excess.sure =
+        fmax(fmax(SURE_NOISES * excess.noise + SURE_MARGINS * excess.margin, SURE_FURTHEST * furthest), SURE_LEAST);
     if (exact) {
         excess.margin = excess.sure = 0;
         excess.least = rule->smallest;

@@ -1,0 +1,152 @@
+/* The gate's mathematics, on single series and on simulated suites. */
+#include "core/stats/gate.h"
+#include "draw.h"
+#include <float.h>
+
+#define HISTORY 60
+#define SUITE 150
+
+typedef struct {
+    JobValue points[SUITE][HISTORY + 2]; /* the past, then the run and its repeat */
+    Track tracks[SUITE];
+    size_t size;
+} World;
+
+/* Each job has a host, which the repeat shares with the run. */
+static World *world_new(GRand *random, size_t size, double own, double hosts, double slow_share)
+{
+    World *world = g_new0(World, 1);
+    world->size = size;
+    double host = 1;
+    for (size_t job = 0; job < HISTORY + 2; job++) {
+        if (job <= HISTORY)
+            host = draw_factor(random, hosts) * (draw_uniform(random) < slow_share ? 1.35 : 1);
+        for (size_t i = 0; i < size; i++)
+            world->points[i][job] = (JobValue){1000.0 * (i + 1) * host * draw_factor(random, own), (int64_t)job};
+    }
+    for (size_t i = 0; i < size; i++)
+        world->tracks[i] = (Track){world->points[i], HISTORY, world->points[i] + HISTORY, 1, 1, .is_time = true};
+    return world;
+}
+
+static void scale(World *world, size_t from, size_t to, size_t since, double factor)
+{
+    for (size_t i = from; i < to; i++)
+        for (size_t job = since; job < HISTORY + 2; job++)
+            world->points[i][job].value *= factor;
+}
+
+/* Judges one run, then repeats only its suspects. Returns how many regressed. */
+static size_t check(World *world)
+{
+    GateOutcome suite;
+    size_t regressed = 0, suspects = 0;
+    for (size_t i = 0; i < world->size; i++)
+        world->tracks[i].now_count = 1;
+    g_assert_true(gate_judge(world->tracks, world->size, &suite));
+    for (size_t i = 0; i < world->size; i++) {
+        suspects += world->tracks[i].outcome.suspect;
+        world->tracks[i].now_count += world->tracks[i].outcome.suspect;
+    }
+    g_assert_true(suspects == 0 || gate_judge(world->tracks, world->size, &suite));
+    for (size_t i = 0; i < world->size; i++)
+        regressed += world->tracks[i].outcome.verdict == VERDICT_REGRESSED;
+    return regressed;
+}
+
+static void test_shared_hosts(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    int false_failures = 0, caught_one = 0, caught_several = 0, caught_all = 0;
+    for (int trial = 0; trial < 50; trial++) {
+        g_autofree World *world = world_new(random, SUITE, 0.03, 0.06, 0.1);
+        false_failures += check(world) > 0;
+        scale(world, 0, 1, HISTORY, 1.25);
+        caught_one += check(world) > 0 && world->tracks[0].outcome.verdict == VERDICT_REGRESSED;
+        scale(world, 1, 10, HISTORY, 1.25);
+        caught_several += check(world) >= 9;
+        scale(world, 0, 10, HISTORY, 1 / 1.25);
+        scale(world, 0, SUITE, HISTORY, 2);
+        caught_all += check(world) > SUITE * 0.9;
+    }
+    g_assert_cmpint(false_failures, <=, 1);
+    g_assert_cmpint(caught_one, >=, 45);
+    g_assert_cmpint(caught_several, >=, 45);
+    g_assert_cmpint(caught_all, >=, 45);
+}
+
+static void test_left_behind_is_no_regression(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    g_autofree World *world = world_new(random, 20, 0.01, 0.02, 0);
+    scale(world, 1, 20, HISTORY, 0.4);
+    g_assert_cmpuint(check(world), ==, 0);
+    g_assert_cmpint(world->tracks[1].outcome.verdict, ==, VERDICT_IMPROVED);
+}
+
+static void test_steps_in_the_baseline(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    for (size_t age = 1; age < 40; age++) {
+        g_autofree World *world = world_new(random, age % 2 ? 1 : 10, 0.02, 0, 0);
+        scale(world, 0, world->size, HISTORY - age, 1.5);
+        g_assert_cmpuint(check(world), ==, 0);
+        g_assert_cmpfloat_with_epsilon(world->tracks[0].outcome.base, 1500, 120);
+        scale(world, 0, 1, HISTORY, 1.3);
+        g_assert_cmpuint(check(world), ==, 1);
+    }
+}
+
+static void test_undoing_a_gain_fails(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(9);
+    for (size_t age = 2; age < 20; age++) {
+        g_autofree World *world = world_new(random, 1, 0.02, 0, 0);
+        scale(world, 0, 1, HISTORY - age, 0.5);
+        g_assert_cmpuint(check(world), ==, 0);
+        scale(world, 0, 1, HISTORY, 2);
+        g_assert_cmpuint(check(world), ==, 1);
+    }
+}
+
+/* One run against twenty that alternate between `a` and `b`. */
+static Verdict newest(double a, double b, double value, Track settings)
+{
+    double values[21];
+    for (size_t i = 0; i < 20; i++)
+        values[i] = i % 2 ? a : b;
+    values[20] = value;
+    return gate_judge_newest(values, 21, settings).verdict;
+}
+
+static void test_one_run(void)
+{
+    Track time = {.is_time = true}, size = {0}, rate = {.higher_is_better = true}, lenient = {.smallest = 1.5};
+    g_assert_cmpint(newest(99, 101, 102, time), ==, VERDICT_PASS);
+    g_assert_cmpint(newest(99, 101, 110, time), ==, VERDICT_INCONCLUSIVE);
+    g_assert_cmpint(newest(99, 101, 150, time), ==, VERDICT_REGRESSED);
+    g_assert_cmpint(newest(99, 101, 60, time), ==, VERDICT_IMPROVED);
+    g_assert_cmpint(newest(99, 101, 60, rate), ==, VERDICT_REGRESSED);
+    g_assert_cmpint(newest(99, 101, 0, rate), ==, VERDICT_REGRESSED);
+    g_assert_cmpint(newest(99, 101, 200, lenient), ==, VERDICT_PASS);
+    g_assert_cmpint(newest(100, 100, 103, size), ==, VERDICT_REGRESSED);
+    g_assert_cmpint(newest(100, 100, 101, size), ==, VERDICT_PASS);
+    g_assert_cmpint(newest(100, 100, 103, time), ==, VERDICT_INCONCLUSIVE);
+    g_assert_cmpint(newest(0, 0, 0, size), ==, VERDICT_PASS);
+    g_assert_cmpint(newest(0, 0, 1, size), ==, VERDICT_REGRESSED);
+    g_assert_cmpint(newest(0, 1, 1, size), ==, VERDICT_PASS);
+    g_assert_cmpint(newest(-99, -101, -20, size), ==, VERDICT_REGRESSED);
+    g_assert_cmpint(newest(-DBL_MAX, DBL_MAX, DBL_MAX, size), ==, VERDICT_PASS);
+    g_assert_cmpint(gate_judge_newest((double[]){1, 1, 1, 1, 9}, 5, time).verdict, ==, VERDICT_NO_BASELINE);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/gate/shared-hosts", test_shared_hosts);
+    g_test_add_func("/gate/left-behind-is-no-regression", test_left_behind_is_no_regression);
+    g_test_add_func("/gate/steps-in-the-baseline", test_steps_in_the_baseline);
+    g_test_add_func("/gate/undoing-a-gain-fails", test_undoing_a_gain_fails);
+    g_test_add_func("/gate/one-run", test_one_run);
+    return g_test_run();
+}
