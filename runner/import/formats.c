@@ -1,0 +1,107 @@
+/* The table of formats, and recognising a file by its content. A new format is a row here, a file and a fixture. */
+#include "import/formats.h"
+#include "import/frame.h"
+
+#define FILE_JSON (JSON_PACK | JSON_NON_FINITE | JSON_UNBOUNDED)
+
+/* The first row that recognises a file reads it, so formats with no marker of their own come last. */
+static const Format formats[] = {
+    {"pytest-benchmark", pytest_is_json, pytest_read_json},
+    {"hyperfine", hyperfine_is_json, hyperfine_read_json, hyperfine_is_text, hyperfine_read_text},
+    {"google-benchmark", google_is_json, google_read_json},
+    {"jmh", jmh_is_json, jmh_read_json},
+    {"pyperf", pyperf_is_json, pyperf_read_json},
+    {"benchmarkdotnet", dotnet_is_json, dotnet_read_json},
+    {"vitest", vitest_is_json, vitest_read_json},
+    {"asv", asv_is_json, asv_read_json},
+    {"gab-history", gab_history_is_json, gab_history_read_json, gab_history_is_text, gab_history_read_text},
+    {"catch2", .is_text = catch2_is_text, .read_text = catch2_read_text},
+    {"criterion", criterion_is_json, criterion_read_json, criterion_is_text, criterion_read_text, .is_scattered = true},
+    {"go", .is_text = go_is_text, .read_text = go_read_text},
+    {"libtest", .is_text = libtest_is_text, .read_text = libtest_read_text},
+    {"bmf", bmf_is_json, bmf_read_json},
+    {"tailmark", documents_is_json, documents_read_json},
+    {"gab-custom", gab_custom_is_json, gab_custom_read_json},
+    {"tinybench", tinybench_is_json, tinybench_read_json},
+    {"csv", .is_text = csv_is_text, .read_text = csv_read_text},
+    {"numbers", .is_text = numbers_is_text, .read_text = numbers_read_text},
+};
+
+const Format *format_named(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_strcmp0(name, formats[i].name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+char *import_format_names(void)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
+    return g_string_free(names, false);
+}
+
+/* Recognises a JSON value, or with no `root` the text. */
+static const Format *recognise(const ImportOptions *options, const cJSON *root, const char *text)
+{
+    for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
+        if (options->format && !g_str_equal(options->format, format->name))
+            continue;
+        if (root ? format->is_json && format->is_json(root) : format->is_text && format->is_text(text, options))
+            return format;
+    }
+    return NULL;
+}
+
+/* A log may begin with "[INFO]", and a title with anything. */
+static bool starts_as_json(const char *text)
+{
+    const char *first = text + strspn(text, " \t\r\n");
+    const char *second = *first ? first + 1 + strspn(first + 1, " \t\r\n") : first;
+    return *first == '{' || (*first == '[' && (!*second || strchr("{]", *second)));
+}
+
+cJSON *formats_parse_json(Import *import, const char *text, size_t length, size_t *offset)
+{
+    g_autoptr(GError) error = NULL;
+    cJSON *root = json_parse_next(text, length, offset, FILE_JSON, &error);
+    if (!root)
+        import_fail(import, "%s", error->message);
+    return root;
+}
+
+static bool read_json_values(Import *import, const char *text, size_t length)
+{
+    for (size_t offset = 0, count = 1; offset < length && !import->error; count++) {
+        g_autoptr(cJSON) root = formats_parse_json(import, text, length, &offset);
+        const Format *format = root ? recognise(import->options, root, NULL) : NULL;
+        if (format) {
+            import_open_run(import, format);
+            format->read_json(import, root);
+        } else if (root && count == 1) {
+            return false;
+        } else {
+            import_fail(import, "JSON value number %zu is in no known format", count);
+        }
+    }
+    return true;
+}
+
+bool formats_read(Import *import, const char *text, size_t length)
+{
+    /* Criterion's messages are lines of JSON, with other output perhaps among them. */
+    if (starts_as_json(text) && !criterion_is_message(text))
+        return read_json_values(import, text, length);
+    const Format *format = recognise(import->options, NULL, text);
+    if (format && strlen(text) < length) {
+        import_fail(import, "byte %zu is NUL, so this is not text, or the file is damaged", strlen(text) + 1);
+    } else if (format) {
+        import_open_run(import, format);
+        format->read_text(import, text);
+    } else if (text[0] == '\'' && starts_as_json(text + 1)) {
+        import_fail(import, "line 1: the JSON is wrapped in a shell's quotes; remove them");
+    }
+    return format || import->error;
+}

@@ -1,0 +1,201 @@
+/* A CSV of samples, each a call. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
+#include "core/model/unit.h"
+#include "import/formats.h"
+#include "import/sheet.h"
+
+#define PARAM_PREFIX "param_"
+
+typedef struct {
+    int index;
+    char *metric; /* MAIN_METRIC for the main column */
+    char *unit;   /* NULL where the unit column or --unit gives it */
+} ValueColumn;
+
+typedef struct {
+    int name, unit; /* columns, or -1 */
+    GArray *values; /* of ValueColumn, the main one first */
+    GArray *params; /* of int */
+    char *default_name;
+    GString *scope;
+} Layout;
+
+static const char *const name_titles[] = {"name", "benchmark", "benchmark name", "benchmark_name", "test",
+                                          "case", NULL};
+static const char *const unit_titles[] = {"unit", "units", NULL};
+/* In the order in which they are preferred as the main column. */
+static const char *const value_titles[] = {"value",   "values",    "time",    "times",  "latency", "duration",
+                                           "elapsed", "real_time", "samples", "sample", NULL};
+
+static int first_of(char *const *header, const char *const *titles)
+{
+    int column = -1;
+    for (; *titles && column < 0; titles++)
+        column = sheet_column(header, *titles);
+    return column;
+}
+
+/* Splits "time_ms", "time (ms)" or "time [ms]", and gives the unit. NULL if the title does not end in one. */
+static char *split_title(const char *title, char **stem)
+{
+    g_autofree char *text = g_strdup(title);
+    size_t end = strlen(text);
+    while (end && strchr(")] ", text[end - 1]))
+        text[--end] = '\0';
+    size_t start = end;
+    while (start && !strchr("_ ([/-.", text[start - 1]))
+        start--;
+    const char *unit = text + start;
+    bool is_bracketed = start && strchr("([", text[start - 1]);
+    /* "time_min" is a minimum, and "rows/s" and "rows_per_second" are rates. */
+    bool is_rate = start > 1 &&
+                   ((text[start - 1] == '/' && text[start - 2] != ' ') || strstr(text, "per_") || strstr(text, "per "));
+    bool is_size = g_str_equal(unit, "kb") || g_str_equal(unit, "mb") || g_str_equal(unit, "gb");
+    if ((!unit_find(unit) && !is_size) || (is_rate && !is_bracketed) || (g_str_equal(unit, "min") && !is_bracketed))
+        return NULL;
+    char *found = is_size ? g_ascii_strup(unit, -1) : g_strdup(unit);
+    while (start && strchr("_ ([/-.", text[start - 1]))
+        start--;
+    *stem = g_strndup(text, start);
+    return found;
+}
+
+/* How fit a column is to be the main one: 0 for one that holds no values. */
+static int rank_column(const char *title)
+{
+    static const char *const moments[] = {"timestamp", "start", "end", "date", "epoch", NULL};
+    g_autofree char *stem = NULL;
+    g_autofree char *unit = split_title(title, &stem);
+    if (unit && g_strv_contains(moments, stem))
+        return 0;
+    int rank = !unit ? 0 : g_str_equal(unit_find(unit)->stored, "ns") ? 200 : 1;
+    for (int i = 0; value_titles[i]; i++)
+        if (g_str_equal(unit ? stem : title, value_titles[i]))
+            return rank + 100 - i;
+    return rank;
+}
+
+static int find_main_column(char *const *header, const ImportOptions *options)
+{
+    /* Criterion's and JMH's CSVs have columns of these names that are not samples. */
+    if (sheet_column(header, "iteration_count") >= 0 || sheet_column(header, "score error (99.9%)") >= 0)
+        return -1;
+    int best = -1, best_rank = 0, other = -1, others = 0;
+    for (int i = 0; header[i]; i++) {
+        int rank = g_ascii_isdigit(header[i][0]) ? 0 : rank_column(header[i]);
+        if (rank > best_rank) {
+            best = i;
+            best_rank = rank;
+        }
+        if (*header[i] && !g_strv_contains(name_titles, header[i]) && !g_strv_contains(unit_titles, header[i])) {
+            other = i;
+            others++;
+        }
+    }
+    bool has_known_title = first_of(header, unit_titles) >= 0 || first_of(header, name_titles) >= 0;
+    return best < 0 && others == 1 && has_known_title ? other : best;
+}
+
+bool csv_is_text(const char *text, const ImportOptions *options)
+{
+    g_autoptr(Sheet) sheet = sheet_open(text, find_main_column, options);
+    return sheet != NULL;
+}
+
+static void value_column_clear(ValueColumn *column)
+{
+    g_free(column->metric);
+    g_free(column->unit);
+}
+
+static void read_header(Import *import, const Sheet *sheet, Layout *layout)
+{
+    for (int i = 0; sheet->header[i]; i++) {
+        const char *title = sheet->header[i];
+        ValueColumn column = {.index = i};
+        column.unit = rank_column(title) ? split_title(title, &column.metric) : NULL;
+        if (*title && sheet_column(sheet->header, title) != i)
+            import_fail(import, "two columns are called '%s'", sheet->titles[i]);
+        if (i == sheet->value_column) {
+            if (!column.unit || g_str_equal(unit_find(column.unit)->stored, "ns") || !*column.metric)
+                g_clear_pointer(&column.metric, g_free);
+            g_array_prepend_val(layout->values, column);
+        } else if (column.unit) {
+            if (!*column.metric || g_str_equal(column.metric, "time")) {
+                g_free(column.metric);
+                column.metric = g_strdup(title);
+            }
+            g_array_append_val(layout->values, column);
+        } else if (g_str_has_prefix(title, PARAM_PREFIX)) {
+            g_array_append_val(layout->params, i);
+        } else if (*title && i != layout->name && i != layout->unit) {
+            import_note(import, "the column '%s' is not read; one called param_%s would be a parameter",
+                        sheet->titles[i], title);
+        }
+    }
+    if (!g_array_index(layout->values, ValueColumn, 0).unit && layout->unit < 0 && !import->options->unit)
+        import_fail(import, "the column '%s' has no unit: end its name in one (time_ms), or give --unit",
+                    sheet->titles[sheet->value_column]);
+}
+
+static Entry *entry_of_row(Import *import, const Sheet *sheet, const Layout *layout, char *const *cells)
+{
+    const char *name = layout->name >= 0 ? cells[layout->name] : layout->default_name;
+    if (!*name)
+        import_fail(import, "the name is empty");
+    g_string_truncate(layout->scope, 0);
+    for (guint i = 0; i < layout->params->len; i++)
+        g_string_append_c(g_string_append(layout->scope, cells[g_array_index(layout->params, int, i)]), '\x1f');
+    bool is_new;
+    Entry *entry = entry_for(import, name, layout->scope->len ? layout->scope->str : NULL, &is_new);
+    if (is_new && layout->name >= 0 && !g_utf8_validate(name, -1, NULL))
+        import_fail(import, "the text is not UTF-8: save the file as \"CSV UTF-8\"");
+    for (guint i = 0; is_new && i < layout->params->len; i++) {
+        int column = g_array_index(layout->params, int, i);
+        json_set_string(&entry->params, sheet->header[column] + strlen(PARAM_PREFIX),
+                        *cells[column] ? cells[column] : NULL);
+    }
+    return entry;
+}
+
+static const char *unit_of_row(Import *import, const Layout *layout, char *const *cells)
+{
+    const char *unit = layout->unit >= 0 && *cells[layout->unit] ? cells[layout->unit] : import->options->unit;
+    if (!unit)
+        import_fail(import, "the unit is empty");
+    else if (!g_utf8_validate(unit, -1, NULL))
+        import_fail(import, "the text is not UTF-8: save the file as \"CSV UTF-8\"");
+    return unit;
+}
+
+static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *data)
+{
+    const Layout *layout = data;
+    Entry *entry = entry_of_row(import, sheet, layout, cells);
+    for (guint i = 0; i < layout->values->len; i++) {
+        const ValueColumn *column = &g_array_index(layout->values, ValueColumn, i);
+        double value;
+        if ((i == 0 || *cells[column->index]) && sheet_number(import, sheet, cells[column->index], &value))
+            entry_add(entry, column->metric, column->unit ? column->unit : unit_of_row(import, layout, cells), value,
+                      SAMPLE_CALL);
+    }
+}
+
+void csv_read_text(Import *import, const char *text)
+{
+    g_autoptr(Sheet) sheet = sheet_open(text, find_main_column, import->options);
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(ValueColumn));
+    g_array_set_clear_func(values, (GDestroyNotify)value_column_clear);
+    g_autoptr(GArray) params = g_array_new(false, false, sizeof(int));
+    g_autofree char *default_name = numbers_default_name(import);
+    g_autoptr(GString) scope = g_string_new(NULL);
+    Layout layout = {first_of(sheet->header, name_titles),
+                     first_of(sheet->header, unit_titles),
+                     values,
+                     params,
+                     default_name,
+                     scope};
+    import->line = sheet->header_line;
+    read_header(import, sheet, &layout);
+    sheet_read(import, sheet, read_row, &layout);
+    entries_refuse_zero_times(import);
+}

@@ -1,0 +1,198 @@
+/* The text of `go test -bench`. Each result line is one sample of each of its metrics. */
+#include "import/formats.h"
+
+#define PREFIX "Benchmark"
+#define FAILED "--- FAIL: "
+#define SKIPPED "--- SKIP: "
+
+typedef struct {
+    Import *import;
+    char *package;
+    GString *waiting;    /* a name whose numbers have not come yet */
+    GHashTable *units;   /* those seen so far */
+    GHashTable *betters; /* from "Unit X better=higher" lines */
+} Reading;
+
+Entry *go_entry(Import *import, const char *name, const char *package)
+{
+    bool is_new;
+    Entry *entry = entry_for(import, name, package, &is_new);
+    if (!is_new)
+        return entry;
+    /* The name keeps its "-8", which may be GOMAXPROCS or part of the last value. */
+    g_autofree char *path = g_strdup(name);
+    char *dash = strrchr(path, '-');
+    if (dash && dash > path && dash[-1] != '=' && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")])
+        *dash = '\0';
+    entry_parse_path(entry, path, '=');
+    json_set_string(&entry->params, "pkg", package);
+    return entry;
+}
+
+void go_add(Entry *entry, const char *unit, double value, SampleKind kind)
+{
+    bool is_percentile = g_str_has_suffix(unit, "-ns") || g_str_has_suffix(unit, "-ns/op"); /* "p99-ns/op" */
+    entry_add(entry, g_str_equal(unit, "ns/op") ? MAIN_METRIC : unit, is_percentile ? "ns" : unit, value, kind);
+}
+
+static bool starts_with_name(const char *line)
+{
+    return strncmp(line, PREFIX, strlen(PREFIX)) == 0 && !g_ascii_islower(line[strlen(PREFIX)]);
+}
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+/* Whether the text is "ITERATIONS VALUE UNIT", with any number of further pairs. */
+static bool is_figures(const char *text)
+{
+    text = skip_space(text);
+    size_t digits = strspn(text, "0123456789"), words = 0;
+    if (!digits || (text[digits] != ' ' && text[digits] != '\t'))
+        return false;
+    for (text = skip_space(text + digits); *text; text = skip_space(text + strcspn(text, " \t")), words++)
+        if (words % 2 == 0 && !g_ascii_isdigit(*text) && !strchr("+-.", *text) && !g_str_has_prefix(text, "NaN"))
+            return false;
+    return words >= 2 && words % 2 == 0;
+}
+
+static bool is_go_line(char *line)
+{
+    return g_str_has_prefix(line, "goos: ") || g_str_has_prefix(line, FAILED PREFIX) ||
+           (starts_with_name(line) && next_word(&line) && is_figures(line));
+}
+
+bool go_is_text(const char *text, const ImportOptions *options)
+{
+    return options->format || lines_any(text, strstr(text, "goos: ") ? "goos: " : PREFIX, is_go_line);
+}
+
+static bool is_whole_unit(const Reading *reading, const char *unit)
+{
+    static const char *const usual[] = {"ns/op", "B/op", "allocs/op", "MB/s", NULL};
+    return g_strv_contains(usual, unit) || g_hash_table_contains(reading->units, unit);
+}
+
+static void read_figures(Reading *reading, char *figures, bool is_unended)
+{
+    Entry *entry = go_entry(reading->import, reading->waiting->str, reading->package);
+    SampleKind kind = g_str_equal(next_word(&figures), "1") ? SAMPLE_CALL : SAMPLE_BATCH_MEAN;
+    for (const char *number; (number = next_word(&figures));) {
+        const char *unit = next_word(&figures);
+        double value;
+        if (!parse_number(number, &value))
+            import_fail(reading->import, "'%.40s' is not a number", number);
+        else if (is_unended && !*figures && !is_whole_unit(reading, unit) && !g_str_has_suffix(unit, "/op"))
+            import_fail(reading->import, "the file is cut short in the middle of %s", entry->name);
+        go_add(entry, unit, value, kind);
+        if (!g_hash_table_contains(reading->units, unit))
+            g_hash_table_add(reading->units, g_strdup(unit));
+        void *better;
+        if (g_hash_table_lookup_extended(reading->betters, unit, NULL, &better))
+            entry_set_better(entry, (Better)GPOINTER_TO_INT(better));
+    }
+    g_string_truncate(reading->waiting, 0);
+}
+
+static void report(Reading *reading, const char *name, const char *what)
+{
+    if (name && starts_with_name(name))
+        entry_report(go_entry(reading->import, name, reading->package), "%s", what);
+    g_string_truncate(reading->waiting, 0);
+}
+
+/* Output of another machine is another run. */
+static void read_machine(Import *import, const char *key, const char *value)
+{
+    const char *known = json_get_string(import->run->machine, key);
+    if (known && g_str_equal(key, "cpu") && !g_str_equal(known, value)) {
+        cJSON *machine = json_copy(import->run->machine);
+        import_next_run(import);
+        import->run->machine = machine;
+    }
+    if (g_str_equal(key, "goos"))
+        json_set_string(&import->run->machine, "os", value);
+    else
+        facts_machine(import->run, g_str_equal(key, "cpu") ? value : NULL, g_str_equal(key, "goarch") ? value : NULL,
+                      NAN, NULL);
+}
+
+static void read_setting(Reading *reading, char *line)
+{
+    char *key = next_word(&line);
+    if (g_strcmp0(key, "Unit") == 0) {
+        const char *unit = next_word(&line);
+        if (unit && strstr(line, "better="))
+            g_hash_table_insert(reading->betters, g_strdup(unit),
+                                GINT_TO_POINTER(strstr(line, "better=higher") ? BETTER_HIGHER : BETTER_LOWER));
+    }
+    if (!key || !g_str_has_suffix(key, ":"))
+        return;
+    key[strlen(key) - 1] = '\0';
+    g_strstrip(line);
+    if (g_str_equal(key, "pkg")) {
+        g_free(reading->package);
+        reading->package = g_strdup(line);
+    } else if (g_str_equal(key, "goos") || g_str_equal(key, "goarch") || g_str_equal(key, "cpu")) {
+        read_machine(reading->import, key, line);
+    } else if (!reading->import->entries->len) { /* later on, it is a benchmark that prints */
+        facts_git_key(reading->import->run, key, line);
+    }
+}
+
+/* Output with no line break of its own runs into the figures, which go test pads and then ends with a tab. */
+static char *find_figures(char *line)
+{
+    if (is_figures(line) && (strchr(line, '\t') || strstr(line, "/op")))
+        return line;
+    char *unit = strstr(line, " ns/op");
+    char *start = unit ? memrchr(line, '\t', unit - line) : NULL;
+    while (start && start > line && g_ascii_isdigit(start[-1]))
+        start--;
+    return start && is_figures(start) ? start : NULL;
+}
+
+static void read_line(Reading *reading, char *line, bool is_unended)
+{
+    if (starts_with_name(line)) {
+        /* go test ends a name with a tab or with the line. Other text that starts alike is the benchmark's own. */
+        const char *after = line + strcspn(line, " \t");
+        bool has_figures = is_figures(after);
+        if (has_figures || !*skip_space(after) || after[strspn(after, " ")] == '\t' || is_unended)
+            g_string_assign(reading->waiting, next_word(&line));
+        if (has_figures) {
+            read_figures(reading, line, is_unended);
+            return;
+        }
+    }
+    char *failed = strstr(line, FAILED), *skipped = strstr(line, SKIPPED), *figures;
+    if (failed || skipped) {
+        char *rest = failed ? failed + strlen(FAILED) : skipped + strlen(SKIPPED);
+        report(reading, next_word(&rest), failed ? "failed" : "skipped");
+    } else if (g_str_has_prefix(line, "FAIL") || g_str_has_prefix(line, "exit status")) {
+        report(reading, reading->waiting->str, "failed");
+    } else if (g_str_has_prefix(line, "PASS") || g_str_has_prefix(line, "ok ")) {
+        g_string_truncate(reading->waiting, 0);
+    } else if (reading->waiting->len && (figures = find_figures(line))) {
+        read_figures(reading, figures, is_unended);
+    } else if (!reading->waiting->len && *line != ' ' && *line != '\t') {
+        read_setting(reading, line);
+    }
+}
+
+void go_read_text(Import *import, const char *text)
+{
+    g_auto(Lines) lines = lines_begin(text);
+    g_autoptr(GString) waiting = g_string_new(NULL);
+    g_autoptr(GHashTable) units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) betters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Reading reading = {.import = import, .waiting = waiting, .units = units, .betters = betters};
+    for (char *line; (line = lines_read(&lines, import));)
+        read_line(&reading, line, lines.is_unended);
+    import->line = lines.number;
+    if (waiting->len)
+        import_fail(import, "the file is cut short in the middle of %s", waiting->str);
+    g_free(reading.package);
+}

@@ -1,0 +1,272 @@
+/* Takes a path through its files, and keeps the state that the readers share. */
+#include "import/frame.h"
+
+void import_options_clear(ImportOptions *options)
+{
+    g_free(options->format);
+    g_free(options->unit);
+    g_free(options->name);
+    g_free(options->better);
+    *options = (ImportOptions){0};
+}
+
+/* A message quotes the file, whose text must not be able to drive a terminal. */
+static char *locate(const Import *import, const char *format, va_list arguments)
+{
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    g_autofree char *raw = import->line ? g_strdup_printf("%s: line %zu: %s", import->path, import->line, cause)
+                                        : g_strdup_printf("%s: %s", import->path, cause);
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    GString *message = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at))
+        g_string_append_unichar(message, g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
+    return g_string_free(message, false);
+}
+
+void import_fail(Import *import, const char *format, ...)
+{
+    if (import->error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = locate(import, format, arguments);
+    va_end(arguments);
+    import->error = g_error_new_literal(TAILMARK_ERROR, ERROR_INVALID, message);
+}
+
+void import_note(Import *import, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(import->notes, locate(import, format, arguments));
+    va_end(arguments);
+}
+
+static void finish_run(Import *import)
+{
+    if (!import->run)
+        return;
+    size_t line = import->line;
+    import->line = 0;
+    entries_finish(import);
+    fit_run(import, g_steal_pointer(&import->run));
+    import->line = line;
+}
+
+void import_next_run(Import *import)
+{
+    finish_run(import);
+    import->run = run_new();
+}
+
+void import_open_run(Import *import, const Format *format)
+{
+    if (!import->run || format != import->format || !format->is_scattered)
+        import_next_run(import);
+    import->format = format;
+}
+
+static char *side_path(const Import *import, const char *relative)
+{
+    g_autofree char *folder = g_path_get_dirname(import->path);
+    return g_build_filename(folder, relative, NULL);
+}
+
+char *import_side_text(Import *import, const char *relative)
+{
+    g_autofree char *path = side_path(import, relative);
+    if (!import->on_disk || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    Import side = {.path = path};
+    size_t length = 0;
+    char *text = source_decode(&side, source_read(&side, path, &length), &length);
+    if (side.error)
+        import_fail(import, "%s", side.error->message);
+    g_clear_error(&side.error);
+    return text;
+}
+
+const cJSON *import_side_json(Import *import, const char *relative)
+{
+    g_autofree char *path = side_path(import, relative);
+    cJSON *tree = g_hash_table_lookup(import->side_files, path);
+    g_autofree char *text = tree ? NULL : import_side_text(import, relative);
+    if (!text)
+        return tree;
+    g_autoptr(GError) error = NULL;
+    tree = json_parse(text, strlen(text), JSON_NON_FINITE | JSON_UNBOUNDED, &error);
+    if (tree)
+        g_hash_table_insert(import->side_files, g_steal_pointer(&path), tree);
+    else
+        import_fail(import, "%s beside it: %s", relative, error->message);
+    return tree;
+}
+
+typedef enum { FILE_READ, FILE_UNKNOWN, FILE_EMPTY } FileOutcome;
+
+/* Takes over `bytes`, which is NULL if reading them failed. */
+static FileOutcome read_bytes(Import *import, char *bytes, size_t length)
+{
+    g_autofree char *text = source_decode(import, bytes, &length);
+    size_t measured = import->measured;
+    import->expanded = 0;
+    g_clear_pointer(&import->first_left_out, g_free);
+    if (!text)
+        return FILE_READ;
+    if (strspn(text, " \t\r\n") == length)
+        return FILE_EMPTY;
+    if (!formats_read(import, text, length))
+        return FILE_UNKNOWN;
+    g_clear_pointer(&text, g_free);
+    import->line = 0;
+    if (import->format && !import->format->is_scattered)
+        finish_run(import);
+    return import->measured > measured ? FILE_READ : FILE_EMPTY;
+}
+
+static FileOutcome read_file(Import *import, const char *path)
+{
+    size_t length = 0;
+    char *bytes = source_read(import, path, &length);
+    return read_bytes(import, bytes, length);
+}
+
+static void require_read(Import *import, FileOutcome outcome)
+{
+    if (outcome == FILE_UNKNOWN && import->options->format)
+        import_fail(import, "this is not a file of the format '%s'", import->options->format);
+    else if (outcome == FILE_UNKNOWN)
+        import_fail(import, "this is no results file of a known format ('tailmark convert --help' lists them)");
+    else if (outcome == FILE_EMPTY && import->first_left_out)
+        import_fail(import, "no measurement is left in the file (%s)", import->first_left_out);
+    else if (outcome == FILE_EMPTY)
+        import_fail(import, "there is no measurement in the file");
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Criterion keeps older runs beside "new", and raw.csv and others beside the one file that is read. */
+static const char *only_file_wanted(const char *folder, bool is_top)
+{
+    g_autofree char *samples = g_build_filename(folder, "sample.json", NULL);
+    g_autofree char *names = g_build_filename(folder, "benchmark.json", NULL);
+    if (!g_file_test(samples, G_FILE_TEST_EXISTS) || !g_file_test(names, G_FILE_TEST_EXISTS))
+        return NULL;
+    return is_top || g_str_has_suffix(folder, "/new") ? "sample.json" : "";
+}
+
+/* Links to folders are not followed, since they can form a loop. */
+static void list_files(Import *import, const char *folder, bool is_top, GPtrArray *paths)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, &error);
+    if (!listing) {
+        import_fail(import, "%s", error->message);
+        return;
+    }
+    const char *only = only_file_wanted(folder, is_top);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+            if (!g_str_equal(name, ".git") && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+                list_files(import, path, false, paths);
+        } else if (name[0] != '.' && (!only || g_str_equal(name, only)) && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+        }
+    }
+}
+
+/* Tools keep indexes and reports among their results, so files of no known format are passed over. */
+static void read_folder(Import *import, const char *folder)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    list_files(import, folder, true, paths);
+    g_ptr_array_sort(paths, compare_paths);
+    const char *first_unknown = NULL;
+    size_t unknown = 0;
+    for (guint i = 0; i < paths->len && !import->error; i++) {
+        import->path = paths->pdata[i];
+        FileOutcome outcome = read_file(import, import->path);
+        if (outcome == FILE_EMPTY && !import->error)
+            import_note(import, "passed over, since there is no measurement in it");
+        if (outcome == FILE_UNKNOWN && unknown++ == 0)
+            first_unknown = import->path;
+    }
+    import->path = folder;
+    import->line = 0;
+    if (unknown)
+        import_note(import, "files passed over as not being results: %zu, such as %s", unknown, first_unknown);
+    if (!import->measured)
+        import_fail(import, "there is no file with a measurement in the folder");
+}
+
+static bool check_options(const ImportOptions *options, GError **error)
+{
+    if (options->format && !format_named(options->format)) {
+        g_autofree char *names = import_format_names();
+        return fail(error, ERROR_INVALID, "--format: '%s' is not one of %s", options->format, names);
+    }
+    if (options->better && !g_str_equal(options->better, "lower") && !g_str_equal(options->better, "higher"))
+        return fail(error, ERROR_INVALID, "--better: '%s' is neither lower nor higher", options->better);
+    return true;
+}
+
+static Import import_begin(const char *path, const ImportOptions *options, GPtrArray *notes)
+{
+    return (Import){
+        .options = options,
+        .path = path,
+        .runs = run_list_new(),
+        .notes = notes,
+        .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
+        .entries_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .scales = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)scale_free),
+        .side_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete),
+    };
+}
+
+static bool import_end(Import *import, GPtrArray *runs, GError **error)
+{
+    finish_run(import);
+    bool ok = !import->error;
+    if (ok) {
+        g_ptr_array_extend_and_steal(runs, import->runs);
+    } else {
+        g_propagate_error(error, import->error);
+        g_ptr_array_unref(import->runs);
+    }
+    g_ptr_array_unref(import->entries);
+    g_hash_table_unref(import->entries_by_key);
+    g_hash_table_unref(import->scales);
+    g_hash_table_unref(import->side_files);
+    g_free(import->first_left_out);
+    return ok;
+}
+
+bool import_path(const char *path, const ImportOptions *options, GPtrArray *runs, GPtrArray *notes, GError **error)
+{
+    if (!check_options(options, error))
+        return false;
+    bool is_stdin = g_str_equal(path, "-");
+    Import import = import_begin(is_stdin ? "stdin" : path, options, notes);
+    import.on_disk = !is_stdin;
+    if (import.on_disk && g_file_test(path, G_FILE_TEST_IS_DIR))
+        read_folder(&import, path);
+    else
+        require_read(&import, read_file(&import, path));
+    return import_end(&import, runs, error);
+}
+
+bool import_bytes(const char *name, const void *bytes, size_t length, const ImportOptions *options, GPtrArray *runs,
+                  GPtrArray *notes, GError **error)
+{
+    if (!check_options(options, error))
+        return false;
+    Import import = import_begin(name, options, notes);
+    char *copy = g_string_free(g_string_new_len(bytes, (gssize)length), false);
+    require_read(&import, read_bytes(&import, copy, length));
+    return import_end(&import, runs, error);
+}

@@ -1,0 +1,30 @@
+/* Reads run documents and other tools' result files, recognised by their content. Prints nothing. */
+#pragma once
+#include "core/model/run.h"
+
+#define IMPORT_LIMIT_BYTES (512 << 20) /* one file, packed or unpacked */
+#define IMPORT_LIMIT_EXPANDED 32000000 /* the samples that one file's histograms stand for */
+#define IMPORT_LIMIT_METRICS 256       /* of one benchmark */
+
+/* Starts as {0}; every field may be NULL. */
+typedef struct {
+    char *format; /* one of import_format_names(), in place of recognition */
+    char *unit;   /* of numbers whose file states none */
+    char *name;   /* of numbers whose file names no benchmark; by default the file's own name */
+    char *better; /* "lower" or "higher", for figures that are not times and whose file does not say */
+} ImportOptions;
+
+void import_options_clear(ImportOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ImportOptions, import_options_clear)
+
+/* Reads a file, gzipped or not, a folder, or "-" for standard input. Appends at least one Run to `runs`, each within
+ * the limits of one request, or on failure none. Appends to `notes` a line (for g_free) on each thing left out.
+ * An error names the file and the cause, and the line where there is one. */
+bool import_path(const char *path, const ImportOptions *options, GPtrArray *runs, GPtrArray *notes, GError **error);
+
+/* The same for a file's bytes in memory. It opens no file: `name` serves for messages and as the default name. */
+bool import_bytes(const char *name, const void *bytes, size_t length, const ImportOptions *options, GPtrArray *runs,
+                  GPtrArray *notes, GError **error);
+
+/* "tailmark, pytest-benchmark, ...". The caller frees it. */
+char *import_format_names(void);

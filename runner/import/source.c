@@ -1,0 +1,125 @@
+/* Gets a file's text into memory, within the size limit: from disk or standard input, through gzip and UTF-16. */
+#include "import/frame.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define CHUNK_BYTES (64 << 10)
+
+static void fail_too_large(Import *import, const char *verb)
+{
+    import_fail(import, "the file %s more than the limit of %d MiB", verb, IMPORT_LIMIT_BYTES >> 20);
+}
+
+static char *read_all(Import *import, int fd, size_t *length)
+{
+    struct stat status;
+    size_t size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    size_t capacity = MIN(size, IMPORT_LIMIT_BYTES) + CHUNK_BYTES;
+    g_autofree char *bytes = g_malloc(capacity + 1);
+    for (*length = 0; MAX(size, *length) <= IMPORT_LIMIT_BYTES;) {
+        if (*length == capacity) {
+            capacity = MIN(2 * capacity, IMPORT_LIMIT_BYTES + CHUNK_BYTES);
+            bytes = g_realloc(bytes, capacity + 1);
+        }
+        ssize_t got = read(fd, bytes + *length, capacity - *length);
+        if (got == 0) {
+            bytes[*length] = '\0';
+            return g_steal_pointer(&bytes);
+        }
+        if (got < 0 && errno != EINTR) {
+            import_fail(import, "cannot read it: %s", g_strerror(errno));
+            return NULL;
+        }
+        *length += MAX(got, 0);
+    }
+    fail_too_large(import, "holds");
+    return NULL;
+}
+
+char *source_read(Import *import, const char *path, size_t *length)
+{
+    if (g_str_equal(path, "-"))
+        return read_all(import, STDIN_FILENO, length);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        import_fail(import, "cannot open it: %s", g_strerror(errno));
+        return NULL;
+    }
+    char *bytes = read_all(import, fd, length);
+    close(fd);
+    return bytes;
+}
+
+/* Inflates every member, and returns their whole size. Whatever does not fit in `out` is only counted. */
+static size_t inflate_into(Import *import, const char *packed, size_t length, char *out, size_t capacity)
+{
+    unsigned char overflow[CHUNK_BYTES];
+    z_stream stream = {.next_in = (const Bytef *)packed, .avail_in = length};
+    size_t total = 0;
+    int status = inflateInit2(&stream, MAX_WBITS + 16);
+    while (status == Z_OK && total <= IMPORT_LIMIT_BYTES) {
+        size_t room = total < capacity ? capacity - total : sizeof overflow;
+        stream.next_out = total < capacity ? (Bytef *)out + total : overflow;
+        stream.avail_out = room;
+        status = inflate(&stream, Z_NO_FLUSH);
+        total += room - stream.avail_out;
+        if (status == Z_STREAM_END && stream.avail_in > 0)
+            status = inflateReset(&stream);
+    }
+    if (total > IMPORT_LIMIT_BYTES)
+        fail_too_large(import, "unpacks to");
+    else if (status == Z_BUF_ERROR)
+        import_fail(import, "the gzip data is cut short");
+    else if (status != Z_STREAM_END)
+        import_fail(import, "the gzip data is damaged: %s", stream.msg ? stream.msg : zError(status));
+    inflateEnd(&stream);
+    return total;
+}
+
+/* The size in the trailer is only a hint, so a file that unpacks past the limit never gets that much memory. */
+static char *gunzip(Import *import, const char *packed, size_t *length)
+{
+    uint32_t hint;
+    memcpy(&hint, packed + *length - sizeof hint, sizeof hint);
+    size_t capacity = GUINT32_FROM_LE(hint) <= IMPORT_LIMIT_BYTES ? GUINT32_FROM_LE(hint) : 0;
+    g_autofree char *text = g_malloc(capacity + 1);
+    size_t total = inflate_into(import, packed, *length, text, capacity);
+    if (import->error)
+        return NULL;
+    if (total > capacity) {
+        text = g_realloc(text, total + 1);
+        inflate_into(import, packed, *length, text, total);
+    }
+    text[total] = '\0';
+    *length = total;
+    return g_steal_pointer(&text);
+}
+
+static char *from_utf16(Import *import, const char *bytes, size_t *length)
+{
+    char *text = g_convert(bytes, *length, "UTF-8", "UTF-16", NULL, length, NULL);
+    if (!text)
+        import_fail(import, "its UTF-16 text is damaged or cut short");
+    return text;
+}
+
+char *source_decode(Import *import, char *bytes, size_t *length)
+{
+    if (bytes && *length >= 4 && g_str_has_prefix(bytes, "\x1f\x8b")) {
+        g_autofree char *packed = bytes;
+        bytes = gunzip(import, packed, length);
+    }
+    if (bytes && (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))) {
+        g_autofree char *wide = bytes;
+        bytes = from_utf16(import, wide, length);
+    }
+    if (bytes && strncmp(bytes, "\xef\xbb\xbf", 3) == 0) {
+        *length -= 3;
+        memmove(bytes, bytes + 3, *length + 1);
+    }
+    return bytes;
+}
