@@ -1,0 +1,108 @@
+/* What a route's handler works with. A handler holds no SQL, statistics or sockets. */
+#pragma once
+#include "app.h"
+#include "core/wire/fields.h"
+#include "http/http.h"
+#include "store/projects.h"
+
+#define PROJECT_PATH "/api/v1/projects/{project}"
+#define LIMIT_LIST 10000
+#define DEFAULT_LIST 1000
+
+typedef enum {
+    ACCESS_UNSET, /* a route that forgot to say is refused to everybody */
+    ACCESS_ANYONE,
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_ADMIN,
+} Access;
+
+typedef enum {
+    IN_READ,        /* the handler runs in a read transaction */
+    IN_WRITE,       /* in a write transaction with the project locked, and perhaps more than once */
+    NO_TRANSACTION, /* request->db is NULL: the handler calls store_read and store_write itself */
+} Transaction;
+
+/* Who is asking. */
+typedef struct {
+    Access access;   /* what the credential grants; ACCESS_ANYONE without one */
+    int64_t project; /* the one project that it is for; 0 for the admin */
+} Caller;
+
+typedef struct Route Route;
+
+typedef struct {
+    const App *app;
+    const Route *route;
+    Exchange *exchange;
+    Caller caller;
+    char *project_name; /* {project} */
+    Project *project;   /* NULL only where the route has none, or creates it */
+    int64_t id;         /* {id} */
+    const char *rest;   /* what a final * stood for */
+
+    Db *db;
+    cJSON *body; /* with `takes_object`: a fresh copy on each try, to be read with core/wire/fields.h */
+
+    /* The reply: JSON written to `out`, or text of `type` in `text`. With neither it is 204, unless the handler has
+     * replied through the exchange. */
+    JsonWriter out;
+    GString *text;
+    const char *type;
+    int status; /* 200 unless changed */
+    int spool;  /* the temporary file of reply_spool, or -1 */
+} Request;
+
+struct Route {
+    const char *method;
+    const char *path; /* may hold {project} and {id}, and end in a star */
+    Access access;
+    Transaction transaction;
+    bool (*handle)(Request *request, GError **error);
+    bool takes_object;    /* the body is a small JSON object */
+    bool takes_runs;      /* the body may be as large as LIMIT_BODY_BYTES; the handler parses exchange->body */
+    bool creates_project; /* the admin may name a project that does not exist */
+    bool reads_many;      /* it reads many series, so fresh points are settled first */
+    bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
+    bool cacheable;       /* the reply depends only on the URL and the project's revision */
+};
+
+/* Query parameters. Each reader leaves *out alone when the parameter is absent, and names it in any error. */
+const char *query_text(const Request *request, const char *name);
+bool query_int(const Request *request, const char *name, int64_t low, int64_t high, int64_t *out, GError **error);
+bool query_number(const Request *request, const char *name, double low, double high, double *out, GError **error);
+bool query_bool(const Request *request, const char *name, bool *out, GError **error);
+bool query_time(const Request *request, const char *name, int64_t *out, GError **error);
+bool query_choice(const Request *request, const char *name, const char *const *words, int *out, GError **error);
+/* Whether ?format= asks for csv in place of json. */
+bool query_wants_csv(const Request *request, bool *csv, GError **error);
+/* ?branch=, else the project's default branch. */
+const char *query_branch(const Request *request);
+
+/* A page of a list. Its cursor is up to CURSOR_PARTS integers, whose meaning is the route's own. */
+#define CURSOR_PARTS 5
+typedef struct {
+    int64_t limit;
+    bool has_cursor;
+    int64_t cursor[CURSOR_PARTS]; /* zeros without one */
+} Page;
+
+/* Reads ?limit= (DEFAULT_LIST, at most LIMIT_LIST) and ?cursor=. */
+bool query_page(const Request *request, Page *page, GError **error);
+bool query_page_up_to(const Request *request, int64_t usual, int64_t most, Page *page, GError **error);
+/* Writes the member "next": a cursor of `count` parts, or null with a count of 0. */
+void reply_next(Request *request, const int64_t *parts, size_t count);
+
+/* Starts a reply that is not JSON, and returns its buffer. With a `filename` it is a download. */
+GString *reply_text(Request *request, const char *type, const char *filename);
+#define CSV_TYPE "text/csv; charset=utf-8"
+
+/* For a reply too long to hold in memory: call it now and then while writing to reply_text's buffer, and what is there
+ * moves to a temporary file. */
+bool reply_spool(Request *request, GError **error);
+
+/* Fails with 404, naming the {id} as a `what`. */
+bool not_found(const Request *request, const char *what, GError **error);
+
+/* The path of a page of the dashboard, such as ("results", 7). The caller frees it. */
+char *page_path(const char *project, const char *kind, int64_t id);

@@ -1,0 +1,11 @@
+/* What the whole server shares. It does not change once the server has started. */
+#pragma once
+#include "store/store.h"
+
+typedef struct {
+    Store *store;
+    const char *url;       /* where people reach the server, with no slash at the end */
+    const char *base_path; /* the path of that URL: "" or "/tailmark" */
+    bool public_read;
+    const char *admin_token;
+} App;

@@ -1,0 +1,42 @@
+/* Projects, their settings and their ids. */
+#pragma once
+#include "store/db.h"
+
+typedef struct {
+    int64_t id;
+    char *name;
+    char *default_branch; /* never NULL */
+    bool default_branch_is_set;
+    GStrv tracked_branches; /* glob patterns; never NULL */
+    char *repository_url;
+    bool public_read;
+    int64_t revision, series_epoch;
+} Project;
+
+void project_free(Project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+
+bool project_name_check(const char *name, GError **error);
+
+/* NULL when there is no such project. */
+Project *project_find(Db *db, const char *name);
+Project *project_load(Db *db, int64_t id);
+/* Up to `limit` projects with ids above `after`, in the order of their ids. */
+GPtrArray *projects_list(Db *db, int64_t after, int64_t limit);
+
+/* Creates the project unless it exists, and returns its id. */
+int64_t project_create(Db *db, const char *name);
+
+/* Begins a write to a project: other servers' writes to it wait, and its revision rises. If the project is gone, the
+ * transaction fails with ERROR_NOT_FOUND and this gives NULL. */
+Project *project_lock(Db *db, int64_t id);
+/* The same for writes of what is only derived from the project's data, which leave the revision alone. */
+Project *project_lock_quietly(Db *db, int64_t id);
+
+void project_save(Db *db, const Project *project);
+
+/* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. */
+int64_t project_take_ids(Db *db, int64_t project, int64_t count);
+
+/* Makes every server forget which series a name leads to. Call it on renaming, merging, archiving or deleting one. */
+void project_forget_series(Db *db, int64_t project);

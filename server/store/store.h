@@ -1,0 +1,29 @@
+/* The database, as transactions. Safe on any thread. */
+#pragma once
+#include "store/db.h"
+
+typedef struct Store Store;
+
+/* Opens, checks and migrates the database at `location`. A database that cannot be used is left untouched. */
+Store *store_open(const char *location, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* The work of one transaction. A failed statement fails the transaction whatever the job returns, and its error takes
+ * the place of the job's own. A job may be run again after a rollback, so it must start from nothing each time.
+ * A job starts no transaction of its own. */
+typedef bool (*StoreJob)(Db *db, void *context, GError **error);
+
+/* Runs a job on one consistent view of every write acknowledged so far. */
+bool store_read(Store *store, StoreJob job, void *context, GError **error);
+
+/* Runs a job, perhaps on another thread, and returns once its writes are on disk. Jobs that arrive together share one
+ * commit. A job that writes to a project begins with project_lock. */
+bool store_write(Store *store, StoreJob job, void *context, GError **error);
+
+/* Moves fresh points to their place. Reads are right without it, but reading many series is faster after it. */
+void store_settle(Store *store);
+
+/* Milliseconds since this server last stored a run. */
+int64_t store_quiet_ms(Store *store);
+void store_note_run(Store *store);
