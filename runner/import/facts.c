@@ -97,6 +97,7 @@ void entry_parse_path(Entry *entry, const char *path, char separator)
         if (!value || value == *part || strchr(value + 1, separator))
             continue;
         *value++ = '\0';
-        json_set_string(&entry->params, *part, value);
+        if (!(*part)[strspn(*part, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-. ")])
+            json_set_string(&entry->params, *part, value);
     }
 }

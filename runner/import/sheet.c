@@ -139,11 +139,8 @@ static Sheet *sheet_from_row(Rows *rows, const char *text, char delimiter)
     rows->cells[rows->filled] = NULL;
     Sheet *sheet = g_new(Sheet, 1);
     *sheet = (Sheet){text, delimiter, rows->line, g_strdupv(rows->cells), g_new0(char *, rows->filled + 1)};
-    for (int i = 0; i < rows->filled; i++) {
-        /* numpy's savetxt writes a header as a comment. */
-        const char *title = rows->cells[i] + (i == 0 && rows->filled > 1 ? strspn(rows->cells[i], "# ") : 0);
-        sheet->header[i] = g_ascii_strdown(title, -1);
-    }
+    for (int i = 0; i < rows->filled; i++)
+        sheet->header[i] = g_ascii_strdown(rows->cells[i], -1);
     return sheet;
 }
 
@@ -165,7 +162,7 @@ static Sheet *find_header(const char *text, char delimiter, FindValues find_valu
         const char *value = has_value ? rows.cells[found->value_column] : "";
         if (looks_like_number(value))
             break;
-        if (rows.filled == 1 && rows.cells[0][0] == '#')
+        if (rows.cells[0][0] == '#' && (rows.cells[0][1] || rows.filled == 1)) /* a comment, not a column of indexes */
             continue;
         double number;
         if (!found && rows.filled == 1 && parse_number(rows.cells[0], &number) && !options->format && options->unit)

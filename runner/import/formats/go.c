@@ -154,8 +154,20 @@ static char *find_figures(char *line)
     return start && is_figures(start) ? start : NULL;
 }
 
+/* Output with no line break of its own can also come before the name. */
+static char *skip_to_name(char *line)
+{
+    char *tab = starts_with_name(line) || g_ascii_isspace(*line) ? NULL : strchr(line, '\t');
+    char *name = tab ? memmem(line, tab - line, PREFIX, strlen(PREFIX)) : NULL;
+    if (!name || !starts_with_name(name) || g_str_has_prefix(line, "--- "))
+        return line;
+    char *after = name + strcspn(name, " \t");
+    return after + strspn(after, " ") == tab ? name : line;
+}
+
 static void read_line(Reading *reading, char *line, bool is_unended)
 {
+    line = skip_to_name(line);
     if (starts_with_name(line)) {
         /* go test ends a name with a tab or with the line. Other text that starts alike is the benchmark's own. */
         const char *after = line + strcspn(line, " \t");
