@@ -125,6 +125,21 @@ int sheet_column(char *const *header, const char *title)
     return -1;
 }
 
+int sheet_first_column(char *const *header, const char *const *titles)
+{
+    int column = -1;
+    for (; *titles && column < 0; titles++)
+        column = sheet_column(header, *titles);
+    return column;
+}
+
+int sheet_name_column(char *const *header)
+{
+    static const char *const titles[] = {"name", "benchmark", "benchmark name", "benchmark_name",
+                                         "test", "case",      "command",        NULL};
+    return sheet_first_column(header, titles);
+}
+
 void sheet_free(Sheet *sheet)
 {
     if (!sheet)
@@ -169,7 +184,9 @@ static Sheet *find_header(const char *text, char delimiter, FindValues find_valu
             break; /* a list of numbers, whatever comes further down */
         g_autoptr(Sheet) candidate = sheet_from_row(&rows, text, delimiter);
         candidate->value_column = find_values(candidate->header, options);
-        if (candidate->value_column >= 0) {
+        /* Below a header with names, a row such as "load,n/a,ms" is a bad row and not a better header. */
+        bool is_weaker = found && sheet_name_column(found->header) >= 0 && sheet_name_column(candidate->header) < 0;
+        if (candidate->value_column >= 0 && !is_weaker) {
             sheet_free(found);
             found = g_steal_pointer(&candidate);
         }
@@ -268,6 +285,7 @@ void sheet_read(Import *import, Sheet *sheet, ReadRow read_row, void *data)
     rows_begin(&rows, sheet->text, length, sheet->delimiter);
     while (!import->error && rows_next(&rows)) {
         import->line = rows.line;
+        sheet->at_last_row = !rows.rest[strspn(rows.rest, ",;|\" \t\r\n")];
         if (rows.line <= sheet->header_line || (rows.count == 1 && rows.cells[0][0] == '#'))
             continue;
         if (rows.has_open_quote)

@@ -15,6 +15,8 @@ typedef struct {
     char decimal_mark; /* '.', ',', or 0 when a comma could be either mark */
     bool is_grouped;   /* the other of the two marks groups thousands */
     bool dot_is_unsure;
+
+    bool at_last_row; /* while sheet_read calls its reader */
 } Sheet;
 
 /* Gives the column of the main values if this row, in lower case, is a header that the caller knows. Else -1. */
@@ -27,6 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
 /* The index of a title, or -1. */
 int sheet_column(char *const *header, const char *title);
+/* The first of these titles, which end with NULL, that the header has. Else -1. */
+int sheet_first_column(char *const *header, const char *const *titles);
+/* The column that names benchmarks, or -1. */
+int sheet_name_column(char *const *header);
 
 /* Calls `read_row` for each row below the header that is not empty, with one trimmed cell for each title. */
 typedef void (*ReadRow)(Import *import, const Sheet *sheet, char *const *cells, void *data);

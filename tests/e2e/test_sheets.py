@@ -41,6 +41,7 @@ def test_any_spreadsheet_s_csv_reads_as_the_clean_one(tailmark, seed):
     ("name;time_us\na;3.618\na;4.125\n", [3618, 4125]),
     ("name;time_us\na;1 234,5\n", [1234500]),
     ("time_us\n3,618\n0,5\n", [3618, 500]),
+    ("name,time_ns\ncafé x,1\ncafe\u0301\xa0x,2\nTotal,3\n", [1, 2]),
     ("name,time_ns\na,1\nname,time_ns\na,2\n", [1, 2]),
     ("timestamp_ms,latency_ms\n1772400000000,2\n", [2e6]),
     ("# by name, in ms\nname,time_ns\na,1\n# a remark\n", [1]),
@@ -62,6 +63,9 @@ def test_further_columns_are_metrics_or_parameters(tailmark):
 @pytest.mark.parametrize("text, cause", [
     ("name,time_ms\na,1\n\na,\n", "line 4: the value is empty"),
     ('name,time_ms\n"a\nb",1\na,-2\n', "line 4: '-2' is not a finite number"),
+    ("name,value,unit\na,n/a,ms\na,2,ms\n", "line 2: 'n/a'"),
+    ("value,unit\nn/a,ms\n2,ms\n", "line 2: 'n/a'"),
+    ("name,time_ms\n-,ms\na,2\n", "line 2: 'ms'"),
     ("name,time_ms\na,#N/A\n", "line 2: '#N/A' is not a finite number"),
     ("name,time_ms\na,3,618\n", "line 2: the row has 3 cells"),
     ("name\ttime_ms\na\t3,618\n", "line 2: the comma in '3,618'"),

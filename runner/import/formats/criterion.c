@@ -13,7 +13,7 @@ static void read_batches(Entry *entry, const char *unit, cJSON *totals_array, cJ
     if (n != size_count)
         import_fail(entry->import, "%s: has %zu measurements but %zu iteration counts", entry->name, n, size_count);
     for (size_t i = 0; i < MIN(n, size_count); i++)
-        entry_add(entry, MAIN_METRIC, unit, totals[i] / sizes[i], kind_of_batch(sizes[i]));
+        entry_add(entry, MAIN_METRIC, unit, isfinite(sizes[i]) ? totals[i] / sizes[i] : NAN, kind_of_batch(sizes[i]));
 }
 
 static Entry *new_entry(Import *import, const char *id, const cJSON *description)
@@ -78,7 +78,7 @@ bool criterion_is_message(const char *text)
 static char *find_estimate(char *line)
 {
     char *mark = strstr(line, ESTIMATE_MARK);
-    return mark && !strchr(mark, '%') && !strchr("+-", mark[strlen(ESTIMATE_MARK)] ?: ' ') ? mark : NULL;
+    return mark && !strchr(mark, '%') && !strspn(mark + strlen(ESTIMATE_MARK), "+-") ? mark : NULL;
 }
 
 static bool has_estimate(char *line)

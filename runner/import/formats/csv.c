@@ -4,6 +4,7 @@
 #include "import/sheet.h"
 
 #define PARAM_PREFIX "param_"
+#define NOT_UTF8 "the text is not UTF-8: save the file as \"CSV UTF-8\""
 
 typedef struct {
     int index;
@@ -17,22 +18,13 @@ typedef struct {
     GArray *params; /* of int */
     char *default_name;
     GString *scope;
+    double sum; /* of the main column so far */
 } Layout;
 
-static const char *const name_titles[] = {"name", "benchmark", "benchmark name", "benchmark_name", "test",
-                                          "case", NULL};
 static const char *const unit_titles[] = {"unit", "units", NULL};
 /* In the order in which they are preferred as the main column. */
 static const char *const value_titles[] = {"value",   "values",    "time",    "times",  "latency", "duration",
                                            "elapsed", "real_time", "samples", "sample", NULL};
-
-static int first_of(char *const *header, const char *const *titles)
-{
-    int column = -1;
-    for (; *titles && column < 0; titles++)
-        column = sheet_column(header, *titles);
-    return column;
-}
 
 /* Splits "time_ms", "time (ms)" or "time [ms]", and gives the unit. NULL if the title does not end in one. */
 static char *split_title(const char *title, char **stem)
@@ -79,19 +71,21 @@ static int find_main_column(char *const *header, const ImportOptions *options)
     /* Criterion's and JMH's CSVs have columns of these names that are not samples. */
     if (sheet_column(header, "iteration_count") >= 0 || sheet_column(header, "score error (99.9%)") >= 0)
         return -1;
-    int best = -1, best_rank = 0, other = -1, others = 0;
+    int name = sheet_name_column(header), best = -1, best_rank = 0, other = -1, others = 0;
     for (int i = 0; header[i]; i++) {
-        int rank = g_ascii_isdigit(header[i][0]) ? 0 : rank_column(header[i]);
+        /* A bare unit is more often a cell of a unit column than a title. */
+        bool is_cell = g_ascii_isdigit(header[i][0]) || (unit_find(header[i]) && name < 0 && header[1]);
+        int rank = is_cell ? 0 : rank_column(header[i]);
         if (rank > best_rank) {
             best = i;
             best_rank = rank;
         }
-        if (*header[i] && !g_strv_contains(name_titles, header[i]) && !g_strv_contains(unit_titles, header[i])) {
+        if (*header[i] && i != name && !g_strv_contains(unit_titles, header[i])) {
             other = i;
             others++;
         }
     }
-    bool has_known_title = first_of(header, unit_titles) >= 0 || first_of(header, name_titles) >= 0;
+    bool has_known_title = sheet_first_column(header, unit_titles) >= 0 || name >= 0;
     return best < 0 && others == 1 && has_known_title ? other : best;
 }
 
@@ -137,9 +131,22 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
                     sheet->titles[sheet->value_column]);
 }
 
+/* A typed or pasted name can differ unseen: in how an accent is composed, or by a no-break space. */
+static char *tidy_name(Import *import, const char *name)
+{
+    GString *tidy = g_string_new(NULL);
+    g_autofree char *composed = g_utf8_validate(name, -1, NULL) ? g_utf8_normalize(name, -1, G_NORMALIZE_NFC) : NULL;
+    if (!composed)
+        import_fail(import, NOT_UTF8);
+    g_string_replace(g_string_append(tidy, composed ? composed : ""), "\xc2\xa0", " ", 0);
+    return g_string_free(tidy, false);
+}
+
 static Entry *entry_of_row(Import *import, const Sheet *sheet, const Layout *layout, char *const *cells)
 {
     const char *name = layout->name >= 0 ? cells[layout->name] : layout->default_name;
+    g_autofree char *tidy = layout->name >= 0 && !g_str_is_ascii(name) ? tidy_name(import, name) : NULL;
+    name = tidy ? tidy : name;
     if (!*name)
         import_fail(import, "the name is empty");
     g_string_truncate(layout->scope, 0);
@@ -147,8 +154,7 @@ static Entry *entry_of_row(Import *import, const Sheet *sheet, const Layout *lay
         g_string_append_c(g_string_append(layout->scope, cells[g_array_index(layout->params, int, i)]), '\x1f');
     bool is_new;
     Entry *entry = entry_for(import, name, layout->scope->len ? layout->scope->str : NULL, &is_new);
-    if (is_new && layout->name >= 0 && !g_utf8_validate(name, -1, NULL))
-        import_fail(import, "the text is not UTF-8: save the file as \"CSV UTF-8\"");
+
     for (guint i = 0; is_new && i < layout->params->len; i++) {
         int column = g_array_index(layout->params, int, i);
         json_set_string(&entry->params, sheet->header[column] + strlen(PARAM_PREFIX),
@@ -163,20 +169,34 @@ static const char *unit_of_row(Import *import, const Layout *layout, char *const
     if (!unit)
         import_fail(import, "the unit is empty");
     else if (!g_utf8_validate(unit, -1, NULL))
-        import_fail(import, "the text is not UTF-8: save the file as \"CSV UTF-8\"");
+        import_fail(import, NOT_UTF8);
     return unit;
+}
+
+/* A spreadsheet's sum of the rows above it, and not a benchmark that happens to have that name. */
+static bool is_total(const Sheet *sheet, const Layout *layout, const Entry *entry, double value)
+{
+    return sheet->at_last_row && !entry->measures->len && entry->import->entries->len > 1 &&
+           (g_ascii_strcasecmp(entry->name, "total") == 0 || g_ascii_strcasecmp(entry->name, "sum") == 0) &&
+           fabs(value - layout->sum) <= 1e-3 * layout->sum;
 }
 
 static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *data)
 {
-    const Layout *layout = data;
+    Layout *layout = data;
     Entry *entry = entry_of_row(import, sheet, layout, cells);
     for (guint i = 0; i < layout->values->len; i++) {
         const ValueColumn *column = &g_array_index(layout->values, ValueColumn, i);
         double value;
-        if ((i == 0 || *cells[column->index]) && sheet_number(import, sheet, cells[column->index], &value))
-            entry_add(entry, column->metric, column->unit ? column->unit : unit_of_row(import, layout, cells), value,
-                      SAMPLE_CALL);
+        if ((i > 0 && !*cells[column->index]) || !sheet_number(import, sheet, cells[column->index], &value))
+            continue;
+        if (i == 0 && is_total(sheet, layout, entry, value)) {
+            entry_report(entry, "it is the sum of the rows above it");
+            return;
+        }
+        layout->sum += i == 0 ? value : 0;
+        entry_add(entry, column->metric, column->unit ? column->unit : unit_of_row(import, layout, cells), value,
+                  SAMPLE_CALL);
     }
 }
 
@@ -188,8 +208,8 @@ void csv_read_text(Import *import, const char *text)
     g_autoptr(GArray) params = g_array_new(false, false, sizeof(int));
     g_autofree char *default_name = numbers_default_name(import);
     g_autoptr(GString) scope = g_string_new(NULL);
-    Layout layout = {first_of(sheet->header, name_titles),
-                     first_of(sheet->header, unit_titles),
+    Layout layout = {sheet_name_column(sheet->header),
+                     sheet_first_column(sheet->header, unit_titles),
                      values,
                      params,
                      default_name,

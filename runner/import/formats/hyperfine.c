@@ -2,7 +2,7 @@
 #include "import/formats.h"
 #include "import/sheet.h"
 
-#define PARAMETER_PREFIX "parameter_"
+#define PARAMETER_PREFIX "parameter" /* then "_" and its name */
 
 bool hyperfine_is_json(const cJSON *root)
 {
@@ -62,8 +62,9 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
         return;
     Entry *entry = entry_new(import, cells[sheet_column(sheet->header, "command")]);
     for (int i = 0; sheet->header[i]; i++)
-        if (g_str_has_prefix(sheet->header[i], PARAMETER_PREFIX) && *cells[i])
-            json_set_string(&entry->params, sheet->titles[i] + strlen(PARAMETER_PREFIX), cells[i]);
+        if (g_str_has_prefix(sheet->header[i], PARAMETER_PREFIX) && sheet->header[i][strlen(PARAMETER_PREFIX)] &&
+            *cells[i])
+            json_set_string(&entry->params, sheet->titles[i] + strlen(PARAMETER_PREFIX "_"), cells[i]);
     entry_add(entry, MAIN_METRIC, "s", median, SAMPLE_SUMMARY);
 }
 
