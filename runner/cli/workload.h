@@ -39,8 +39,8 @@ Run *workload_measure(Workload *workload, char **argv, char *const *only_benchma
 Run *workload_list(Workload *workload, GError **error);
 
 /* Two runs with the same number of results. Result i of both is the same case, and where neither has an `error`,
- * samples j of both were taken back to back, in random order: ready for paired_compare. A case that only one side
- * has, or whose version differs, is left out with a note. */
+ * samples j of both were taken back to back, in random order: ready for paired_compare. A case that the base
+ * lacks, or whose version differs, is left out with a note. */
 typedef struct {
     Run *base, *head;
 } PairedRuns;

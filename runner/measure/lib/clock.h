@@ -1,0 +1,46 @@
+/* The one clock, and the one loop that times C calls. libc only. */
+#pragma once
+#include "tailmark.h"
+#include <stdint.h>
+#include <time.h>
+
+static inline int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* The time between two readings. Loops keep the raw readings, so that not even this sum is inside the clock. */
+static inline double clock_between(const struct timespec *start, const struct timespec *end)
+{
+    return (double)((int64_t)(end->tv_sec - start->tv_sec) * 1000000000 + (end->tv_nsec - start->tv_nsec));
+}
+
+/* The shortest time that two readings can tell apart, in ns. */
+double clock_step_ns(void);
+
+/* The CPU time of this process and of the children that it has waited for, in ns. */
+double clock_cpu_ns(void);
+
+/* A stretch of calls. Warm-up calls take the same path as measured ones, so that the path is warm too. */
+typedef struct {
+    int64_t warmup, count;
+    double *samples;        /* room for `count`, already touched so that storing one faults in no page */
+    volatile int64_t *done; /* goes up by one after each call */
+} Batch;
+
+/* Records call `index` of a batch; warm-up calls have negative ones. */
+static inline void batch_record(const Batch *batch, int64_t index, double ns)
+{
+    if (index >= 0)
+        batch->samples[index] = ns;
+    ++*batch->done;
+}
+
+/* Touched room for `count` samples, to be freed. NULL when memory runs out. */
+double *samples_allocate(int64_t count);
+
+/* Runs the optional setup, and waits for whatever it started. */
+void work_set_up(const TailmarkWork *work);
+void work_time(const TailmarkWork *work, const Batch *batch);

@@ -1,0 +1,59 @@
+/* What the Python package calls through ctypes, beside tailmark.h. Reading the clock from C keeps the interpreter's
+ * own cost of doing so out of every sample. Python's functions are passed in, so one build serves every version. */
+#include "measure/lib/clock.h"
+#include "measure/lib/instrumentation.h"
+#include "measure/lib/latency.h"
+#include <unistd.h>
+
+typedef struct {
+    void *(*call)(void *callable);  /* PyObject_CallNoArgs */
+    void (*release)(void *object);  /* Py_DecRef, which accepts NULL */
+    int (*check_signals)(void);     /* PyErr_CheckSignals */
+    void *operation, *setup, *wait; /* the last two may be NULL */
+} PythonWork;
+
+static bool call_hook(const PythonWork *work, void *hook)
+{
+    if (!hook)
+        return true;
+    void *result = work->call(hook);
+    work->release(result);
+    return result != NULL;
+}
+
+/* Gives the last call's output, or NULL with Python's exception set. Each output is freed outside the clock. */
+void *tailmark_python_time(const PythonWork *work, const Batch *batch)
+{
+    void *output = NULL;
+    for (int64_t i = -batch->warmup; i < batch->count; i++) {
+        work->release(output);
+        if (work->check_signals() != 0 || !call_hook(work, work->setup) || !call_hook(work, work->wait))
+            return NULL;
+        struct timespec start, end;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        output = work->call(work->operation);
+        bool ended = output && call_hook(work, work->wait);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        if (!ended) {
+            work->release(output);
+            return NULL;
+        }
+        batch_record(batch, i, clock_between(&start, &end));
+    }
+    return output;
+}
+
+TailmarkStatus tailmark_python_check_counts(int frames, int warmup, int repeats)
+{
+    return latency_check_counts(frames, warmup, repeats);
+}
+
+double tailmark_python_cpu_ns(void)
+{
+    return clock_cpu_ns();
+}
+
+const char *tailmark_python_instrumentation(void)
+{
+    return instrumentation_of_process(getpid());
+}

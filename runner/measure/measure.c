@@ -1,0 +1,70 @@
+/* Measures one case in the way that the plan asks for, and records its failure. */
+#include "measure/measure.h"
+#include "core/wire/fields.h"
+#include "measure/interrupt.h"
+#include "measure/memory.h"
+#include "measure/timing.h"
+
+Run *measure_new_run(const Suite *suite, const Plan *plan)
+{
+    Run *run = run_new();
+    run->time = time_now();
+    run->suite = g_strdup(suite->name);
+    run->suite_version = g_strdup(suite->version);
+    run->machine = machine_describe();
+    g_autofree char *governor = machine_governor();
+    json_set_string(&run->environment, "runner", "tailmark " TAILMARK_VERSION);
+    if (governor)
+        json_set_string(&run->environment, "governor", governor);
+    if (plan->cpu_list)
+        json_set_string(&run->environment, "pinned_to", plan->cpu_list);
+    return run;
+}
+
+static Result *add_empty_result(const Subject *subject)
+{
+    bool memory = subject->plan->memory;
+    return subject_add_result(subject, memory ? "peak_rss" : "time", memory ? "bytes" : "ns");
+}
+
+void measure_name_case(const Side *side, const Plan *plan)
+{
+    add_empty_result(&(Subject){.suite = side->suite, .one = side->one, .plan = plan, .run = side->run});
+}
+
+static bool validate(Subject *subject, GError **error)
+{
+    g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(Session) session = session_start(subject, error);
+    return session && session_time(session, 1, 0, ANY_CPU, none, error) && session_finish(session, error) &&
+           add_empty_result(subject);
+}
+
+bool measure_case(const Side *sides, int count, const Plan *plan, GError **error)
+{
+    const Side *lead = &sides[count - 1];
+    g_autofree char *label = benchmark_label(lead->one->id, lead->one->params, "time");
+    Progress progress = {.label = label};
+    Subject subjects[MOST_SIDES] = {0};
+    for (int i = 0; i < count; i++)
+        subjects[i] = (Subject){
+            .suite = sides[i].suite, .one = sides[i].one, .plan = plan, .progress = &progress, .run = sides[i].run};
+
+    g_autoptr(GError) failure = NULL;
+    bool measured = plan->validate_only ? validate(subjects, &failure)
+                    : plan->memory      ? memory_measure(subjects, count, &failure)
+                                        : timing_measure(subjects, count, &failure);
+    const char *culprit = lead->one->id;
+    for (int i = 0; i < count; i++) {
+        observation_clear(&subjects[i].observation);
+        if (subjects[i].failed)
+            culprit = sides[i].one->id;
+        if (!measured)
+            add_empty_result(&subjects[i])->error =
+                g_strconcat(subjects[i].failed ? "" : "the other side failed: ", failure->message, NULL);
+    }
+    if (!interrupt_check(error))
+        return false;
+    return measured || lead->suite->kind != SUITE_LONE_COMMAND ||
+           fail(error, ERROR_INVALID, "%s: %s", culprit, failure->message);
+}

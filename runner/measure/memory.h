@@ -1,0 +1,7 @@
+/* Measures the memory of one case: one call in each of a few fresh processes. */
+#pragma once
+#include "measure/session.h"
+
+/* Adds the results to the run of each of one or two subjects: peak_rss; for a function rss_rise; and for Python
+ * peak_allocated. On failure it adds none. */
+bool memory_measure(Subject *subjects, int sides, GError **error);

@@ -1,0 +1,124 @@
+/* Reads the values of a sampling plan, as flags and suites spell them. */
+#include "measure/plan.h"
+#include "core/model/unit.h"
+#include <math.h>
+
+bool parse_count(const char *what, const char *text, int low, int high, int *out, GError **error)
+{
+    gint64 value;
+    if (!text)
+        return true;
+    if (!g_ascii_string_to_signed(text, 10, low, high, &value, NULL))
+        return fail(error, ERROR_INVALID, "%s: must be a whole number from %d to %d, not '%s'", what, low, high, text);
+    *out = (int)value;
+    return true;
+}
+
+/* A number above zero, else NAN; *rest is what follows it and any space. */
+static double leading_amount(const char *text, const char **rest)
+{
+    char *end;
+    double value = g_ascii_strtod(text, &end);
+    *rest = end + strspn(end, " ");
+    return isfinite(value) && value > 0 ? value : NAN;
+}
+
+bool parse_duration(const char *what, const char *text, double *ns, GError **error)
+{
+    if (!text)
+        return true;
+    const char *name;
+    double value = leading_amount(text, &name);
+    bool minutes = g_str_equal(name, "m") || g_str_equal(name, "min"), hours = g_str_equal(name, "h");
+    const Unit *unit = unit_find(!*name || minutes || hours ? "s" : name);
+    if (isnan(value) || !unit || !g_str_equal(unit->stored, "ns"))
+        return fail(error, ERROR_INVALID, "%s: must be a time above zero, such as 500ms, 30s or 2min, not '%s'", what,
+                    text);
+    *ns = unit_convert(unit, value) * (hours ? 3600 : minutes ? 60 : 1);
+    return true;
+}
+
+bool parse_percentage(const char *what, const char *text, double *share, GError **error)
+{
+    if (!text)
+        return true;
+    const char *rest;
+    double value = leading_amount(text, &rest);
+    if (!(value < 100) || (*rest && !g_str_equal(rest, "%")))
+        return fail(error, ERROR_INVALID, "%s: must be a percentage between 0 and 100, such as 5%%, not '%s'", what,
+                    text);
+    if (!*rest && value < 1)
+        return fail(error, ERROR_INVALID, "%s: '%s' could be a share or a percentage; write %g%% or %g%%", what, text,
+                    value * 100, value);
+    *share = value / 100;
+    return true;
+}
+
+bool parse_cpus(const char *what, const char *text, cpu_set_t *cpus, GError **error)
+{
+    if (!text)
+        return true;
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    CPU_ZERO(cpus);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
+    for (char **range = ranges; *range; range++) {
+        char *dash = strchr(*range, '-');
+        if (dash)
+            *dash = '\0';
+        int first = 0, last = 0;
+        if (!parse_count(what, g_strstrip(*range), 0, CPU_SETSIZE - 1, &first, error) ||
+            !parse_count(what, dash ? dash + 1 : *range, first, CPU_SETSIZE - 1, &last, error))
+            return false;
+        for (int cpu = first; cpu <= last; cpu++) {
+            if (!CPU_ISSET(cpu, &allowed))
+                return fail(error, ERROR_INVALID, "%s: CPU %d is not one that this process may use", what, cpu);
+            CPU_SET(cpu, cpus);
+        }
+    }
+    return CPU_COUNT(cpus) > 0 || fail(error, ERROR_INVALID, "%s: names no CPU", what);
+}
+
+static double matched_number(const GMatchInfo *match, const char *name)
+{
+    g_autofree char *text = g_match_info_fetch_named(match, name);
+    return text && *text ? g_ascii_strtod(text, NULL) : NAN;
+}
+
+static bool read_allowance(const GMatchInfo *match, Allowance *out)
+{
+    g_autofree char *name = g_match_info_fetch_named(match, "unit");
+    const Unit *unit = unit_find(name);
+    double amount = matched_number(match, "amount"), percentile = matched_number(match, "percentile"),
+           missing = matched_number(match, "miss");
+    *out = (Allowance){.is_size = unit && g_str_equal(unit->stored, "bytes")};
+    if (unit)
+        out->budget.limit = unit_convert(unit, amount);
+    else if (g_ascii_strcasecmp(name, "fps") == 0)
+        out->budget.fps = amount;
+    if (!isnan(percentile) && !isnan(missing))
+        return false;
+    if (isnan(percentile))
+        percentile = !isnan(missing) ? 100 - missing : out->is_size ? 50 : 99;
+    out->budget.percentile = percentile;
+    double bound = out->budget.limit + out->budget.fps;
+    return bound > 0 && isfinite(bound) && percentile > 0 && percentile < 100;
+}
+
+bool parse_allowance(const char *what, const char *text, Allowance *out, GError **error)
+{
+#define NUMBER "[0-9]*\\.?[0-9]+"
+    static GRegex *pattern;
+    if (!text)
+        return true;
+    if (!pattern)
+        pattern = g_regex_new("^ *([pP](?<percentile>" NUMBER ") *(:|<=?|=) *)?(?<amount>" NUMBER
+                              ") *(?<unit>[^ ,0-9]+)(,? +miss +(?<miss>" NUMBER ") *%)? *$",
+                              G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (g_regex_match(pattern, text, 0, &match) && read_allowance(match, out))
+        return true;
+    return fail(error, ERROR_INVALID,
+                "%s: '%s' is not a budget; write it as 33ms, p95:33ms, 30fps, '30fps miss 5%%' or 100MiB", what, text);
+}

@@ -1,0 +1,40 @@
+/* The sampling plan, which commands, C functions and Python callables share, and the reading of its values. */
+#pragma once
+#include "core/model/error.h"
+#include "core/stats/budget.h"
+#include <sched.h>
+
+#define PLAN_AUTO (-1)
+#define MOST_THREADS 4096
+
+/* A budget on time or on memory. It applies only when that is what is measured. */
+typedef struct {
+    Budget budget;
+    bool is_size;
+} Allowance;
+
+/* Zero means "not given" in every field but `warmup`. Times are in ns. */
+typedef struct {
+    int warmup, repeats; /* or PLAN_AUTO */
+    int processes;
+    double precision; /* the width of p99's interval, over p99, at which automatic repeats end */
+    double max_time;  /* for automatic sampling of one case */
+    double timeout;   /* for one call or step */
+    int threads;
+    const char *cpu_list; /* as typed; NULL when not pinned */
+    cpu_set_t cpus;
+    Allowance allowance;
+    bool memory, validate_only, allow_instrumented, show_output;
+    void (*show_progress)(const char *label, size_t done, size_t total);
+} Plan;
+
+/* Each reader leaves *out alone for a NULL text. An error begins with `what`. */
+bool parse_count(const char *what, const char *text, int low, int high, int *out, GError **error);
+/* "500ms", "2 min", or bare seconds. */
+bool parse_duration(const char *what, const char *text, double *ns, GError **error);
+/* "5%" or "5", as 0.05. */
+bool parse_percentage(const char *what, const char *text, double *share, GError **error);
+/* "2" or "0,2-3". */
+bool parse_cpus(const char *what, const char *text, cpu_set_t *cpus, GError **error);
+/* "33ms", "p95:33ms", "30fps", "30fps miss 5%" or "100MiB". The percentile is 99 for time, and 50 for memory. */
+bool parse_allowance(const char *what, const char *text, Allowance *out, GError **error);

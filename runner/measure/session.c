@@ -1,0 +1,281 @@
+/* One case in one fresh process. */
+#include "measure/session.h"
+#include "core/model/limits.h"
+#include "core/wire/fields.h"
+#include "measure/environment.h"
+#include "measure/lib/channel.h"
+#include "measure/lib/instrumentation.h"
+#include "measure/libraries.h"
+#include "measure/refusal.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <unistd.h>
+
+#define SCRATCH "{scratch}"
+
+struct Session {
+    Subject *subject;
+    Worker *worker;
+    int pid; /* of the process that makes the calls, which a launcher may have started */
+    char *scratch;
+    GHashTable *threads_before;
+    double wall;
+};
+
+Result *subject_add_result(const Subject *subject, const char *metric, const char *unit)
+{
+    const Case *one = subject->one;
+    Result *result = result_new(one->id);
+    g_free(result->metric);
+    g_free(result->unit);
+    result->metric = g_strdup(metric);
+    result->unit = g_strdup(unit);
+    result->version = g_strdup(one->version);
+    result->group = g_strdup(one->group);
+    result->params = json_copy(one->params);
+    result->metadata = json_copy(one->metadata);
+    result->tags = g_strdupv(one->tags);
+    result->frames = one->frames;
+    int threads = suite_threads(subject->suite, one, subject->plan);
+    if (threads > (subject->suite->kind == SUITE_LONE_COMMAND ? 0 : 1))
+        json_set_number(&result->params, "threads", threads);
+    json_sort(result->params);
+    g_ptr_array_add(subject->run->results, result);
+    return result;
+}
+
+static GStrv case_environment(const Session *session)
+{
+    const Subject *subject = session->subject;
+    GStrv environment = environment_for_child();
+    int threads = suite_threads(subject->suite, subject->one, subject->plan);
+    if (threads) {
+        g_autofree char *count = g_strdup_printf("%d", threads);
+        environment = environment_with_threads(environment, threads);
+        environment = g_environ_setenv(environment, CHANNEL_THREADS_VARIABLE, count, TRUE);
+    }
+    const cJSON *params = subject->suite->kind == SUITE_LONE_COMMAND ? NULL : subject->one->params;
+    for (const cJSON *param = params ? params->child : NULL; param; param = param->next) {
+        g_autofree char *name = g_strconcat(CHANNEL_PARAM_PREFIX, param->string, NULL);
+        g_autofree char *value = subject->suite->kind == SUITE_PYTHON ? json_print(param) : json_display(param);
+        environment = g_environ_setenv(environment, name, value, TRUE);
+    }
+    return environment;
+}
+
+/* Adds a word with its {parameters} and {scratch} replaced. */
+static void add_filled(const Session *session, GStrvBuilder *argv, const char *word, bool for_shell)
+{
+    g_autoptr(GString) text = g_string_new(word);
+    const cJSON *params = session->subject->one->params;
+    if (session->subject->suite->kind == SUITE_COMMANDS) {
+        for (const cJSON *param = params ? params->child : NULL; param; param = param->next) {
+            g_autofree char *mark = g_strconcat("{", param->string, "}", NULL);
+            g_autofree char *value = json_display(param);
+            g_string_replace(text, mark, value, 0);
+        }
+        bool is_plain = !strpbrk(session->scratch, " \t\n\"'\\$`&|;<>()*?[]#");
+        g_autofree char *scratch =
+            for_shell && !is_plain ? g_shell_quote(session->scratch) : g_strdup(session->scratch);
+        g_string_replace(text, SCRATCH, scratch, 0);
+    }
+    g_strv_builder_add(argv, text->str);
+}
+
+static GStrv helper_argv(Session *session, GError **error)
+{
+    const Suite *suite = session->subject->suite;
+    const Case *one = session->subject->one;
+    g_autofree char *helper = worker_find_part("tailmark-spawn", error);
+    if (!helper || (suite->kind == SUITE_COMMANDS && !(session->scratch = g_dir_make_tmp("tailmark-XXXXXX", error))))
+        return NULL;
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    g_strv_builder_add(argv, helper);
+    for (int step = 0; step < STEP_COUNT; step++)
+        add_filled(session, argv, one->steps[step], true);
+    if (suite->argv)
+        g_strv_builder_addv(argv, (const char **)suite->argv);
+    for (char **word = one->command; *word; word++)
+        add_filled(session, argv, *word, false);
+    return g_strv_builder_end(argv);
+}
+
+static bool heed(Session *session, const char *cause, GError **error)
+{
+    Observation *observation = &session->subject->observation;
+    if (cause && !observation->instrumented)
+        observation->instrumented = g_strdup(cause);
+    return refusal_check(session->subject->plan, cause, error);
+}
+
+static bool inspect_command(Session *session, const cJSON *built, const WorkerOptions *options, GError **error)
+{
+    const char *program = json_get_string(built, "program");
+    cJSON **environment = &session->subject->run->environment;
+    return heed(session, refusal_cause_in_command(options->argv + 1 + STEP_COUNT), error) &&
+           (!program ||
+            heed(session, libraries_of_program(program, options->directory, options->environment, environment), error));
+}
+
+static bool build(Session *session, GError **error)
+{
+    Subject *subject = session->subject;
+    bool is_command = suite_runs_commands(subject->suite);
+    g_auto(GStrv) argv = is_command ? helper_argv(session, error) : g_strdupv(subject->suite->argv);
+    g_auto(GStrv) environment = case_environment(session);
+    WorkerOptions options = {.argv = argv,
+                             .environment = environment,
+                             .directory = subject->suite->directory,
+                             .plan = subject->plan,
+                             .progress = subject->progress,
+                             .timeout = subject->plan->timeout > 0 ? subject->plan->timeout : subject->one->timeout};
+    if (!argv || !(session->worker = worker_start(&options, error)))
+        return false;
+    g_autofree char *request = g_strconcat("build ", is_command ? "command" : subject->one->id, NULL);
+    g_autoptr(cJSON) built = worker_ask(session->worker, request, error);
+    if (!built || !heed(session, refusal_cause_in_worker(built), error))
+        return false;
+    session->pid = (int)json_get_number(built, "pid");
+    if (is_command)
+        return inspect_command(session, built, &options, error);
+    session->threads_before = thread_times(session->pid);
+    return subject->observation.metadata ||
+           field_object(built, "metadata", LIMIT_METADATA_BYTES / 4, &subject->observation.metadata, error);
+}
+
+static bool outcome(Session *session, bool succeeded)
+{
+    session->subject->failed |= !succeeded;
+    return succeeded;
+}
+
+Session *session_start(Subject *subject, GError **error)
+{
+    g_autoptr(Session) session = g_new0(Session, 1);
+    session->subject = subject;
+    return outcome(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
+}
+
+static bool time_batch(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error)
+{
+    g_autofree char *request = g_strdup_printf("time %d %d %d", warmup, count, cpu);
+    g_autoptr(cJSON) reply = worker_ask(session->worker, request, error);
+    if (!reply)
+        return false;
+    size_t n = 0;
+    g_autofree double *times = json_take_numbers(json_get(reply, "samples"), &n);
+    if (n != (size_t)count)
+        return fail(error, ERROR_INVALID, "the suite gave %zu samples in place of %d", n, count);
+    for (size_t i = 0; i < n; i++)
+        if (!worker_check_in_time(session->worker, times[i], error))
+            return false;
+    g_array_append_vals(samples, times, (guint)n);
+    session->wall += json_get_number(reply, "wall_ns");
+    session->subject->observation.wall += json_get_number(reply, "wall_ns");
+    session->subject->observation.cpu += json_get_number(reply, "cpu_ns");
+    return true;
+}
+
+bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error)
+{
+    return outcome(session, time_batch(session, warmup, count, cpu, samples, error));
+}
+
+/* Makes the kernel forget the process's peak RSS so far, which is the factory's. */
+static bool reset_peak(int pid, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/clear_refs", pid);
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    bool reset = (file >= 0 && write(file, "5", 1) == 1) ||
+                 fail(error, ERROR_INTERNAL, "cannot reset the peak RSS through %s: %s", path, g_strerror(errno));
+    if (file >= 0)
+        close(file);
+    return reset;
+}
+
+static bool weigh(Session *session, bool trace, Weight *weight, GError **error)
+{
+    bool from_outside = !trace && !suite_runs_commands(session->subject->suite);
+    g_autoptr(cJSON) prepared = worker_ask(session->worker, "prepare", error);
+    if (!prepared || (from_outside && !reset_peak(session->pid, error)))
+        return false;
+    double before = (double)process_status(session->pid, "VmRSS:") * 1024;
+    g_autoptr(cJSON) reply = worker_ask(session->worker, trace ? "trace" : "call", error);
+    if (!reply)
+        return false;
+    session->subject->progress->done++;
+    if (trace) {
+        weight->peak_allocated = json_get_number(reply, "peak_allocated");
+    } else if (from_outside) {
+        weight->peak_rss = MAX((double)process_status(session->pid, "VmHWM:") * 1024, before);
+        weight->rss_rise = weight->peak_rss - before;
+    } else {
+        weight->peak_rss = json_get_number(reply, "peak_rss");
+    }
+    return trace || weight->peak_rss > 0 || fail(error, ERROR_INTERNAL, "this kernel does not report peak RSS");
+}
+
+bool session_weigh(Session *session, bool trace, Weight *weight, GError **error)
+{
+    return outcome(session, weigh(session, trace, weight, error));
+}
+
+/* Adds the members of `from` to *into, and of objects within them. */
+static void merge(cJSON **into, const cJSON *from)
+{
+    for (const cJSON *item = from ? from->child : NULL; item; item = item->next) {
+        cJSON *existing = json_get(*into, item->string);
+        if (cJSON_IsObject(existing) && cJSON_IsObject(item))
+            merge(&existing, item);
+        else
+            json_set(into, item->string, json_copy(item));
+    }
+}
+
+/* Before the validator runs, so that what it loads and starts is not taken for the workload's. */
+static bool inspect_function(Session *session, GError **error)
+{
+    Subject *subject = session->subject;
+    observation_count_threads(&subject->observation, session->pid, session->threads_before, session->wall);
+    libraries_of_process(session->pid, &subject->run->environment);
+    g_autoptr(cJSON) facts = worker_ask(session->worker, "facts", error);
+    if (!facts)
+        return false;
+    merge(&subject->run->environment, json_get(facts, "environment"));
+    if (!subject->observation.pools)
+        subject->observation.pools = field_take(facts, "pools");
+    return heed(session, refusal_cause_in_worker(facts), error);
+}
+
+static bool finish(Session *session, GError **error)
+{
+    const Subject *subject = session->subject;
+    if (!suite_runs_commands(subject->suite) && !subject->plan->validate_only && !inspect_function(session, error))
+        return false;
+    g_autoptr(cJSON) verdict = worker_ask(session->worker, "validate", error);
+    if (!verdict)
+        g_prefix_error(error, "validation failed: ");
+    return verdict && worker_stop(session->worker, error);
+}
+
+bool session_finish(Session *session, GError **error)
+{
+    return outcome(session, finish(session, error));
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *walk)
+{
+    remove(path);
+    return 0;
+}
+
+void session_free(Session *session)
+{
+    g_clear_pointer(&session->worker, worker_free);
+    g_clear_pointer(&session->threads_before, g_hash_table_unref);
+    if (session->scratch)
+        nftw(session->scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    g_free(session->scratch);
+    g_free(session);
+}

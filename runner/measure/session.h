@@ -1,0 +1,43 @@
+/* One case in one fresh process: built, then timed or weighed, then validated. */
+#pragma once
+#include "measure/observation.h"
+#include "measure/suite.h"
+#include "measure/worker.h"
+
+/* A case that is being measured, alone or as one side of a pair. It borrows all but its observation. */
+typedef struct {
+    const Suite *suite;
+    const Case *one;
+    const Plan *plan;
+    Progress *progress;
+    Run *run; /* receives the results, and in its environment what was loaded */
+    Observation observation;
+    bool failed; /* whether the error is this side's */
+} Subject;
+
+/* Adds a result with no outcome yet to the subject's run, named as its case is. The run owns it. */
+Result *subject_add_result(const Subject *subject, const char *metric, const char *unit);
+
+typedef struct Session Session;
+
+/* Starts the process and runs the factory. Every failure below also marks the subject as failed. */
+Session *session_start(Subject *subject, GError **error);
+
+#define ANY_CPU (-1)
+
+/* Makes `warmup` calls, then appends the times of `count` more to `samples`, an array of doubles. */
+bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error);
+
+/* In bytes. */
+typedef struct {
+    double peak_rss, rss_rise, peak_allocated;
+} Weight;
+
+/* Makes one call, and sets the two RSS figures, or with `trace` Python's allocations. */
+bool session_weigh(Session *session, bool trace, Weight *weight, GError **error);
+
+/* Validates the last output, notes what was loaded, and lets the process end. */
+bool session_finish(Session *session, GError **error);
+
+void session_free(Session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)

@@ -1,0 +1,239 @@
+/* Starts a worker, talks to it, watches it, and ends it with all its descendants. */
+#include "measure/worker.h"
+#include "core/wire/quantity.h"
+#include "measure/interrupt.h"
+#include "measure/lib/channel.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DEFAULT_TIMEOUT_NS 600e9
+#define TICK_MS 100
+#define SHOWN_LOG_BYTES 4096
+#define KEPT_LOG_BYTES (1 << 20)
+
+struct Worker {
+    const Plan *plan;
+    Progress *progress;
+    double timeout;
+    pid_t pid; /* also its process group; not reaped until the end, so that the number stays ours */
+    int socket;
+    int log; /* its messages, in memory; -1 when they are shown as they come */
+    ChannelPage *page;
+    int64_t done, last_sign_of_life;
+    bool answers; /* false from a request until its reply, and once stopped */
+};
+
+char *worker_find_part(const char *name, GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (!self)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(self);
+    static const char *const places[] = {"libexec/tailmark", "../libexec/tailmark"}; /* as built, and as installed */
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *path = g_build_filename(folder, places[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_canonicalize_filename(path, NULL);
+    }
+    (void)fail(error, ERROR_NOT_FOUND, "%s/%s/%s is missing: install all of Tailmark, not its program alone", folder,
+               places[1], name);
+    return NULL;
+}
+
+static void set_up_child(gpointer data)
+{
+    const Plan *plan = data;
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGTTOU, SIG_IGN); /* its group is in the background, and may still write to the terminal */
+    if (plan->cpu_list)
+        sched_setaffinity(0, sizeof plan->cpus, &plan->cpus);
+}
+
+static bool spawn(Worker *worker, const WorkerOptions *options, const int channel[2], GError **error)
+{
+    static const int targets[] = {CHANNEL_SOCKET, CHANNEL_PAGE};
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_strdupv(options->environment), CHANNEL_VARIABLE, CHANNEL_VERSION, TRUE);
+    /* Its standard output must never reach ours, which may be a run document. */
+    int shown = worker->log < 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | (shown < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0);
+    signal(SIGCHLD, SIG_DFL);
+    bool started = g_spawn_async_with_pipes_and_fds(options->directory, (const char *const *)options->argv,
+                                                    (const char *const *)environment, flags, set_up_child,
+                                                    (gpointer)options->plan, -1, shown, worker->log, channel, targets,
+                                                    G_N_ELEMENTS(targets), &worker->pid, NULL, NULL, NULL, error);
+    if (shown >= 0)
+        close(shown);
+    return started;
+}
+
+Worker *worker_start(const WorkerOptions *options, GError **error)
+{
+    interrupt_hold();
+    g_autoptr(Worker) worker = g_new(Worker, 1);
+    *worker = (Worker){.plan = options->plan,
+                       .progress = options->progress,
+                       .page = MAP_FAILED,
+                       .timeout = options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT_NS,
+                       .log = options->plan->show_output ? -1 : memfd_create("tailmark-log", MFD_CLOEXEC)};
+    int ends[2] = {-1, -1}, page = memfd_create("tailmark-page", MFD_CLOEXEC);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 && ftruncate(page, sizeof(ChannelPage)) == 0)
+        worker->page = mmap(NULL, sizeof(ChannelPage), PROT_READ, MAP_SHARED, page, 0);
+    worker->socket = ends[0];
+    worker->answers = worker->page != MAP_FAILED
+                          ? spawn(worker, options, (int[]){ends[1], page}, error)
+                          : fail(error, ERROR_INTERNAL, "cannot start a process: %s", g_strerror(errno));
+    close(ends[1]);
+    close(page);
+    return worker->answers ? g_steal_pointer(&worker) : NULL;
+}
+
+/* Makes a program's bytes safe for a terminal and for JSON. */
+static char *printable(const char *bytes, size_t length)
+{
+    char *text = g_utf8_make_valid(bytes, (gssize)length);
+    for (char *at = text; *at; at = g_utf8_next_char(at))
+        if (g_unichar_iscntrl(g_utf8_get_char(at)) && *at != '\n' && *at != '\t')
+            memset(at, ' ', (size_t)(g_utf8_next_char(at) - at));
+    return g_strchomp(text);
+}
+
+/* Always false. */
+static bool fail_with_log(const Worker *worker, const char *reason, GError **error)
+{
+    char tail[SHOWN_LOG_BYTES];
+    off_t from = MAX(lseek(worker->log, 0, SEEK_CUR) - SHOWN_LOG_BYTES, MAX(worker->page->log_start, 0));
+    ssize_t length = pread(worker->log, tail, sizeof tail, from);
+    g_autofree char *log = printable(tail, (size_t)MAX(length, 0));
+    g_autofree char *cause = printable(reason, MIN(strlen(reason), SHOWN_LOG_BYTES / 4));
+    return fail(error, ERROR_INVALID, "%s%s%s", cause, *log ? "\n" : "", log);
+}
+
+bool worker_check_in_time(const Worker *worker, double ns, GError **error)
+{
+    if (ns <= worker->timeout)
+        return true;
+    g_autofree char *reason =
+        g_strdup_printf("timed out after %s (see --timeout)", quantity_format(worker->timeout, "ns").text);
+    return fail_with_log(worker, reason, error);
+}
+
+/* Follows the worker's progress, and fails once it has made none for too long. */
+static bool watch(Worker *worker, GError **error)
+{
+    int64_t now = clock_ns(CLOCK_MONOTONIC), done = worker->page->done;
+    if (done != worker->done)
+        worker->last_sign_of_life = now;
+    if (worker->progress) {
+        worker->progress->done += (size_t)(done - worker->done);
+        worker->plan->show_progress(worker->progress->label, worker->progress->done, worker->progress->total);
+    }
+    worker->done = done;
+    return interrupt_check(error) && worker_check_in_time(worker, (double)(now - worker->last_sign_of_life), error);
+}
+
+static void forget_old_messages(const Worker *worker)
+{
+    off_t old = lseek(worker->log, 0, SEEK_CUR) - KEPT_LOG_BYTES;
+    if (old > 0)
+        fallocate(worker->log, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, old);
+}
+
+static bool has_ended(const Worker *worker, siginfo_t *end)
+{
+    *end = (siginfo_t){0};
+    return waitid(P_PID, (id_t)worker->pid, end, WEXITED | WNOHANG | WNOWAIT) != 0 || end->si_pid != 0;
+}
+
+static bool await_end(Worker *worker, siginfo_t *end, GError **error)
+{
+    for (gulong pause_us = 50; !has_ended(worker, end); pause_us = MIN(pause_us + pause_us / 2, 10000)) {
+        g_usleep(pause_us);
+        forget_old_messages(worker);
+        if (!watch(worker, error))
+            return false;
+    }
+    return true;
+}
+
+static bool fail_by_end(const Worker *worker, const siginfo_t *end, const char *when, GError **error)
+{
+    g_autofree char *reason =
+        end->si_code == CLD_EXITED
+            ? g_strdup_printf("its process exited with status %d %s", end->si_status, when)
+            : g_strdup_printf("crashed with signal %d (%s) %s", end->si_status, g_strsignal(end->si_status), when);
+    return fail_with_log(worker, reason, error);
+}
+
+static bool receive_line(Worker *worker, GString *line, GError **error)
+{
+    while (!line->len || line->str[line->len - 1] != '\n') {
+        char bytes[1 << 16];
+        siginfo_t end;
+        bool readable = poll(&(struct pollfd){.fd = worker->socket, .events = POLLIN}, 1, TICK_MS) > 0;
+        ssize_t length = readable ? recv(worker->socket, bytes, sizeof bytes, MSG_DONTWAIT) : 0;
+        if (length > 0) {
+            g_string_append_len(line, bytes, length);
+            worker->last_sign_of_life = clock_ns(CLOCK_MONOTONIC);
+        } else if (readable || has_ended(worker, &end)) { /* a descendant may keep the socket open */
+            return await_end(worker, &end, error) && fail_by_end(worker, &end, "before it answered", error);
+        }
+        forget_old_messages(worker);
+        if (!watch(worker, error))
+            return false;
+    }
+    return true;
+}
+
+cJSON *worker_ask(Worker *worker, const char *request, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(request);
+    g_string_append_c(line, '\n');
+    worker->answers = false;
+    worker->last_sign_of_life = clock_ns(CLOCK_MONOTONIC);
+    send(worker->socket, line->str, line->len, MSG_NOSIGNAL); /* a worker that has died is found out below */
+    if (!receive_line(worker, g_string_truncate(line, 0), error))
+        return NULL;
+    JsonFlags flags = JSON_UNBOUNDED | (g_str_has_prefix(request, "time ") ? JSON_PACK : 0);
+    g_autoptr(cJSON) reply = json_parse(line->str, line->len, flags, error);
+    if (!reply)
+        return NULL;
+    worker->answers = true;
+    const char *failure = json_get_string(reply, "error");
+    return !failure || fail_with_log(worker, failure, error) ? g_steal_pointer(&reply) : NULL;
+}
+
+bool worker_stop(Worker *worker, GError **error)
+{
+    siginfo_t end;
+    worker->answers = false;
+    worker->last_sign_of_life = clock_ns(CLOCK_MONOTONIC);
+    shutdown(worker->socket, SHUT_WR);
+    return await_end(worker, &end, error) &&
+           ((end.si_code == CLD_EXITED && end.si_status == 0) || fail_by_end(worker, &end, "at the end", error));
+}
+
+void worker_free(Worker *worker)
+{
+    if (worker->answers)
+        worker_stop(worker, NULL);
+    if (worker->pid > 0) {
+        kill(-worker->pid, SIGKILL);
+        kill(worker->pid, SIGKILL); /* in case it left its group */
+        while (waitpid(worker->pid, NULL, 0) < 0 && errno == EINTR)
+            continue;
+    }
+    if (worker->page != MAP_FAILED)
+        munmap(worker->page, sizeof *worker->page);
+    close(worker->socket);
+    close(worker->log);
+    g_free(worker);
+    interrupt_release();
+}

@@ -1,0 +1,39 @@
+/* The CLI's side of the channel (measure/lib/channel.h): one worker, in a process group of its own. */
+#pragma once
+#include "core/wire/json_reader.h"
+#include "measure/plan.h"
+
+typedef struct Worker Worker;
+
+/* Counts the calls of one case, over all its workers. */
+typedef struct {
+    const char *label;
+    size_t done, total;
+} Progress;
+
+typedef struct {
+    char **argv, **environment;
+    const char *directory; /* NULL for here */
+    const Plan *plan;      /* outlives the worker, as `progress` does */
+    double timeout;        /* ns that any one call or step may take; 0 for the default */
+    Progress *progress;    /* may be NULL */
+} WorkerOptions;
+
+Worker *worker_start(const WorkerOptions *options, GError **error);
+
+/* Sends a request and waits for its reply, with number arrays packed. A reply with "error", a crash, a time-out and
+ * Ctrl-C are errors, which quote the end of the worker's messages. */
+cJSON *worker_ask(Worker *worker, const char *request, GError **error);
+
+/* Fails as a time-out if a call that took `ns` was over the limit. */
+bool worker_check_in_time(const Worker *worker, double ns, GError **error);
+
+/* Lets the worker clean up and exit. Fails unless its status is 0. */
+bool worker_stop(Worker *worker, GError **error);
+
+/* Stops a worker that still answers, and kills whatever is left of its process group. */
+void worker_free(Worker *worker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
+
+/* The path of a file that is installed with the CLI. The caller frees it. */
+char *worker_find_part(const char *name, GError **error);

@@ -1,0 +1,96 @@
+"""The C library, through ctypes: the timing loop, and all statistics."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+
+from .errors import BenchError
+
+FILE_NAME = "_tailmark.so"
+
+
+class DoubtTexts(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("meaning", c_char_p), ("advice", c_char_p), ("quiet", c_bool)]
+
+
+class Budget(ctypes.Structure):
+    _fields_ = [("percentile", c_double), ("limit_ms", c_double), ("fps", c_double)]
+
+
+class _PythonWork(ctypes.Structure):
+    _fields_ = [(name, c_void_p) for name in ("call", "release", "check_signals", "operation", "setup", "wait")]
+
+
+class _Batch(ctypes.Structure):
+    _fields_ = [("warmup", c_int64), ("count", c_int64), ("samples", POINTER(c_double)), ("done", POINTER(c_int64))]
+
+
+def _find_file() -> str:
+    """The package's own copy; or the CLI's, where pip found no compiler."""
+    own = os.path.join(os.path.dirname(__file__), FILE_NAME)
+    if os.path.exists(own):
+        return own
+    import shutil
+    folder = os.path.dirname(os.path.realpath(shutil.which("tailmark") or own))
+    for prefix in (folder, os.path.dirname(folder)):
+        path = os.path.join(prefix, "libexec", "tailmark", "python", "tailmark", FILE_NAME)
+        if os.path.exists(path):
+            return path
+    raise BenchError("Tailmark's C library is missing: put the tailmark command on PATH, "
+                     "or install this package again where there is a C compiler")
+
+
+@functools.cache
+def library() -> ctypes.PyDLL:
+    """The library. Calls into it keep the interpreter's lock, and raise what a callable raised."""
+    loaded = ctypes.PyDLL(_find_file())
+    for name, result, arguments in [
+        ("status_message", c_char_p, [c_int]),
+        ("latency_from_samples", c_int, [POINTER(c_double), c_int, c_int, c_int, POINTER(c_void_p)]),
+        ("latency_free", None, [c_void_p]),
+        ("percentile_ms", c_double, [c_void_p, c_double]),
+        ("interval_ms", None, [c_void_p, c_double, POINTER(c_double), POINTER(c_double)]),
+        ("ms_per_frame", c_double, [c_void_p]),
+        ("fps", c_double, [c_void_p]),
+        ("tail_is_trustworthy", c_bool, [c_void_p]),
+        ("describe", c_char_p, [c_void_p]),
+        ("doubt", c_bool, [c_void_p, c_size_t, POINTER(DoubtTexts)]),
+        ("judge", c_int, [c_void_p, POINTER(Budget), POINTER(c_int)]),
+        ("python_check_counts", c_int, [c_int, c_int, c_int]),
+        ("python_time", ctypes.py_object, [POINTER(_PythonWork), POINTER(_Batch)]),
+        ("python_cpu_ns", c_double, []),
+        ("python_instrumentation", c_char_p, []),
+    ]:
+        function = getattr(loaded, "tailmark_" + name)
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+def check(status: int) -> None:
+    """Raises for any status but TAILMARK_OK."""
+    if status:
+        raise BenchError(library().tailmark_status_message(status).decode())
+
+
+def time_calls(operation: Callable[[], object], setup: Callable[[], object] | None, wait: Callable[[], object] | None,
+               warmup: int, count: int, done: c_int64) -> tuple[list[int], object]:
+    """Makes at least one call, counting each in `done`. Gives the times in ns, and the last call's output."""
+    api = ctypes.pythonapi
+    functions = [ctypes.cast(function, c_void_p)
+                 for function in (api.PyObject_CallNoArgs, api.Py_DecRef, api.PyErr_CheckSignals)]
+    work = _PythonWork(*functions, *(None if hook is None else id(hook) for hook in (operation, setup, wait)))
+    samples = (c_double * count)()
+    output = library().tailmark_python_time(work, _Batch(warmup, count, samples, ctypes.pointer(done)))
+    refuse_unfinished(output)
+    return list(map(int, samples)), output
+
+
+def refuse_unfinished(output: object) -> None:
+    """Calling a coroutine or generator function does none of its work, and would look very fast."""
+    kind = type(output).__name__
+    if type(output).__module__ == "builtins" and kind in ("coroutine", "generator", "async_generator"):
+        raise BenchError(f"the operation returned a {kind}, whose work has not been done: run it to its end inside")

@@ -1,0 +1,167 @@
+"""A Python suite's side of `tailmark suite`. runner/measure/lib/channel.h describes the requests."""
+
+from __future__ import annotations
+
+import ctypes
+import faulthandler
+import gc
+import json
+import mmap
+import os
+import sys
+import time
+from collections.abc import Callable
+from types import ModuleType
+
+from . import facts, native
+from .errors import BenchError
+from .instrumentation import find_cause
+from .suite import Case, Suite, Work
+
+SOCKET, PAGE, PAGE_BYTES = 3, 4, 16
+Reply = dict[str, object]
+
+
+def _load_suite(path: str) -> Suite:
+    """Runs the file as a module, without leaving bytecode beside it."""
+    name = os.path.basename(path).removesuffix(".py")
+    module = ModuleType(name)
+    module.__file__ = path
+    sys.modules.setdefault(name, module)
+    with open(path, "rb") as source:
+        exec(compile(source.read(), path, "exec", dont_inherit=True), vars(module))
+    suites = {value for value in vars(module).values() if isinstance(value, Suite)}
+    if len(suites) != 1:
+        raise BenchError(f"the file must make one tailmark.Suite at its top level, and makes {len(suites)}")
+    return suites.pop()
+
+
+def _chosen_params(case: Case) -> dict[str, object]:
+    """The declared values themselves, since JSON does not keep 1.0 apart from 1."""
+    return {name: values[values.index(json.loads(os.environ["TAILMARK_PARAM_" + name]))]
+            for name, values in case.grid.items()}
+
+
+def _start_on(cpu: int) -> None:
+    """Moves to a CPU, and is then as free as before."""
+    allowed = os.sched_getaffinity(0)
+    if cpu in allowed:
+        os.sched_setaffinity(0, {cpu})
+        os.sched_setaffinity(0, allowed)
+
+
+class Worker:
+    """Serves one case. Each `answer_` method is a request."""
+
+    work: Work
+
+    def __init__(self, path: str, done: ctypes.c_int64) -> None:
+        self.path, self.done = path, done
+        self.own_modules = set(sys.modules) | {os.path.basename(path).removesuffix(".py")}
+        self.output: object = None
+        self.restore_threads: Callable[[], object] = lambda: None
+
+    def answer_list(self, _: str) -> Reply:
+        suite = _load_suite(self.path)
+        return {**suite.declaration, "cases": [case.declaration for case in suite.cases.values()],
+                "pid": os.getpid(), "instrumented": find_cause()}
+
+    def answer_build(self, name: str) -> Reply:
+        case = _load_suite(self.path).cases[name]
+        if case.thread_control:
+            get_threads, set_threads = case.thread_control
+            before = get_threads()
+            self.restore_threads = lambda: set_threads(before)
+            set_threads(int(os.environ["TAILMARK_THREADS"]))
+        made = case.factory(**_chosen_params(case))
+        if not (isinstance(made, tuple) and len(made) >= 2 and callable(made[0]) and callable(made[1])):
+            raise BenchError("the factory must return tailmark.Work(operation, validate)")
+        self.work = Work(*made)
+        native.library()
+        gc.collect()  # the factory's garbage is not the operation's to collect
+        return {"metadata": self.work.metadata, "pid": os.getpid(), "instrumented": find_cause()}
+
+    def answer_time(self, arguments: str) -> Reply:
+        warmup, count, cpu = map(int, arguments.split())
+        work, cpu_ns = self.work, native.library().tailmark_python_cpu_ns
+        self.output = None
+        _start_on(cpu)
+        start, cpu_before = time.monotonic_ns(), cpu_ns()
+        samples, self.output = native.time_calls(work.operation, work.setup, work.wait, warmup, count, self.done)
+        return {"cpu_ns": cpu_ns() - cpu_before, "wall_ns": time.monotonic_ns() - start, "samples": samples}
+
+    def answer_prepare(self, _: str) -> Reply:
+        for hook in filter(None, (self.work.setup, self.work.wait)):
+            hook()
+        gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)  # else the operation could reuse what the factory freed, unseen
+        return {}
+
+    def answer_call(self, _: str) -> Reply:
+        self.output = self.work.operation()
+        if self.work.wait:
+            self.work.wait()
+        native.refuse_unfinished(self.output)
+        return {}
+
+    def answer_trace(self, _: str) -> Reply:
+        import tracemalloc
+        tracemalloc.start()
+        self.answer_call("")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return {"peak_allocated": peak}
+
+    def answer_facts(self, _: str) -> Reply:
+        return {"pid": os.getpid(), "instrumented": find_cause(), "environment": facts.environment(self.own_modules),
+                "pools": facts.pools()}
+
+    def answer_validate(self, _: str) -> Reply:
+        verdict = self.work.validate(self.output)
+        if isinstance(verdict, str):
+            raise BenchError(f"the validator returned {verdict!r}")
+        if verdict is not None and not verdict:
+            raise BenchError("the validator returned False")
+        return {}
+
+    def answer(self, request: str) -> bytes:
+        verb, _, arguments = request.partition(" ")
+        try:
+            return _encode(getattr(self, "answer_" + verb)(arguments))
+        except BenchError as error:
+            return _encode({"error": str(error)})
+        except Exception as error:
+            _print_traceback(error)
+            return _encode({"error": f"{type(error).__name__}: {error}".removesuffix(": ")})
+
+
+def _plain(value: object) -> object:
+    """Metadata may hold NumPy's numbers and types, paths and the like."""
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else str(value)
+
+
+def _encode(reply: Reply) -> bytes:
+    text = json.dumps(reply, default=_plain, allow_nan=False, ensure_ascii=False)
+    return text.encode(errors="replace") + b"\n"
+
+
+def _print_traceback(error: Exception) -> None:
+    """Prints the frames that are the suite's own."""
+    import traceback
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__)
+              if os.path.dirname(frame.filename) != os.path.dirname(__file__)]
+    print("".join(traceback.format_list(frames)), end="", file=sys.stderr, flush=True)
+
+
+def serve(path: str) -> None:
+    """Answers requests until they end."""
+    del os.environ["TAILMARK_WORKER"]
+    faulthandler.enable()
+    worker = Worker(path, ctypes.c_int64.from_buffer(mmap.mmap(PAGE, PAGE_BYTES)))
+    os.close(PAGE)
+    os.set_inheritable(SOCKET, False)
+    with open(SOCKET, "rb") as requests, open(SOCKET, "wb", closefd=False) as replies:
+        for request in requests:
+            replies.write(worker.answer(request.decode().removesuffix("\n")))
+            replies.flush()
+    worker.restore_threads()
