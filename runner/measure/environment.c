@@ -1,6 +1,5 @@
 /* The environment of whatever the runner starts. */
 #include "measure/environment.h"
-#include <stdbool.h>
 
 static const char *const secret_patterns[] = {
     "TAILMARK_*TOKEN*",   "TAILMARK_*SECRET*",    "GITHUB_*TOKEN",    "GITHUB_PAT",        "GH_*TOKEN",
@@ -28,14 +27,19 @@ static const char *const thread_variables[] = {
     "TF_NUM_INTEROP_THREADS",
 };
 
-static bool is_secret(const char *entry)
+bool environment_is_secret(const char *name)
 {
-    g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
     for (size_t i = 0; i < G_N_ELEMENTS(secret_patterns); i++)
         if (g_pattern_match_simple(secret_patterns[i], name))
             return true;
+    return false;
+}
+
+static bool is_secret(const char *entry)
+{
+    g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
     /* The server's address may hold a proxy's password. */
-    return g_str_equal(name, "TAILMARK_SERVER") && strchr(entry, '@');
+    return environment_is_secret(name) || (g_str_equal(name, "TAILMARK_SERVER") && strchr(entry, '@'));
 }
 
 GStrv environment_for_child(void)

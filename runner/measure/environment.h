@@ -1,6 +1,10 @@
 /* The environment of whatever the runner starts. */
 #pragma once
 #include <glib.h>
+#include <stdbool.h>
+
+/* Whether a variable of this name holds a Tailmark or forge token. */
+bool environment_is_secret(const char *name);
 
 /* This process's environment without any Tailmark or forge token. The caller frees it with g_strfreev. */
 GStrv environment_for_child(void);
