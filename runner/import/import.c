@@ -115,6 +115,8 @@ static FileOutcome read_bytes(Import *import, char *bytes, size_t length)
         return FILE_READ;
     if (strspn(text, " \t\r\n") == length)
         return FILE_EMPTY;
+    const char *start = text + strspn(text, " \t\r\n");
+    g_snprintf(import->opening, sizeof import->opening, "%.*s", (int)sizeof import->opening - 1, start);
     if (!formats_read(import, text, length))
         return FILE_UNKNOWN;
     g_clear_pointer(&text, g_free);
@@ -136,7 +138,9 @@ static void require_read(Import *import, FileOutcome outcome)
     if (outcome == FILE_UNKNOWN && import->options->format)
         import_fail(import, "this is not a file of the format '%s'", import->options->format);
     else if (outcome == FILE_UNKNOWN)
-        import_fail(import, "this is no results file of a known format ('tailmark convert --help' lists them)");
+        import_fail(import,
+                    "this is no results file of a known format ('tailmark convert --help' lists them); it begins: %s",
+                    import->opening);
     else if (outcome == FILE_EMPTY && import->first_left_out)
         import_fail(import, "no measurement is left in the file (%s)", import->first_left_out);
     else if (outcome == FILE_EMPTY)

@@ -23,6 +23,7 @@ typedef struct {
     GHashTable *scales;     /* by unit as written */
     GHashTable *side_files; /* by path */
     char *first_left_out;   /* in this file */
+    char opening[32];       /* this file's first words */
     size_t measured;        /* figures taken so far */
     size_t expanded;        /* samples that this file's histograms stand for */
 } Import;

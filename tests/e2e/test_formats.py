@@ -292,6 +292,14 @@ def test_refusals(tailmark, text, cause):
     assert cause in refusal(tailmark, "-", input=text)
 
 
+def test_console_output_with_other_text_in_it(tailmark):
+    go = "[ci] starting\ngoos: linux\nBenchmarkA-2 \tok then\nFAILOVER ready\n  10\t 5 ns/op\nPASS\n"
+    assert figures(convert(tailmark, "-", input=go)) == [time("BenchmarkA-2", BATCH, [5])]
+    cargo = "\x1b[32ma\x1b[0m   time:   [1 ns \x1b[1m2 ns\x1b[0m 3 ns]\ntest b ... hi\nbench: 7 ns/iter (+/- 1)\n"
+    cargo += "test c ... bench: 9 ns/iter (+/- 1)\n"
+    assert [row[::5] for row in figures(convert(tailmark, "-", input=cargo))] == [("a", 2), ("b", 7), ("c", 9)]
+
+
 def test_format_settles_a_doubt(tailmark):
     both = "BenchmarkA 10 5 ns/op\ntest b ... bench: 7 ns/iter (+/- 1)\n"
     assert figures(convert(tailmark, "-", input=both)) == [time("BenchmarkA", BATCH, [5])]

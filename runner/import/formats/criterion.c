@@ -58,12 +58,12 @@ static void read_sample_file(Import *import, const cJSON *samples)
 
 bool criterion_is_json(const cJSON *root)
 {
-    return json_get_string(root, "reason") || (json_get(root, "iters") && json_get(root, "times"));
+    return json_get_string(root, "reason") || (cJSON_IsArray(json_get(root, "iters")) && json_get(root, "times"));
 }
 
 void criterion_read_json(Import *import, cJSON *root)
 {
-    if (json_get(root, "reason"))
+    if (json_get_string(root, "reason"))
         read_message(import, root);
     else
         read_sample_file(import, root);
@@ -122,6 +122,9 @@ static void read_console(Import *import, const char *text)
             g_string_assign(previous, line);
         }
     }
+    if (strstr(text, " ... bench:")) /* one `cargo bench` can run both harnesses */
+        libtest_read_text(import, text);
+    import->line = 0;
     if (!import->error)
         import_note(import, "Criterion's console text has only summaries; the folder target/criterion has the samples");
 }

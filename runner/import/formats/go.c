@@ -183,9 +183,10 @@ static void read_line(Reading *reading, char *line, bool is_unended)
     if (failed || skipped) {
         char *rest = failed ? failed + strlen(FAILED) : skipped + strlen(SKIPPED);
         report(reading, next_word(&rest), failed ? "failed" : "skipped");
-    } else if (g_str_has_prefix(line, "FAIL") || g_str_has_prefix(line, "exit status")) {
+    } else if (g_str_equal(line, "FAIL") || g_str_has_prefix(line, "FAIL\t") ||
+               g_str_has_prefix(line, "exit status ")) {
         report(reading, reading->waiting->str, "failed");
-    } else if (g_str_has_prefix(line, "PASS") || g_str_has_prefix(line, "ok ")) {
+    } else if (g_str_equal(line, "PASS") || g_str_has_prefix(line, "ok  \t")) {
         g_string_truncate(reading->waiting, 0);
     } else if (reading->waiting->len && (figures = find_figures(line))) {
         read_figures(reading, figures, is_unended);
@@ -202,7 +203,7 @@ void go_read_text(Import *import, const char *text)
     g_autoptr(GHashTable) betters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Reading reading = {.import = import, .waiting = waiting, .units = units, .betters = betters};
     for (char *line; (line = lines_read(&lines, import));)
-        read_line(&reading, line, lines.is_unended);
+        read_line(&reading, g_strchomp(line), lines.is_unended);
     import->line = lines.number;
     if (waiting->len)
         import_fail(import, "the file is cut short in the middle of %s", waiting->str);

@@ -7,8 +7,8 @@
 bool hyperfine_is_json(const cJSON *root)
 {
     const cJSON *first = json_first(json_get(root, "results"));
-    return json_get_string(first, "command") && !json_get(first, "benchmark") &&
-           (json_get(first, "times") || json_get(first, "mean"));
+    return !json_get(first, "benchmark") &&
+           (json_get(first, "times") || (json_get(first, "command") && json_get(first, "mean")));
 }
 
 static void read_command(Import *import, cJSON *command)

@@ -10,7 +10,7 @@ static void read_task(Entry *entry, const cJSON *task)
     size_t n;
     g_autofree double *samples = json_take_numbers(json_get(latency, "samples"), &n);
     if ((error && !cJSON_IsNull(error)) || (!n && isnan(json_get_number(latency, "mean")))) {
-        const char *message = cJSON_IsString(error) ? error->valuestring : json_get_string(error, "message");
+        const char *message = cJSON_IsString(error) ? cJSON_GetStringValue(error) : json_get_string(error, "message");
         entry_report(entry, "failed%s%s", message ? ": " : " or skipped", message ? message : "");
     } else if (n) {
         entry_add_sorted(entry, "ms", samples, n, SAMPLE_CALL);
@@ -25,7 +25,8 @@ bool tinybench_is_json(const cJSON *root)
     for (const cJSON *task = cJSON_IsArray(root) ? root->child : NULL; task; task = task->next) {
         const cJSON *result = cJSON_IsObject(json_get(task, "result")) ? json_get(task, "result") : task;
         /* "samples" alone is too common a word to vouch for milliseconds. */
-        bool has_statistics = json_get(result, "hz") || json_get(result, "period") || json_get(result, "error") ||
+        bool has_statistics = json_get(result, "hz") || json_get(result, "period") ||
+                              (json_get(result, "samples") && json_get(result, "mean")) || json_get(result, "error") ||
                               cJSON_IsObject(json_get(result, "latency"));
         if (json_get_string(task, "name") && has_statistics)
             return true;
