@@ -1,0 +1,20 @@
+/* Runs the git command, with no prompt, no optional lock and none of Tailmark's or a forge's tokens. */
+#pragma once
+#include "core/model/error.h"
+
+typedef struct {
+    const char *directory;  /* NULL for the current one */
+    char *const *variables; /* "NAME=VALUE" entries to add to the environment, or NULL */
+    gint64 deadline;        /* on g_get_monotonic_time's clock, when git and its children are ended; 0 for none */
+} GitCall;
+
+/* Gives standard output without its closing line break, for the caller to free. When git fails, gives NULL, and the
+ * error holds what git said. `arguments` ends with NULL. */
+char *git_call(const GitCall *call, const char *const *arguments, GError **error);
+
+/* git_output(directory, error, "rev-parse", "HEAD") */
+#define git_output(folder, error, ...)                                                                                 \
+    git_call(&(GitCall){.directory = (folder)}, (const char *const[]){__VA_ARGS__, NULL}, (error))
+
+/* Deletes a scratch folder and all that is in it, following no link. */
+void scratch_folder_remove(const char *path);
