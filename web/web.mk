@@ -5,6 +5,8 @@ WEB_MODULES := $(filter %.js,$(WEB_FILES)) vendor/chart.js
 WEB_PACKAGES := $(BUILD)/npm/node_modules
 WEB_TOOLS := web/node_modules/.package-lock.json
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel=error
+PRETTIER := web/node_modules/.bin/prettier --print-width 120 --single-quote --object-wrap collapse --log-level warn \
+	'web/**/*.{js,ts}' $(wildcard tests/browser/*.mjs)
 
 $(WEB_PACKAGES)/.package-lock.json: web/package.json web/package-lock.json | $(BUILD)/needs/web
 	@echo "  npm chart.js"
@@ -30,8 +32,12 @@ $(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(W
 		web/index.html >$(BUILD)/web/index.html
 	@touch $@
 
-.PHONY: lint-web test-browser
+.PHONY: format-web lint-web test-browser
+format-web: $(WEB_TOOLS)
+	$(PRETTIER) --write
+
 lint-web: $(WEB_TOOLS)
+	$(PRETTIER) --check
 	web/node_modules/.bin/eslint --config web/eslint.config.js --max-warnings 0 web $(wildcard tests/browser)
 	web/node_modules/.bin/tsc --project web/tsconfig.json
 

@@ -1,0 +1,93 @@
+// Talks to the server. A path with no leading slash is below the current project.
+import { projectName, queryText } from './router.js';
+
+/** @typedef {import('./router.js').Query} Query */
+
+export const LIST_LIMIT = 10000;
+
+export class ApiError extends Error {
+  /** @param {number} status 0 when the server gave no answer @param {string} detail */
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+/** Replies read for this page, so that changing its state asks the server nothing twice.
+ * @type {Map<string, Promise<any>>} */
+const replies = new Map();
+
+export const forgetReplies = () => replies.clear();
+
+/** @param {string} path @param {Query} [query] */
+export function apiUrl(path, query = {}) {
+  const below = path.startsWith('/') ? path : `/projects/${projectName()}${path && '/'}${path}`;
+  return `api/v1${below}${queryText(query)}`;
+}
+
+/** Gives JSON parsed, and anything else as text. @param {string} url @param {RequestInit} [options] */
+export async function request(url, options) {
+  const response = await fetch(url, { cache: 'no-store', ...options }).catch(() => {
+    throw new ApiError(0, 'The server did not answer.');
+  });
+  const isJson = response.headers.get('Content-Type')?.includes('json') && response.status !== 204;
+  const body = await (isJson ? response.json() : response.text());
+  if (!response.ok) throw new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);
+  return body;
+}
+
+/** Callers share the reply, and must not change it. @param {string} path @param {Query} [query] */
+export function get(path, query) {
+  const url = apiUrl(path, query);
+  let reply = replies.get(url);
+  if (!reply) {
+    replies.set(url, (reply = request(url)));
+    reply.catch(() => replies.delete(url));
+  }
+  return reply;
+}
+
+/** A whole list, however many pages it has. @param {string} path @param {string} key @param {Query} [query]
+ * @returns {Promise<any[]>} */
+export async function getList(path, key, query) {
+  const pages = [await get(path, { ...query, limit: LIST_LIMIT })];
+  while (pages.at(-1).next) pages.push(await get(path, { ...query, limit: LIST_LIMIT, cursor: pages.at(-1).next }));
+  return pages.flatMap((page) => page[key]);
+}
+
+/** @param {string} method @param {string} path @param {object} [body] */
+export async function send(method, path, body) {
+  const headers = { 'X-Tailmark': '1', ...(body && { 'Content-Type': 'application/json' }) };
+  try {
+    return await request(apiUrl(path), { method, headers, body: body && JSON.stringify(body) });
+  } finally {
+    forgetReplies();
+  }
+}
+
+/** @returns {Promise<Api.Branch[]>} the most recently measured ones */
+export const getBranches = async () => (await get('branches', { limit: 200 })).branches;
+
+/** @param {number | string} id @returns {Promise<Api.Result>} */
+export const getResult = (id) => get(`results/${id}`, { samples: 'false' });
+
+/** @param {string} benchmark @returns {Promise<Api.Series[]>} */
+export const getSeriesOf = (benchmark) => getList('series', 'series', { benchmark });
+
+/** @param {string | null} branch @returns {Promise<Api.Overview>} */
+export async function getOverview(branch) {
+  const rows = await getList('overview', 'rows', { branch });
+  return { rows, branch: (await get('overview', { branch, limit: LIST_LIMIT })).branch };
+}
+
+/** @param {string} benchmark @returns {Promise<Api.BenchmarkSetting>} */
+export async function getBenchmarkSetting(benchmark) {
+  /** @type {Api.BenchmarkSetting[]} */
+  const settings = await getList('benchmark-settings', 'settings');
+  return settings.find((each) => each.benchmark === benchmark) ?? { benchmark, muted: false, smallest_change: null };
+}
+
+/** @param {string} benchmark @param {Partial<Api.BenchmarkSetting>} changes */
+export async function changeBenchmarkSetting(benchmark, changes) {
+  return send('PUT', 'benchmark-settings', { ...(await getBenchmarkSetting(benchmark)), ...changes });
+}

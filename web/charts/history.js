@@ -1,0 +1,208 @@
+// Draws percentiles over commits or dates, with their intervals, doubts, markers and the budget.
+import { extent } from '../collections.js';
+import { counted, formatRange, formatTime, formatValue, placeName, shortened } from '../format.js';
+import { color, faded } from '../theme.js';
+import { TRUST_LOOKS, trustOf } from '../ui/labels.js';
+import { caption, inPlot, mark, rule, upright } from './paint.js';
+import { axisWith, lineChart, placeAxis, valueAxis, withMargin } from './setup.js';
+import { thinned } from './thin.js';
+
+/** @typedef {import('./setup.js').Chart} Chart */
+/** @typedef {{x: number, y: Api.Figure, low: Api.Figure, high: Api.Figure, point: Api.Point}} Dot */
+/** @typedef {{label: string, statistic: Api.Statistic, color: string, dash: number[], dots: Dot[]}} Line */
+/** @typedef {{x: number, point: Api.Point, isChange: boolean, tone: string, flag: string, text: string}} Flag */
+/**
+ * @typedef {object} Plot
+ * @property {Line[]} lines @property {Flag[]} flags @property {string} unit
+ * @property {boolean} logarithmic @property {boolean} intervals @property {boolean} byDate
+ * @property {Api.Point[]} places @property {number} first the first place shown @property {number} last
+ * @property {{value: number, label: string} | null} budget
+ */
+
+const STRETCHES = 400;
+const FLAG_ROOM = 18;
+const [MINUTE, HOUR, DAY] = [60e3, 3600e3, 86400e3];
+const DATE_STEPS = [
+  1e3,
+  5e3,
+  15e3,
+  MINUTE,
+  5 * MINUTE,
+  15 * MINUTE,
+  HOUR,
+  3 * HOUR,
+  6 * HOUR,
+  12 * HOUR,
+  DAY,
+  2 * DAY,
+  7 * DAY,
+  14 * DAY,
+];
+export const TRUST_SHAPES = new Map([
+  ['untrusted', 'cross'],
+  ['doubtful', 'diamond'],
+]);
+
+/** Round moments of local time. @param {import('./setup.js').Scale} axis */
+function dateTicks({ min, max, chart }) {
+  const least = (max - min) / Math.max(2, chart.width / 130);
+  const step = DATE_STEPS.find((each) => each >= least);
+  const start = new Date(min);
+  const values = [];
+  if (step) {
+    const offset = start.getTimezoneOffset() * MINUTE;
+    for (let at = Math.ceil((min - offset) / step) * step + offset; at <= max; at += step) values.push(at);
+  } else {
+    const months = [1, 2, 3, 6].find((each) => each * 31 * DAY >= least) ?? 12 * Math.ceil(least / (365 * DAY));
+    for (let month = 0, at = min; at <= max; month += months) {
+      at = new Date(start.getFullYear(), month).getTime();
+      if (at >= min && at <= max) values.push(at);
+    }
+  }
+  /** @type {Intl.DateTimeFormatOptions} */
+  let options = step ? { month: 'short', day: 'numeric' } : { month: 'short', year: 'numeric' };
+  if (step && step < DAY)
+    options = step < MINUTE ? { timeStyle: 'medium' } : { ...options, hour: 'numeric', minute: '2-digit' };
+  return values.map((value) => ({ value, text: formatTime(value, options) }));
+}
+
+/** @param {Plot} plot */
+function horizontalAxis({ byDate, lines, places, first, last }) {
+  if (!byDate) return placeAxis(first, last, (place) => placeName(places[place]));
+  const { low, high } = extent(lines.flatMap(({ dots }) => [dots[0]?.x, dots.at(-1)?.x ?? null]));
+  const margin = (high - low) * 0.01 || HOUR;
+  return axisWith(dateTicks, { min: low - margin, max: high + margin, grid: { drawOnChartArea: false } });
+}
+
+/** The intervals of a long history are left to run off the plot, as one wild bound would flatten every line.
+ * @param {Plot} plot */
+function verticalAxis({ lines, unit, logarithmic, intervals, budget }) {
+  const figures = lines.flatMap(({ dots }) =>
+    dots.flatMap(({ y, low, high }) => (intervals && dots.length < 5 ? [y, low, high] : [y])),
+  );
+  const shown = [...figures, budget?.value ?? null].filter((figure) => !logarithmic || (figure ?? 0) > 0);
+  return valueAxis(unit, logarithmic, withMargin(extent(shown), logarithmic));
+}
+
+/** @param {Chart} chart @param {Line} line */
+function paintInterval({ ctx: pen, scales: { x, y } }, line) {
+  /** @type {Dot[][]} */
+  const stretches = [[]];
+  for (const dot of line.dots) {
+    if (dot.y == null) stretches.push([]);
+    else stretches[stretches.length - 1].push(dot);
+  }
+  /** @param {Dot} dot @param {'low' | 'high'} side @param {number} shift */
+  const edgeTo = (dot, side, shift) =>
+    pen.lineTo(x.getPixelForValue(dot.x) + shift, y.getPixelForValue(dot[side] ?? dot.y ?? 0));
+  pen.fillStyle = faded(line.color, 0.14);
+  for (const dots of stretches) {
+    const shifts = dots.length === 1 ? [-7, 7] : [0];
+    pen.beginPath();
+    dots.forEach((dot) => shifts.forEach((shift) => edgeTo(dot, 'high', shift)));
+    dots.reverse().forEach((dot) => shifts.forEach((shift) => edgeTo(dot, 'low', -shift)));
+    pen.fill();
+  }
+}
+
+/** @param {Chart} chart @param {Line} line */
+function paintDots({ ctx: pen, scales, chartArea }, { dots, statistic, color: ink }) {
+  const spacing = chartArea.width / dots.length;
+  dots.forEach((dot, at) => {
+    const x = scales.x.getPixelForValue(dot.x);
+    if (dot.point.failed) mark(pen, 'block', x, chartArea.bottom - 4, 3.5, color('bad'));
+    if (dot.y == null) return;
+    const y = scales.y.getPixelForValue(dot.y);
+    const shape = statistic !== 'p50' && TRUST_SHAPES.get(trustOf(dot.point));
+    const isAlone = dots[at - 1]?.y == null && dots[at + 1]?.y == null;
+    if (shape) mark(pen, shape, x, y, spacing > 5 ? 3.5 : 2, ink);
+    else if (spacing > 12 || isAlone) mark(pen, 'dot', x, y, spacing > 40 ? 3.25 : 2.25, ink);
+  });
+}
+
+/** Changes are captioned first; a caption that would overlap another is left to the tooltip.
+ * @param {Chart} chart @param {Flag[]} flags */
+function paintFlags(chart, flags) {
+  /** @type {[number, number][]} */
+  const taken = [];
+  for (const flag of [...flags].sort((a, b) => Number(a.tone === 'calm') - Number(b.tone === 'calm'))) {
+    const ink = color(flag.tone === 'calm' ? 'subtle' : flag.tone);
+    const x = chart.scales.x.getPixelForValue(flag.x);
+    upright(chart, x, faded(ink, 0.75), flag.tone === 'calm' ? [2, 3] : [5, 3]);
+    const reach = flag.flag.length * 3.4 + 4;
+    const middle = Math.min(x, chart.width - reach);
+    if (taken.some(([left, right]) => middle + reach > left && middle - reach < right)) continue;
+    taken.push([middle - reach, middle + reach]);
+    caption(chart.ctx, flag.flag, middle, chart.chartArea.top - 3, ink, 'center');
+  }
+}
+
+/** @param {Chart} chart @param {NonNullable<Plot['budget']>} budget */
+function paintBudget({ ctx: pen, scales, chartArea }, { value, label }) {
+  const y = scales.y.getPixelForValue(value);
+  rule(pen, [chartArea.left, y], [chartArea.right, y], color('text'), [7, 4], 1.25);
+  caption(pen, label, chartArea.left + 6, y - 3, color('text'));
+}
+
+/** @param {Plot} plot */
+function tooltipOf({ lines, flags, unit }) {
+  /** @param {import('./setup.js').TooltipItem} item */
+  const dotOf = (item) => /** @type {Dot} */ (item.raw);
+  return {
+    itemSort: (/** @type {any} */ a, /** @type {any} */ b) => b.raw.y - a.raw.y,
+    callbacks: {
+      /** @param {import('./setup.js').TooltipItem[]} items */
+      title([item]) {
+        const { point } = dotOf(item);
+        return point.commit ? `${placeName(point)} · ${formatTime(point.time)}` : placeName(point);
+      },
+      /** @param {import('./setup.js').TooltipItem} item */
+      label(item) {
+        const { y, low, high } = dotOf(item);
+        const interval = formatRange(low, high, (bound) => formatValue(bound, unit));
+        const name = shortened(lines[item.datasetIndex].label, 44);
+        return `${name}  ${formatValue(y, unit)}${interval && `  (${interval})`}`;
+      },
+      /** @param {import('./setup.js').TooltipItem[]} items */
+      footer([item]) {
+        const { point, x } = dotOf(item);
+        const trust = point.n
+          ? [`${counted(point.n, 'sample')} · tail ${TRUST_LOOKS[trustOf(point)][2].toLowerCase()}`]
+          : [];
+        return [...trust, ...flags.filter((flag) => flag.x === x).map(({ text }) => shortened(text, 70))];
+      },
+    },
+  };
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Plot} whole @param {import('./setup.js').Plugin} pointer */
+export function drawHistory(canvas, whole, pointer) {
+  const plot = { ...whole, lines: whole.lines.map((line) => ({ ...line, dots: thinned(line.dots, STRETCHES) })) };
+  const { lines } = plot;
+  /** @type {import('./setup.js').Plugin} */
+  const layers = {
+    id: 'history',
+    beforeDatasetsDraw(chart) {
+      if (plot.intervals) inPlot(chart, () => lines.forEach((line) => paintInterval(chart, line)));
+      paintFlags(chart, plot.flags);
+    },
+    afterDatasetsDraw(chart) {
+      lines.forEach((line) => paintDots(chart, line));
+      if (plot.budget) paintBudget(chart, plot.budget);
+    },
+  };
+  const datasets = lines.map((line) => ({
+    label: line.label,
+    data: line.dots,
+    borderColor: line.color,
+    backgroundColor: line.color,
+    borderDash: line.dash,
+    borderWidth: line.dots.length > 300 ? 1 : 1.75,
+  }));
+  return lineChart(canvas, datasets, {
+    scales: { x: horizontalAxis(plot), y: verticalAxis(plot) },
+    tooltip: tooltipOf(plot),
+    plugins: [layers, pointer],
+    options: { layout: { padding: { top: FLAG_ROOM } } },
+  });
+}

@@ -1,0 +1,303 @@
+// What the server sends, as far as the dashboard reads it. schema/openapi.json is the full description.
+declare namespace Api {
+  type Params = Record<string, string | number | boolean | null>;
+  type Statistic = 'p50' | 'p95' | 'p99';
+  type Figure = number | null;
+
+  interface Session {
+    signed_in: boolean;
+    admin: boolean;
+    project: string | null;
+    public_read: boolean;
+  }
+  interface Project {
+    name: string;
+    default_branch: string;
+    tracked_branches: string[];
+    repository_url: string | null;
+    public_read: boolean;
+    newest_branch: string | null;
+    revision: number;
+    access: 'read' | 'write' | 'admin';
+  }
+  interface Doubt {
+    name: string;
+    meaning: string;
+    advice: string;
+    quiet: boolean;
+  }
+  interface Doubts {
+    doubts: Doubt[];
+    few_rounds_below: number;
+  }
+  interface Branch {
+    name: string;
+    last_run: string;
+    tracked: boolean;
+  }
+
+  interface Named {
+    benchmark: string;
+    params: Params;
+    metric: string;
+    unit: string;
+  }
+  interface Series extends Named {
+    id: number;
+    version: string | null;
+    testbed: string;
+    group: string | null;
+    tags: string[];
+    archived: boolean;
+    hardware: { cpu?: string | null; arch?: string | null; cores?: number | null } | null;
+    better: string;
+  }
+  interface Tail {
+    n: number;
+    p99: Figure;
+    tail_is_trustworthy: boolean;
+    doubts: string[];
+    failed?: boolean;
+  }
+  interface Point extends Tail {
+    result: number;
+    run: number;
+    commit: string | null;
+    time: string;
+    sample_kind: string;
+    frames: number;
+    min: Figure;
+    max: Figure;
+    p50: Figure;
+    p50_low: Figure;
+    p50_high: Figure;
+    p95: Figure;
+    p95_low: Figure;
+    p95_high: Figure;
+    p99_low: Figure;
+    p99_high: Figure;
+    preliminary?: boolean;
+    overridden?: boolean;
+  }
+  interface History {
+    unit: string;
+    branch: string;
+    points: Point[];
+    next: string | null;
+  }
+  interface Marker {
+    result: number;
+    kind: string;
+    text: string;
+    change: number | null;
+  }
+
+  interface Run {
+    id: number;
+    branch: string;
+    result_count: number;
+    excluded: string | null;
+    time: string;
+    testbed: string;
+    git?: { commit?: string; dirty?: boolean; pull_request?: number | string } | null;
+    job_url?: string | null;
+    machine?: object;
+    environment?: object;
+    metadata?: object;
+    suite?: unknown;
+    suite_version?: string;
+  }
+  interface RunResult extends Point {
+    series: Series;
+    error: string | null;
+  }
+  interface BudgetOutcome {
+    verdict: 'met' | 'missed' | 'unproven';
+    percentile: number;
+    deadline: number;
+    value: Figure;
+    fps: Figure;
+  }
+  interface Budget {
+    id: number;
+    benchmark: string;
+    percentile: number;
+    limit?: Figure;
+    fps?: Figure;
+  }
+  interface Result extends RunResult {
+    branch: string;
+    unit: string;
+    warmup: number;
+    ms_per_frame: Figure;
+    fps: Figure;
+    fps_p99: Figure;
+    metadata: object | null;
+    conditions: Record<string, number | boolean> | null;
+    advice: Doubt[];
+    budget: BudgetOutcome | null;
+    run_details: Run;
+    previous: number | null;
+  }
+  interface Shape {
+    result: number;
+    n: number;
+    shares: number[];
+    above: number;
+    tail: [number, number][];
+  }
+  interface Distribution {
+    edges: number[];
+    logarithmic: boolean;
+    result: Shape | null;
+    baseline: Shape | null;
+    order: [number, number][];
+  }
+  interface HeatColumn {
+    result: number;
+    commit: string | null;
+    time: string;
+    results: number;
+    shares: number[];
+  }
+  interface Heatmap {
+    edges: number[];
+    logarithmic: boolean;
+    columns: HeatColumn[];
+    left_out: number;
+  }
+
+  interface Difference {
+    name: string;
+    before: unknown;
+    after: unknown;
+  }
+  interface Change extends Named {
+    id: number;
+    series: number;
+    testbed: string;
+    branch: string;
+    statistic: Statistic;
+    commit: string | null;
+    previous_commit: string | null;
+    unmeasured: number | null;
+    result: number;
+    previous_result: number;
+    time: string;
+    before: number;
+    after: number;
+    ratio: Figure;
+    direction: string;
+    state: string;
+    note: string | null;
+    link: string | null;
+    hardware: string[];
+    differences: Difference[] | null;
+    picture: { values: Figure[]; at: number } | null;
+  }
+  interface Attention {
+    commits: { commit: string | null; time: string; changes: Change[] }[];
+    budgets: { series: Series; result: number; budget: BudgetOutcome }[];
+    failed: { series: Series; result: number; error: string; time: string }[];
+    silent: { series: Series; last_time: string }[];
+    creep: { series: Series; ratio: number; since_commit: string | null; points: number }[];
+  }
+  interface Row extends Named, Tail {
+    series: number;
+    all_series: number[];
+    group: string | null;
+    tags: string[];
+    testbed: string;
+    better: string;
+    result: number;
+    time: string;
+    p50: Figure;
+    change: Figure;
+    direction: string | null;
+    noise: Figure;
+    spark: Figure[];
+    muted: boolean;
+  }
+  interface Overview {
+    branch: string;
+    rows: Row[];
+  }
+  interface BenchmarkSetting {
+    benchmark: string;
+    muted: boolean;
+    smallest_change: Figure;
+  }
+
+  interface Comparison {
+    name: Statistic;
+    base: Figure;
+    value: Figure;
+    ratio: Figure;
+    ratio_low: Figure;
+    ratio_high: Figure;
+    verdict: string;
+  }
+  interface Judged extends Named {
+    series: number | null;
+    verdict: string;
+    reason: string | null;
+    error: string | null;
+    few_rounds: boolean;
+    statistics: Comparison[];
+    budget: BudgetOutcome | null;
+  }
+  interface Report {
+    verdict: string;
+    judged: number;
+    total: number;
+    differences: Difference[];
+    notes: string[];
+    results: Judged[];
+  }
+
+  interface Token {
+    id: number;
+    name: string;
+    scope: string;
+    created: string;
+    expires: string | null;
+  }
+  interface Webhook {
+    id: number;
+    url: string;
+    format: string;
+    last_status: number | null;
+    last_error: string | null;
+    pending: number;
+  }
+  interface Retention {
+    branch_days: Figure;
+    sample_days: Figure;
+  }
+}
+
+/** Anything that h() takes as a child. Strings become text nodes; null, undefined and booleans are skipped. */
+type Child = Node | string | number | boolean | null | undefined | Child[];
+
+/** A page. `load` fetches; `render` builds it from that and from the URL, and waits for nothing. */
+interface View<Data> {
+  load(id: number): Promise<Data>;
+  render(data: Data): { title: string; content: Child };
+}
+
+/** A column of a table. Its CSV holds `value` under `key`, and leaves out the columns that have no key. */
+interface Column<Row> {
+  label?: Child;
+  cell?: (row: Row) => Child;
+  kind?: string;
+  sorted?: 'ascending' | 'descending';
+  key?: string;
+  value?: (row: Row) => string | number | boolean | null | undefined;
+}
+
+interface LegendEntry {
+  label: string;
+  color: string;
+  sign?: string;
+  dash?: number[];
+}

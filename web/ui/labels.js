@@ -1,0 +1,111 @@
+// Names, links and verdicts, shown the same way on every page.
+import { context } from '../context.js';
+import { h } from '../dom.js';
+import { NOTHING, formatAge, formatRatio, formatTime, formatValue, paramTexts, shortCommit } from '../format.js';
+import { icon } from './icons.js';
+
+/** @typedef {import('./icons.js').IconName} IconName */
+
+/** A link to another site, or plain text unless the address is http or https.
+ * @param {string | null | undefined} url @param {Child} label */
+export const outsideLink = (url, label) =>
+  url && /^https?:\/\//i.test(url)
+    ? h('a', { href: url, target: '_blank', rel: 'noopener noreferrer' }, label)
+    : h('span', null, label);
+
+/** @param {string | null | undefined} commit */
+export function commitLink(commit) {
+  if (!commit) return null;
+  const repository = context.project?.repository_url?.replace(/(\.git)?\/*$/, '');
+  return outsideLink(
+    repository && `${repository}/commit/${encodeURIComponent(commit)}`,
+    h('code', { title: commit }, shortCommit(commit)),
+  );
+}
+
+/** @param {Api.Run} run */
+export const jobLink = (run) => (run.job_url ? outsideLink(run.job_url, 'CI job') : null);
+
+/** @param {string} time */
+export const age = (time) => h('time', { datetime: time, title: formatTime(time) }, formatAge(time));
+
+/** @param {Child} text */
+export const chip = (text) => [' ', h('span.chip', null, text)];
+
+/** @param {Api.Named} named */
+export const chipsOf = ({ params, metric }) => [paramTexts(params).map(chip), metric !== 'time' && chip(metric)];
+
+/** @param {Api.Named} named @param {string | null} href */
+export const nameLink = (named, href) =>
+  h(href ? 'a.name' : 'span.name', { href }, h('span', null, named.benchmark), chipsOf(named));
+
+/** @param {string} tone good, bad, warn or calm @param {IconName} sign @param {string} text @param {string} [title] */
+export const status = (tone, sign, text, title) => h(`span.status.${tone}`, { title }, icon(sign), text);
+
+/** @param {string | null | undefined} verdict */
+export const toneOf = (verdict) => (verdict === 'regressed' ? 'bad' : verdict === 'improved' ? 'good' : 'calm');
+
+/** A ratio, and for a real change an arrow and whether it is for the worse.
+ * @param {Api.Figure} ratio @param {string | null} verdict */
+export function ratioLabel(ratio, verdict) {
+  const tone = toneOf(verdict);
+  if (ratio == null || tone === 'calm') return h('span.subtle', null, formatRatio(ratio));
+  return h(
+    `span.ratio.${tone}`,
+    { title: verdict },
+    icon(ratio > 1 ? 'up' : 'down'),
+    formatRatio(ratio),
+    h('span.unseen', null, ` ${verdict}`),
+  );
+}
+
+/** The doubts that are alarms and not quiet notes. @param {Api.Tail} tail */
+export const loudDoubts = (tail) =>
+  context.doubts.doubts.filter(({ name, quiet }) => !quiet && tail.doubts.includes(name));
+
+/** @param {Api.Tail} tail */
+export function trustOf(tail) {
+  if (tail.failed) return 'failed';
+  if (tail.p99 == null) return 'none';
+  if (!tail.tail_is_trustworthy) return 'untrusted';
+  return tail.doubts.length && loudDoubts(tail).length ? 'doubtful' : 'trusted';
+}
+
+/** @type {Record<ReturnType<typeof trustOf>, [tone: string, sign: IconName, text: string]>} */
+export const TRUST_LOOKS = {
+  failed: ['bad', 'cross', 'Failed'],
+  untrusted: ['warn', 'cross', 'Untrusted'],
+  doubtful: ['warn', 'diamond', 'In doubt'],
+  trusted: ['calm', 'check', 'Trusted'],
+  none: ['calm', 'dash', 'No samples'],
+};
+
+/** @param {Api.Tail} tail */
+export function trustLabel(tail) {
+  const [tone, sign, text] = TRUST_LOOKS[trustOf(tail)];
+  return status(
+    tone,
+    sign,
+    text,
+    loudDoubts(tail)
+      .map(({ meaning }) => meaning)
+      .join('\n') || undefined,
+  );
+}
+
+/** Whether there are too few samples to print a p95 or p99 at all. @param {Api.Tail} tail */
+export const isFewRounds = ({ n }) => n > 0 && n < context.doubts.few_rounds_below;
+
+/** @param {Api.Tail} tail @param {Api.Figure} value its p95 or p99 @param {string} unit */
+export const tailFigure = (tail, value, unit) =>
+  h(tail.tail_is_trustworthy ? 'span' : 'span.subtle', null, isFewRounds(tail) ? NOTHING : formatValue(value, unit));
+
+/** @param {Api.BudgetOutcome} budget @param {string} unit */
+export const budgetText = (budget, unit) =>
+  `p${budget.percentile} is ${formatValue(budget.value, unit)}, the limit ${formatValue(budget.deadline, unit)}`;
+
+/** @param {Api.BudgetOutcome} budget */
+export function budgetLabel({ verdict }) {
+  if (verdict === 'met') return status('good', 'check', 'Budget met');
+  return verdict === 'missed' ? status('bad', 'cross', 'Budget missed') : status('warn', 'question', 'Budget unproven');
+}

@@ -1,0 +1,133 @@
+// "What needs me": open changes by commit, missed budgets, and benchmarks that failed, went silent or crept.
+import { canWrite, seriesUrl } from '../context.js';
+import { h, joined } from '../dom.js';
+import { counted, formatCount, formatTime } from '../format.js';
+import { pageUrl } from '../router.js';
+import { actionButton } from '../ui/actions.js';
+import { fold, stateSwitch } from '../ui/controls.js';
+import { age, budgetLabel, budgetText, commitLink, nameLink, ratioLabel, status } from '../ui/labels.js';
+import { cardHead, nothingHere } from '../ui/layout.js';
+import { paged } from '../ui/table.js';
+import { changeItem, triage } from './change.js';
+import { archiveButton, muteButton } from './manage.js';
+
+const COMMITS_A_PAGE = 3;
+const ITEMS_SHOWN = 3;
+const ITEMS_A_PAGE = 10;
+
+/** The first few items, and the rest folded. @template T @param {string} id @param {T[]} items
+ * @param {(item: T) => Child} draw */
+function itemList(id, items, draw) {
+  const list = (/** @type {T[]} */ some) =>
+    h(
+      'ul.items',
+      null,
+      some.map((item) => draw(item)),
+    );
+  const rest = items.slice(ITEMS_SHOWN);
+  return [
+    list(items.slice(0, ITEMS_SHOWN)),
+    rest.length > 0 && fold(id, `${formatCount(rest.length)} more`, () => paged(id, rest, ITEMS_A_PAGE, list)),
+  ];
+}
+
+/** @param {Api.Change[]} changes */
+function tally(changes) {
+  const worse = changes.filter(({ direction }) => direction === 'regressed').length;
+  return [
+    worse > 0 && counted(worse, 'regression'),
+    changes.length > worse && counted(changes.length - worse, 'improvement'),
+  ];
+}
+
+/** @param {Api.Attention['commits'][0]} group */
+function commitGroup({ commit, time, changes }) {
+  return [
+    h(
+      'div.group-head',
+      null,
+      h('h3', null, commit ? ['Commit ', commitLink(commit)] : `Run of ${formatTime(time)}`),
+      h('span.subtle', null, joined([age(time), ...tally(changes)])),
+      canWrite() &&
+        changes.length > 1 &&
+        actionButton(`Accept all ${formatCount(changes.length)}`, () => triage(changes, 'accepted'), 'small.plain'),
+    ),
+    itemList(`commit-${commit ?? time}`, changes, changeItem),
+  ];
+}
+
+/** @param {Child} lead @param {Api.Series} series @param {string} href @param {Child} story */
+const troubleItem = (lead, series, href, story) =>
+  h(
+    'li.item',
+    null,
+    h('div.lead', null, lead),
+    h('div.story', null, nameLink(series, href), h('p.subtle.clamped', null, story, ' · ', series.testbed)),
+    h('div.buttons', null, canWrite() && [muteButton(series.benchmark), archiveButton(series)]),
+  );
+
+/** @param {Api.Attention} attention @param {string} branch */
+function troubles({ budgets, failed, silent, creep }, branch) {
+  /** @template T @param {string} id @param {string} title @param {T[]} items @param {(item: T) => Child} draw */
+  const group = (id, title, items, draw) =>
+    items.length > 0 && [h('div.group-head', null, h('h3', null, title)), itemList(id, items, draw)];
+  return [
+    group('budgets', 'Missed budgets', budgets, ({ series, result, budget }) =>
+      troubleItem(budgetLabel(budget), series, seriesUrl(series.id, branch, result), budgetText(budget, series.unit)),
+    ),
+    group('failed', 'Failed', failed, ({ series, result, error, time }) =>
+      troubleItem(status('bad', 'cross', 'Failed'), series, pageUrl(`results/${result}`), [age(time), ' · ', error]),
+    ),
+    group('creep', 'Creeping', creep, ({ series, ratio, since_commit: since, points }) =>
+      troubleItem(ratioLabel(ratio, 'regressed'), series, seriesUrl(series.id, branch), [
+        `Little by little, over ${counted(points, 'result')}`,
+        since && [' since ', commitLink(since)],
+      ]),
+    ),
+    group('silent', 'Gone silent', silent, ({ series, last_time: lastTime }) =>
+      troubleItem(status('warn', 'question', 'Silent'), series, seriesUrl(series.id, branch), [
+        'Last result ',
+        age(lastTime),
+      ]),
+    ),
+  ];
+}
+
+/** @param {string} id @param {Api.Change[]} changes */
+export const changeLog = (id, changes) =>
+  paged(id, changes, ITEMS_A_PAGE, (shown) =>
+    h(
+      'ul.items',
+      null,
+      shown.map((change) => changeItem(change, { withCommit: true })),
+    ),
+  );
+
+/** @param {Api.Attention} attention @param {Api.Change[] | null} log every change, to show in its place
+ * @param {string} branch */
+export function attentionSection(attention, log, branch) {
+  const { commits, budgets, failed, silent, creep } = attention;
+  const summary = [
+    ...tally(commits.flatMap(({ changes }) => changes)),
+    budgets.length > 0 && counted(budgets.length, 'missed budget'),
+    ...Object.entries({ failed, creeping: creep, silent }).map(
+      ([word, items]) => items.length > 0 && `${formatCount(items.length)} ${word}`,
+    ),
+  ].filter(Boolean);
+  const allClear = status('good', 'check', 'Nothing. No open changes, missed budgets or failures.');
+  return h(
+    'section.card',
+    { id: 'attention' },
+    cardHead(
+      'What needs me',
+      summary.length ? joined(summary) : allClear,
+      stateSwitch('changes', 'Changes shown', [
+        ['', 'Open'],
+        ['all', 'All changes'],
+      ]),
+    ),
+    log
+      ? [changeLog('log', log), !log.length && nothingHere('No change has been found on this branch.')]
+      : [paged('commits', commits, COMMITS_A_PAGE, (shown) => shown.map(commitGroup)), troubles(attention, branch)],
+  );
+}

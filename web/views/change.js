@@ -1,0 +1,140 @@
+// One change, with the means to triage it in place and to find its commit.
+import { send } from '../api.js';
+import { stepPicture } from '../charts/sparkline.js';
+import { canWrite, seriesUrl } from '../context.js';
+import { fill, h, joined } from '../dom.js';
+import { counted, formatValue, plainText, shortened } from '../format.js';
+import { noteState, param, projectName } from '../router.js';
+import { actionButton, copyable, done, form } from '../ui/actions.js';
+import { field, input } from '../ui/controls.js';
+import { chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
+import { destinationFlags } from '../ui/layout.js';
+import { muteButton } from './manage.js';
+
+const DIFFERENCES_NAMED = 3;
+
+/** @param {Api.Change[]} changes @param {string} state */
+export async function triage(changes, state) {
+  /** @param {(change: Api.Change) => string} stateOf */
+  const setAll = (stateOf) =>
+    changes.reduce(
+      (earlier, change) => earlier.then(() => send('PATCH', `changes/${change.id}`, { state: stateOf(change) })),
+      Promise.resolve(),
+    );
+  await setAll(() => state);
+  await done(`${counted(changes.length, 'change')} ${state === 'open' ? 'reopened' : state}.`, () =>
+    setAll((change) => change.state),
+  );
+}
+
+/** @param {Api.Change} change */
+const notePanel = (change) =>
+  form(
+    [
+      field('Note', input('note', { value: change.note })),
+      field('Link', input('link', { value: change.link, type: 'url', placeholder: 'https://' })),
+    ],
+    'Save note',
+    async ({ note, link }) => {
+      await send('PATCH', `changes/${change.id}`, { note: note || null, link: link || null });
+      noteState({ panel: null });
+      await done('Note saved.');
+    },
+  );
+
+/** @param {Api.Change} change */
+const bisectPanel = (change) => [
+  h('p.subtle', null, 'To find the first slow commit, run this in your checkout with your own BUILD and COMMAND:'),
+  copyable(`tailmark bisect --change ${change.id} ${destinationFlags(projectName())} --build 'BUILD' -- COMMAND`),
+];
+
+/** Buttons that each open a panel below the change. @param {Api.Change} change */
+function panelsOf(change) {
+  const holder = h('div.panel');
+  const panels = [
+    ...(canWrite() ? [{ label: 'Note', draw: notePanel }] : []),
+    ...(change.commit && change.previous_commit ? [{ label: 'Bisect', draw: bisectPanel }] : []),
+  ].map(({ label, draw }) => {
+    const id = `${label.toLowerCase()}-${change.id}`;
+    return { id, draw, button: h('button.button.small', { id, onclick: () => toggle(id) }, label) };
+  });
+  /** @param {string | null} open */
+  function show(open) {
+    panels.forEach(({ id, button }) => button.setAttribute('aria-expanded', String(id === open)));
+    fill(holder, panels.find(({ id }) => id === open)?.draw(change));
+  }
+  /** @param {string} id */
+  function toggle(id) {
+    const open = document.getElementById(id)?.getAttribute('aria-expanded') === 'true' ? null : id;
+    noteState({ panel: open });
+    show(open);
+    holder.querySelector('input')?.focus();
+  }
+  show(param('panel'));
+  return { buttons: panels.map(({ button }) => button), holder };
+}
+
+/** @param {Api.Change} change */
+function triageButtons(change) {
+  /** @param {string} label @param {string} state */
+  const button = (label, state) => actionButton(label, () => triage([change], state), 'small');
+  if (change.state !== 'open') return button('Reopen', 'open');
+  return [
+    button('Accept', 'accepted'),
+    button('Dismiss', 'dismissed'),
+    change.direction === 'regressed' && button('Fixed', 'fixed'),
+    muteButton(change.benchmark),
+  ];
+}
+
+/** @param {Api.Difference[]} differences */
+function differencesLine(differences) {
+  const named = differences
+    .slice(0, DIFFERENCES_NAMED)
+    .map(
+      ({ name, before, after }) => `${name} ${shortened(plainText(before), 40)} → ${shortened(plainText(after), 40)}`,
+    );
+  const more = differences.length - named.length;
+  return named.length > 0 && h('p.subtle', null, `Also changed: ${named.join('; ')}`, more > 0 && `; and ${more} more`);
+}
+
+/** @param {Api.Change} change @param {{withCommit?: boolean}} [options] */
+export function changeItem(change, { withCommit = false } = {}) {
+  const { unit, hardware, unmeasured } = change;
+  const panels = panelsOf(change);
+  return h(
+    'li.item',
+    null,
+    h(
+      'div.lead',
+      null,
+      ratioLabel(change.ratio, change.direction),
+      change.picture && stepPicture(change.picture, toneOf(change.direction)),
+    ),
+    h(
+      'div.story',
+      null,
+      nameLink(change, seriesUrl(change.series, change.branch, change.result)),
+      change.state !== 'open' && chip(change.state),
+      h(
+        'p.subtle',
+        null,
+        joined([
+          `${change.statistic} ${formatValue(change.before, unit)} → ${formatValue(change.after, unit)}`,
+          withCommit && commitLink(change.commit),
+          change.testbed,
+          hardware.length > 1 && h('span', { title: hardware.join('\n') }, `${hardware.length} CPU models`),
+          Boolean(unmeasured) && [
+            `${counted(unmeasured ?? 0, 'unmeasured commit')} since `,
+            commitLink(change.previous_commit),
+          ],
+        ]),
+      ),
+      differencesLine(change.differences ?? []),
+      (change.note || change.link) &&
+        h('p.note', null, joined([change.note, change.link && outsideLink(change.link, 'Link')])),
+    ),
+    h('div.buttons', null, canWrite() && triageButtons(change), panels.buttons),
+    panels.holder,
+  );
+}

@@ -1,0 +1,213 @@
+// Compares two runs, commits or branches.
+import { ApiError, get, getBranches } from '../api.js';
+import { intervalPicture } from '../charts/sparkline.js';
+import { distinct } from '../collections.js';
+import { context, seriesUrl } from '../context.js';
+import { h, joined } from '../dom.js';
+import {
+  NOTHING,
+  branchName,
+  counted,
+  formatCount,
+  formatRange,
+  formatRatio,
+  formatTime,
+  formatValue,
+  shortCommit,
+} from '../format.js';
+import { param, setState, urlWith } from '../router.js';
+import { actionButton, copy, form } from '../ui/actions.js';
+import { asOptions, field, fold, input, select } from '../ui/controls.js';
+import { icon } from '../ui/icons.js';
+import { budgetLabel, nameLink, ratioLabel, status, toneOf } from '../ui/labels.js';
+import { banner, card, cardHead, differencesTable, nothingHere, padded, pageHead } from '../ui/layout.js';
+import { table } from '../ui/table.js';
+import { RUNS_A_PAGE } from './runs.js';
+
+/** @type {Record<string, [tone: string, sign: import('../ui/icons.js').IconName, word: string, headline: string]>} */
+const VERDICTS = {
+  regressed: ['bad', 'cross', 'Regressed', 'The head is worse than the base'],
+  improved: ['good', 'check', 'Improved', 'The head is better than the base'],
+  pass: ['calm', 'dash', 'Unchanged', 'No change beyond the usual noise'],
+  inconclusive: ['warn', 'question', 'Inconclusive', 'Too close to call: measure again'],
+  no_baseline: ['calm', 'question', 'No baseline', 'Nothing here can be compared'],
+};
+
+const sides = () => ({ base: param('base'), head: param('head'), testbed: param('testbed') });
+
+async function loadComparison() {
+  /** A refusal is about what was typed, and belongs beside it. @param {unknown} error */
+  const refusal = (error) => {
+    if (error instanceof ApiError && [400, 404, 422].includes(error.status)) return error;
+    throw error;
+  };
+  /** @type {[Api.Branch[], {runs: Api.Run[]}, Api.Report | ApiError | null]} */
+  const [branches, { runs }, outcome] = await Promise.all([
+    getBranches(),
+    get('runs', { limit: RUNS_A_PAGE }),
+    param('base') && param('head') ? get('compare', sides()).catch(refusal) : null,
+  ]);
+  return { branches, runs, outcome };
+}
+
+/** @param {Api.Branch[]} branches @param {Api.Run[]} runs */
+function chooser(branches, runs) {
+  const { base, head, testbed } = sides();
+  const testbeds = distinct([...runs.map((run) => run.testbed), ...(testbed ? [testbed] : [])]);
+  /** @param {string} name @param {string | null} value */
+  const side = (name, value) =>
+    input(name, { value, required: true, list: 'sides', placeholder: 'Branch, commit or run:ID' });
+  const suggestions = h(
+    'datalist',
+    { id: 'sides' },
+    branches.map(({ name }) => h('option', { value: `branch:${name}` }, branchName(name))),
+    runs.map((run) =>
+      h(
+        'option',
+        { value: `run:${run.id}` },
+        joined([run.git?.commit && shortCommit(run.git.commit), branchName(run.branch), formatTime(run.time)]),
+      ),
+    ),
+  );
+  return h(
+    'section.card.sides',
+    null,
+    padded(
+      form(
+        [
+          field('Base', side('base', base ?? `branch:${context.project?.default_branch}`)),
+          field('Head', side('head', head)),
+          testbeds.length > 1 &&
+            field('Testbed', select([['', 'Any'], ...asOptions(testbeds)], testbed, { name: 'testbed' })),
+          suggestions,
+        ],
+        'Compare',
+        (values) => setState({ ...values, 'changed-page': null }),
+        base && head && h('a.button', { href: urlWith({ base: head, head: base }) }, icon('swap'), 'Swap'),
+      ),
+    ),
+  );
+}
+
+/** @param {Api.Judged} result @param {Api.Comparison | undefined} comparison */
+function comparisonCell({ unit }, comparison) {
+  if (comparison?.value == null) return h('span.subtle', null, NOTHING);
+  const { base, value, ratio, verdict } = comparison;
+  return h(
+    'div.comparison',
+    null,
+    h(
+      'div',
+      null,
+      base != null && h('span.subtle', null, `${formatValue(base, unit)} → `),
+      formatValue(value, unit),
+      h('small', null, formatRange(comparison.ratio_low, comparison.ratio_high, formatRatio)),
+    ),
+    intervalPicture(comparison, toneOf(verdict)) || h('span.spark'),
+    ratioLabel(ratio, verdict),
+  );
+}
+
+/** p99, unless p95 is what moved or all there is. @param {Api.Judged} result */
+function tailCell(result) {
+  const tails = result.few_rounds
+    ? []
+    : result.statistics.filter(({ name, value }) => name !== 'p50' && value != null).reverse();
+  const tail = tails.find(({ verdict }) => verdict === result.verdict) ?? tails[0];
+  return [comparisonCell(result, tail), tail?.name === 'p95' && h('small', null, 'at p95')];
+}
+
+/** @type {Column<Api.Judged>[]} */
+const COLUMNS = [
+  {
+    label: 'Benchmark',
+    kind: 'wrap',
+    cell: (result) => [
+      nameLink(result, result.series ? seriesUrl(result.series) : null),
+      result.verdict !== 'pass' && h('small.clamped', null, result.error ?? result.reason),
+    ],
+  },
+  {
+    label: 'Median',
+    kind: 'number',
+    cell: (result) =>
+      comparisonCell(
+        result,
+        result.statistics.find(({ name }) => name === 'p50'),
+      ),
+  },
+  { label: 'Tail (p99)', kind: 'number', cell: tailCell },
+  {
+    label: 'Verdict',
+    kind: 'trust',
+    cell: ({ verdict, error, budget }) => [
+      error
+        ? status('bad', 'cross', 'Failed')
+        : status(VERDICTS[verdict][0], VERDICTS[verdict][1], VERDICTS[verdict][2]),
+      budget && h('div', null, budgetLabel(budget)),
+    ],
+  },
+];
+
+/** @param {Api.Report} report */
+function reportSections(report) {
+  const { results, differences } = report;
+  const [tone, sign, , headline] = VERDICTS[report.verdict];
+  /** @param {Api.Judged} result */
+  const isQuiet = ({ verdict, error, budget }) => verdict === 'pass' && !error && budget?.verdict !== 'missed';
+  const [unchanged, changed] = [results.filter(isQuiet), results.filter((result) => !isQuiet(result))];
+  const counts = Object.entries(VERDICTS).map(([name, [, , word]]) => {
+    const count = results.filter(({ verdict }) => verdict === name).length;
+    return count > 0 && `${formatCount(count)} ${word.toLowerCase()}`;
+  });
+  const copyMarkdown = async () => copy(await get('compare', { ...sides(), format: 'markdown' }));
+  return [
+    banner(
+      tone,
+      sign,
+      headline,
+      h(
+        'p',
+        null,
+        joined([`${formatCount(report.judged)} of ${counted(report.total, 'benchmark')} judged`, ...counts]),
+      ),
+      report.notes.map((note) => h('p.subtle', null, note)),
+    ),
+    h(
+      'section.card',
+      null,
+      cardHead(
+        'Results',
+        'Head against base, worst first. Each bar is the interval of its ratio.',
+        actionButton([icon('copy'), 'Copy as Markdown'], copyMarkdown, 'small'),
+      ),
+      changed.length > 0 && table('changed', 'Changed results', COLUMNS, changed),
+      unchanged.length > 0 &&
+        fold('unchanged', `${formatCount(unchanged.length)} unchanged`, () =>
+          table('unchanged', 'Unchanged results', COLUMNS, unchanged),
+        ),
+    ),
+    card(
+      'Differences of environment',
+      !differences.length && 'None: both sides ran in the same surroundings.',
+      differences.length > 0 && differencesTable('differences', differences, ['Base', 'Head']),
+    ),
+  ];
+}
+
+/** @type {View<Awaited<ReturnType<typeof loadComparison>>>} */
+export const compareView = {
+  load: loadComparison,
+  render: ({ branches, runs, outcome }) => ({
+    title: 'Compare',
+    content: [
+      pageHead('Compare', ['Any two runs, commits or branches']),
+      chooser(branches, runs),
+      outcome instanceof ApiError
+        ? banner('warn', 'question', 'These two cannot be compared', h('p.reason', null, outcome.message))
+        : outcome
+          ? reportSections(outcome)
+          : nothingHere('Choose a base and a head. Each field suggests branches and recent runs.'),
+    ],
+  }),
+};

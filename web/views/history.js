@@ -1,0 +1,284 @@
+// A benchmark's page: its percentiles and whole distribution over commits, and what happened along the way.
+import { get, getBenchmarkSetting, getBranches, getList, getSeriesOf } from '../api.js';
+import { heatmapFigure } from '../charts/heatmap.js';
+import { loadCharts } from '../charts/setup.js';
+import { distinct, grouped } from '../collections.js';
+import { seriesUrl } from '../context.js';
+import { fill, h } from '../dom.js';
+import { branchName, byName, formatTime, fullName, hardwareName, paramTexts, shortened } from '../format.js';
+import { runEffects, whenShown } from '../lifetime.js';
+import { listWith, pageUrl, param, paramList, setState } from '../router.js';
+import { messageOf } from '../ui/actions.js';
+import { branchSelect, stateSelect } from '../ui/controls.js';
+import { icon } from '../ui/icons.js';
+import { budgetLabel, chip, chipsOf, commitLink } from '../ui/labels.js';
+import { card, nothingHere, pageHead } from '../ui/layout.js';
+import { table } from '../ui/table.js';
+import { changeLog } from './attention.js';
+import { manageCard } from './manage.js';
+import { NO_ZOOM, percentilesFigure } from './percentiles.js';
+import { getHistory, loadTrack, placeTracks, plotOf, rowKey, visible } from './tracks.js';
+
+/** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
+/** @typedef {Awaited<ReturnType<typeof loadHistoryPage>>} Data */
+
+const MOST_OVERLAYS = 6;
+
+/** The series of the same benchmark, and of its group. @param {Api.Series} series @returns {Promise<Api.Series[]>} */
+async function loadRelatives(series) {
+  const lists = await Promise.all([
+    getSeriesOf(series.benchmark),
+    series.group ? getList('series', 'series', { group: series.group }) : [],
+  ]);
+  return [...new Map([series, ...lists.flat()].map((each) => [each.id, each])).values()];
+}
+
+/** @param {number} id */
+async function loadHistoryPage(id) {
+  const branch = param('branch');
+  /** @type {Promise<[Api.Branch[], {budget: Api.BudgetOutcome | null}, ...unknown[]]>} */
+  const early = Promise.all([
+    getBranches(),
+    get(`series/${id}/budget`, { branch }),
+    getHistory(id, branch),
+    loadCharts(),
+  ]);
+  early.catch(() => {}); // awaited below, unless the series itself fails first
+  /** @type {Api.Series} */
+  const series = await get(`series/${id}`);
+  const [relatives, setting, changes] = await Promise.all([
+    loadRelatives(series),
+    getBenchmarkSetting(series.benchmark),
+    getList('changes', 'changes', { branch, benchmark: series.benchmark }),
+  ]);
+  /** @param {Api.Series | undefined} one */
+  const rowOf = (one) => relatives.filter((each) => one && rowKey(each) === rowKey(one));
+  const kin = rowOf(series);
+  const tracks = await Promise.all([
+    ...kin.map((each) => loadTrack(each, branch, false)),
+    ...paramList('with')
+      .slice(0, MOST_OVERLAYS)
+      .flatMap((overlay) =>
+        overlay.startsWith('branch:')
+          ? kin.map((each) => loadTrack(each, overlay.slice('branch:'.length), true))
+          : rowOf(relatives.find((each) => overlay === `series:${each.id}`)).map((each) =>
+              loadTrack(each, branch, true),
+            ),
+      ),
+  ]);
+  const [branches, { budget }] = await early;
+  return {
+    series,
+    relatives,
+    kin,
+    tracks,
+    branches,
+    budget,
+    setting,
+    branch: tracks[0].branch,
+    changes: /** @type {Api.Change[]} */ (changes),
+  };
+}
+
+/** What can be drawn over this chart, by kind. @param {Data} data */
+function overlaysOf({ series, relatives, branches, branch }) {
+  const others = [
+    ...grouped(
+      relatives.filter((each) => each.metric === series.metric && each.unit === series.unit),
+      rowKey,
+    ),
+  ]
+    .filter(([key]) => key !== rowKey(series))
+    .map(([, [first]]) => first);
+  /** @param {Api.Series} other */
+  const isElsewhere = (other) => rowKey({ ...other, testbed: series.testbed }) === rowKey(series);
+  /** @param {Api.Series} other */
+  const variant = (other) =>
+    (other.benchmark === series.benchmark && paramTexts(other.params).join(' ')) || other.benchmark;
+  return [
+    ...branches
+      .filter(({ name }) => name !== branch)
+      .map(({ name }) => ({ kind: 'Branch', value: `branch:${name}`, label: branchName(name) })),
+    ...others
+      .filter(isElsewhere)
+      .map((other) => ({ kind: 'Testbed', value: `series:${other.id}`, label: other.testbed })),
+    ...others
+      .filter((other) => other.testbed === series.testbed)
+      .map((other) => ({ kind: 'Parameters', value: `series:${other.id}`, label: variant(other) }))
+      .sort((a, b) => byName(a.label, b.label)),
+  ];
+}
+
+/** @param {Data} data */
+function overlayControls(data) {
+  const overlays = overlaysOf(data);
+  const chosen = paramList('with');
+  const offered = chosen.length < MOST_OVERLAYS ? overlays.filter(({ value }) => !chosen.includes(value)) : [];
+  return [
+    offered.length > 0 &&
+      h(
+        'select.overlay',
+        {
+          id: 'overlay',
+          'aria-label': 'Add an overlay',
+          onchange: ({ target }) => setState({ ...NO_ZOOM, ...listWith('with', target.value, true) }),
+        },
+        h('option', { value: '' }, 'Overlay…'),
+        [...grouped(offered, ({ kind }) => kind)].map(([kind, options]) =>
+          h(
+            'optgroup',
+            { label: kind },
+            options.map(({ value, label }) => h('option', { value }, label)),
+          ),
+        ),
+      ),
+    chosen.map((value) => {
+      const label = overlays.find((overlay) => overlay.value === value)?.label ?? value;
+      return h(
+        'button.button.small',
+        { 'aria-label': `Remove the overlay ${label}`, onclick: () => setState(listWith('with', value, false)) },
+        shortened(label, 30),
+        icon('cross'),
+      );
+    }),
+  ];
+}
+
+/** Links to the same case's other metrics, such as its memory. @param {Data} data */
+function metricTabs({ series, relatives, branch }) {
+  const sameCase = relatives.filter(
+    (each) => rowKey({ ...each, metric: series.metric, unit: series.unit }) === rowKey(series),
+  );
+  const metrics = [...grouped(sameCase, ({ metric }) => metric)].sort(([a], [b]) => byName(a, b));
+  return (
+    metrics.length > 1 &&
+    h(
+      'nav.tabs',
+      { 'aria-label': 'Metric' },
+      metrics.map(([metric, [first]]) =>
+        h('a', { href: seriesUrl(first.id, branch), 'aria-current': metric === series.metric && 'page' }, metric),
+      ),
+    )
+  );
+}
+
+/** The last heat map drawn, whose room is kept while the next loads so that the page does not jump. */
+let heatmapHeight = 0;
+
+/** It reads every sample, so it is fetched once the rest of the page is on screen.
+ * @param {PlacedTrack[]} tracks @param {import('../charts/history.js').Plot} plot @param {string} subject */
+function heatmapSection(tracks, plot, subject) {
+  const sampled = tracks
+    .map((track) => ({ track, shown: visible(track, plot).filter(({ point }) => point.n > 0) }))
+    .filter(({ shown }) => shown.length);
+  if (!sampled.length) return null;
+  const keyOf = (/** @type {PlacedTrack} */ { series, branch }) => `${series.id}:${branch}`;
+  const { track, shown } = sampled.find((each) => keyOf(each.track) === param('heat')) ?? sampled[0];
+  const chooser =
+    sampled.length > 1 &&
+    h(
+      'div.toolbar',
+      null,
+      stateSelect(
+        'heat',
+        'Series',
+        sampled.map((each) => [keyOf(each.track), each.track.label]),
+      ),
+    );
+  const holder = h('div');
+  holder.style.minHeight = `${heatmapHeight}px`;
+  /** @param {Child} content */
+  const show = (content) => {
+    fill(holder, content);
+    holder.style.minHeight = '';
+    runEffects();
+    heatmapHeight = holder.offsetHeight;
+  };
+  const visibleCount = track.points.indexOf(shown[shown.length - 1].point) - track.points.indexOf(shown[0].point) + 1;
+  const query = { branch: track.branch, limit: visibleCount, to: shown[shown.length - 1].point.result };
+  whenShown(
+    () =>
+      void get(`series/${track.series.id}/heatmap`, query).then(
+        (heatmap) =>
+          holder.isConnected &&
+          show(heatmap.columns.length > 0 && heatmapFigure(heatmap, subject, track.unit, chooser)),
+        (error) => holder.isConnected && show(card('Every sample', `It could not be loaded: ${messageOf(error)}`)),
+      ),
+  );
+  return holder;
+}
+
+/** @param {Data} data @param {PlacedTrack[]} tracks @param {import('../charts/history.js').Plot} plot */
+function eventsCards({ kin, changes }, tracks, { flags }) {
+  const ids = distinct(tracks.flatMap(({ markers }) => markers.map(({ change }) => change)));
+  const own = changes.filter((change) => ids.includes(change.id) || kin.some(({ id }) => id === change.series));
+  const others = flags.filter(({ isChange }) => !isChange).reverse();
+  return [
+    own.length > 0 && card('Changes', null, changeLog('changes', own)),
+    others.length > 0 &&
+      card(
+        'Markers',
+        'Where the workload or its surroundings changed.',
+        table(
+          'markers',
+          'Markers',
+          [
+            {
+              label: 'Result',
+              cell: ({ point }) => h('a', { href: pageUrl(`results/${point.result}`) }, formatTime(point.time)),
+            },
+            { label: 'Commit', cell: ({ point }) => commitLink(point.commit) },
+            { label: 'Kind', cell: ({ flag }) => flag },
+            { label: 'What changed', kind: 'wrap', cell: ({ text }) => text },
+          ],
+          others,
+          { size: 8 },
+        ),
+      ),
+  ];
+}
+
+/** @param {Data} data */
+function charts(data) {
+  const measured = data.tracks.filter(({ points }) => points.length);
+  if (!measured.length) {
+    return card('History', null, nothingHere(`No results on ${branchName(data.branch)}. Choose another branch above.`));
+  }
+  const { places, placed } = placeTracks(measured);
+  const plot = plotOf(placed, places, data.changes, data.budget);
+  const subject = fullName(data.series);
+  return [
+    percentilesFigure(placed, plot, subject, overlayControls(data)),
+    heatmapSection(placed, plot, subject),
+    eventsCards(data, placed, plot),
+  ];
+}
+
+/** @type {View<Data>} */
+export const historyView = {
+  load: loadHistoryPage,
+  render(data) {
+    const { series, kin, budget, setting } = data;
+    const hardware = distinct(kin.map(hardwareName));
+    return {
+      title: fullName(series),
+      content: [
+        pageHead(
+          [series.benchmark, chipsOf(series), setting.muted && chip('muted'), series.archived && chip('archived')],
+          [
+            series.testbed,
+            hardware.length > 1 ? `${hardware.length} kinds of hardware` : hardware[0],
+            series.version && `version ${series.version}`,
+            series.better === 'higher' && 'higher is better',
+            series.tags.join(', '),
+            budget && budgetLabel(budget),
+          ],
+          branchSelect(data.branches, data.branch, { ...NO_ZOOM, point: null }),
+        ),
+        metricTabs(data),
+        charts(data),
+        manageCard(series, kin, setting),
+      ],
+    };
+  },
+};

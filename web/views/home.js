@@ -1,0 +1,45 @@
+// The first page: the list of projects, the only project, or how to post a first result.
+import { get } from '../api.js';
+import { h } from '../dom.js';
+import { branchName } from '../format.js';
+import { whenShown } from '../lifetime.js';
+import { navigate } from '../router.js';
+import { firstResultHelp, notice, pageHead } from '../ui/layout.js';
+
+/** @type {View<{projects: Api.Project[]}>} */
+export const homeView = {
+  load: () => get('/projects'),
+  render({ projects }) {
+    if (!projects.length) return notice('No results yet', firstResultHelp('my-project'));
+    if (projects.length === 1) {
+      whenShown(() => void navigate(`projects/${projects[0].name}`, { replace: true }));
+      return { title: '', content: h('p.loading', null, 'Loading…') };
+    }
+    return {
+      title: 'Projects',
+      content: [
+        pageHead('Projects', []),
+        h(
+          'ul.projects',
+          null,
+          projects.map((project) =>
+            h(
+              'li',
+              null,
+              h(
+                'a.card',
+                { href: `projects/${project.name}` },
+                h('strong', null, project.name),
+                h(
+                  'span.subtle',
+                  null,
+                  project.newest_branch ? `Latest run: ${branchName(project.newest_branch)}` : 'No runs yet',
+                ),
+              ),
+            ),
+          ),
+        ),
+      ],
+    };
+  },
+};

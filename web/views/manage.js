@@ -1,0 +1,109 @@
+// Housekeeping for one benchmark: muting, its smallest change, renaming, archiving and deleting.
+import { changeBenchmarkSetting, send } from '../api.js';
+import { canWrite, isAdmin } from '../context.js';
+import { h } from '../dom.js';
+import { fullName, shortened } from '../format.js';
+import { navigate, pageUrl } from '../router.js';
+import { actionButton, ask, done, removeButton, toast } from '../ui/actions.js';
+import { field, input } from '../ui/controls.js';
+import { card, padded } from '../ui/layout.js';
+
+/** @param {string} benchmark @param {boolean} [muted] */
+export const muteButton = (benchmark, muted = true) =>
+  actionButton(
+    muted ? 'Mute' : 'Unmute',
+    async () => {
+      await changeBenchmarkSetting(benchmark, { muted });
+      await done(`${shortened(benchmark, 60)} is ${muted ? 'muted' : 'no longer muted'}.`, () =>
+        changeBenchmarkSetting(benchmark, { muted: !muted }),
+      );
+    },
+    'small',
+  );
+
+/** @param {Api.Series} series @param {Api.Series[]} [kin] every series of its row, which go together */
+export function archiveButton(series, kin = [series]) {
+  const set = (/** @type {boolean} */ archived) =>
+    Promise.all(kin.map(({ id }) => send('PATCH', `series/${id}`, { archived })));
+  return actionButton(
+    series.archived ? 'Restore' : 'Archive',
+    async () => {
+      await set(!series.archived);
+      await done(`${shortened(fullName(series), 60)} is ${series.archived ? 'restored' : 'archived'}.`, () =>
+        set(series.archived),
+      );
+    },
+    'small',
+  );
+}
+
+/** Asks before deleting for good. @param {string} path below the project @param {string} what
+ * @param {string} then the page to go to afterwards */
+export const deleteButton = (path, what, then) =>
+  removeButton('Delete', `Delete ${what} for good?`, 'Its results and samples cannot be brought back.', path, () =>
+    navigate(then, { replace: true }),
+  );
+
+/** @param {Api.Series} series */
+const renameButton = ({ benchmark }) =>
+  actionButton(
+    'Rename…',
+    () =>
+      ask(
+        'Rename this benchmark',
+        field(
+          'New name',
+          input('to', { value: benchmark, required: true }),
+          'The history comes along, and jobs that still send the old name land in it. A name in use merges the two.',
+        ),
+        'Rename',
+        async ({ to }) => {
+          await send('POST', 'renames', { from: benchmark, to });
+          await navigate(pageUrl('', { q: to }));
+          toast('Renamed.');
+        },
+      ),
+    'small',
+  );
+
+/** @param {Api.BenchmarkSetting} setting */
+function smallestChangeButton({ benchmark, smallest_change: share }) {
+  const percent = share ? Number((share * 100).toPrecision(6)) : null;
+  return actionButton(
+    `Smallest change${percent ? `: ${percent}%` : '…'}`,
+    () =>
+      ask(
+        'Smallest change of interest',
+        field(
+          'Percent',
+          input('percent', { type: 'number', min: 0, step: 'any', value: percent }),
+          'Smaller changes are not reported and fail no build. Leave it empty for the default.',
+        ),
+        'Save',
+        async (values) => {
+          await changeBenchmarkSetting(benchmark, { smallest_change: Number(values.percent) / 100 || null });
+          await done('Saved.');
+        },
+      ),
+    'small',
+  );
+}
+
+/** @param {Api.Series} series @param {Api.Series[]} kin @param {Api.BenchmarkSetting} setting */
+export const manageCard = (series, kin, setting) =>
+  canWrite() &&
+  card(
+    'Manage',
+    'A muted benchmark raises no alerts. An archived one leaves the lists and keeps its history.',
+    padded(
+      h(
+        'div.buttons',
+        null,
+        muteButton(series.benchmark, !setting.muted),
+        smallestChangeButton(setting),
+        renameButton(series),
+        archiveButton(series, kin),
+        isAdmin() && deleteButton(`series/${series.id}`, 'this series', pageUrl('')),
+      ),
+    ),
+  );

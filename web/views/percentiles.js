@@ -1,0 +1,200 @@
+// The percentile chart of a benchmark's page, with its controls, zoom and picked point.
+import { figure, legendSwatch } from '../charts/figure.js';
+import { drawHistory } from '../charts/history.js';
+import { pointerPlugin } from '../charts/pointer.js';
+import { extent } from '../collections.js';
+import { fill, h } from '../dom.js';
+import { counted, formatCount } from '../format.js';
+import { listWith, navigate, noteState, pageUrl, param, paramList, setState } from '../router.js';
+import { color } from '../theme.js';
+import { stateSwitch } from '../ui/controls.js';
+import { trustOf } from '../ui/labels.js';
+import { pointColumns, pointSummary } from './point.js';
+import { MOST_POINTS, POINTS_AT_FIRST, lookOf, readingOf, statisticsOf, visible } from './tracks.js';
+
+/** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
+/** @typedef {import('./point.js').Spot} Spot */
+/** @typedef {import('../charts/history.js').Plot} Plot */
+
+const NEWEST_COUNTS = [30, 100, 1000];
+export const NO_ZOOM = { from: null, to: null, last: null, 'history-page': null };
+
+/** A percentile's look, whichever track it is of. @param {PlacedTrack} track @param {Api.Statistic} name */
+const statisticEntry = (track, name) => ({
+  ...lookOf(track, name),
+  label: name,
+  ...(track.color && { color: color('text') }),
+});
+
+/** @param {PlacedTrack[]} tracks @param {Spot[]} spots @param {Plot} plot @returns {LegendEntry[]} */
+function legendOf(tracks, spots, plot) {
+  const trusts = new Set(spots.map(({ point }) => trustOf(point)));
+  const { offered, shown } = statisticsOf(tracks);
+  const hasTail = shown.some((name) => name !== 'p50');
+  const hasBands = plot.intervals && spots.some(({ point }) => point.p50_low != null);
+  return [
+    ...(offered.length > 1 ? shown.map((name) => statisticEntry(tracks[0], name)) : []),
+    ...tracks.map((track) => track.color && { label: track.label, color: track.color, sign: 'block' }),
+    hasBands && { label: '95% interval', color: color('band'), sign: 'block' },
+    hasTail &&
+      trusts.has('untrusted') && {
+        label: 'Untrusted tail: too few single calls behind it',
+        color: color('text'),
+        sign: 'cross',
+      },
+    hasTail &&
+      trusts.has('doubtful') && { label: 'Tail in doubt: pick it to see why', color: color('text'), sign: 'diamond' },
+    trusts.has('failed') && { label: 'Failed', color: color('bad'), sign: 'block' },
+  ].flatMap((entry) => entry || []);
+}
+
+/** @param {PlacedTrack[]} tracks */
+function lineToggles(tracks) {
+  const { offered, shown } = statisticsOf(tracks);
+  /** @param {string} name @param {Child} label @param {boolean} isOn */
+  const toggle = (name, label, isOn) =>
+    h(
+      'button',
+      { id: `show-${name}`, 'aria-pressed': String(isOn), onclick: () => setState(listWith('hide', name, isOn)) },
+      label,
+    );
+  return (
+    offered.length > 1 &&
+    h(
+      'div.switch',
+      { role: 'group', 'aria-label': 'Lines shown' },
+      offered.map((name) => toggle(name, [legendSwatch(statisticEntry(tracks[0], name)), name], shown.includes(name))),
+      toggle('intervals', 'Intervals', !paramList('hide').includes('intervals')),
+    )
+  );
+}
+
+/** @param {PlacedTrack[]} tracks @param {Plot} plot */
+function zoomButtons(tracks, { places, first, last }) {
+  const isWhole = first === 0 && last === places.length - 1;
+  const counts = NEWEST_COUNTS.filter((count) => count < places.length);
+  const hasOlder = tracks.some(({ next }) => next) && !param('older');
+  /** @param {string} label @param {boolean} isOn @param {import('../router.js').Query} state */
+  const button = (label, isOn, state) =>
+    h(
+      'button',
+      {
+        id: `zoom-${label.replaceAll(' ', '-')}`,
+        'aria-pressed': String(isOn),
+        onclick: () => setState({ ...NO_ZOOM, ...state }),
+      },
+      label,
+    );
+  return (
+    (counts.length > 0 || !isWhole) &&
+    h(
+      'div.switch',
+      { role: 'group', 'aria-label': 'Zoom' },
+      counts.map((count) => button(`Last ${formatCount(count)}`, param('last') === String(count), { last: count })),
+      button(hasOlder ? `Last ${formatCount(POINTS_AT_FIRST)}` : 'All', isWhole, {}),
+      hasOlder && button(`Up to ${formatCount(MOST_POINTS)}`, false, { older: 1 }),
+    )
+  );
+}
+
+/** Picking and zooming, by pointer and by key. @param {Spot[]} spots in order @param {Plot} plot
+ * @param {HTMLElement} summary where the picked point is described */
+function interaction(spots, plot, summary) {
+  const { places, first, last } = plot;
+  let picked = spots.findIndex(({ point }) => String(point.result) === param('point'));
+  if (picked < 0) picked = spots.length - 1;
+  fill(summary, pointSummary(spots[picked]));
+
+  /** @param {number} at */
+  function pick(at) {
+    picked = Math.max(0, Math.min(at, spots.length - 1));
+    noteState({ point: spots[picked].point.result });
+    fill(summary, pointSummary(spots[picked]));
+  }
+  /** The nearest across, and of those the nearest in height. @param {number} x @param {number} y */
+  function pickNearest(x, y) {
+    const across = extent(spots.map((spot) => Math.abs(spot.x - x))).low;
+    const nearest = plot.lines
+      .flatMap(({ dots }) => dots.filter((dot) => Math.abs(dot.x - x) === across))
+      .sort((a, b) => Math.abs((a.y ?? 0) - y) - Math.abs((b.y ?? 0) - y))[0];
+    if (nearest) pick(spots.findIndex(({ point }) => point === nearest.point));
+  }
+  /** @param {number} from @param {number} to places */
+  const zoomTo = (from, to) =>
+    to > from &&
+    setState({ ...NO_ZOOM, from: from > 0 && places[from].result, to: to < places.length - 1 && places[to].result });
+  /** @param {number} factor */
+  const zoomBy = (factor) => {
+    const reach = Math.max(1, Math.ceil(((last - first) * factor) / 2));
+    const from = Math.max(0, Math.min(spots[picked].place - reach, places.length - 1 - 2 * reach));
+    zoomTo(from, from + 2 * reach);
+  };
+  return pointerPlugin({
+    picked: () => spots[picked].x,
+    onPick: pickNearest,
+    onZoom(from, to) {
+      const { low, high } = extent(spots.filter(({ x }) => x >= from && x <= to).map(({ place }) => place));
+      zoomTo(low, high);
+    },
+    keys: {
+      ArrowLeft: () => pick(picked - 1),
+      ArrowRight: () => pick(picked + 1),
+      Home: () => pick(0),
+      End: () => pick(spots.length - 1),
+      Enter: () => navigate(pageUrl(`results/${spots[picked].point.result}`)),
+      '+': () => zoomBy(0.5),
+      '=': () => zoomBy(0.5),
+      '-': () => zoomBy(2),
+      Escape: () => setState(NO_ZOOM),
+    },
+  });
+}
+
+/** @param {PlacedTrack[]} tracks @param {Plot} plot @param {string} subject @param {Child} overlayControls */
+export function percentilesFigure(tracks, plot, subject, overlayControls) {
+  const spots = tracks
+    .flatMap((track) => visible(track, plot).map(({ point, place, x }) => ({ point, place, x, track })))
+    .sort((a, b) => a.x - b.x);
+  const summary = h('div.picked', { 'aria-live': 'polite' });
+  const pointer = interaction(spots, plot, summary);
+  const { unit } = tracks[0];
+  const hasFrames = spots.some(({ point }) => point.frames > 1);
+  const isRate = readingOf(unit).isInverse;
+  return figure({
+    id: 'history',
+    title: 'History',
+    subject,
+    note: [
+      counted(spots.length, 'result'),
+      isRate && ' as frames a second, so slower is lower',
+      '. ',
+      h('span.hint', null, 'Click a point or use ← → to pick it; drag or press + − to zoom.'),
+    ],
+    draw: (canvas) => drawHistory(canvas, plot, pointer),
+    legend: legendOf(tracks, spots, plot),
+    columns: pointColumns(tracks.length > 1),
+    rows: () => [...spots].reverse(),
+    above: h(
+      'div.toolbar',
+      null,
+      lineToggles(tracks),
+      unit === 'ns' &&
+        stateSwitch('per', 'Reading', [
+          ['', 'Per call'],
+          ...(hasFrames ? [/** @type {[string, string]} */ (['frame', 'Per frame'])] : []),
+          ['fps', 'fps'],
+        ]),
+      stateSwitch('scale', 'Scale', [
+        ['', 'Linear'],
+        ['log', 'Log'],
+      ]),
+      stateSwitch('axis', 'Axis', [
+        ['', 'Commits'],
+        ['date', 'Dates'],
+      ]),
+      zoomButtons(tracks, plot),
+      overlayControls,
+    ),
+    below: summary,
+  });
+}

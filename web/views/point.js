@@ -1,0 +1,99 @@
+// A history's points as text: the picked one below the chart, and all of them in its table.
+import { getResult } from '../api.js';
+import { fill, h, joined } from '../dom.js';
+import { counted, formatCount, formatInterval, formatTime, formatValue, hardwareName } from '../format.js';
+import { pageUrl } from '../router.js';
+import { commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
+import { STATISTICS } from './tracks.js';
+
+/** @typedef {{point: Api.Point, track: import('./tracks.js').PlacedTrack, place: number, x: number}} Spot */
+
+/** @param {Api.Point} point @param {Api.Statistic} name @param {string} unit */
+export const percentileFigure = (point, name, unit) =>
+  name === 'p50' ? formatValue(point.p50, unit) : tailFigure(point, point[name], unit);
+
+/** @param {Spot} spot */
+export function pointSummary({ point, track }) {
+  const { unit } = track;
+  const more = h('span');
+  // A failure here only leaves out two links; the result's own page would tell of it.
+  getResult(point.result).then(
+    ({ run_details: run }) => fill(more, jobLink(run) && [' · ', jobLink(run)]),
+    () => {},
+  );
+  return [
+    h(
+      'div',
+      null,
+      h('p', null, joined([commitLink(point.commit), formatTime(point.time)]), more),
+      h('p.subtle', null, joined([point.n > 0 && counted(point.n, 'sample'), trustLabel(point), track.label])),
+    ),
+    h(
+      'dl.figures',
+      null,
+      STATISTICS.filter((name) => point[name] != null).map((name) =>
+        h(
+          'div',
+          { title: formatInterval(point, name, unit) },
+          h('dt', null, point.n ? name : 'value'),
+          h('dd', null, percentileFigure(point, name, unit)),
+        ),
+      ),
+    ),
+    h('a.button.primary', { href: pageUrl(`results/${point.result}`) }, point.n ? 'Samples and details' : 'Details'),
+    loudDoubts(point)
+      .slice(0, 1)
+      .map(({ meaning, advice }) => h('p.doubt.subtle', null, meaning, ' ', advice)),
+  ];
+}
+
+/** @param {boolean} withTrack whether rows come from several series @returns {Column<Spot>[]} */
+export const pointColumns = (withTrack) => [
+  {
+    label: 'Result',
+    key: 'time',
+    value: ({ point }) => point.time,
+    cell: ({ point }) => h('a', { href: pageUrl(`results/${point.result}`) }, formatTime(point.time)),
+  },
+  { label: 'Commit', cell: ({ point }) => commitLink(point.commit), key: 'commit', value: ({ point }) => point.commit },
+  { key: 'branch', value: ({ track }) => track.branch },
+  { key: 'series', value: ({ track }) => track.series.id },
+  { key: 'testbed', value: ({ track }) => track.series.testbed },
+  { key: 'params', value: ({ track }) => JSON.stringify(track.series.params) },
+  { key: 'hardware', value: ({ track }) => hardwareName(track.series) },
+  { key: 'version', value: ({ track }) => track.series.version },
+  { label: 'Series', cell: withTrack ? ({ track }) => track.label : undefined },
+  {
+    label: 'Samples',
+    kind: 'number',
+    cell: ({ point }) => formatCount(point.n),
+    key: 'n',
+    value: ({ point }) => point.n,
+  },
+  ...STATISTICS.flatMap(
+    (name) =>
+      /** @type {Column<Spot>[]} */ ([
+        {
+          label: name,
+          kind: 'number',
+          key: name,
+          value: ({ point }) => point[name],
+          cell: ({ point, track }) => [
+            percentileFigure(point, name, track.unit),
+            h('small', null, formatInterval(point, name, track.unit)),
+          ],
+        },
+        { key: `${name}_low`, value: ({ point }) => point[`${name}_low`] },
+        { key: `${name}_high`, value: ({ point }) => point[`${name}_high`] },
+      ]),
+  ),
+  { key: 'unit', value: ({ track }) => track.unit },
+  { key: 'frames', value: ({ point }) => point.frames },
+  {
+    label: 'Tail',
+    cell: ({ point }) => trustLabel(point),
+    key: 'tail_is_trustworthy',
+    value: ({ point }) => point.tail_is_trustworthy,
+  },
+  { key: 'doubts', value: ({ point }) => point.doubts.join(' ') },
+];

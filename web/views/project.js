@@ -1,0 +1,56 @@
+// A project's page: what needs attention, then all benchmarks.
+import { get, getBranches, getOverview } from '../api.js';
+import { context } from '../context.js';
+import { h } from '../dom.js';
+import { branchName, counted } from '../format.js';
+import { param, projectName } from '../router.js';
+import { branchSelect } from '../ui/controls.js';
+import { age } from '../ui/labels.js';
+import { firstResultHelp, notice, pageHead } from '../ui/layout.js';
+import { attentionSection } from './attention.js';
+import { benchmarksSection } from './benchmarks.js';
+
+/** @param {string | null} branch */
+async function loadBranch(branch) {
+  /** @type {[Api.Overview, Api.Attention, Api.Branch[], {changes: Api.Change[]} | false]} */
+  const [overview, attention, branches, log] = await Promise.all([
+    getOverview(branch),
+    get('attention', { branch }),
+    getBranches(),
+    param('changes') === 'all' && get('changes', { branch, limit: 1000 }),
+  ]);
+  return { overview, attention, branches, log: log ? log.changes : null };
+}
+
+/** @type {View<Awaited<ReturnType<typeof loadBranch>>>} */
+export const projectView = {
+  async load() {
+    const data = await loadBranch(param('branch'));
+    if (data.overview.rows.length || param('branch')) return data;
+    const newest = (await get('')).newest_branch;
+    return newest ? loadBranch(newest) : data;
+  },
+  render({ overview, attention, branches, log }) {
+    if (!context.project?.newest_branch) return notice('No results yet', firstResultHelp(projectName()));
+    const { rows, branch } = overview;
+    const lastRun = branches.find(({ name }) => name === branch)?.last_run;
+    const { default_branch: defaultBranch } = context.project;
+    const isStandIn = !param('branch') && branch !== defaultBranch;
+    return {
+      title: '',
+      content: [
+        pageHead(
+          projectName(),
+          [
+            `${counted(rows.length, 'benchmark')} on ${branchName(branch)}`,
+            lastRun && h('span', null, 'last run ', age(lastRun)),
+            isStandIn && `nothing on ${defaultBranch} yet`,
+          ],
+          branchSelect(branches, branch, { 'benchmarks-page': null, 'commits-page': null }),
+        ),
+        attentionSection(attention, log, branch),
+        benchmarksSection(overview),
+      ],
+    };
+  },
+};

@@ -1,0 +1,244 @@
+// One result: its figures, whether its tail can be believed, its samples, and all that is known about it.
+import { apiUrl, get, getResult, getSeriesOf } from '../api.js';
+import { histogramFigure, orderFigure, tailFigure } from '../charts/distribution.js';
+import { loadCharts } from '../charts/setup.js';
+import { grouped } from '../collections.js';
+import { seriesUrl } from '../context.js';
+import { h, joined } from '../dom.js';
+import {
+  branchName,
+  counted,
+  formatCount,
+  formatInterval,
+  formatRange,
+  formatShare,
+  formatTime,
+  formatValue,
+  fullName,
+  hardwareName,
+  placeName,
+} from '../format.js';
+import { pageUrl, param } from '../router.js';
+import { color } from '../theme.js';
+import { downloadLink, fileName } from '../ui/actions.js';
+import {
+  TRUST_LOOKS,
+  budgetLabel,
+  budgetText,
+  chipsOf,
+  commitLink,
+  isFewRounds,
+  jobLink,
+  trustOf,
+} from '../ui/labels.js';
+import { banner, card, facts, flattened, nothingHere, pageHead, tile } from '../ui/layout.js';
+import { percentileFigure } from './point.js';
+import { excludedBanner, runFacts } from './run.js';
+import { STATISTICS, rowKey } from './tracks.js';
+
+/** @typedef {{series: Api.Series, point: Api.Point}} Neighbour */
+
+const MOST_NEIGHBOURS = 6;
+const NEIGHBOUR_POINTS = 500;
+const SAMPLE_KINDS = new Map([
+  ['call', 'one call each'],
+  ['batch_mean', 'means of batches of calls'],
+]);
+
+/** The same case's other metrics, memory above all: from this run, else this commit, else the nearest in time.
+ * @param {Api.Result} result @returns {Promise<Neighbour[]>} */
+async function loadNeighbours(result) {
+  const { series: own, branch } = result;
+  const others = (await getSeriesOf(own.benchmark)).filter(
+    (series) =>
+      series.metric !== own.metric &&
+      rowKey({ ...series, metric: own.metric, unit: own.unit }) === rowKey(own) &&
+      series.version === own.version &&
+      hardwareName(series) === hardwareName(own),
+  );
+  /** @param {Api.Point} point */
+  const distance = (point) =>
+    point.run === result.run
+      ? -2
+      : point.commit && point.commit === result.commit
+        ? -1
+        : Math.abs(Date.parse(point.time) - Date.parse(result.time));
+  const found = await Promise.all(
+    [...grouped(others, ({ metric }) => metric).values()].slice(0, MOST_NEIGHBOURS).map(async ([series]) => {
+      /** @type {Api.History} */
+      const { points } = await get(`series/${series.id}/history`, { branch, limit: NEIGHBOUR_POINTS });
+      return { series, point: points.filter(({ failed }) => !failed).sort((a, b) => distance(a) - distance(b))[0] };
+    }),
+  );
+  return found.filter(({ point }) => point);
+}
+
+/** @param {number} id */
+async function loadResultPage(id) {
+  /** @type {[Api.Result, Api.Distribution, unknown]} */
+  const [result, distribution] = await Promise.all([
+    getResult(id),
+    get(`results/${id}/distribution`, { baseline: param('baseline') }),
+    loadCharts(),
+  ]);
+  const [neighbours, baseline] = await Promise.all([
+    loadNeighbours(result),
+    distribution.baseline && getResult(distribution.baseline.result),
+  ]);
+  return { result, distribution, neighbours, baseline };
+}
+
+/** @param {Api.Result} result */
+function verdict(result) {
+  const trust = trustOf(result);
+  const samples = counted(result.n, 'sample');
+  const [title, story] = {
+    failed: ['This benchmark failed', h('pre', { tabindex: 0 }, result.error)],
+    none: ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
+    untrusted: ['Do not trust this tail', `Its p95 and p99 rest on ${samples}.`],
+    doubtful: ['This tail has enough samples, but there are doubts', `Its p99 rests on ${samples}, each one call.`],
+    trusted: ['This tail can be trusted', `Its p99 rests on ${samples}, each one call.`],
+  }[trust];
+  const [tone, sign] = TRUST_LOOKS[trust];
+  return banner(
+    trust === 'trusted' ? 'good' : tone,
+    sign,
+    title,
+    h('div', null, story),
+    result.n > 0 &&
+      result.advice.length > 0 &&
+      h(
+        'ul',
+        null,
+        result.advice.map(({ meaning, advice }) => h('li', null, meaning, ' ', h('strong', null, advice))),
+      ),
+  );
+}
+
+/** @param {Api.Result} result @param {Neighbour[]} neighbours */
+function tiles(result, neighbours) {
+  const { unit, budget } = result;
+  const range = formatRange(result.min, result.max, (bound) => formatValue(bound, unit));
+  const names = STATISTICS.filter((name) => result[name] != null && (name === 'p50' || !isFewRounds(result)));
+  return (
+    names.length > 0 &&
+    h(
+      'dl.tiles',
+      null,
+      names.map((name) =>
+        tile(result.n ? name : 'Value', percentileFigure(result, name, unit), formatInterval(result, name, unit)),
+      ),
+      result.n > 0 && tile('Samples', formatCount(result.n), range),
+      result.fps != null &&
+        result.frames > 1 &&
+        tile(
+          'Frame rate at p50',
+          formatValue(result.fps, 'fps'),
+          result.fps_p99 != null && !isFewRounds(result) && `${formatValue(result.fps_p99, 'fps')} at p99`,
+        ),
+      budget &&
+        tile(
+          `p${budget.percentile} budget`,
+          formatValue(budget.deadline, unit),
+          h('span', { title: budgetText(budget, unit) }, budgetLabel(budget)),
+        ),
+      neighbours.map(({ series, point }) =>
+        tile(
+          series.metric === 'peak_rss' ? 'Peak memory' : series.metric,
+          h('a', { href: pageUrl(`results/${point.result}`) }, formatValue(point.p50, series.unit)),
+          point.run === result.run ? 'in the same run' : `at ${placeName(point)}`,
+        ),
+      ),
+    )
+  );
+}
+
+/** @param {Api.Result} result @param {Api.Distribution} distribution @param {Api.Result | null} baseline */
+function sampleCharts(result, distribution, baseline) {
+  if (!distribution.result) {
+    return (
+      result.n > 0 && card('Samples', null, nothingHere('Retention has dropped these samples. Their summary is kept.'))
+    );
+  }
+  const sides = [
+    { shape: distribution.result, label: 'This result', color: color('p50'), dash: /** @type {number[]} */ ([]) },
+  ];
+  if (distribution.baseline && baseline) {
+    const label = `Baseline: ${placeName(baseline)} on ${branchName(baseline.branch)}`;
+    sides.push({ shape: distribution.baseline, label, color: color('subtle'), dash: [4, 3] });
+  }
+  const samples = { distribution, sides, result, subject: fullName(result.series) };
+  return [
+    h('div.pair', null, histogramFigure(samples, isFewRounds(result) ? ['p50'] : STATISTICS), tailFigure(samples)),
+    orderFigure(samples),
+  ];
+}
+
+/** @param {Api.Result} result @returns {[string, Child][]} */
+function measurementFacts(result) {
+  const conditions = /** @type {Record<string, number | undefined>} */ (result.conditions ?? {});
+  const { threads_requested: requested, threads_observed: observed, cpu_ratio: cpuRatio } = conditions;
+  /** @param {number | undefined} value @param {(value: number) => string} format */
+  const ifKnown = (value, format) => (value ? format(value) : null);
+  return [
+    ['Samples', result.n > 0 && `${formatCount(result.n)}, ${SAMPLE_KINDS.get(result.sample_kind)}`],
+    ['Warm-up', result.n > 0 && counted(result.warmup, 'call')],
+    ['Frames a call', result.frames > 1 && result.frames],
+    ['Time a frame', result.frames > 1 && result.ms_per_frame != null && formatValue(result.ms_per_frame * 1e6, 'ns')],
+    [
+      'Threads',
+      joined([
+        requested ? `${requested} requested` : 'none requested',
+        observed ? `${observed} observed` : 'unverified',
+      ]),
+    ],
+    ['CPU over wall time', ifKnown(cpuRatio, (ratio) => ratio.toFixed(2))],
+    ['Other load', ifKnown(conditions.other_load, formatShare)],
+    ['Steal time', ifKnown(conditions.steal, formatShare)],
+    ['Clock step', ifKnown(conditions.clock_step_ns, (step) => formatValue(step, 'ns'))],
+    ['Workload version', result.series.version || null],
+    ['Preliminary', result.preliminary && 'the case fixed its own few rounds'],
+    ['Overridden', result.overridden && 'timed under a debugger or the like, so never a baseline'],
+    ...flattened(result.metadata),
+  ];
+}
+
+/** @type {View<Awaited<ReturnType<typeof loadResultPage>>>} */
+export const resultView = {
+  load: loadResultPage,
+  render({ result, distribution, neighbours, baseline }) {
+    const { series, run_details: run, result: id } = result;
+    const name = `${fullName(series)} ${id}`;
+    return {
+      title: fullName(series),
+      content: [
+        pageHead(
+          [series.benchmark, chipsOf(series)],
+          [commitLink(result.commit), branchName(result.branch), series.testbed, formatTime(result.time), jobLink(run)],
+          [
+            h('a.button', { href: seriesUrl(series.id, result.branch, id) }, 'History'),
+            baseline &&
+              h(
+                'a.button',
+                { href: pageUrl('compare', { base: `run:${baseline.run}`, head: `run:${result.run}` }) },
+                'Compare with baseline',
+              ),
+            distribution.result &&
+              downloadLink('Samples', apiUrl(`results/${id}`, { format: 'csv' }), fileName(name, 'csv')),
+            downloadLink('JSON', apiUrl(`results/${id}`), fileName(name, 'json')),
+          ],
+        ),
+        excludedBanner(run),
+        tiles(result, neighbours),
+        verdict(result),
+        sampleCharts(result, distribution, baseline),
+        h(
+          'div.pair',
+          null,
+          card('Measurement', null, facts(measurementFacts(result))),
+          card(h('a', { href: pageUrl(`runs/${run.id}`) }, `Run ${run.id}`), null, facts(runFacts(run))),
+        ),
+      ],
+    };
+  },
+};

@@ -1,0 +1,130 @@
+// One run: its results and its surroundings, and excluding it from history.
+import { apiUrl, get, send } from '../api.js';
+import { canWrite, context, isAdmin } from '../context.js';
+import { h } from '../dom.js';
+import { branchName, counted, formatCount, formatTime, formatValue } from '../format.js';
+import { pageUrl } from '../router.js';
+import { actionButton, ask, done, downloadLink } from '../ui/actions.js';
+import { field, input } from '../ui/controls.js';
+import { commitLink, jobLink, nameLink, tailFigure, trustLabel } from '../ui/labels.js';
+import { banner, card, facts, flattened, padded, pageHead } from '../ui/layout.js';
+import { table } from '../ui/table.js';
+import { deleteButton } from './manage.js';
+
+/** @param {Api.Run} run @returns {[string, Child][]} */
+export const runFacts = (run) => [
+  ['Commit', run.git?.commit && [commitLink(run.git.commit), run.git.dirty && ', with uncommitted changes']],
+  ['Branch', branchName(run.branch)],
+  ['Pull request', run.git?.pull_request || null],
+  ['Testbed', run.testbed],
+  ['Measured', formatTime(run.time)],
+  ['Job', jobLink(run)],
+  ...flattened(run.suite, 'suite'),
+  ...flattened(run.suite_version, 'suite.version'),
+  ...flattened(run.machine, 'machine'),
+  ...flattened(run.metadata),
+  ...flattened(run.environment, 'environment'),
+];
+
+/** @param {Api.Run} run @param {string | null} reason */
+const setExcluded = (run, reason) => send('PATCH', `runs/${run.id}`, { excluded: reason });
+
+/** @param {Api.Run} run */
+export const excludedBanner = (run) =>
+  run.excluded != null &&
+  banner(
+    'warn',
+    'cross',
+    'This run is excluded from history and baselines',
+    h('p', null, run.excluded),
+    canWrite() &&
+      h(
+        'div.buttons',
+        null,
+        actionButton(
+          'Include it again',
+          async () => {
+            await setExcluded(run, null);
+            await done('The run is back in history.');
+          },
+          'small',
+        ),
+      ),
+  );
+
+/** @param {Api.Run} run */
+const excludeButton = (run) =>
+  actionButton(
+    'Exclude…',
+    () =>
+      ask(
+        'Exclude this run',
+        field(
+          'Reason',
+          input('reason', { required: true }),
+          'It leaves charts and baselines, and can be brought back.',
+        ),
+        'Exclude',
+        async ({ reason }) => {
+          await setExcluded(run, reason);
+          await done('The run is excluded.', () => setExcluded(run, null));
+        },
+      ),
+    'small',
+  );
+
+/** @type {Column<Api.RunResult>[]} */
+const COLUMNS = [
+  {
+    label: 'Benchmark',
+    kind: 'wrap',
+    cell: ({ series, result, error }) => [
+      nameLink(series, pageUrl(`results/${result}`)),
+      error && h('p.subtle.clamped', null, error),
+    ],
+  },
+  { label: 'p50', kind: 'number', cell: ({ p50, series }) => formatValue(p50, series.unit) },
+  { label: 'p95', kind: 'number', cell: (result) => tailFigure(result, result.p95, result.series.unit) },
+  { label: 'p99', kind: 'number', cell: (result) => tailFigure(result, result.p99, result.series.unit) },
+  { label: 'Samples', kind: 'number', cell: ({ n }) => formatCount(n) },
+  { label: 'Tail', kind: 'trust', cell: trustLabel },
+];
+
+/** @type {View<Api.Run & {results: Api.RunResult[]}>} */
+export const runView = {
+  load: (id) => get(`runs/${id}`),
+  render(run) {
+    const title = `Run ${run.id}`;
+    const defaultBranch = context.project?.default_branch;
+    const base = run.branch !== defaultBranch && `branch:${defaultBranch}`;
+    return {
+      title,
+      content: [
+        pageHead(
+          title,
+          [commitLink(run.git?.commit), branchName(run.branch), run.testbed, formatTime(run.time), jobLink(run)],
+          [
+            h('a.button', { href: pageUrl('compare', { base, head: `run:${run.id}` }) }, 'Compare'),
+            downloadLink('Run document', apiUrl(`runs/${run.id}/document`), `run-${run.id}.json`),
+          ],
+        ),
+        excludedBanner(run),
+        card(counted(run.results.length, 'result'), null, table('results', 'Results', COLUMNS, run.results)),
+        card('Surroundings', null, facts(runFacts(run))),
+        canWrite() &&
+          card(
+            'Manage',
+            'Exclude a run that was measured badly.',
+            padded(
+              h(
+                'div.buttons',
+                null,
+                run.excluded == null && excludeButton(run),
+                isAdmin() && deleteButton(`runs/${run.id}`, 'this run', pageUrl('runs')),
+              ),
+            ),
+          ),
+      ],
+    };
+  },
+};

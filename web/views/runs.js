@@ -1,0 +1,63 @@
+// A project's runs, newest first.
+import { get, getBranches } from '../api.js';
+import { h } from '../dom.js';
+import { branchName, formatCount } from '../format.js';
+import { pageUrl, param, projectName, urlWith } from '../router.js';
+import { stateSelect } from '../ui/controls.js';
+import { age, chip, commitLink, jobLink } from '../ui/labels.js';
+import { firstResultHelp, nothingHere, notice, pageHead } from '../ui/layout.js';
+import { table } from '../ui/table.js';
+
+export const RUNS_A_PAGE = 50;
+
+/** @type {Column<Api.Run>[]} */
+const COLUMNS = [
+  {
+    label: 'Run',
+    cell: ({ id, excluded }) => [
+      h('a.name', { href: pageUrl(`runs/${id}`) }, `Run ${id}`),
+      excluded != null && chip('excluded'),
+    ],
+  },
+  { label: 'Measured', cell: ({ time }) => age(time) },
+  { label: 'Commit', cell: ({ git }) => commitLink(git?.commit) },
+  { label: 'Branch', kind: 'wrap', cell: ({ branch }) => branchName(branch) },
+  { label: 'Testbed', cell: ({ testbed }) => testbed },
+  { label: 'Results', kind: 'number', cell: (run) => formatCount(run.result_count) },
+  { label: 'Job', cell: jobLink },
+];
+
+/** @type {View<[{runs: Api.Run[], next: string | null}, Api.Branch[]]>} */
+export const runsView = {
+  load: () =>
+    Promise.all([get('runs', { branch: param('branch'), cursor: param('cursor'), limit: RUNS_A_PAGE }), getBranches()]),
+  render([{ runs, next }, branches]) {
+    if (!branches.length) return notice('No runs yet', firstResultHelp(projectName()));
+    /** @type {import('../ui/controls.js').Options} */
+    const options = branches.map(({ name }) => [name, branchName(name)]);
+    return {
+      title: 'Runs',
+      content: [
+        pageHead(
+          'Runs',
+          ['In the order they arrived, newest first'],
+          stateSelect('branch', 'Branch', [['', 'Any'], ...options], { cursor: null }),
+        ),
+        h(
+          'section.card',
+          null,
+          runs.length
+            ? table('runs', 'Runs', COLUMNS, runs)
+            : nothingHere('No runs here. Choose another branch above.'),
+          (next || param('cursor')) &&
+            h(
+              'div.pager',
+              null,
+              param('cursor') && h('a.button.small', { href: urlWith({ cursor: null }) }, 'Newest'),
+              next && h('a.button.small', { id: 'older', href: urlWith({ cursor: next }) }, 'Older'),
+            ),
+        ),
+      ],
+    };
+  },
+};

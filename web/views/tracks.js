@@ -1,0 +1,176 @@
+// The histories that share a benchmark's chart, and how the URL's choices turn them into lines.
+import { get } from '../api.js';
+import { mergeHistories } from '../charts/timeline.js';
+import { branchName, formatRatio, formatValue, hardwareName, paramTexts } from '../format.js';
+import { param, paramList } from '../router.js';
+import { color, lineColor } from '../theme.js';
+import { toneOf } from '../ui/labels.js';
+
+/** One series on one branch. It is an overlay unless it is the page's benchmark, parameters, testbed and branch.
+ * @typedef {{series: Api.Series, isOverlay: boolean, markers: Api.Marker[]} & Api.History} Track */
+/** @typedef {Track & {label: string, color: string | null, positions: number[]}} PlacedTrack */
+/** @typedef {import('../charts/history.js').Plot} Plot */
+
+/** @type {Api.Statistic[]} */
+export const STATISTICS = ['p50', 'p95', 'p99'];
+export const POINTS_AT_FIRST = 20000;
+export const MOST_POINTS = 100000;
+const DASHES = { p50: [], p95: [6, 3], p99: [2, 3] };
+const NS_A_SECOND = 1e9;
+
+/** What is the same for all series of one row of the project's page. @param {Api.Series} series */
+export const rowKey = ({ benchmark, params, metric, unit, testbed }) =>
+  JSON.stringify([benchmark, paramTexts(params).sort(), metric, unit, testbed]);
+
+/** @param {number} id @param {string | null} branch @returns {Promise<[Api.History, {markers: Api.Marker[]}]>} */
+export const getHistory = (id, branch) =>
+  Promise.all([
+    get(`series/${id}/history`, { branch, limit: param('older') ? MOST_POINTS : POINTS_AT_FIRST }),
+    get(`series/${id}/markers`, { branch }),
+  ]);
+
+/** @param {Api.Series} series @param {string | null} branch @param {boolean} isOverlay @returns {Promise<Track>} */
+export async function loadTrack(series, branch, isOverlay) {
+  const [history, { markers }] = await getHistory(series.id, branch);
+  return { ...history, series, markers, isOverlay };
+}
+
+/** Names each track by what sets it apart. @param {Track[]} tracks */
+function labelsOf(tracks) {
+  const traits = tracks.map(({ series, branch }) => [
+    branchName(branch),
+    paramTexts(series.params).join(' ') || series.benchmark,
+    series.testbed,
+    series.version ? `version ${series.version}` : 'no version',
+    hardwareName(series),
+  ]);
+  return traits.map((own) => own.filter((trait, at) => traits.some((other) => other[at] !== trait)).join(' · '));
+}
+
+/** Tracks that follow one another keep the percentiles' colours; tracks side by side get a colour each.
+ * @param {Track[]} tracks with at least one point each */
+export function placeTracks(tracks) {
+  const { places, positions } = mergeHistories(tracks.map(({ points }) => points));
+  const spans = positions.map((own) => [own[0], own[own.length - 1]]).sort(([a], [b]) => a - b);
+  const overlap = spans.some(([start], at) => at > 0 && start <= spans[at - 1][1]);
+  const isColored = overlap || tracks.some(({ isOverlay }) => isOverlay);
+  const labels = labelsOf(tracks);
+  /** @type {PlacedTrack[]} */
+  const placed = tracks.map((track, at) => ({
+    ...track,
+    label: labels[at],
+    color: isColored ? lineColor(at) : null,
+    positions: positions[at],
+  }));
+  return { places, placed };
+}
+
+/** The places that the URL zooms to. It names them by result, so that it outlasts new runs.
+ * @param {PlacedTrack[]} tracks @param {number} count of all places */
+export function zoomOf(tracks, count) {
+  /** @param {string} name */
+  const placeOf = (name) => {
+    const result = Number(param(name));
+    return tracks
+      .map(({ points, positions }) => positions[points.findIndex((point) => point.result === result)])
+      .find((place) => place !== undefined);
+  };
+  const last = placeOf('to') ?? count - 1;
+  const newest = Math.floor(Number(param('last')));
+  return { first: Math.min(last, placeOf('from') ?? (newest > 0 ? Math.max(0, count - newest) : 0)), last };
+}
+
+/** @param {PlacedTrack} track @param {{first: number, last: number}} zoom */
+export function visible({ points, positions }, { first, last }) {
+  const byDate = param('axis') === 'date';
+  return points
+    .map((point, at) => ({ point, place: positions[at], x: byDate ? Date.parse(point.time) : positions[at] }))
+    .filter(({ place }) => place >= first && place <= last);
+}
+
+/** The percentiles that the tracks have, and those of them that are switched on. @param {Track[]} tracks */
+export function statisticsOf(tracks) {
+  const offered = STATISTICS.filter((name) => tracks.some(({ points }) => points.some((point) => point[name] != null)));
+  const shown = offered.filter((name) => !paramList('hide').includes(name));
+  return { offered, shown: shown.length ? shown : offered };
+}
+
+/** Per call, per frame or as a frame rate. @param {string} unit */
+export function readingOf(unit) {
+  const per = unit === 'ns' ? param('per') : null;
+  /** @param {Api.Figure} value @param {number} frames */
+  const convert = (value, frames) => {
+    if (per === 'fps') return value ? (frames * NS_A_SECOND) / value : null;
+    return per === 'frame' && value != null ? value / frames : value;
+  };
+  return { unit: per === 'fps' ? 'fps' : unit, convert, isInverse: per === 'fps' };
+}
+
+/** @param {PlacedTrack} track @param {Api.Statistic} statistic */
+export const lookOf = (track, statistic) => ({
+  color: track.color ?? color(statistic),
+  dash: track.color ? DASHES[statistic] : [],
+});
+
+/** @param {PlacedTrack} track @param {ReturnType<typeof visible>} shown @param {Api.Statistic} statistic
+ * @returns {import('../charts/history.js').Line} */
+function lineOf(track, shown, statistic) {
+  const { convert, isInverse } = readingOf(track.unit);
+  /** @type {['p50_low' | 'p95_low' | 'p99_low', 'p50_high' | 'p95_high' | 'p99_high']} */
+  const bounds = [`${statistic}_low`, `${statistic}_high`];
+  const [low, high] = isInverse ? bounds.reverse() : bounds;
+  const dots = shown.map(({ point, x }) => ({
+    x,
+    point,
+    y: convert(point[statistic], point.frames),
+    low: convert(point[low], point.frames),
+    high: convert(point[high], point.frames),
+  }));
+  const label = track.color && track.label ? `${statistic} · ${track.label}` : statistic;
+  return { label, statistic, ...lookOf(track, statistic), dots: dots.sort((a, b) => a.x - b.x) };
+}
+
+/** The track's markers, and the seam where it takes over from another.
+ * @param {PlacedTrack} track @param {ReturnType<typeof visible>} shown @param {Api.Change[]} changes
+ * @returns {import('../charts/history.js').Flag[]} */
+function flagsOf(track, shown, changes) {
+  const markers = [...track.markers];
+  const start = track.points[0].result;
+  if (!track.color && track.positions[0] > 0 && !markers.some(({ result }) => result === start)) {
+    markers.push({ result: start, kind: 'new series', text: `From here on: ${track.label}`, change: null });
+  }
+  const spots = new Map(markers.length ? shown.map((spot) => [spot.point.result, spot]) : []);
+  return markers.flatMap(({ result, kind, text, change: id }) => {
+    const spot = spots.get(result);
+    const change = changes.find((each) => each.id === id);
+    const tone = change?.state === 'dismissed' ? 'calm' : toneOf(change?.direction);
+    const flag = change ? `${change.statistic} ${formatRatio(change.ratio)}` : kind.replace('_', ' ');
+    return spot ? [{ ...spot, isChange: kind === 'change', tone, flag, text }] : [];
+  });
+}
+
+/** @param {PlacedTrack[]} tracks @param {Api.Point[]} places @param {Api.Change[]} changes
+ * @param {Api.BudgetOutcome | null} budget @returns {Plot} */
+export function plotOf(tracks, places, changes, budget) {
+  const zoom = zoomOf(tracks, places.length);
+  const { unit, convert } = readingOf(tracks[0].unit);
+  const statistics = statisticsOf(tracks).shown;
+  const shown = tracks.map((track) => visible(track, zoom));
+  const deadline = budget && convert(budget.deadline, tracks[0].points.at(-1)?.frames ?? 1);
+  const flags = tracks.flatMap((track, at) => flagsOf(track, shown[at], changes));
+  return {
+    ...zoom,
+    places,
+    unit,
+    lines: tracks
+      .flatMap((track, at) => statistics.map((statistic) => lineOf(track, shown[at], statistic)))
+      .filter(({ dots }) => dots.some(({ y, point }) => y != null || point.failed)),
+    flags: flags.sort((a, b) => a.x - b.x),
+    budget: deadline
+      ? { value: deadline, label: `p${budget.percentile} budget: ${formatValue(deadline, unit)}` }
+      : null,
+    logarithmic: param('scale') === 'log',
+    intervals: !paramList('hide').includes('intervals'),
+    byDate: param('axis') === 'date',
+  };
+}
