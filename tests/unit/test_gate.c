@@ -8,7 +8,7 @@
 
 typedef struct {
     JobValue points[SUITE][HISTORY + 2]; /* the past, then the run and its repeat */
-    Track tracks[SUITE];
+    GateTrack tracks[SUITE];
     size_t size;
 } World;
 
@@ -25,7 +25,7 @@ static World *world_new(GRand *random, size_t size, double own, double hosts, do
             world->points[i][job] = (JobValue){1000.0 * (i + 1) * host * draw_factor(random, own), (int64_t)job};
     }
     for (size_t i = 0; i < size; i++)
-        world->tracks[i] = (Track){world->points[i], HISTORY, world->points[i] + HISTORY, 1, 1, .is_time = true};
+        world->tracks[i] = (GateTrack){world->points[i], HISTORY, world->points[i] + HISTORY, 1, 1, .is_time = true};
     return world;
 }
 
@@ -110,7 +110,7 @@ static void test_undoing_a_gain_fails(void)
 }
 
 /* One run against twenty that alternate between `a` and `b`. */
-static Verdict newest(double a, double b, double value, Track settings)
+static Verdict newest(double a, double b, double value, GateTrack settings)
 {
     double values[21];
     for (size_t i = 0; i < 20; i++)
@@ -121,7 +121,7 @@ static Verdict newest(double a, double b, double value, Track settings)
 
 static void test_one_run(void)
 {
-    Track time = {.is_time = true}, size = {0}, rate = {.higher_is_better = true}, lenient = {.smallest = 1.5};
+    GateTrack time = {.is_time = true}, size = {0}, rate = {.higher_is_better = true}, lenient = {.smallest = 1.5};
     g_assert_cmpint(newest(99, 101, 102, time), ==, VERDICT_PASS);
     g_assert_cmpint(newest(99, 101, 110, time), ==, VERDICT_INCONCLUSIVE);
     g_assert_cmpint(newest(99, 101, 150, time), ==, VERDICT_REGRESSED);

@@ -194,8 +194,11 @@ void row_judge_budget(ReportRow *row, const Budget *budget)
     g_autofree const Result **results = g_new(const Result *, n);
     for (size_t i = 0; i < n; i++)
         results[i] = row_reading(row, i)->result;
+    BudgetOutcome outcome = results_judge_budget(results, n, budget);
+    if (row->budget.percentile > 0 && !budget_is_worse(outcome.verdict, row->budget_outcome.verdict))
+        return;
     row->budget = *budget;
-    row->budget_outcome = results_judge_budget(results, n, budget);
+    row->budget_outcome = outcome;
     if (row->budget_outcome.verdict == BUDGET_MISSED && row->verdict != VERDICT_REGRESSED) {
         row->verdict = VERDICT_REGRESSED;
         row->suspect = false;

@@ -75,7 +75,8 @@ void row_decide(ReportRow *row);
 void row_set_reason(ReportRow *row, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Judges the row's samples, pooled over its repeats, against a budget. Call it once the row has its verdict: a miss
- * makes that VERDICT_REGRESSED. Does nothing for a failed result or a budget of percentile 0. */
+ * makes that VERDICT_REGRESSED. Of several budgets the row keeps the one that does worst.
+ * Does nothing for a failed result or a budget of percentile 0. */
 void row_judge_budget(ReportRow *row, const Budget *budget);
 
 static inline const Reading *row_reading(const ReportRow *row, size_t index)

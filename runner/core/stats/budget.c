@@ -31,6 +31,11 @@ BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorte
     return outcome;
 }
 
+bool budget_is_worse(BudgetVerdict verdict, BudgetVerdict than)
+{
+    return verdict != than && (verdict == BUDGET_MISSED || than == BUDGET_MET);
+}
+
 const char *budget_verdict_name(BudgetVerdict verdict)
 {
     static const char *const names[] = {

@@ -24,5 +24,8 @@ double budget_deadline(const Budget *budget, int frames);
 /* Judges n >= 1 ascending samples. The interval decides; batch means never prove a tail. */
 BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorted, size_t n, SampleKind kind);
 
+/* Missed is worse than unproven, and that than met. */
+bool budget_is_worse(BudgetVerdict verdict, BudgetVerdict than);
+
 /* "met", "missed" or "unproven". */
 const char *budget_verdict_name(BudgetVerdict verdict);

@@ -19,7 +19,7 @@
 
 /* A track in logs, turned so that greater is worse. */
 typedef struct {
-    Track *track;
+    GateTrack *track;
     const JobValue *past;
     size_t n, count;
     double values[PAST_MOST], now[GATE_MOST_REPEATS];
@@ -62,7 +62,7 @@ static double bend_of(const JobValue *past, size_t n)
     return positive ? 0 : fmax(size / 4, DBL_EPSILON);
 }
 
-static LimitRule rule_of(const Track *track)
+static LimitRule rule_of(const GateTrack *track)
 {
     return (LimitRule){
         .margin = track->is_tail ? TAIL_MARGIN : MEDIAN_MARGIN,
@@ -79,7 +79,7 @@ static void measure_both_ways(const Past *model, const double *now, size_t count
         excess[way] = excess_measure(model, now, count, directions[way], &rule);
 }
 
-static void scale_track(Scaled *scaled, Track *track)
+static void scale_track(Scaled *scaled, GateTrack *track)
 {
     size_t n = track->past_count < PAST_MOST ? track->past_count : PAST_MOST;
     *scaled = (Scaled){.track = track, .past = track->past + track->past_count - n, .n = n};
@@ -243,12 +243,18 @@ static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
     return true;
 }
 
+/* A follower's last point may stand out only because its host was slow, so its level is the one to go by. */
+static double follower_level(const Scaled *scaled)
+{
+    return scaled->track->against_last ? scaled->model.last : scaled->model.level;
+}
+
 /* A track that stood still while its suite moved the other way has not changed. */
 static Evidence own_evidence(const Scaled *scaled, int way, double correction)
 {
     const Excess *raw = &scaled->raw[way], *own = &scaled->own[way];
     if (scaled->follows) {
-        double moved = raw->distance + directions[way] * (raw->level - scaled->model.level);
+        double moved = raw->distance + directions[way] * (raw->level - follower_level(scaled));
         if (moved <= (scaled->suite[!way] == EVIDENCE_NONE ? rule_of(scaled->track).smallest : excess_limit(own, 1)))
             return EVIDENCE_NONE;
     }
@@ -293,7 +299,7 @@ static void describe(Scaled *scaled, double correction)
     if (outcome->verdict == VERDICT_PASS)
         way = fabs(scaled->raw[1].distance) < fabs(scaled->raw[0].distance) && scaled->raw[0].distance < 0;
     bool alone = scaled->follows && outcome->verdict != VERDICT_PASS && !outcome->with_suite;
-    double level = alone ? scaled->model.level : scaled->raw[way].level;
+    double level = alone ? follower_level(scaled) : scaled->raw[way].level;
     outcome->base = from_scale(scaled, level);
     outcome->ratio.value = value == outcome->base ? 1 : outcome->base != 0 ? value / outcome->base : NAN;
     outcome->tolerance = scaled->bend == 0 ? expm1(excess_limit(&scaled->own[0], correction)) : NAN;
@@ -327,6 +333,7 @@ static void conclude(Scaled *all, size_t count)
         }
         outcome->verdict = verdict_of(evidence);
         outcome->suspect = outcome->verdict == VERDICT_INCONCLUSIVE;
+        outcome->promising = outcome->verdict == VERDICT_PASS && evidence[1] == EVIDENCE_SUSPECT;
         describe(scaled, corrections[0]);
     }
     /* Only a repeat of the whole suite can confirm what the whole suite did. */
@@ -339,7 +346,7 @@ static void conclude(Scaled *all, size_t count)
     }
 }
 
-bool gate_judge(Track *tracks, size_t count, GateOutcome *suite)
+bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite)
 {
     *suite = not_judged;
     size_t judged = 0;
@@ -363,7 +370,7 @@ bool gate_judge(Track *tracks, size_t count, GateOutcome *suite)
     return done;
 }
 
-GateOutcome gate_judge_newest(const double *values, size_t n, Track settings)
+GateOutcome gate_judge_newest(const double *values, size_t n, GateTrack settings)
 {
     if (n <= PAST_FEWEST)
         return not_judged;

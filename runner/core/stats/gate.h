@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Verdict verdict;
     bool suspect;     /* VERDICT_INCONCLUSIVE, and a repeat would decide */
+    bool promising;   /* VERDICT_PASS, and a repeat might show an improvement */
     bool with_suite;  /* it moved along with the whole suite */
     double base;      /* the level that it was held against */
     Estimate ratio;   /* new over base, with the range that the series' noise allows */
@@ -39,12 +40,12 @@ typedef struct {
     double smallest;   /* the smallest change of interest, as a share; 0 for the default */
     double thinness;   /* how many times fewer samples the new figure rests on than the past ones; 0 if not known */
     GateOutcome outcome;
-} Track;
+} GateTrack;
 
 /* Fills each track's outcome, and *suite with that of the suite that did worst. False if memory ran out. */
-bool gate_judge(Track *tracks, size_t count, GateOutcome *suite);
+bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite);
 
 /* Judges the newest of n finite values, oldest first, against those before it, as one run with no repeat.
  * VERDICT_REGRESSED or VERDICT_IMPROVED means that it is beyond doubt. `settings` gives is_tail, is_time,
  * higher_is_better and smallest. */
-GateOutcome gate_judge_newest(const double *values, size_t n, Track settings);
+GateOutcome gate_judge_newest(const double *values, size_t n, GateTrack settings);

@@ -1,0 +1,61 @@
+/* Queries of the budgets table. */
+#include "store/budgets.h"
+#include "store/projects.h"
+#include <string.h>
+
+void budget_rule_free(BudgetRule *rule)
+{
+    if (!rule)
+        return;
+    g_free(rule->benchmark);
+    g_free(rule->metric);
+    g_free(rule);
+}
+
+GPtrArray *budgets_list(Db *db, int64_t project)
+{
+    GPtrArray *rules = g_ptr_array_new_with_free_func((GDestroyNotify)budget_rule_free);
+    g_autoptr(Rows) rows = db_query(
+        db, "SELECT id, benchmark, metric, percentile, call_limit, fps FROM budgets WHERE project_id = ?1 ORDER BY id",
+        project);
+    while (rows_next(rows)) {
+        BudgetRule *rule = g_new(BudgetRule, 1);
+        *rule = (BudgetRule){rows_int(rows, 0), g_strdup(rows_text(rows, 1)), g_strdup(rows_text(rows, 2)),
+                             (Budget){rows_real(rows, 3), rows_real(rows, 4), rows_real(rows, 5)}};
+        g_ptr_array_add(rules, rule);
+    }
+    return rules;
+}
+
+bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
+{
+    const Budget *budget = &rule->budget;
+    rule->id = db_scalar(
+        db, "SELECT id FROM budgets WHERE project_id = ?1 AND benchmark = ?2 AND metric = ?3 AND percentile = ?4",
+        project, rule->benchmark, rule->metric, budget->percentile);
+    if (rule->id)
+        budget_delete(db, project, rule->id);
+    else if (db_scalar(db, "SELECT COUNT(*) FROM budgets WHERE project_id = ?1", project) >= LIMIT_BUDGETS)
+        return fail(error, ERROR_INVALID, "a project can have %d budgets: cover several benchmarks with a pattern",
+                    LIMIT_BUDGETS);
+    else
+        rule->id = project_take_ids(db, project, 1);
+    db_exec(db,
+            "INSERT INTO budgets (project_id, id, benchmark, metric, percentile, call_limit, fps) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            project, rule->id, rule->benchmark, rule->metric, budget->percentile, budget->limit, budget->fps);
+    return true;
+}
+
+bool budget_delete(Db *db, int64_t project, int64_t id)
+{
+    return db_exec(db, "DELETE FROM budgets WHERE project_id = ?1 AND id = ?2", project, id) > 0;
+}
+
+bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric)
+{
+    if (!g_str_equal(rule->metric, metric))
+        return false;
+    return strpbrk(rule->benchmark, "*?") ? g_pattern_match_simple(rule->benchmark, benchmark)
+                                          : g_str_equal(rule->benchmark, benchmark);
+}

@@ -1,0 +1,27 @@
+/* Budgets that are set on the server. */
+#pragma once
+#include "core/stats/budget.h"
+#include "store/db.h"
+
+#define LIMIT_BUDGETS 10000 /* in one project */
+
+typedef struct {
+    int64_t id;
+    char *benchmark; /* a name or a glob pattern */
+    char *metric;
+    Budget budget;
+} BudgetRule;
+
+void budget_rule_free(BudgetRule *rule);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BudgetRule, budget_rule_free)
+
+/* All of a project's BudgetRules, in the order of their ids. */
+GPtrArray *budgets_list(Db *db, int64_t project);
+
+/* Adds the rule, or replaces the one of the same benchmark, metric and percentile, and sets its id. */
+bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error);
+
+/* Whether there was such a budget. */
+bool budget_delete(Db *db, int64_t project, int64_t id);
+
+bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric);
