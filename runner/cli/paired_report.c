@@ -1,5 +1,6 @@
 /* Verdicts on paired runs. */
 #include "cli/paired_report.h"
+#include "core/stats/paired_blocks.h"
 #include "measure/timing.h"
 #include <math.h>
 
@@ -10,10 +11,12 @@ PairedOutcome paired_judge(const Result *base, const Result *head)
 {
     static const double quantiles[REPORT_STATISTICS] = {0.5, 0.95, 0.99};
     size_t n = base->error || head->error ? 0 : head->n;
+    size_t processes = (size_t)fmax(json_get_number(json_get(head->metadata, "observed"), "processes"), 1);
     PairedOutcome outcome = {.deciding = REPORT_P50};
     for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++) {
         Paired *paired = &outcome.statistics[i];
-        *paired = paired_compare(base->samples, head->samples, n, quantiles[i], SMALLEST_PAIRED_CHANGE);
+        *paired =
+            paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_PAIRED_CHANGE);
         if (i == REPORT_P50 || paired->verdict != PAIRED_SLOWER)
             continue;
         if (!(paired->ratio.low > PLAINLY_SLOWER_TAIL))
@@ -43,7 +46,8 @@ static void fill_row(ReportRow *row, const Result *base, const Result *head)
     row->deciding = outcome.deciding;
     row->verdict = verdicts[outcome.verdict];
     if (outcome.verdict == PAIRED_INCONCLUSIVE)
-        row_set_reason(row, "%zu pairs cannot tell; more would (--repeats)", head->n);
+        row_set_reason(row, "%zu pairs cannot tell; %s", head->n,
+                       head->conditions.preliminary ? "the case fixes its own rounds" : "more may (--repeats)");
     row_judge_budget(row, &head->budget);
 }
 

@@ -137,7 +137,8 @@ static Suite *load_selected(const Workload *workload, char **argv, char *const *
 {
     g_autoptr(Suite) suite = load(workload, argv, plan, error);
     Selection selection = {.patterns = workload->cases, .exact = only, .tags = workload->tags, .set = workload->set};
-    return suite && (!workload->suite || selection_apply(&selection, suite, error)) ? g_steal_pointer(&suite) : NULL;
+    return suite && (!workload->suite || selection_apply(&selection, suite, plan, error)) ? g_steal_pointer(&suite)
+                                                                                          : NULL;
 }
 
 static Run *start_run(const Suite *suite, const Plan *plan)
@@ -184,28 +185,21 @@ void paired_runs_clear(PairedRuns *runs)
     g_clear_pointer(&runs->head, run_free);
 }
 
-static char *case_label(const Case *one)
-{
-    g_autoptr(cJSON) params = json_copy(one->params);
-    json_sort(params);
-    return benchmark_label(one->id, params, NULL);
-}
-
-static GHashTable *cases_by_label(const Suite *suite)
+static GHashTable *cases_by_label(const Suite *suite, const Plan *plan)
 {
     GHashTable *cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < suite->cases->len; i++)
-        g_hash_table_insert(cases, case_label(suite->cases->pdata[i]), suite->cases->pdata[i]);
+        g_hash_table_insert(cases, suite_label(suite, suite->cases->pdata[i], plan), suite->cases->pdata[i]);
     return cases;
 }
 
 static bool measure_common_cases(const Suite *base, const Suite *head, const Plan *plan, PairedRuns *runs,
                                  GError **error)
 {
-    g_autoptr(GHashTable) base_cases = cases_by_label(base);
+    g_autoptr(GHashTable) base_cases = cases_by_label(base, plan);
     for (guint i = 0; i < head->cases->len; i++) {
         const Case *one = head->cases->pdata[i];
-        g_autofree char *label = case_label(one);
+        g_autofree char *label = suite_label(head, one, plan);
         const Case *other = head->path ? g_hash_table_lookup(base_cases, label) : base->cases->pdata[0];
         if (!other || g_strcmp0(other->version, one->version) != 0)
             note("%s is left out: %s", label, other ? "its version has changed" : "the base has no such case");

@@ -43,7 +43,7 @@ static bool validate(Subject *subject, GError **error)
 bool measure_case(const Side *sides, int count, const Plan *plan, GError **error)
 {
     const Side *lead = &sides[count - 1];
-    g_autofree char *label = benchmark_label(lead->one->id, lead->one->params, "time");
+    g_autofree char *label = suite_label(lead->suite, lead->one, plan);
     Progress progress = {.label = label};
     Subject subjects[MOST_SIDES] = {0};
     for (int i = 0; i < count; i++)

@@ -16,17 +16,31 @@ void observation_clear(Observation *observation)
     cJSON_Delete(observation->pools);
 }
 
+typedef struct {
+    double cpu;
+    bool running; /* if so, `cpu` lags by up to a tick of the scheduler */
+} ThreadTime;
+
+static char *read_task_file(const char *folder, const char *task, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, task, name, NULL);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
 GHashTable *thread_times(int pid)
 {
     GHashTable *times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
     g_autoptr(GDir) tasks = g_dir_open(folder, 0, NULL);
     for (const char *task; tasks && (task = g_dir_read_name(tasks));) {
-        g_autofree char *path = g_build_filename(folder, task, "schedstat", NULL);
-        g_autofree char *text = NULL;
-        if (g_file_get_contents(path, &text, NULL, NULL))
-            g_hash_table_insert(times, g_strdup(task),
-                                g_memdup2(&(double){g_ascii_strtod(text, NULL)}, sizeof(double)));
+        g_autofree char *state = read_task_file(folder, task, "stat");
+        g_autofree char *spent = read_task_file(folder, task, "schedstat");
+        if (!state || !spent)
+            continue;
+        ThreadTime time = {g_ascii_strtod(spent, NULL), strstr(state, ") R ") != NULL};
+        g_hash_table_insert(times, g_strdup(task), g_memdup2(&time, sizeof time));
     }
     return times;
 }
@@ -38,10 +52,10 @@ void observation_count_threads(Observation *observation, int pid, GHashTable *be
     gpointer task, time;
     int busy = 0;
     for (g_hash_table_iter_init(&tasks, after); g_hash_table_iter_next(&tasks, &task, &time);) {
-        const double *earlier = g_hash_table_lookup(before, task);
-        double spent = *(double *)time - (earlier ? *earlier : 0);
+        const ThreadTime *earlier = g_hash_table_lookup(before, task), *now = time;
+        double spent = now->cpu - (earlier ? earlier->cpu : 0);
         observation->cpu_in_sight += spent;
-        busy += spent > BUSY_THREAD_SHARE * wall;
+        busy += spent > BUSY_THREAD_SHARE * wall || (now->running && strtol(task, NULL, 10) != pid);
     }
     observation->busy_threads = MAX(observation->busy_threads, busy);
 }

@@ -33,14 +33,10 @@ Result *subject_add_result(const Subject *subject, const char *metric, const cha
     result->unit = g_strdup(unit);
     result->version = g_strdup(one->version);
     result->group = g_strdup(one->group);
-    result->params = json_copy(one->params);
+    result->params = suite_params(subject->suite, one, subject->plan);
     result->metadata = json_copy(one->metadata);
     result->tags = g_strdupv(one->tags);
     result->frames = one->frames;
-    int threads = suite_threads(subject->suite, one, subject->plan);
-    if (threads > (subject->suite->kind == SUITE_LONE_COMMAND ? 0 : 1))
-        json_set_number(&result->params, "threads", threads);
-    json_sort(result->params);
     g_ptr_array_add(subject->run->results, result);
     return result;
 }

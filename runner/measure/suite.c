@@ -1,6 +1,7 @@
 /* Loads a suite of any kind. */
 #include "measure/suite.h"
 #include "core/model/limits.h"
+#include "core/model/run.h"
 #include "core/wire/fields.h"
 #include "measure/environment.h"
 #include "measure/refusal.h"
@@ -48,6 +49,22 @@ int suite_threads(const Suite *suite, const Case *one, const Plan *plan)
     if (suite->kind != SUITE_LONE_COMMAND && parameter >= 1)
         return (int)parameter;
     return plan->threads ? plan->threads : one->threads ? one->threads : suite->threads;
+}
+
+cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan)
+{
+    cJSON *params = json_copy(one->params);
+    int threads = suite_threads(suite, one, plan);
+    if (threads > (suite->kind == SUITE_LONE_COMMAND ? 0 : 1))
+        json_set_number(&params, "threads", threads);
+    json_sort(params);
+    return params;
+}
+
+char *suite_label(const Suite *suite, const Case *one, const Plan *plan)
+{
+    g_autoptr(cJSON) params = suite_params(suite, one, plan);
+    return benchmark_label(one->id, params, NULL);
 }
 
 static bool find_kind(Suite *suite, GError **error)

@@ -3,7 +3,7 @@
 #include "measure/timing.h"
 #include "core/model/limits.h"
 #include "core/stats/doubts.h"
-#include "core/stats/paired.h"
+#include "core/stats/paired_blocks.h"
 #include "measure/lib/clock.h"
 #include <math.h>
 
@@ -12,7 +12,7 @@
 #define FIRST_AUTO_SAMPLES 5
 #define MOST_AUTO_SAMPLES 100000
 #define FIRST_STEADY_CHECK 48
-#define SHORT_CALL_NS 1e6
+#define REWARMING_NS 2e6
 /* One process of a function is a little faster or slower than the next for its whole life, by where its code and data
  * happen to lie. With a single process a side, that would be taken for a difference. */
 #define PAIRED_FUNCTION_PROCESSES 10
@@ -103,12 +103,14 @@ static bool finish_processes(Timing *timing, GError **error)
     return true;
 }
 
-/* A short function that has just waited finds the CPU cold, so one call is discarded first. */
+/* A short function that has just waited finds the CPU cold, so a few calls are discarded first. */
 static int rewarming_calls(const Timing *timing)
 {
     const GArray *samples = timing->samples[0];
-    return !suite_runs_commands(timing->lead->suite) && samples->len && timing->warmup > 0 &&
-           values(samples)[samples->len - 1] < SHORT_CALL_NS;
+    if (suite_runs_commands(timing->lead->suite) || !samples->len)
+        return 0;
+    return (int)fmin(REWARMING_NS / fmax(values(samples)[samples->len - 1], 1),
+                     MIN(timing->warmup, TAILMARK_DEFAULT_WARMUP));
 }
 
 /* Both calls of a pair start on one CPU, as the CPUs of a busy machine differ. */
@@ -184,8 +186,8 @@ static size_t next_look(size_t n, size_t needed)
 static size_t wanted_for_pairs(const Timing *timing)
 {
     size_t n = timing->samples[0]->len;
-    Paired paired =
-        paired_compare(values(timing->samples[0]), values(timing->samples[1]), n, 0.5, SMALLEST_PAIRED_CHANGE);
+    Paired paired = paired_compare_blocks(values(timing->samples[0]), values(timing->samples[1]), n,
+                                          (size_t)timing->processes, 0.5, SMALLEST_PAIRED_CHANGE);
     return n < TRUSTWORTHY_TAIL_SAMPLES || paired.verdict == PAIRED_INCONCLUSIVE
                ? next_look(n, TRUSTWORTHY_TAIL_SAMPLES)
                : n;
@@ -234,8 +236,9 @@ static void add_result(Timing *timing, int side)
     result->budget = subject_budget(subject, false);
     result->conditions.preliminary = timing->lead->one->rounds && result->n < TRUSTWORTHY_TAIL_SAMPLES;
     observation_apply(&subject->observation, suite_threads(subject->suite, subject->one, subject->plan), result);
-    if (timing->processes > 1)
-        json_set_number(&result->metadata, "processes", timing->processes);
+    cJSON *observed = json_get(result->metadata, "observed");
+    if (observed)
+        json_set_number(&observed, "processes", timing->processes);
 }
 
 static int first_stage(const Subject *lead)

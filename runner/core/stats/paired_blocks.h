@@ -1,0 +1,7 @@
+/* Paired comparison where the pairs come from several pairs of processes. libm only, no shared state. */
+#pragma once
+#include "core/stats/paired.h"
+
+/* As paired_compare, for pairs in `blocks` consecutive stretches of about equal length that may each have a bias of
+ * their own. The interval widens to cover the scatter between stretches, and a change must stand out from that too. */
+Paired paired_compare_blocks(const double *a, const double *b, size_t n, size_t blocks, double q, double smallest);
