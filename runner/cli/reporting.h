@@ -1,0 +1,34 @@
+/* Where a report goes: standard output, files, GitHub's job summary, and a comment on the pull request.
+ *
+ *     g_auto(Reporting) reporting = {0};
+ *     reporting_add_options(&reporting, options);
+ *     ... command_parse, reporting_prepare, judge ...
+ *     return reporting_deliver(&reporting, report, error);
+ */
+#pragma once
+#include "cli/command.h"
+#include "core/report/render.h"
+
+typedef struct {
+    char *format_name, *comment_id;
+    GStrv files; /* "FORMAT=PATH" */
+    gboolean json, comment, no_summary;
+    const char *pull_request; /* borrowed; in place of the CI's */
+    ReportFormat format;      /* set by reporting_prepare */
+} Reporting;
+
+void reporting_clear(Reporting *reporting);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reporting, reporting_clear)
+
+/* Adds --report, --json, --report-file, --comment, --comment-id and --no-summary. */
+void reporting_add_options(Reporting *reporting, GOptionContext *options);
+
+/* Checks the flags. Call it before measuring. */
+bool reporting_prepare(Reporting *reporting, GError **error);
+
+/* Sends the report everywhere, and gives the command's exit status: STATUS_REGRESSED when the report failed, else
+ * STATUS_ERROR when a benchmark did or a file cannot be written. A summary or comment that fails is only a note. */
+Status reporting_deliver(Reporting *reporting, const cJSON *report, GError **error);
+
+/* Finishes a writer that holds a report, and gives the report as a tree for the caller to free. */
+cJSON *report_from_writer(JsonWriter *writer, GError **error);
