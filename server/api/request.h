@@ -38,6 +38,7 @@ typedef struct {
     Caller caller;
     char *project_name; /* {project} */
     Project *project;   /* NULL only where the route has none, or creates it */
+    int64_t project_id; /* 0 until the project is known to exist for good */
     int64_t id;         /* {id} */
     const char *rest;   /* what a final * stood for */
 
@@ -100,6 +101,8 @@ GString *reply_text(Request *request, const char *type, const char *filename);
 /* For a reply too long to hold in memory: call it now and then while writing to reply_text's buffer, and what is there
  * moves to a temporary file. */
 bool reply_spool(Request *request, GError **error);
+/* The same, however little is there. */
+bool reply_spool_all(Request *request, GError **error);
 
 /* Fails with 404, naming the {id} as a `what`. */
 bool not_found(const Request *request, const char *what, GError **error);

@@ -1,0 +1,161 @@
+/* Takes a request to its route: matching, access, the transaction and the reply. */
+#include "api/dispatch.h"
+#include "api/access.h"
+#include "api/routes.h"
+#include "core/model/limits.h"
+#include "log.h"
+#include <unistd.h>
+
+#define LIMIT_OBJECT_BYTES (1 << 20)
+
+bool analysis_catch_up(Store *store, int64_t project, GError **error) __attribute__((weak));
+void metrics_count_request(const Route *route, int status, double seconds) __attribute__((weak));
+
+/* Part of every ETag, since another build, or a restored backup, may answer otherwise at the same revision. */
+static guint32 start_mark;
+
+static bool identify(Db *db, void *context, GError **error)
+{
+    Request *request = context;
+    request->db = db;
+    g_clear_pointer(&request->project, project_free);
+    if (request->project_name)
+        request->project = project_find(db, request->project_name);
+    bool allowed = access_check(request, error);
+    request->db = NULL;
+    if (!allowed)
+        return false;
+    bool may_create = request->route->creates_project && request->caller.access == ACCESS_ADMIN;
+    return !request->project_name || request->project || may_create ||
+           fail(error, ERROR_NOT_FOUND, "project: there is no project '%s'; the admin's first post creates it",
+                request->project_name);
+}
+
+static bool admit(Exchange *exchange, void *app, GError **error)
+{
+    Request *request = exchange->state = g_new(Request, 1);
+    *request = (Request){.app = app, .exchange = exchange, .caller.access = ACCESS_ANYONE, .spool = -1};
+
+    /* A proxy may pass the sub-path on, or take it off. */
+    const char *path = exchange->path, *base = request->app->base_path;
+    if (g_str_has_prefix(path, base) && (path[strlen(base)] == '/' || !path[strlen(base)]))
+        path += strlen(base);
+    if (!route_match(request, exchange->method, *path ? path : "/", error))
+        return false;
+    const Route *route = request->route;
+    exchange->body_limit = route->takes_runs ? LIMIT_BODY_BYTES : LIMIT_OBJECT_BYTES;
+    /* Pages and the health check answer while the database is away. */
+    return (route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name) ||
+           store_read(request->app->store, identify, request, error);
+}
+
+static void discard_reply(Request *request)
+{
+    json_writer_clear(&request->out);
+    if (request->text)
+        g_string_free(g_steal_pointer(&request->text), true);
+    if (request->spool >= 0)
+        close(request->spool);
+    request->spool = -1;
+    g_clear_pointer(&request->body, cJSON_Delete);
+}
+
+static bool read_object(Request *request, GError **error)
+{
+    const Exchange *exchange = request->exchange;
+    request->body = exchange->body_length ? json_parse(exchange->body, exchange->body_length, JSON_STRICT, error)
+                                          : cJSON_CreateObject();
+    return request->body &&
+           (cJSON_IsObject(request->body) || fail(error, ERROR_INVALID, "body: must be a JSON object"));
+}
+
+static bool run_handler(Db *db, void *context, GError **error)
+{
+    Request *request = context;
+    const Route *route = request->route;
+    discard_reply(request);
+    request->status = 200;
+    if (route->transaction == IN_WRITE && request->project_name) {
+        Project *locked =
+            project_lock(db, request->project_id ? request->project_id : project_create(db, request->project_name));
+        if (!locked)
+            return false;
+        project_free(request->project);
+        request->project = locked;
+    }
+    request->db = db;
+    bool ok = (!route->takes_object || read_object(request, error)) && route->handle(request, error);
+    request->db = NULL;
+    return ok;
+}
+
+static bool send_reply(Request *request, GError **error)
+{
+    if (request->spool >= 0) {
+        if (!reply_spool_all(request, error))
+            return false;
+        reply_file(request->exchange, request->type, request->spool);
+        request->spool = -1;
+    } else if (request->text) {
+        size_t length = request->text->len;
+        char *text = g_string_free(g_steal_pointer(&request->text), false);
+        reply_owned(request->exchange, request->status, request->type, text, length);
+    } else if (request->out.length || request->out.failed) {
+        json_append(&request->out, "\n", 1);
+        if (request->out.failed)
+            return fail(error, ERROR_UNAVAILABLE, "the server is short of memory for this reply; ask for less");
+        reply_owned(request->exchange, request->status, "application/json", request->out.text, request->out.length);
+        request->out = (JsonWriter){0};
+    }
+    return true;
+}
+
+static bool client_has_it(Request *request)
+{
+    char etag[80];
+    g_snprintf(etag, sizeof etag, "W/\"%x-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "\"", start_mark,
+               request->project->id, request->project->revision);
+    return reply_if_unchanged(request->exchange, etag);
+}
+
+static bool handle(Exchange *exchange, GError **error)
+{
+    Request *request = exchange->state;
+    const Route *route = request->route;
+    Store *store = request->app->store;
+    request->project_id = request->project ? request->project->id : 0;
+    if (route->cacheable && request->project && client_has_it(request))
+        return true;
+    if (route->reads_many || route->analysed)
+        store_settle(store);
+    if (route->analysed && request->project && analysis_catch_up &&
+        !analysis_catch_up(store, request->project->id, error))
+        return false;
+    bool ok = route->transaction == IN_READ    ? store_read(store, run_handler, request, error)
+              : route->transaction == IN_WRITE ? store_write(store, run_handler, request, error)
+                                               : run_handler(NULL, request, error);
+    return ok && send_reply(request, error);
+}
+
+/* The query stays out of the log, since people put secrets there. */
+static void finish(Exchange *exchange, int status, const GError *error, double seconds)
+{
+    Request *request = exchange->state;
+    const char *fault = error && status >= ERROR_INTERNAL ? error->message : NULL;
+    log_line("%.16s %.256s %d %.1f ms%s%s", exchange->method, exchange->path, status, seconds * 1000, fault ? ": " : "",
+             fault ? fault : "");
+    if (metrics_count_request)
+        metrics_count_request(request ? request->route : NULL, status, seconds);
+    if (!request)
+        return;
+    discard_reply(request);
+    project_free(request->project);
+    g_free(request->project_name);
+    g_free(request);
+}
+
+HttpHandlers dispatch_handlers(App *app)
+{
+    start_mark = g_random_int();
+    return (HttpHandlers){.admit = admit, .handle = handle, .finish = finish, .context = app};
+}

@@ -1,0 +1,142 @@
+/* Query parameters, cursors, and the replies that are not plain JSON. */
+#include "api/request.h"
+#include <errno.h>
+#include <unistd.h>
+
+#define SPOOL_BYTES (1 << 20)
+
+const char *query_text(const Request *request, const char *name)
+{
+    return exchange_query(request->exchange, name);
+}
+
+bool query_int(const Request *request, const char *name, int64_t low, int64_t high, int64_t *out, GError **error)
+{
+    const char *text = query_text(request, name);
+    return !text || g_ascii_string_to_signed(text, 10, low, high, out, NULL) ||
+           fail(error, ERROR_INVALID, "%s: must be a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, name,
+                low, high);
+}
+
+bool query_number(const Request *request, const char *name, double low, double high, double *out, GError **error)
+{
+    const char *text = query_text(request, name);
+    if (!text)
+        return true;
+    char *end;
+    double value = g_ascii_strtod(text, &end);
+    if (*end || !(value >= low && value <= high))
+        return fail(error, ERROR_INVALID, "%s: must be a number from %g to %g", name, low, high);
+    *out = value;
+    return true;
+}
+
+bool query_choice(const Request *request, const char *name, const char *const *words, int *out, GError **error)
+{
+    g_autoptr(cJSON) object = NULL;
+    json_set_string(&object, name, query_text(request, name));
+    return field_choice(object, name, words, out, error);
+}
+
+bool query_bool(const Request *request, const char *name, bool *out, GError **error)
+{
+    int choice = *out;
+    bool ok = query_choice(request, name, (const char *[]){"false", "true", "0", "1", NULL}, &choice, error);
+    *out = choice % 2;
+    return ok;
+}
+
+bool query_time(const Request *request, const char *name, int64_t *out, GError **error)
+{
+    g_autofree char *text = g_strdup(query_text(request, name));
+    if (!text)
+        return true;
+    /* The plus of "+02:00" arrives as a space unless it was escaped. */
+    char *space = strrchr(text, ' ');
+    if (space && space - text > (ptrdiff_t)strlen("2027-01-02"))
+        *space = '+';
+    return time_parse(text, out) ||
+           fail(error, ERROR_INVALID, "%s: must be a date or a time such as 2027-01-02T07:00:00Z", name);
+}
+
+bool query_wants_csv(const Request *request, bool *csv, GError **error)
+{
+    int choice = 0;
+    bool ok = query_choice(request, "format", (const char *[]){"json", "csv", NULL}, &choice, error);
+    *csv = choice;
+    return ok;
+}
+
+const char *query_branch(const Request *request)
+{
+    const char *branch = query_text(request, "branch");
+    return branch ? branch : request->project->default_branch;
+}
+
+bool query_page_up_to(const Request *request, int64_t usual, int64_t most, Page *page, GError **error)
+{
+    const char *cursor = query_text(request, "cursor");
+    *page = (Page){.limit = usual, .has_cursor = cursor != NULL};
+    g_auto(GStrv) parts = g_strsplit(cursor ? cursor : "", ".", CURSOR_PARTS);
+    for (size_t i = 0; parts[i]; i++)
+        if (!g_ascii_string_to_signed(parts[i], 10, INT64_MIN, INT64_MAX, &page->cursor[i], NULL))
+            return fail(error, ERROR_INVALID, "cursor: must be the `next` of an earlier reply");
+    return query_int(request, "limit", 1, most, &page->limit, error);
+}
+
+bool query_page(const Request *request, Page *page, GError **error)
+{
+    return query_page_up_to(request, DEFAULT_LIST, LIMIT_LIST, page, error);
+}
+
+void reply_next(Request *request, const int64_t *parts, size_t count)
+{
+    g_autoptr(GString) cursor = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(cursor, "%s%" G_GINT64_FORMAT, i ? "." : "", parts[i]);
+    json_string(&request->out, "next", count ? cursor->str : NULL);
+}
+
+GString *reply_text(Request *request, const char *type, const char *filename)
+{
+    if (filename) {
+        g_autofree char *safe =
+            g_strcanon(g_strndup(filename, 100), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
+        g_autofree char *disposition = g_strdup_printf("attachment; filename=\"%s\"", safe);
+        reply_header(request->exchange, "Content-Disposition", disposition);
+    }
+    request->type = type;
+    request->text = g_string_new(NULL);
+    return request->text;
+}
+
+bool reply_spool_all(Request *request, GError **error)
+{
+    if (request->spool < 0) {
+        g_autofree char *path = NULL;
+        request->spool = g_file_open_tmp("tailmark-XXXXXX", &path, error);
+        if (request->spool < 0)
+            return false;
+        unlink(path);
+    }
+    errno = ENOSPC; /* what a short write to a file means */
+    if (write(request->spool, request->text->str, request->text->len) != (ssize_t)request->text->len)
+        return fail(error, ERROR_DISK_FULL, "cannot write a long reply to %s: %s", g_get_tmp_dir(), g_strerror(errno));
+    g_string_truncate(request->text, 0);
+    return true;
+}
+
+bool reply_spool(Request *request, GError **error)
+{
+    return request->text->len < SPOOL_BYTES || reply_spool_all(request, error);
+}
+
+bool not_found(const Request *request, const char *what, GError **error)
+{
+    return fail(error, ERROR_NOT_FOUND, "id: there is no %s %" G_GINT64_FORMAT " in this project", what, request->id);
+}
+
+char *page_path(const char *project, const char *kind, int64_t id)
+{
+    return g_strdup_printf("/projects/%s/%s/%" G_GINT64_FORMAT, project, kind, id);
+}

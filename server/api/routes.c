@@ -1,0 +1,82 @@
+/* The route table, and matching a request against it. */
+#include "api/routes.h"
+
+#define WEAK __attribute__((weak))
+extern const Route page_routes[], project_routes[], run_routes[], series_routes[], result_routes[], table_routes[];
+extern const Route gate_routes[] WEAK, change_routes[] WEAK, distribution_routes[] WEAK, compare_routes[] WEAK,
+    budget_routes[] WEAK, overview_routes[] WEAK, attention_routes[] WEAK, marker_routes[] WEAK,
+    benchmark_setting_routes[] WEAK, session_routes[] WEAK, token_routes[] WEAK, housekeeping_routes[] WEAK,
+    retention_routes[] WEAK, transfer_routes[] WEAK, backup_routes[] WEAK, webhook_routes[] WEAK, feed_routes[] WEAK,
+    badge_routes[] WEAK, metric_routes[] WEAK;
+
+const Route *const route_groups[] = {
+    run_routes,          series_routes,
+    result_routes,       table_routes,
+    project_routes,      gate_routes,
+    change_routes,       distribution_routes,
+    compare_routes,      budget_routes,
+    overview_routes,     attention_routes,
+    marker_routes,       benchmark_setting_routes,
+    session_routes,      token_routes,
+    housekeeping_routes, retention_routes,
+    transfer_routes,     backup_routes,
+    webhook_routes,      feed_routes,
+    badge_routes,        metric_routes,
+    page_routes,         NULL,
+};
+
+typedef struct {
+    const char *project, *id, *rest; /* where they start in the path, or NULL */
+} Captures;
+
+static bool path_matches(const char *pattern, const char *path, Captures *captures)
+{
+    *captures = (Captures){0};
+    while (*pattern && *pattern != '*') {
+        if (*pattern != '{') {
+            if (*pattern++ != *path++)
+                return false;
+            continue;
+        }
+        bool is_id = pattern[1] == 'i';
+        size_t length = is_id ? strspn(path, G_CSET_DIGITS) : strcspn(path, "/");
+        if (!length)
+            return false;
+        *(is_id ? &captures->id : &captures->project) = path;
+        path += length;
+        pattern = strchr(pattern, '}') + 1;
+    }
+    captures->rest = path;
+    return *pattern == '*' || !*path;
+}
+
+static bool take_captures(Request *request, const Captures *captures, GError **error)
+{
+    request->rest = captures->rest;
+    request->id = captures->id ? g_ascii_strtoll(captures->id, NULL, 10) : 0;
+    if (!captures->project)
+        return true;
+    request->project_name = g_uri_unescape_segment(captures->project, strchrnul(captures->project, '/'), NULL);
+    return project_name_check(request->project_name ? request->project_name : "", error);
+}
+
+bool route_match(Request *request, const char *method, const char *path, GError **error)
+{
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(route_groups); i++) {
+        for (const Route *route = route_groups[i]; route && route->path; route++) {
+            Captures captures;
+            if (!path_matches(route->path, path, &captures))
+                continue;
+            if (g_str_equal(route->method, method)) {
+                request->route = route;
+                return take_captures(request, &captures, error);
+            }
+            g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
+        }
+    }
+    if (!allowed->len)
+        return fail(error, ERROR_NOT_FOUND, "path: there is no such route; /api/v1/openapi.json lists them");
+    reply_header(request->exchange, "Allow", allowed->str);
+    return fail(error, ERROR_METHOD, "method: this path takes %s", allowed->str);
+}

@@ -1,0 +1,146 @@
+/* Series and their histories. */
+#include "api/series.h"
+#include "api/encode.h"
+#include "core/wire/csv_writer.h"
+#include "store/branches.h"
+#include <math.h>
+
+#define DEFAULT_HISTORY 10000
+#define LIMIT_HISTORY 100000
+
+bool query_series_filter(const Request *request, SeriesFilter *filter, GError **error)
+{
+    *filter = (SeriesFilter){.benchmark = query_text(request, "benchmark"),
+                             .search = query_text(request, "search"),
+                             .group = query_text(request, "group"),
+                             .testbed = query_text(request, "testbed"),
+                             .metric = query_text(request, "metric")};
+    return query_bool(request, "archived", &filter->with_archived, error);
+}
+
+static bool list_series(Request *request, GError **error)
+{
+    Page page;
+    SeriesFilter filter;
+    if (!query_page(request, &page, error) || !query_series_filter(request, &filter, error))
+        return false;
+    filter.after = page.cursor[0];
+    filter.limit = page.limit + 1;
+    g_autoptr(GPtrArray) list = series_list(request->db, request->project_id, &filter);
+    int64_t last = 0;
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "series");
+    for (guint i = 0; i < MIN(list->len, page.limit); i++) {
+        series_encode(&request->out, NULL, list->pdata[i]);
+        last = ((const Series *)list->pdata[i])->id;
+    }
+    json_end_array(&request->out);
+    reply_next(request, &last, list->len > page.limit);
+    json_end_object(&request->out);
+    return true;
+}
+
+static bool get_series(Request *request, GError **error)
+{
+    g_autoptr(Series) series = series_load(request->db, request->project_id, request->id);
+    if (!series)
+        return not_found(request, "series", error);
+    series_encode(&request->out, NULL, series);
+    return true;
+}
+
+/* Any percentile but the three in a summary comes from the samples. */
+static Estimate percentile_of(Request *request, const Point *point, double percentile)
+{
+    const Summary *summary = &point->digest.summary;
+    if (percentile == 50 || percentile == 95 || percentile == 99)
+        return percentile == 50 ? summary->p50 : percentile == 95 ? summary->p95 : summary->p99;
+    g_autoptr(Result) result =
+        summary->n ? result_load(request->db, request->project_id, point->place.result, NULL, NULL) : NULL;
+    if (!result || !result->samples)
+        return (Estimate){NAN, NAN, NAN};
+    sort_values(result->samples, result->n);
+    return quantile_estimate(result->samples, result->n, percentile / 100);
+}
+
+static void history_csv(Request *request, const Series *series, const Points *points, size_t first, double percentile)
+{
+    GString *out = reply_text(request, CSV_TYPE, "history.csv");
+    g_string_append_printf(out, POINT_CSV_HEADER ",unit%s\n",
+                           isnan(percentile) ? "" : ",percentile,percentile_low,percentile_high");
+    for (size_t i = first; i < points->count; i++) {
+        point_csv(out, &points->items[i]);
+        csv_text(out, series->unit);
+        if (!isnan(percentile)) {
+            Estimate estimate = percentile_of(request, &points->items[i], percentile);
+            csv_number(out, estimate.value);
+            csv_number(out, estimate.low);
+            csv_number(out, estimate.high);
+        }
+        csv_end_row(out);
+    }
+}
+
+static void history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile)
+{
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    json_string(out, "unit", series->unit);
+    json_string(out, "branch", query_branch(request));
+    json_begin_array(out, "points");
+    for (size_t i = first; i < points->count; i++) {
+        json_begin_object(out, NULL);
+        point_members(out, &points->items[i]);
+        if (!isnan(percentile)) {
+            Estimate estimate = percentile_of(request, &points->items[i], percentile);
+            json_begin_object(out, "percentile");
+            json_number(out, "value", estimate.value);
+            json_number(out, "low", estimate.low);
+            json_number(out, "high", estimate.high);
+            json_end_object(out);
+        }
+        json_end_object(out);
+    }
+    json_end_array(out);
+    Place oldest = first ? points->items[first].place : PLACE_FIRST;
+    reply_next(request, (int64_t[]){oldest.position, oldest.time, oldest.result}, first ? 3 : 0);
+    json_end_object(out);
+}
+
+static bool get_history(Request *request, GError **error)
+{
+    Page page;
+    bool csv;
+    double percentile = NAN;
+    if (!query_wants_csv(request, &csv, error) ||
+        !query_page_up_to(request, csv ? LIMIT_HISTORY : DEFAULT_HISTORY, LIMIT_HISTORY, &page, error) ||
+        !query_number(request, "percentile", 0, 100, &percentile, error))
+        return false;
+    Db *db = request->db;
+    g_autoptr(Series) series = series_load(db, request->project_id, request->id);
+    if (!series)
+        return not_found(request, "series", error);
+
+    Track track = {request->project_id, series->id, branch_find(db, request->project_id, query_branch(request))};
+    Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
+    g_autoptr(Points) points = points_before(db, track, end, (size_t)page.limit + 1);
+    points_add_runs(db, request->project_id, points);
+    size_t first = points->count > (size_t)page.limit; /* the one point too many only shows that there are more */
+    (csv ? history_csv : history_json)(request, series, points, first, percentile);
+    return true;
+}
+
+const Route series_routes[] = {
+    {.method = "GET",
+     .path = PROJECT_PATH "/series/{id}/history",
+     .access = ACCESS_READ,
+     .handle = get_history,
+     .cacheable = true},
+    {.method = "GET", .path = PROJECT_PATH "/series", .access = ACCESS_READ, .handle = list_series, .cacheable = true},
+    {.method = "GET",
+     .path = PROJECT_PATH "/series/{id}",
+     .access = ACCESS_READ,
+     .handle = get_series,
+     .cacheable = true},
+    {0},
+};

@@ -1,0 +1,18 @@
+# The server: one binary with its pages and migrations inside.
+SERVER_PACKAGES := $(CORE_PACKAGES) libmicrohttpd sqlite3 libsodium zlib libpq libcurl
+SERVER_LIBS = $(call package_libs,$(SERVER_PACKAGES)) -pthread
+SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,server))) $(BUILD)/obj/embedded.o
+
+$(BUILD)/obj/server/%.o: PACKAGES = $(SERVER_PACKAGES)
+$(SERVER_OBJECTS) $(BUILD)/obj/server/main.o: | $(BUILD)/needs/server
+
+$(BUILD)/obj/embedded.o: server/embed.sh server/embedded.h $(BUILD)/web.stamp schema $(wildcard schema/*)
+	@mkdir -p $(@D)
+	@echo "  embed web/ schema/"
+	@server/embed.sh $(BUILD) | $(CC) -Iserver -x c -c - -o $@
+
+$(BUILD)/tailmark-server: $(BUILD)/obj/server/main.o $(SERVER_OBJECTS) $(CORE_OBJECTS)
+	$(call link,$(SERVER_LIBS))
+
+.PHONY: server
+server: $(BUILD)/tailmark-server

@@ -1,0 +1,179 @@
+/* Ancestry, and the order that it gives to history. */
+#include "store/commits.h"
+#include "store/runs.h"
+
+#define STEP 1000 /* between a corrected position and its neighbour's, which leaves room for backfills */
+#define NONE INT64_MIN
+
+char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t *position)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "WITH RECURSIVE line (hash, parent, position) AS ("
+                                    "SELECT hash, parent, position FROM commits WHERE project_id = ?1 AND hash = ?2 "
+                                    "UNION SELECT c.hash, c.parent, c.position FROM line CROSS JOIN commits c "
+                                    "WHERE line.position IS NULL AND c.project_id = ?1 AND c.hash = line.parent) "
+                                    "SELECT hash, position FROM line WHERE position IS NOT NULL",
+                                    project, hash);
+    if (!rows_next(rows))
+        return NULL;
+    *position = rows_int(rows, 1);
+    return g_strdup(rows_text(rows, 0));
+}
+
+/* The descendants of ?2, down to the first measured one on each path. */
+#define NEAREST_DESCENDANTS                                                                                            \
+    "WITH RECURSIVE line (hash, position) AS ("                                                                        \
+    "SELECT hash, position FROM commits WHERE project_id = ?1 AND parent = ?2 "                                        \
+    "UNION SELECT c.hash, c.position FROM line CROSS JOIN commits c "                                                  \
+    "WHERE line.position IS NULL AND c.project_id = ?1 AND c.parent = line.hash) "
+
+static int64_t lowest_descendant(Db *db, int64_t project, const char *hash)
+{
+    g_autoptr(Rows) rows = db_query(db, NEAREST_DESCENDANTS "SELECT min(position) FROM line", project, hash);
+    return rows_next(rows) && !rows_is_null(rows, 0) ? rows_int(rows, 0) : NONE;
+}
+
+static void set_position(Db *db, int64_t project, const char *hash, int64_t position)
+{
+    db_exec(db, "UPDATE commits SET position = ?3 WHERE project_id = ?1 AND hash = ?2", project, hash, position);
+}
+
+typedef struct {
+    char *hash; /* owned by the set of those seen */
+    int64_t position;
+} Move;
+
+static void plan_move(GArray *moves, GHashTable *seen, const char *hash, int64_t position)
+{
+    if (g_hash_table_contains(seen, hash))
+        return;
+    Move move = {g_strdup(hash), position};
+    g_hash_table_add(seen, move.hash);
+    g_array_append_val(moves, move);
+}
+
+/* Moves the descendants of a commit up until each lies above its ancestors. Each moves once, so that ancestry that was
+ * posted in a circle still ends. */
+static void push_descendants(Db *db, int64_t project, const char *hash, int64_t position)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) moves = g_array_new(false, false, sizeof(Move));
+    plan_move(moves, seen, hash, position);
+    for (guint i = 0; i < moves->len; i++) {
+        Move move = g_array_index(moves, Move, i);
+        if (i) {
+            set_position(db, project, move.hash, move.position);
+            runs_move(db, project, move.hash, move.position);
+        }
+        g_autoptr(Rows) rows = db_query(db, NEAREST_DESCENDANTS "SELECT hash FROM line WHERE position <= ?3", project,
+                                        move.hash, move.position);
+        while (rows_next(rows))
+            plan_move(moves, seen, rows_text(rows, 0), move.position + STEP);
+    }
+}
+
+/* The commit and its ancestors, up to where a hash repeats, and then NULL. */
+static GPtrArray *line_of(const Git *git)
+{
+    GPtrArray *line = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_add(line, git->commit);
+    g_hash_table_add(seen, git->commit);
+    for (GStrv hash = git->ancestors; hash && *hash; hash++) {
+        if (g_hash_table_add(seen, *hash))
+            g_ptr_array_add(line, *hash);
+        else if (hash != git->ancestors) /* a list that starts with the commit itself is `git rev-list` as it comes */
+            break;
+    }
+    g_ptr_array_add(line, NULL);
+    return line;
+}
+
+typedef enum { UNKNOWN, WITHOUT_PARENT, LINKED } Knowledge;
+
+/* Stores the links that are new, and restores the order where one of them joins commits that were known apart. */
+static void link_line(Db *db, int64_t project, char *const *line, size_t count)
+{
+    JsonWriter out = {0};
+    json_strings(&out, NULL, line);
+    g_autofree char *list = json_finish(&out);
+    g_autofree Knowledge *known = g_new0(Knowledge, count);
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT j.key, c.parent FROM json_each(?2) j CROSS JOIN commits c "
+                                    "WHERE c.project_id = ?1 AND c.hash = j.value",
+                                    project, list);
+    while (rows_next(rows))
+        known[rows_int(rows, 0)] = rows_is_null(rows, 1) ? WITHOUT_PARENT : LINKED;
+
+    g_autoptr(GArray) added = g_array_new(false, false, sizeof(DbValue));
+    for (size_t i = 0; i < count; i++)
+        if (known[i] == UNKNOWN)
+            g_array_append_vals(added, (DbValue[]){DB_ROW(project, line[i], line[i + 1])}, 3);
+    db_insert_rows(db, "commits (project_id, hash, parent)", 3, (DbValue *)(void *)added->data, added->len / 3);
+
+    for (size_t i = count - 1; i-- > 0;) {
+        if (known[i] != WITHOUT_PARENT)
+            continue;
+        db_exec(db, "UPDATE commits SET parent = ?3 WHERE project_id = ?1 AND hash = ?2", project, line[i],
+                line[i + 1]);
+        int64_t position;
+        g_autofree char *ancestor = commit_nearest_measured(db, project, line[i + 1], &position);
+        if (ancestor)
+            push_descendants(db, project, ancestor, position);
+    }
+}
+
+/* The position nearest to `wanted` between two bounds, either of which may be NONE; above `low` if there is no room. */
+static int64_t fit_between(int64_t wanted, int64_t low, int64_t high)
+{
+    if (high != NONE && wanted >= high)
+        wanted = high - STEP;
+    if (low == NONE || wanted > low)
+        return wanted;
+    return high == NONE || high - low < 2 ? low + STEP : low + MIN(STEP, (high - low) / 2);
+}
+
+int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
+{
+    g_autoptr(GPtrArray) line = line_of(git);
+    link_line(db, project, (char **)line->pdata, line->len - 1);
+
+    int64_t low = NONE;
+    g_autofree char *nearest = commit_nearest_measured(db, project, git->commit, &low);
+    if (g_strcmp0(nearest, git->commit) == 0)
+        return low;
+    int64_t high = lowest_descendant(db, project, git->commit);
+    int64_t position = fit_between(POSITION_OF_TIME(git->time ? git->time : time), low, high);
+    set_position(db, project, git->commit, position);
+    if (high != NONE && high <= position)
+        push_descendants(db, project, git->commit, position);
+    return position;
+}
+
+GStrv commit_ancestors(Db *db, int64_t project, const char *hash, int64_t limit)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "WITH RECURSIVE line (hash, depth) AS ("
+                                    "SELECT parent, 1 FROM commits WHERE project_id = ?1 AND hash = ?2 "
+                                    "UNION ALL SELECT c.parent, line.depth + 1 FROM line CROSS JOIN commits c "
+                                    "WHERE line.depth < ?3 AND c.project_id = ?1 AND c.hash = line.hash) "
+                                    "SELECT hash FROM line WHERE hash IS NOT NULL ORDER BY depth",
+                                    project, hash, limit);
+    g_autoptr(GStrvBuilder) ancestors = g_strv_builder_new();
+    while (rows_next(rows))
+        g_strv_builder_add(ancestors, rows_text(rows, 0));
+    return g_strv_builder_end(ancestors);
+}
+
+char *commit_complete(Db *db, int64_t project, const char *prefix)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT DISTINCT commit_hash FROM runs WHERE project_id = ?1 AND commit_hash >= ?2 "
+                                    "ORDER BY commit_hash LIMIT 2",
+                                    project, prefix);
+    if (!rows_next(rows) || !g_str_has_prefix(rows_text(rows, 0), prefix))
+        return NULL;
+    g_autofree char *first = g_strdup(rows_text(rows, 0));
+    bool ambiguous = !g_str_equal(first, prefix) && rows_next(rows) && g_str_has_prefix(rows_text(rows, 0), prefix);
+    return ambiguous ? NULL : g_steal_pointer(&first);
+}

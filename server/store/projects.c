@@ -1,0 +1,130 @@
+/* Projects, their settings and their ids. */
+#include "store/projects.h"
+#include "store/driver.h"
+
+#define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
+#define LONGEST_NAME 64
+
+/* Each project counts within a range of its own, so ids are unique with no lock between projects, and all stay below
+ * 2^53 for JavaScript. */
+#define IDS_A_PROJECT INT64_C(10000000000)
+#define MOST_PROJECTS 900000
+
+void project_free(Project *project)
+{
+    if (!project)
+        return;
+    g_free(project->name);
+    g_free(project->default_branch);
+    g_strfreev(project->tracked_branches);
+    g_free(project->repository_url);
+    g_free(project);
+}
+
+bool project_name_check(const char *name, GError **error)
+{
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    if (g_ascii_isalnum(*name) && !name[length] && length <= LONGEST_NAME)
+        return true;
+    return fail(error, ERROR_INVALID,
+                "project: a name has up to %d letters, digits, dots, dashes and underscores, and starts with a letter "
+                "or digit",
+                LONGEST_NAME);
+}
+
+static Project *next_project(Rows *rows)
+{
+    if (!rows_next(rows))
+        return NULL;
+    Project *project = g_new(Project, 1);
+    *project = (Project){
+        .id = rows_int(rows, 0),
+        .name = g_strdup(rows_text(rows, 1)),
+        .default_branch = g_strdup(rows_is_null(rows, 2) ? "main" : rows_text(rows, 2)),
+        .default_branch_is_set = !rows_is_null(rows, 2),
+        .tracked_branches = g_strsplit(rows_is_null(rows, 3) ? "" : rows_text(rows, 3), "\n", -1),
+        .repository_url = g_strdup(rows_text(rows, 4)),
+        .public_read = rows_int(rows, 5),
+        .revision = rows_int(rows, 6),
+        .series_epoch = rows_int(rows, 7),
+    };
+    return project;
+}
+
+Project *project_find(Db *db, const char *name)
+{
+    g_autoptr(Rows) rows = db_query(db, "SELECT " COLUMNS " FROM projects WHERE name = ?1", name);
+    return next_project(rows);
+}
+
+Project *project_load(Db *db, int64_t id)
+{
+    g_autoptr(Rows) rows = db_query(db, "SELECT " COLUMNS " FROM projects WHERE id = ?1", id);
+    return next_project(rows);
+}
+
+GPtrArray *projects_list(Db *db, int64_t after, int64_t limit)
+{
+    GPtrArray *projects = g_ptr_array_new_with_free_func((GDestroyNotify)project_free);
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT " COLUMNS " FROM projects WHERE id > ?1 ORDER BY id LIMIT ?2", after, limit);
+    for (Project *project; (project = next_project(rows));)
+        g_ptr_array_add(projects, project);
+    return projects;
+}
+
+int64_t project_create(Db *db, const char *name)
+{
+    /* The update comes first, as the lock that keeps two servers from both finding the name free. */
+    int64_t last = db_scalar(db, "UPDATE installation SET last_project = last_project RETURNING last_project");
+    int64_t id = db_scalar(db, "SELECT id FROM projects WHERE name = ?1", name);
+    if (id)
+        return id;
+    if (last >= MOST_PROJECTS)
+        db_set_error(db, ERROR_CONFLICT, "project: the limit of %d projects is reached", MOST_PROJECTS);
+    db_exec(db, "UPDATE installation SET last_project = ?1", last + 1);
+    db_exec(db, "INSERT INTO projects (id, name, last_id) VALUES (?1, ?2, ?3)", last + 1, name, last * IDS_A_PROJECT);
+    return last + 1;
+}
+
+static Project *lock(Db *db, int64_t id, int64_t revisions)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "UPDATE projects SET revision = revision + ?2 WHERE id = ?1 RETURNING " COLUMNS, id, revisions);
+    Project *project = next_project(rows);
+    if (!project)
+        db_set_error(db, ERROR_NOT_FOUND, "project: there is no such project");
+    return project;
+}
+
+Project *project_lock(Db *db, int64_t id)
+{
+    return lock(db, id, 1);
+}
+
+Project *project_lock_quietly(Db *db, int64_t id)
+{
+    return lock(db, id, 0);
+}
+
+void project_save(Db *db, const Project *project)
+{
+    g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
+    db_exec(db,
+            "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5 "
+            "WHERE id = ?1",
+            project->id, project->default_branch_is_set ? project->default_branch : NULL, tracked,
+            project->repository_url, project->public_read);
+}
+
+int64_t project_take_ids(Db *db, int64_t project, int64_t count)
+{
+    int64_t last =
+        db_scalar(db, "UPDATE projects SET last_id = last_id + ?2 WHERE id = ?1 RETURNING last_id", project, count);
+    return last - count + 1;
+}
+
+void project_forget_series(Db *db, int64_t project)
+{
+    db_exec(db, "UPDATE projects SET series_epoch = series_epoch + 1 WHERE id = ?1", project);
+}

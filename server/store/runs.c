@@ -1,0 +1,234 @@
+/* Reading stored runs and results. */
+#include "store/runs.h"
+#include "core/wire/document.h"
+#include "core/wire/fields.h"
+#include "store/stale.h"
+
+/* The runs whose ids the subquery `which` gives. It can be answered from an index alone, which keeps SQLite on it. */
+#define SELECT_RUNS(which, order)                                                                                      \
+    "SELECT r.id, r.branch_id, r.position, r.time, b.name, r.testbed, r.commit_hash, r.excluded, h.header, "           \
+    "r.result_count FROM (" which ") chosen CROSS JOIN runs r CROSS JOIN run_headers h CROSS JOIN branches b "         \
+    "WHERE r.project_id = ?1 AND r.id = chosen.id AND h.project_id = ?1 AND h.id = r.id "                              \
+    "AND b.project_id = ?1 AND b.id = r.branch_id AND " order
+
+void run_row_free(RunRow *row)
+{
+    if (!row)
+        return;
+    g_free(row->branch);
+    g_free(row->testbed);
+    g_free(row->commit);
+    g_free(row->excluded);
+    g_free(row->header);
+    g_free(row);
+}
+
+static RunRow *next_run(Rows *rows, int64_t project)
+{
+    if (!rows_next(rows))
+        return NULL;
+    RunRow *row = g_new(RunRow, 1);
+    *row = (RunRow){
+        .place = {project, rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2), rows_int(rows, 3)},
+        .branch = g_strdup(rows_text(rows, 4)),
+        .testbed = g_strdup(rows_text(rows, 5)),
+        .commit = g_strdup(rows_text(rows, 6)),
+        .excluded = g_strdup(rows_text(rows, 7)),
+        .header = g_strdup(rows_text(rows, 8)),
+        .result_count = rows_int(rows, 9),
+    };
+    return row;
+}
+
+RunRow *run_row_load(Db *db, int64_t project, int64_t id)
+{
+    g_autoptr(Rows) rows = db_query(db, SELECT_RUNS("SELECT ?2 AS id", "r.id = ?2"), project, id);
+    return next_run(rows, project);
+}
+
+#define ON_TESTBED "(?2 IS NULL OR r.testbed = ?2) "
+
+static Rows *query_runs(Db *db, int64_t project, const RunFilter *filter)
+{
+    int64_t before = filter->before ? filter->before : INT64_MAX;
+    if (filter->commit)
+        return db_query(db,
+                        SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND commit_hash = ?5 AND id < ?3",
+                                    ON_TESTBED "AND ?6 IN (0, r.branch_id) ORDER BY chosen.id DESC LIMIT ?4"),
+                        project, filter->testbed, before, filter->limit, filter->commit, filter->branch);
+    if (!filter->branch)
+        return db_query(db,
+                        SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND id < ?3",
+                                    ON_TESTBED "ORDER BY chosen.id DESC LIMIT ?4"),
+                        project, filter->testbed, before, filter->limit);
+    g_autoptr(RunRow) last = filter->before ? run_row_load(db, project, filter->before) : NULL;
+    return db_query(db,
+                    SELECT_RUNS("SELECT position, time, id FROM runs WHERE project_id = ?1 AND branch_id = ?5 "
+                                "AND (position, time, id) < (?6, ?7, ?3)",
+                                ON_TESTBED "ORDER BY chosen.position DESC, chosen.time DESC, chosen.id DESC LIMIT ?4"),
+                    project, filter->testbed, before, filter->limit, filter->branch,
+                    last ? last->place.position : INT64_MAX, last ? last->place.time : INT64_MAX);
+}
+
+GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)run_row_free);
+    g_autoptr(Rows) rows = query_runs(db, project, filter);
+    for (RunRow *row; (row = next_run(rows, project));)
+        g_ptr_array_add(list, row);
+    return list;
+}
+
+Run *run_row_header(Db *db, const RunRow *row)
+{
+    g_autoptr(Run) run = run_new();
+    g_autoptr(cJSON) header = json_parse(row->header, strlen(row->header), JSON_UNBOUNDED, NULL);
+    run->metadata = field_take(header, "metadata"); /* with unknown fields added, it may be past the limit for a post */
+    if (!header || !run_decode_header(header, run, NULL)) {
+        db_damaged(db, "a run's header");
+        return NULL;
+    }
+    run->time = row->place.time;
+    return g_steal_pointer(&run);
+}
+
+#define CHUNKS_OF_RUN                                                                                                  \
+    " FROM runs r CROSS JOIN chunks c WHERE r.project_id = ?1 AND r.id = ?2 AND c.project_id = ?1 "                    \
+    "AND c.id > r.id AND c.id <= r.id + r.result_count ORDER BY c.id"
+
+/* Reads the columns result_count and series, which come first. */
+static int64_t *chunk_series(Db *db, Rows *rows, size_t *count)
+{
+    size_t length;
+    const uint8_t *packed = rows_bytes(rows, 1, &length);
+    *count = (size_t)rows_int(rows, 0);
+    int64_t *ids = unpack_ids(packed, length, *count);
+    if (!ids) {
+        *count = 0;
+        db_damaged(db, "a list of series");
+    }
+    return ids;
+}
+
+static GArray *stored_series(Db *db, int64_t project, int64_t id)
+{
+    GArray *series = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(Rows) rows = db_query(db, "SELECT c.result_count, c.series" CHUNKS_OF_RUN, project, id);
+    while (rows_next(rows)) {
+        size_t count;
+        g_autofree int64_t *ids = chunk_series(db, rows, &count);
+        g_array_append_vals(series, ids, (guint)count);
+    }
+    return series;
+}
+
+GArray *run_series(Db *db, int64_t project, int64_t id)
+{
+    GArray *list = stored_series(db, project, id);
+    g_autoptr(GHashTable) live = series_load_many(db, project, IDS(list), list->len);
+    for (guint i = 0; i < list->len; i++) {
+        const Series *series = g_hash_table_lookup(live, &IDS(list)[i]);
+        IDS(list)[i] = series ? series->id : 0;
+    }
+    return list;
+}
+
+void runs_move(Db *db, int64_t project, const char *commit, int64_t position)
+{
+    g_autoptr(GPtrArray) runs = runs_list(db, project, &(RunFilter){.commit = commit, .limit = INT64_MAX});
+    for (guint i = 0; i < runs->len; i++) {
+        const RunRow *row = runs->pdata[i];
+        if (g_str_equal(row->branch, LOCAL_BRANCH))
+            continue;
+        g_autoptr(GArray) series = run_series(db, project, row->place.id);
+        points_move(db, &row->place, IDS(series), series->len, position);
+        db_exec(db, "UPDATE runs SET position = ?3 WHERE project_id = ?1 AND id = ?2", project, row->place.id,
+                position);
+        stale_add(db, project,
+                  &(Stale){.branch = row->place.branch,
+                           .low = MIN(row->place.position, position),
+                           .high = MAX(row->place.position, position),
+                           .series = IDS(series),
+                           .count = series->len});
+    }
+}
+
+void stored_run_free(StoredRun *stored)
+{
+    if (!stored)
+        return;
+    run_row_free(stored->row);
+    run_free(stored->run);
+    g_array_unref(stored->ids);
+    g_ptr_array_unref(stored->series);
+    g_hash_table_unref(stored->owner);
+    g_free(stored);
+}
+
+static Result *read_result(Db *db, ChunkReader *reader)
+{
+    Result *result = chunk_read(reader);
+    if (!result)
+        db_damaged(db, "a result's samples");
+    return result;
+}
+
+StoredRun *run_load(Db *db, int64_t project, int64_t id)
+{
+    g_autoptr(RunRow) row = run_row_load(db, project, id);
+    Run *run = row ? run_row_header(db, row) : NULL;
+    if (!run)
+        return NULL;
+    g_autoptr(GArray) series_ids = stored_series(db, project, id);
+    g_autoptr(StoredRun) stored = g_new(StoredRun, 1);
+    *stored = (StoredRun){.row = g_steal_pointer(&row),
+                          .run = run,
+                          .ids = g_array_new(false, false, sizeof(int64_t)),
+                          .series = g_ptr_array_new(),
+                          .owner = series_load_many(db, project, IDS(series_ids), series_ids->len)};
+
+    g_autoptr(Rows) rows = db_query(db, "SELECT c.result_count, c.data" CHUNKS_OF_RUN, project, id);
+    for (guint index = 0; rows_next(rows);) {
+        size_t length;
+        const uint8_t *data = rows_bytes(rows, 1, &length);
+        ChunkReader reader = chunk_reader(data, length);
+        for (int64_t left = rows_int(rows, 0); left > 0 && index < series_ids->len; left--, index++) {
+            Series *series = g_hash_table_lookup(stored->owner, &IDS(series_ids)[index]);
+            if (!series) {
+                chunk_skip(&reader);
+                continue;
+            }
+            Result *result = read_result(db, &reader);
+            if (!result)
+                return NULL;
+            series_name_result(series, result);
+            g_ptr_array_add(run->results, result);
+            g_ptr_array_add(stored->series, series);
+            g_array_append_vals(stored->ids, &(int64_t){id + 1 + index}, 1);
+        }
+    }
+    return g_steal_pointer(&stored);
+}
+
+Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT result_count, series, id, run_id, data FROM chunks "
+                                    "WHERE project_id = ?1 AND id <= ?2 ORDER BY id DESC LIMIT 1",
+                                    project, id);
+    if (!rows_next(rows))
+        return NULL;
+    size_t count, length, index = (size_t)(id - rows_int(rows, 2));
+    g_autofree int64_t *ids = chunk_series(db, rows, &count);
+    if (index >= count || !ids[index])
+        return NULL;
+    if (run)
+        *run = rows_int(rows, 3);
+    if (series)
+        *series = ids[index];
+    const uint8_t *data = rows_bytes(rows, 4, &length);
+    ChunkReader reader = chunk_reader(data, length);
+    while (index-- > 0)
+        chunk_skip(&reader);
+    return read_result(db, &reader);
+}

@@ -1,0 +1,213 @@
+/* Transactions: a pool of readers, and one writer with group commit. */
+#include "store/store.h"
+#include "store/driver.h"
+#include "store/points.h"
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define MOST_READERS 8
+#define READER_WAIT_SECONDS 10
+#define MOST_JOBS_A_COMMIT 64
+#define MOST_TRIES 4
+
+typedef struct {
+    StoreJob job;
+    void *context;
+    GError *error;
+    bool done;
+    pthread_cond_t wake;
+} Task;
+
+struct Store {
+    const Driver *driver;
+    char *location;
+    Db *writer; /* used by whichever thread is `writing` */
+    atomic_bool has_fresh_points;
+    _Atomic int64_t last_run_us;
+
+    pthread_mutex_t lock; /* guards the rest */
+    bool writing;
+    GQueue writes;
+    GQueue idle_readers; /* the last one used is first, since its cache is warm */
+    int readers;
+    pthread_cond_t reader_free;
+};
+
+Store *store_open(const char *location, GError **error)
+{
+    g_autoptr(Store) store = g_new(Store, 1);
+    *store = (Store){.driver = &sqlite_driver,
+                     .location = g_strdup(location),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .reader_free = PTHREAD_COND_INITIALIZER};
+    store->writer = store->driver->open(location, true, error);
+    if (!store->writer || !migrate(store->writer, error)) {
+        g_prefix_error(error, "cannot use %s: ", location);
+        return NULL;
+    }
+    store->has_fresh_points = true; /* a crash may have left some */
+    store_settle(store);
+    return g_steal_pointer(&store);
+}
+
+void store_close(Store *store)
+{
+    store_settle(store);
+    for (Db *reader; (reader = g_queue_pop_head(&store->idle_readers));)
+        store->driver->close(reader);
+    if (store->writer) {
+        g_clear_pointer(&store->writer->series_cache, g_hash_table_unref);
+        store->driver->close(store->writer);
+    }
+    g_free(store->location);
+    g_free(store);
+}
+
+/* Runs the tasks in one transaction, again if the database asks for that. Returns the error, or NULL. */
+static GError *transact(Db *db, bool write, Task *const *tasks, size_t count)
+{
+    for (int attempt = 1;; attempt++) {
+        GError *error = NULL;
+        size_t fresh_points = db->fresh_points;
+        db->retry = false;
+        db->driver->begin(db, write);
+        bool ok = db_ok(db);
+        for (size_t i = 0; ok && i < count; i++)
+            ok = tasks[i]->job(db, tasks[i]->context, &error) && db_ok(db);
+        if (ok)
+            db->driver->commit(db);
+        if (ok && db_ok(db))
+            return NULL;
+
+        db->driver->rollback(db);
+        db->fresh_points = fresh_points;
+        g_clear_pointer(&db->series_cache, g_hash_table_unref);
+        if (db->error || !error) {
+            db_set_error(db, ERROR_INTERNAL, "a transaction failed without a reason");
+            g_clear_error(&error);
+            error = g_steal_pointer(&db->error);
+        }
+        if (!db->retry || attempt == MOST_TRIES)
+            return error;
+        g_error_free(error);
+    }
+}
+
+static void give_back_reader(Store *store, Db *reader)
+{
+    pthread_mutex_lock(&store->lock);
+    if (reader)
+        g_queue_push_head(&store->idle_readers, reader);
+    else
+        store->readers--;
+    pthread_cond_signal(&store->reader_free);
+    pthread_mutex_unlock(&store->lock);
+}
+
+static Db *take_reader(Store *store, GError **error)
+{
+    struct timespec deadline = {.tv_sec = time(NULL) + READER_WAIT_SECONDS};
+    pthread_mutex_lock(&store->lock);
+    while (!store->idle_readers.length && store->readers == MOST_READERS)
+        if (pthread_cond_timedwait(&store->reader_free, &store->lock, &deadline) != 0)
+            break;
+    Db *reader = g_queue_pop_head(&store->idle_readers);
+    bool may_open = !reader && store->readers < MOST_READERS;
+    store->readers += may_open;
+    pthread_mutex_unlock(&store->lock);
+
+    if (may_open) {
+        reader = store->driver->open(store->location, false, error);
+        if (!reader)
+            give_back_reader(store, NULL);
+    } else if (!reader) {
+        g_set_error(error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is overloaded; try again shortly");
+    }
+    return reader;
+}
+
+static bool succeeded(GError *outcome, GError **error)
+{
+    if (outcome)
+        g_propagate_error(error, outcome);
+    return !outcome;
+}
+
+bool store_read(Store *store, StoreJob job, void *context, GError **error)
+{
+    Db *reader = take_reader(store, error);
+    if (!reader)
+        return false;
+    Task task = {.job = job, .context = context};
+    GError *outcome = transact(reader, false, (Task *[]){&task}, 1);
+    give_back_reader(store, reader);
+    return succeeded(outcome, error);
+}
+
+/* One job's failure must not be the others', so after a failure each one gets a transaction of its own. */
+static void commit_together(Store *store, Task **batch, size_t count)
+{
+    GError *error = transact(store->writer, true, batch, count);
+    if (count == 1) {
+        batch[0]->error = error;
+    } else if (error) {
+        g_error_free(error);
+        for (size_t i = 0; i < count; i++)
+            batch[i]->error = transact(store->writer, true, &batch[i], 1);
+    }
+    store->has_fresh_points = store->writer->fresh_points > 0;
+}
+
+/* The thread that finds the writer free does every waiting job, so a lone client's post changes no thread. */
+bool store_write(Store *store, StoreJob job, void *context, GError **error)
+{
+    Task task = {.job = job, .context = context, .wake = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&store->lock);
+    g_queue_push_tail(&store->writes, &task);
+    while (!task.done) {
+        if (store->writing) {
+            pthread_cond_wait(&task.wake, &store->lock);
+            continue;
+        }
+        Task *batch[MOST_JOBS_A_COMMIT];
+        size_t count = 0;
+        while (count < MOST_JOBS_A_COMMIT && store->writes.length)
+            batch[count++] = g_queue_pop_head(&store->writes);
+        store->writing = true;
+        pthread_mutex_unlock(&store->lock);
+        commit_together(store, batch, count);
+        pthread_mutex_lock(&store->lock);
+        store->writing = false;
+        for (size_t i = 0; i < count; i++) {
+            batch[i]->done = true;
+            pthread_cond_signal(&batch[i]->wake);
+        }
+        if (store->writes.length)
+            pthread_cond_signal(&((Task *)g_queue_peek_head(&store->writes))->wake);
+    }
+    pthread_mutex_unlock(&store->lock);
+    pthread_cond_destroy(&task.wake);
+    return succeeded(task.error, error);
+}
+
+static bool settle(Db *db, void *context, GError **error)
+{
+    points_settle(db);
+    return true;
+}
+
+void store_settle(Store *store)
+{
+    if (store->has_fresh_points)
+        store_write(store, settle, NULL, NULL); /* on a full disk they stay where they are, and are still read */
+}
+
+int64_t store_quiet_ms(Store *store)
+{
+    return (g_get_monotonic_time() - store->last_run_us) / 1000;
+}
+
+void store_note_run(Store *store)
+{
+    store->last_run_us = g_get_monotonic_time();
+}
