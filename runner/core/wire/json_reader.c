@@ -1,6 +1,7 @@
 /* One strict pass over JSON text enforces the limits and lifts out what cJSON would alter or be slow with. cJSON then
  * parses the rest, and the lifted values are patched into its tree. */
 #include "core/wire/json_reader.h"
+#include "core/wire/long_numbers.h"
 #include "core/model/limits.h"
 #include <math.h>
 #include <stdlib.h>
@@ -58,9 +59,14 @@ const char *json_scan_number(const char *text, double *value)
             return NULL;
         exponent += sign * power;
     }
-    /* One operation on two exact doubles is rounded correctly; anything else goes to the C library. */
+    /* One operation on two exact doubles is rounded correctly; anything else takes longer. */
     if (count > 19 || digits > 1ULL << 53 || exponent < -22 || exponent > 22) {
-        *value = g_ascii_strtod(text, NULL);
+        for (const char *zero = text + (*text == '-'); *zero == '0' || *zero == '.'; zero++)
+            count -= *zero == '0';
+        if (count <= 19 && long_number_read(digits, -exponent, value))
+            *value = *text == '-' ? -*value : *value;
+        else
+            *value = g_ascii_strtod(text, NULL);
         return at;
     }
     double size = (double)(int64_t)digits;

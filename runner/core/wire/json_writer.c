@@ -1,5 +1,6 @@
 /* Writes JSON straight into a growing buffer. */
 #include "core/wire/json_writer.h"
+#include "core/wire/long_numbers.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,6 +158,22 @@ static size_t long_number_text(char text[NUMBER_TEXT_SIZE], double value)
     return length;
 }
 
+/* digits / 10^decimals. */
+static inline size_t put_decimal(char *text, bool negative, uint64_t digits, int decimals)
+{
+    uint64_t scale = 1;
+    for (int i = 0; i < decimals; i++)
+        scale *= 10;
+    char *to = text;
+    if (negative)
+        *to++ = '-';
+    if (!decimals)
+        return (size_t)(put_unsigned(to, digits) - text);
+    to = put_unsigned(to, digits / scale);
+    *to++ = '.';
+    return (size_t)(put_digits(to, digits % scale, decimals) - text);
+}
+
 size_t number_text(char text[NUMBER_TEXT_SIZE], double value)
 {
     double size = fabs(value);
@@ -169,15 +186,12 @@ size_t number_text(char text[NUMBER_TEXT_SIZE], double value)
         /* Both operands are exact, so this quotient is what any correct parser makes of the decimal. */
         if (decimals ? (double)digits / (double)scale != size : (double)digits != size)
             continue;
-        char *to = text;
-        if (signbit(value))
-            *to++ = '-';
-        if (!decimals)
-            return (size_t)(put_unsigned(to, digits) - text);
-        to = put_unsigned(to, digits / scale);
-        *to++ = '.';
-        return (size_t)(put_digits(to, digits % scale, decimals) - text);
+        return put_decimal(text, signbit(value), digits, decimals);
     }
+    uint64_t digits = 0;
+    int decimals = 0;
+    if (long_number_digits(size, &digits, &decimals))
+        return put_decimal(text, signbit(value), digits, decimals);
     return long_number_text(text, value);
 }
 
