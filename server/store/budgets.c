@@ -1,6 +1,7 @@
 /* Queries of the budgets table. */
 #include "store/budgets.h"
 #include "store/projects.h"
+#include "store/standings.h"
 #include <string.h>
 
 void budget_rule_free(BudgetRule *rule)
@@ -44,12 +45,19 @@ bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
             "INSERT INTO budgets (project_id, id, benchmark, metric, percentile, call_limit, fps) "
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
             project, rule->id, rule->benchmark, rule->metric, budget->percentile, budget->limit, budget->fps);
+    standings_queue(db, project, rule->benchmark);
     return true;
 }
 
 bool budget_delete(Db *db, int64_t project, int64_t id)
 {
-    return db_exec(db, "DELETE FROM budgets WHERE project_id = ?1 AND id = ?2", project, id) > 0;
+    g_autoptr(Rows) rows =
+        db_query(db, "DELETE FROM budgets WHERE project_id = ?1 AND id = ?2 RETURNING benchmark", project, id);
+    g_autofree char *benchmark = rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
+    g_clear_pointer(&rows, rows_free);
+    if (benchmark)
+        standings_queue(db, project, benchmark);
+    return benchmark != NULL;
 }
 
 bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric)

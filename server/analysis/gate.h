@@ -1,0 +1,7 @@
+/* The CI gate: judges runs by the stored history, and stores nothing. */
+#pragma once
+#include "core/report/report.h"
+#include "store/projects.h"
+
+/* Judges one or more runs of one commit. The report borrows them. */
+Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, GError **error);
