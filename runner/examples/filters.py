@@ -19,7 +19,8 @@ def noise(*shape: int) -> Array:
 def blur(images: Array) -> Array:
     """The mean of each 3 x 3 neighbourhood, over the last two axes."""
     rows = images[..., :-2, :] + images[..., 1:-1, :] + images[..., 2:, :]
-    return (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]) / 9
+    sums: Array = rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
+    return sums / 9
 
 
 @suite.case(params={"size": list(SIDES)}, metadata={"seed": SEED})

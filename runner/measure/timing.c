@@ -34,7 +34,7 @@ typedef struct {
 
 static void timing_clear(Timing *timing)
 {
-    for (int side = 0; side < timing->sides; side++) {
+    for (int side = 0; side < MOST_SIDES; side++) {
         g_clear_pointer(&timing->sessions[side], session_free);
         g_clear_pointer(&timing->samples[side], g_array_unref);
     }
@@ -273,7 +273,7 @@ bool timing_measure(Subject *subjects, int sides, GError **error)
                              .is_auto = plan->repeats == PLAN_AUTO,
                              .max_time = plan->max_time > 0 ? plan->max_time : DEFAULT_MAX_TIME_NS,
                              .started = clock_ns(CLOCK_MONOTONIC)};
-    for (int side = 0; side < sides; side++)
+    for (int side = 0; side < MOST_SIDES; side++)
         timing.samples[side] = g_array_new(FALSE, FALSE, sizeof(double));
     for (int count = first_stage(lead); count > 0; count = next_stage(&timing))
         if (!take_stage(&timing, count, error))

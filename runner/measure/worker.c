@@ -51,7 +51,8 @@ static void set_up_child(gpointer data)
     const Plan *plan = data;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGTTOU, SIG_IGN); /* its group is in the background, and may still write to the terminal */
+    if (plan->show_output)
+        signal(SIGTTOU, SIG_IGN); /* its group is in the background, and may still write to the terminal */
     if (plan->cpu_list)
         sched_setaffinity(0, sizeof plan->cpus, &plan->cpus);
 }

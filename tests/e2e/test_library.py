@@ -1,11 +1,12 @@
 """libtailmark as users link it. Its arithmetic is tested in tests/unit/test_latency.c."""
 
 import json
+import re
 import subprocess
 
 import pytest
 
-from support.programs import BUILD
+from support.programs import BUILD, ROOT
 from support.workloads import compile_c, write
 
 pytestmark = pytest.mark.once
@@ -45,6 +46,24 @@ def test_only_its_own_names_are_global():
 
 
 def test_the_demo_prints_a_run(tailmark):
-    run = json.loads(tailmark("convert", "-", input=subprocess.check_output([BUILD / "examples/demo"], text=True)).stdout)
+    printed = subprocess.check_output([BUILD / "examples/demo"], text=True)
+    run = json.loads(tailmark("convert", "-", input=printed).stdout)
     assert min(len(result["samples"]) for result in run["results"]) < 100
     assert any("budget" in result and result["frames"] > 1 for result in run["results"])
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_manuals_examples_work(tailmark, tmp_path):
+    suites = [write(tmp_path / "s.ini", example("suites.md", "ini")),
+              write(tmp_path / "s.py", example("suites.md", "python")),
+              compile_c(write(tmp_path / "s.c", example("suites.md", "c")), tmp_path / "s")]
+    for suite in suites:
+        assert " 0 failed" in tailmark("suite", suite, "--validate").stdout
+    program = compile_c(write(tmp_path / "a.c", example("library.md", "c")), tmp_path / "a")
+    assert json.loads(subprocess.check_output([program]))["results"][0]["benchmark"] == "clear"
+    printed = subprocess.check_output(["python3", "-c", example("library.md", "python")], text=True,
+                                      env=tailmark.env | {"PYTHONPATH": str(BUILD / "libexec/tailmark/python")})
+    assert printed.splitlines()[1] == "met"

@@ -106,7 +106,8 @@ def test_openblas_pools_and_a_thread_hook(tailmark, tmp_path):
 
 
 def test_work_in_other_processes_is_not_called_serial(tailmark, tmp_path):
-    suite = python_suite(tmp_path / "s.py", "import os\nsuite.case('c')(lambda: Work(lambda: os.system('true'), print))")
+    suite = python_suite(tmp_path / "s.py",
+                         "import os\nsuite.case('c')(lambda: Work(lambda: os.system('true'), print))")
     assert only_result(tailmark, "suite", suite, *FEW)["metadata"]["observed"]["threads"] != 1
 
 
@@ -147,7 +148,8 @@ def test_time_callable(tailmark):
                 tailmark.time_callable(lambda: calls.append(1), *arguments)
         assert not calls
         latency = tailmark.time_callable(lambda: calls.append(1), 15)
-        assert (len(calls), len(latency.samples_ms), latency.warmup, latency.tail_is_trustworthy) == (220, 200, 20, True)
+        assert (len(calls), len(latency.samples_ms), latency.warmup) == (220, 200, 20)
+        assert latency.tail_is_trustworthy
         assert latency.p95_ms == pytest.approx(numpy.percentile(latency.samples_ms, 95))
         assert latency.fps == pytest.approx(15000 / latency.p50_ms) and latency.interval_ms(99)[1] is None
         assert (latency.judge(fps=1), latency.judge(fps=1, percentile=90)) == ("unproven", "met")

@@ -44,6 +44,11 @@ def test_the_commands_output_never_reaches_the_document(tailmark):
         assert "\r" not in done.stderr
 
 
+@pytest.mark.parametrize("separator", [["--"], []])
+def test_the_command_keeps_all_its_words(tailmark, separator):
+    tailmark("run", *FEW, "--validator", "grep -x 'a --repeats -- b'", *separator, "echo", "a", "--repeats", "--", "b")
+
+
 def test_posts_and_saves(tailmark, server, tmp_path):
     done = tailmark("run", *FEW, "--project", "p", "--output", "run.json", "true",
                     env=server.cli_env())

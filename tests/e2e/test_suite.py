@@ -163,7 +163,9 @@ def test_a_program_that_is_no_suite(tailmark):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("suite", [EXAMPLES / "text_tools.ini", BUILD / "examples/compression", EXAMPLES / "filters.py"])
+@pytest.mark.parametrize("suite", [
+    EXAMPLES / "text_tools.ini", BUILD / "examples/compression", EXAMPLES / "filters.py",
+])
 def test_the_examples_validate(tailmark, suite):
     assert " 0 failed" in tailmark("suite", suite, "--validate", "--set", "standard").stdout
     assert json.loads(tailmark("suite", suite, "--list", "--json", "--tags", "slow").stdout)["tags"] == ["slow"]

@@ -96,7 +96,9 @@ static bool find_program(const char *name)
 {
     if (strchr(name, '/'))
         return snprintf(program, sizeof program, "%s", name) > 0;
-    const char *folder = getenv("PATH") ? getenv("PATH") : "/usr/local/bin:/usr/bin:/bin";
+    const char *folder = getenv("PATH");
+    if (!folder)
+        folder = "/usr/local/bin:/usr/bin:/bin";
     do {
         int length = (int)strcspn(folder, ":");
         struct stat facts;
