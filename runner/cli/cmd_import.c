@@ -30,7 +30,7 @@ static void give_key(Run *run, const Origin *origin)
 {
     g_auto(JsonWriter) out = {0};
     run_encode(&out, NULL, run);
-    json_string(&out, NULL, origin->testbed);
+    json_string(&out, NULL, origin->testbed ? origin->testbed : variable("TAILMARK_TESTBED"));
     json_string(&out, NULL, origin->branch);
     json_string(&out, NULL, run->git.commit ? NULL : origin->commit);
     g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)out.text, out.length);

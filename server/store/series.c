@@ -1,6 +1,7 @@
 /* Series: which results belong on one line of a chart. */
 #include "store/series.h"
 #include "store/driver.h"
+#include "store/moved_in.h"
 #include <math.h>
 #include <sodium.h>
 
@@ -139,8 +140,8 @@ int64_t series_find(Db *db, int64_t project, const Run *run, const Result *resul
 }
 
 /* Finds or creates a result's series, and gives it the result's group and tags. A new result revives an archived one.
- */
-static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result)
+ * *first_new, while it is 0, gets the id of a series that is created. */
+static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result, int64_t *first_new)
 {
     uint8_t variant[VARIANT_BYTES];
     hash_variant(variant, bed, result);
@@ -159,6 +160,7 @@ static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Resul
     }
 
     id = project_take_ids(db, project, 1);
+    *first_new = *first_new ? *first_new : id;
     g_autofree char *name = benchmark_resolve(db, project, result->benchmark);
     g_autofree char *params = result->params ? json_print(result->params) : g_strdup("{}");
     db_exec(db,
@@ -188,6 +190,7 @@ void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids
     if (!db->series_cache)
         db->series_cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Bed bed = bed_of(run);
+    int64_t first_new = 0;
     g_auto(JsonWriter) key = {0};
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];
@@ -203,11 +206,13 @@ void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids
             if (g_hash_table_size(db->series_cache) >= MOST_CACHED_SERIES)
                 g_hash_table_remove_all(db->series_cache);
             cached = g_new(Cached, 1);
-            *cached = (Cached){store_series(db, project->id, &bed, result), hash_labels(result)};
+            *cached = (Cached){store_series(db, project->id, &bed, result, &first_new), hash_labels(result)};
             g_hash_table_replace(db->series_cache, g_strdup(key.text), cached);
         }
         ids[i] = cached->id;
     }
+    if (first_new)
+        moved_in_join(db, project->id, run, ids, first_new);
 }
 
 /* NULL for an empty object or list. */

@@ -47,6 +47,8 @@ static void read_go_row(Import *import, const cJSON *row, char *name, GHashTable
     double procs = number_before(row, " procs"), value = gab_value(row);
     g_autofree char *full_name = procs > 0 ? g_strdup_printf("%s-%.0f", name, procs) : g_strdup(name);
     Entry *entry = go_entry(import, full_name, package);
+    if (!package) /* with no parameters at all, it gets the whole set from the results that follow */
+        g_clear_pointer(&entry->params, cJSON_Delete);
     g_autofree char *units = g_strdup(json_get_string(row, "unit"));
     for (char *rest = units, *unit; rest && !is_repeat && (unit = next_word(&rest));) {
         go_add(entry, unit, value, SAMPLE_SUMMARY);
