@@ -265,9 +265,12 @@ bool origin_apply(Origin *origin, Run *run, GError **error)
 {
     if (!origin_prepare(origin, error))
         return false;
+    if (run_is_sealed(run) && origin->commit && !run->git.commit)
+        g_clear_pointer(&run->key, g_free);
     if (run_is_sealed(run)) {
-        if (has_flags(origin))
-            g_clear_pointer(&run->key, g_free); /* it is about to become another run */
+        /* A run with a time gets the same key again, unless somebody has edited it. */
+        if (has_flags(origin) || run->time)
+            g_clear_pointer(&run->key, g_free);
         take_from_flags(origin, run);
         run_redact(run);
         return true;

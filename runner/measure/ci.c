@@ -79,6 +79,21 @@ static void read_ref(Ci *ci, const char *ref)
         offer_branch(&ci->branch, ref);
 }
 
+static void read_description(Ci *ci, const char *description)
+{
+    static const char prefix[] = "tailmark-accept:";
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_auto(GStrv) lines = g_strsplit(description ? description : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        if (g_ascii_strncasecmp(g_strstrip(*line), prefix, strlen(prefix)) != 0)
+            continue;
+        char *name = g_strstrip(g_strdelimit(*line + strlen(prefix), "`", ' '));
+        if (*name)
+            g_strv_builder_add(names, name);
+    }
+    ci->accepted = g_strv_builder_end(names);
+}
+
 static cJSON *github_event(void)
 {
     g_autofree char *text = NULL;
@@ -118,6 +133,7 @@ static void read_github_event(Ci *ci, const cJSON *event)
     offer(&ci->default_branch, json_get_string(json_get(event, "repository"), "default_branch"));
     offer_branch(&ci->target_branch, json_get_string(json_get(event, "merge_group"), "base_ref"));
     if (pull) {
+        read_description(ci, json_get_string(pull, "body"));
         read_github_pull(ci, pull);
         read_github_pull(ci, event); /* the number also stands at the top */
         ci->fork = is_other_repository(json_get(json_get(pull, "head"), "repo"), event);
@@ -148,6 +164,7 @@ static void read_github(Ci *ci)
 static void read_gitlab(Ci *ci)
 {
     ci->forge = FORGE_GITLAB;
+    read_description(ci, variable("CI_MERGE_REQUEST_DESCRIPTION"));
     ci->tag = variable("CI_COMMIT_TAG") != NULL;
     if (!ci->tag)
         offer(&ci->branch, first_variable("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME "
@@ -299,5 +316,6 @@ void ci_free(Ci *ci)
                      ci->pull_request, ci->repository, ci->job_url,        ci->job};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    g_strfreev(ci->accepted);
     g_free(ci);
 }

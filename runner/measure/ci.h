@@ -12,7 +12,8 @@ typedef struct {
     char *branch, *default_branch, *target_branch, *pull_request;
     char *repository; /* its name, without the owner */
     char *job_url;
-    char *job; /* differs between any two jobs, and between two attempts at one */
+    char *job;      /* differs between any two jobs, and between two attempts at one */
+    GStrv accepted; /* the names on the "Tailmark-Accept:" lines of the pull request's description */
     bool fork, tag;
 } Ci;
 
