@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define BUSY_THREAD_SHARE 0.05   /* of wall time; a pool's idle threads take less */
+#define BUSY_THREAD_SHARE 0.02   /* of the CPU time, which a busy machine does not stretch */
 #define LEAST_CPU_IN_SIGHT 0.9   /* below this, short-lived threads or other processes did the work */
 #define CPU_RATIO_SLACK 0.15     /* for the kernel's work on other CPUs */
 #define SHORTEST_LOAD_WINDOW 2e8 /* the kernel counts in ticks of 10 ms */
@@ -45,7 +45,7 @@ GHashTable *thread_times(int pid)
     return times;
 }
 
-void observation_count_threads(Observation *observation, int pid, GHashTable *before, double wall)
+void observation_count_threads(Observation *observation, int pid, GHashTable *before, double cpu)
 {
     g_autoptr(GHashTable) after = thread_times(pid);
     GHashTableIter tasks;
@@ -55,7 +55,7 @@ void observation_count_threads(Observation *observation, int pid, GHashTable *be
         const ThreadTime *earlier = g_hash_table_lookup(before, task), *now = time;
         double spent = now->cpu - (earlier ? earlier->cpu : 0);
         observation->cpu_in_sight += spent;
-        busy += spent > BUSY_THREAD_SHARE * wall || (now->running && strtol(task, NULL, 10) != pid);
+        busy += spent > BUSY_THREAD_SHARE * cpu || (now->running && strtol(task, NULL, 10) != pid);
     }
     observation->busy_threads = MAX(observation->busy_threads, busy);
 }

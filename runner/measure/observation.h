@@ -20,8 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Observation, observation_clear)
 /* The CPU time of each thread of a process so far. */
 GHashTable *thread_times(int pid);
 
-/* Counts the threads that have done real work since `before` was taken, during batches that lasted `wall`. */
-void observation_count_threads(Observation *observation, int pid, GHashTable *before, double wall);
+/* Counts the threads that have done real work since `before` was taken, during batches that took `cpu`. */
+void observation_count_threads(Observation *observation, int pid, GHashTable *before, double cpu);
 
 /* Fills a result's conditions and metadata. `threads` were requested, or 0. */
 void observation_apply(const Observation *observation, int threads, Result *result);

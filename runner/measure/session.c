@@ -20,7 +20,7 @@ struct Session {
     int pid; /* of the process that makes the calls, which a launcher may have started */
     char *scratch;
     GHashTable *threads_before;
-    double wall;
+    double cpu; /* of its batches */
 };
 
 Result *subject_add_result(const Subject *subject, const char *metric, const char *unit)
@@ -167,7 +167,7 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
         if (!worker_check_in_time(session->worker, times[i], error))
             return false;
     g_array_append_vals(samples, times, (guint)n);
-    session->wall += json_get_number(reply, "wall_ns");
+    session->cpu += json_get_number(reply, "cpu_ns");
     session->subject->observation.wall += json_get_number(reply, "wall_ns");
     session->subject->observation.cpu += json_get_number(reply, "cpu_ns");
     return true;
@@ -233,7 +233,7 @@ static void merge(cJSON **into, const cJSON *from)
 static bool inspect_function(Session *session, GError **error)
 {
     Subject *subject = session->subject;
-    observation_count_threads(&subject->observation, session->pid, session->threads_before, session->wall);
+    observation_count_threads(&subject->observation, session->pid, session->threads_before, session->cpu);
     libraries_of_process(session->pid, &subject->run->environment);
     g_autoptr(cJSON) facts = worker_ask(session->worker, "facts", error);
     if (!facts)

@@ -127,15 +127,14 @@ def test_memory(tailmark, tmp_path):
 
 def test_automatic_sampling_waits_for_steady_times_and_a_bounded_p99(tailmark, tmp_path):
     suite = python_suite(tmp_path / "s.py", """
-        import time
         @suite.case()
         def settling():
-            lengths = iter(range(30000, 0, -200))
-            return Work(lambda: sum(range(2000 + next(lengths, 0))), bool)
+            lengths = (int(100 * 1.07 ** left) for left in range(80, 0, -1))  # steep enough for a busy machine
+            return Work(lambda: sum(range(next(lengths, 100))), bool)
         """)
     result = only_result(tailmark, "suite", suite, "--warmup", "auto", "--repeats", "auto", "--precision", "99%",
                          "--max-time", 3)
-    assert result["warmup"] >= 150 and len(result["samples"]) >= 368
+    assert result["warmup"] >= 80 and len(result["samples"]) >= 368
 
 
 def test_time_callable(tailmark):
