@@ -72,7 +72,7 @@ export const getBranches = async () => (await get('branches', { limit: 200 })).b
 export const getResult = (id) => get(`results/${id}`, { samples: 'false' });
 
 /** @param {string} benchmark @returns {Promise<Api.Series[]>} */
-export const getSeriesOf = (benchmark) => getList('series', 'series', { benchmark });
+export const getSeriesOf = (benchmark) => getList('series', 'series', { benchmark, archived: true });
 
 /** @param {string | null} branch @returns {Promise<Api.Overview>} */
 export async function getOverview(branch) {

@@ -59,6 +59,7 @@ export function formatRatio(ratio) {
   if (ratio == null) return NOTHING;
   if (ratio >= 2) return `${ratio.toFixed(ratio < 10 ? 1 : 0)}×`;
   const size = Math.round(Math.abs(ratio - 1) * 1000) / 1000;
+  if (ratio < 0.01) return `${MINUS}${(size * 100).toFixed(1)}%`;
   return size ? (ratio < 1 ? MINUS : '+') + formatShare(size) : '0.0%';
 }
 
@@ -112,6 +113,14 @@ export const paramTexts = (params) =>
 /** @param {Api.Named} named */
 export const fullName = ({ benchmark, params, metric }) =>
   [benchmark, ...paramTexts(params), ...(metric === 'time' ? [] : [metric])].join(' ');
+
+const METRIC_NAMES = new Map([
+  ['time', 'Time'],
+  ['peak_rss', 'Peak memory'],
+]);
+
+/** @param {string} metric */
+export const metricName = (metric) => METRIC_NAMES.get(metric) ?? metric;
 
 /** @param {Api.Series} series */
 export function hardwareName({ hardware }) {

@@ -122,6 +122,7 @@ declare namespace Api {
     id: number;
     benchmark: string;
     percentile: number;
+    metric?: string | null;
     limit?: Figure;
     fps?: Figure;
   }
@@ -135,7 +136,6 @@ declare namespace Api {
     metadata: object | null;
     conditions: Record<string, number | boolean> | null;
     advice: Doubt[];
-    budget: BudgetOutcome | null;
     run_details: Run;
     previous: number | null;
   }
@@ -152,6 +152,7 @@ declare namespace Api {
     result: Shape | null;
     baseline: Shape | null;
     order: [number, number][];
+    budget: BudgetOutcome | null;
   }
   interface HeatColumn {
     result: number;
@@ -246,7 +247,15 @@ declare namespace Api {
     statistics: Comparison[];
     budget: BudgetOutcome | null;
   }
+  interface Side {
+    branch: string;
+    commit: string | null;
+    time: string;
+    runs: number[];
+  }
   interface Report {
+    base: Side;
+    head: Side;
     verdict: string;
     judged: number;
     total: number;

@@ -32,14 +32,19 @@ $(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(W
 		web/index.html >$(BUILD)/web/index.html
 	@touch $@
 
-.PHONY: format-web lint-web test-browser
+.PHONY: format-web lint-web browser-tools test-browser screenshot
 format-web: $(WEB_TOOLS)
-	$(PRETTIER) --write
+	@$(PRETTIER) --write
 
 lint-web: $(WEB_TOOLS)
-	$(PRETTIER) --check
+	@$(PRETTIER) --check
 	web/node_modules/.bin/eslint --config web/eslint.config.js --max-warnings 0 web $(wildcard tests/browser)
 	web/node_modules/.bin/tsc --project web/tsconfig.json
 
-test-browser: $(WEB_TOOLS) $(if $(TAILMARK_TEST_BUILD),,server) | $(BUILD)/needs/test
+browser-tools: $(WEB_TOOLS) | $(BUILD)/needs/test
+
+test-browser: browser-tools $(if $(TAILMARK_TEST_BUILD),,server)
 	@node --test --test-reporter=tap $(wildcard tests/browser/*.test.mjs)
+
+screenshot: browser-tools server
+	TAILMARK_TEST_BUILD=$(BUILD) node tests/browser/screenshot.mjs docs/screenshot.png

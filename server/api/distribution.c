@@ -1,4 +1,5 @@
 /* Routes for the shape of samples: one result's histogram and tail curve, and a history's heat map. */
+#include "analysis/budget_check.h"
 #include "api/encode.h"
 #include "api/request.h"
 #include "core/stats/histogram.h"
@@ -8,6 +9,7 @@
 #define ORDER_POINTS 2000
 #define BASELINE_REACH 10
 #define HEAT_COLUMNS 240
+#define HEAT_FINE_SAMPLES 400 /* with fewer a column, fine rows would be mostly empty */
 #define HEAT_MOST_POINTS 100000
 /* A heat map reads this much, newest first, and says how many older results it left out. */
 #define HEAT_MOST_RESULTS 20000
@@ -135,6 +137,14 @@ static bool load_baseline(const Request *request, const Located *head, Located *
     return true;
 }
 
+static void budget_member(Request *request, const Located *head)
+{
+    g_autoptr(GPtrArray) rules = budgets_list(request->db, request->project->id);
+    Point point = point_of(head->row, head->place.result, head->result);
+    BudgetCheck check = budget_check_point(request->db, request->project->id, rules, head->series, &point);
+    budget_outcome_encode(&request->out, "budget", &check.budget, &check.outcome);
+}
+
 static bool get_distribution(Request *request, GError **error)
 {
     g_auto(Located) head = {0};
@@ -156,6 +166,7 @@ static bool get_distribution(Request *request, GError **error)
     shape_encode(out, "result", request->id, sets[0], &bins);
     shape_encode(out, "baseline", base.place.result, sets[1], &bins);
     order_encode(out, head.result);
+    budget_member(request, &head);
     json_end_object(out);
     return true;
 }
@@ -186,7 +197,8 @@ static Bins heat_bins(const Points *points)
         high = fmax(high, point->digest.summary.max);
         most = fmax(most, (double)point->digest.summary.n);
     }
-    return bins_between(low, high, most < TRUSTWORTHY_TAIL_SAMPLES ? MOST_BINS / 2 : MOST_BINS);
+    double a_column = most * fmax(1, (double)points->count / HEAT_COLUMNS);
+    return bins_between(low, high, a_column < HEAT_FINE_SAMPLES ? MOST_BINS / 2 : MOST_BINS);
 }
 
 /* One column holds every sample of `count` results, and is named after the last of them. */

@@ -66,7 +66,10 @@ export function histogramFigure({ distribution: { edges, logarithmic }, sides, r
   const draw = (canvas) =>
     lineChart(canvas, sides.map(dataset), {
       scales: {
-        x: { ...valueAxis(unit, logarithmic, { min: edges[0], max: top }), grid: { drawOnChartArea: false } },
+        x: {
+          ...valueAxis(unit, logarithmic, { min: edges[0] - (edges[1] - edges[0]) / 2, max: top }),
+          grid: { drawOnChartArea: false },
+        },
         y: axisWith(shareTicks, { min: 0, max: extent(sides.flatMap(({ shape }) => shape.shares)).high * 1.08 }),
       },
       tooltip: {

@@ -10,16 +10,19 @@ import { lineChart, placeAxis, valueAxis } from './setup.js';
 /** The least share of a column that earns each colour. The steps are even on a log scale, so rare tails show. */
 const LEVELS = [0, 0.003, 0.01, 0.03, 0.1, 0.3];
 
+const WIDEST_COLUMN = 90;
+
 /** @param {number} share */
 const heat = (share) => color(`heat-${LEVELS.filter((level) => share > level).length - 1}`);
 
 /** @param {import('./setup.js').Chart} chart @param {Api.Heatmap} heatmap */
 function paintCells(chart, { columns, edges }) {
   const snapped = (/** @type {number} */ pixel) => Math.round(pixel * devicePixelRatio) / devicePixelRatio;
+  const reach = Math.min(1, (WIDEST_COLUMN * columns.length) / chart.chartArea.width) / 2;
   const heights = edges.map((edge) => snapped(chart.scales.y.getPixelForValue(edge)));
   inPlot(chart, (pen) =>
     columns.forEach(({ shares }, at) => {
-      const [left, right] = [at - 0.5, at + 0.5].map((x) => snapped(chart.scales.x.getPixelForValue(x)));
+      const [left, right] = [at - reach, at + reach].map((x) => snapped(chart.scales.x.getPixelForValue(x)));
       const gap = right - left > 14 ? 1 : 0;
       shares.forEach((share, row) => {
         if (!share) return;

@@ -74,14 +74,18 @@ function horizontalAxis({ byDate, lines, places, first, last }) {
   return axisWith(dateTicks, { min: low - margin, max: high + margin, grid: { drawOnChartArea: false } });
 }
 
-/** The intervals of a long history are left to run off the plot, as one wild bound would flatten every line.
+/** Intervals may stretch the axis only so far, as one wild bound would flatten every line.
  * @param {Plot} plot */
 function verticalAxis({ lines, unit, logarithmic, intervals, budget }) {
-  const figures = lines.flatMap(({ dots }) =>
-    dots.flatMap(({ y, low, high }) => (intervals && dots.length < 5 ? [y, low, high] : [y])),
-  );
-  const shown = [...figures, budget?.value ?? null].filter((figure) => !logarithmic || (figure ?? 0) > 0);
-  return valueAxis(unit, logarithmic, withMargin(extent(shown), logarithmic));
+  const dots = lines.flatMap((line) => line.dots);
+  /** @param {Api.Figure[]} figures */
+  const spanOf = (figures) => extent(figures.filter((figure) => !logarithmic || (figure ?? 0) > 0));
+  const values = spanOf([...dots.map(({ y }) => y), budget?.value ?? null]);
+  const bounds = spanOf(intervals ? dots.flatMap(({ low, high }) => [low, high]) : []);
+  const reach = (values.high - values.low) * 0.3 || Infinity;
+  const near = [Math.max(bounds.low, values.low - reach), Math.min(bounds.high, values.high + reach)];
+  const span = spanOf([values.low, values.high, ...near].filter(Number.isFinite));
+  return valueAxis(unit, logarithmic, withMargin(span, logarithmic));
 }
 
 /** @param {Chart} chart @param {Line} line */
@@ -105,9 +109,9 @@ function paintInterval({ ctx: pen, scales: { x, y } }, line) {
   }
 }
 
-/** @param {Chart} chart @param {Line} line */
-function paintDots({ ctx: pen, scales, chartArea }, { dots, statistic, color: ink }) {
-  const spacing = chartArea.width / dots.length;
+/** @param {Chart} chart @param {Line} line @param {number} places how many the plot shows */
+function paintDots({ ctx: pen, scales, chartArea }, { dots, statistic, color: ink }, places) {
+  const spacing = chartArea.width / Math.max(dots.length, places);
   dots.forEach((dot, at) => {
     const x = scales.x.getPixelForValue(dot.x);
     if (dot.point.failed) mark(pen, 'block', x, chartArea.bottom - 4, 3.5, color('bad'));
@@ -175,6 +179,9 @@ function tooltipOf({ lines, flags, unit }) {
   };
 }
 
+/** @param {Dot} dot */
+const isUntrusted = ({ point }) => !point.tail_is_trustworthy;
+
 /** @param {HTMLCanvasElement} canvas @param {Plot} whole @param {import('./setup.js').Plugin} pointer */
 export function drawHistory(canvas, whole, pointer) {
   const plot = { ...whole, lines: whole.lines.map((line) => ({ ...line, dots: thinned(line.dots, STRETCHES) })) };
@@ -187,7 +194,7 @@ export function drawHistory(canvas, whole, pointer) {
       paintFlags(chart, plot.flags);
     },
     afterDatasetsDraw(chart) {
-      lines.forEach((line) => paintDots(chart, line));
+      lines.forEach((line) => paintDots(chart, line, plot.last - plot.first + 1));
       if (plot.budget) paintBudget(chart, plot.budget);
     },
   };
@@ -198,6 +205,14 @@ export function drawHistory(canvas, whole, pointer) {
     backgroundColor: line.color,
     borderDash: line.dash,
     borderWidth: line.dots.length > 300 ? 1 : 1.75,
+    // A line fades between untrusted tails, which lets their crosses stand out.
+    segment:
+      line.statistic !== 'p50' && line.dots.some(isUntrusted)
+        ? {
+            borderColor: (/** @type {{p0DataIndex: number}} */ { p0DataIndex: at }) =>
+              isUntrusted(line.dots[at]) && isUntrusted(line.dots[at + 1]) ? faded(line.color, 0.3) : undefined,
+          }
+        : undefined,
   }));
   return lineChart(canvas, datasets, {
     scales: { x: horizontalAxis(plot), y: verticalAxis(plot) },

@@ -158,7 +158,9 @@ export function placeAxis(first, last, nameOf) {
     const room = Math.max(nameOf(first).length, nameOf(last).length) * 7 + 48;
     const step = Math.ceil((last - first + 1) / Math.max(1, Math.floor((axis.chart.width - VALUE_AXIS_WIDTH) / room)));
     const ticks = [];
-    for (let value = first + Math.floor(step / 2); value <= last - (step - 1) / 2; value += step) {
+    const count = Math.max(1, Math.floor((last - first + 1) / step));
+    const start = first + Math.floor((last - first - (count - 1) * step) / 2);
+    for (let value = start; ticks.length < count; value += step) {
       ticks.push({ value, text: nameOf(value) });
     }
     return ticks;

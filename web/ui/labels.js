@@ -6,6 +6,12 @@ import { icon } from './icons.js';
 
 /** @typedef {import('./icons.js').IconName} IconName */
 
+const TONES = new Map([
+  ['regressed', 'bad'],
+  ['improved', 'good'],
+  ['inconclusive', 'warn'],
+]);
+
 /** A link to another site, or plain text unless the address is http or https.
  * @param {string | null | undefined} url @param {Child} label */
 export const outsideLink = (url, label) =>
@@ -43,7 +49,7 @@ export const nameLink = (named, href) =>
 export const status = (tone, sign, text, title) => h(`span.status.${tone}`, { title }, icon(sign), text);
 
 /** @param {string | null | undefined} verdict */
-export const toneOf = (verdict) => (verdict === 'regressed' ? 'bad' : verdict === 'improved' ? 'good' : 'calm');
+export const toneOf = (verdict) => TONES.get(verdict ?? '') ?? 'calm';
 
 /** A ratio, and for a real change an arrow and whether it is for the worse.
  * @param {Api.Figure} ratio @param {string | null} verdict */

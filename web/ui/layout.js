@@ -20,7 +20,8 @@ export const cardHead = (title, note, actions) =>
   h(
     'div.card-head',
     null,
-    h('div', null, h('h2', null, title), note && h('p.subtle', null, note)),
+    h('h2', null, title),
+    note && h('p.subtle', null, note),
     actions && h('div.buttons', null, actions),
   );
 

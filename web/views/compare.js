@@ -5,7 +5,6 @@ import { distinct } from '../collections.js';
 import { context, seriesUrl } from '../context.js';
 import { h, joined } from '../dom.js';
 import {
-  NOTHING,
   branchName,
   counted,
   formatCount,
@@ -15,11 +14,11 @@ import {
   formatValue,
   shortCommit,
 } from '../format.js';
-import { param, setState, urlWith } from '../router.js';
+import { pageUrl, param, setState, urlWith } from '../router.js';
 import { actionButton, copy, form } from '../ui/actions.js';
 import { asOptions, field, fold, input, select } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
-import { budgetLabel, nameLink, ratioLabel, status, toneOf } from '../ui/labels.js';
+import { budgetLabel, commitLink, nameLink, ratioLabel, status, toneOf } from '../ui/labels.js';
 import { banner, card, cardHead, differencesTable, nothingHere, padded, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 import { RUNS_A_PAGE } from './runs.js';
@@ -91,20 +90,21 @@ function chooser(branches, runs) {
 
 /** @param {Api.Judged} result @param {Api.Comparison | undefined} comparison */
 function comparisonCell({ unit }, comparison) {
-  if (comparison?.value == null) return h('span.subtle', null, NOTHING);
-  const { base, value, ratio, verdict } = comparison;
+  if (comparison?.value == null) return null;
+  const { name, base, value, ratio, verdict } = comparison;
+  const interval = formatRange(comparison.ratio_low, comparison.ratio_high, formatRatio);
   return h(
     'div.comparison',
     null,
+    h('div', null, ratioLabel(ratio, verdict)),
+    intervalPicture(comparison, toneOf(verdict)) || h('span.spark'),
     h(
       'div',
       null,
       base != null && h('span.subtle', null, `${formatValue(base, unit)} → `),
       formatValue(value, unit),
-      h('small', null, formatRange(comparison.ratio_low, comparison.ratio_high, formatRatio)),
+      h('small', null, joined([name, interval])),
     ),
-    intervalPicture(comparison, toneOf(verdict)) || h('span.spark'),
-    ratioLabel(ratio, verdict),
   );
 }
 
@@ -114,7 +114,7 @@ function tailCell(result) {
     ? []
     : result.statistics.filter(({ name, value }) => name !== 'p50' && value != null).reverse();
   const tail = tails.find(({ verdict }) => verdict === result.verdict) ?? tails[0];
-  return [comparisonCell(result, tail), tail?.name === 'p95' && h('small', null, 'at p95')];
+  return comparisonCell(result, tail);
 }
 
 /** @type {Column<Api.Judged>[]} */
@@ -129,14 +129,14 @@ const COLUMNS = [
   },
   {
     label: 'Median',
-    kind: 'number',
+    kind: 'compared',
     cell: (result) =>
       comparisonCell(
         result,
         result.statistics.find(({ name }) => name === 'p50'),
       ),
   },
-  { label: 'Tail (p99)', kind: 'number', cell: tailCell },
+  { label: 'Tail', kind: 'compared', cell: tailCell },
   {
     label: 'Verdict',
     kind: 'trust',
@@ -149,6 +149,15 @@ const COLUMNS = [
   },
 ];
 
+/** What a side turned out to be. @param {Api.Side} side */
+const sideText = ({ branch, commit, time, runs }) => [
+  commit && [commitLink(commit), ' on '],
+  branchName(branch),
+  ', ',
+  h('a', { href: pageUrl(`runs/${runs[0]}`) }, formatTime(time)),
+  runs.length > 1 && ` (${counted(runs.length, 'run')})`,
+];
+
 /** @param {Api.Report} report */
 function reportSections(report) {
   const { results, differences } = report;
@@ -157,9 +166,10 @@ function reportSections(report) {
   const isQuiet = ({ verdict, error, budget }) => verdict === 'pass' && !error && budget?.verdict !== 'missed';
   const [unchanged, changed] = [results.filter(isQuiet), results.filter((result) => !isQuiet(result))];
   const counts = Object.entries(VERDICTS).map(([name, [, , word]]) => {
-    const count = results.filter(({ verdict }) => verdict === name).length;
+    const count = results.filter(({ verdict, error }) => verdict === name && !error).length;
     return count > 0 && `${formatCount(count)} ${word.toLowerCase()}`;
   });
+  const failed = results.filter(({ error }) => error).length;
   const copyMarkdown = async () => copy(await get('compare', { ...sides(), format: 'markdown' }));
   return [
     banner(
@@ -169,13 +179,18 @@ function reportSections(report) {
       h(
         'p',
         null,
-        joined([`${formatCount(report.judged)} of ${counted(report.total, 'benchmark')} judged`, ...counts]),
+        joined([
+          `${formatCount(report.judged)} of ${counted(report.total, 'benchmark')} judged`,
+          ...counts,
+          failed > 0 && `${formatCount(failed)} failed`,
+        ]),
       ),
+      h('p.subtle', null, 'Base ', sideText(report.base), ' · Head ', sideText(report.head)),
       report.notes.map((note) => h('p.subtle', null, note)),
     ),
     h(
       'section.card',
-      null,
+      { id: 'comparison' },
       cardHead(
         'Results',
         'Head against base, worst first. Each bar is the interval of its ratio.',

@@ -5,7 +5,16 @@ import { loadCharts } from '../charts/setup.js';
 import { distinct, grouped } from '../collections.js';
 import { seriesUrl } from '../context.js';
 import { fill, h } from '../dom.js';
-import { branchName, byName, formatTime, fullName, hardwareName, paramTexts, shortened } from '../format.js';
+import {
+  branchName,
+  byName,
+  formatTime,
+  fullName,
+  hardwareName,
+  metricName,
+  paramTexts,
+  shortened,
+} from '../format.js';
 import { runEffects, whenShown } from '../lifetime.js';
 import { listWith, pageUrl, param, paramList, setState } from '../router.js';
 import { messageOf } from '../ui/actions.js';
@@ -149,14 +158,20 @@ function metricTabs({ series, relatives, branch }) {
   const sameCase = relatives.filter(
     (each) => rowKey({ ...each, metric: series.metric, unit: series.unit }) === rowKey(series),
   );
-  const metrics = [...grouped(sameCase, ({ metric }) => metric)].sort(([a], [b]) => byName(a, b));
+  const metrics = [...grouped(sameCase, ({ metric }) => metric)].sort(
+    ([a], [b]) => Number(b === 'time') - Number(a === 'time') || byName(a, b),
+  );
   return (
     metrics.length > 1 &&
     h(
       'nav.tabs',
       { 'aria-label': 'Metric' },
       metrics.map(([metric, [first]]) =>
-        h('a', { href: seriesUrl(first.id, branch), 'aria-current': metric === series.metric && 'page' }, metric),
+        h(
+          'a',
+          { href: seriesUrl(first.id, branch), 'aria-current': metric === series.metric && 'page' },
+          metricName(metric),
+        ),
       ),
     )
   );
@@ -266,11 +281,11 @@ export const historyView = {
         pageHead(
           [series.benchmark, chipsOf(series), setting.muted && chip('muted'), series.archived && chip('archived')],
           [
-            series.testbed,
+            `Testbed ${series.testbed}`,
             hardware.length > 1 ? `${hardware.length} kinds of hardware` : hardware[0],
             series.version && `version ${series.version}`,
             series.better === 'higher' && 'higher is better',
-            series.tags.join(', '),
+            series.tags.length > 0 && `tagged ${series.tags.join(', ')}`,
             budget && budgetLabel(budget),
           ],
           branchSelect(data.branches, data.branch, { ...NO_ZOOM, point: null }),

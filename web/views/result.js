@@ -16,6 +16,7 @@ import {
   formatValue,
   fullName,
   hardwareName,
+  metricName,
   placeName,
 } from '../format.js';
 import { pageUrl, param } from '../router.js';
@@ -115,9 +116,9 @@ function verdict(result) {
   );
 }
 
-/** @param {Api.Result} result @param {Neighbour[]} neighbours */
-function tiles(result, neighbours) {
-  const { unit, budget } = result;
+/** @param {Api.Result} result @param {Api.BudgetOutcome | null} budget @param {Neighbour[]} neighbours */
+function tiles(result, budget, neighbours) {
+  const { unit } = result;
   const range = formatRange(result.min, result.max, (bound) => formatValue(bound, unit));
   const names = STATISTICS.filter((name) => result[name] != null && (name === 'p50' || !isFewRounds(result)));
   return (
@@ -144,7 +145,7 @@ function tiles(result, neighbours) {
         ),
       neighbours.map(({ series, point }) =>
         tile(
-          series.metric === 'peak_rss' ? 'Peak memory' : series.metric,
+          metricName(series.metric),
           h('a', { href: pageUrl(`results/${point.result}`) }, formatValue(point.p50, series.unit)),
           point.run === result.run ? 'in the same run' : `at ${placeName(point)}`,
         ),
@@ -182,7 +183,7 @@ function measurementFacts(result) {
   const ifKnown = (value, format) => (value ? format(value) : null);
   return [
     ['Samples', result.n > 0 && `${formatCount(result.n)}, ${SAMPLE_KINDS.get(result.sample_kind)}`],
-    ['Warm-up', result.n > 0 && counted(result.warmup, 'call')],
+    ['Warm-up', result.n > 0 && result.warmup != null && result.warmup >= 0 && counted(result.warmup, 'call')],
     ['Frames a call', result.frames > 1 && result.frames],
     ['Time a frame', result.frames > 1 && result.ms_per_frame != null && formatValue(result.ms_per_frame * 1e6, 'ns')],
     [
@@ -229,14 +230,14 @@ export const resultView = {
           ],
         ),
         excludedBanner(run),
-        tiles(result, neighbours),
+        tiles(result, distribution.budget, neighbours),
         verdict(result),
         sampleCharts(result, distribution, baseline),
         h(
           'div.pair',
           null,
           card('Measurement', null, facts(measurementFacts(result))),
-          card(h('a', { href: pageUrl(`runs/${run.id}`) }, `Run ${run.id}`), null, facts(runFacts(run))),
+          card(h('a', { href: pageUrl(`runs/${run.id}`) }, 'The run it came from'), null, facts(runFacts(run))),
         ),
       ],
     };

@@ -94,7 +94,7 @@ const COLUMNS = [
 export const runView = {
   load: (id) => get(`runs/${id}`),
   render(run) {
-    const title = `Run ${run.id}`;
+    const title = `Run of ${formatTime(run.time)}`;
     const defaultBranch = context.project?.default_branch;
     const base = run.branch !== defaultBranch && `branch:${defaultBranch}`;
     return {
@@ -102,7 +102,7 @@ export const runView = {
       content: [
         pageHead(
           title,
-          [commitLink(run.git?.commit), branchName(run.branch), run.testbed, formatTime(run.time), jobLink(run)],
+          [commitLink(run.git?.commit), branchName(run.branch), run.testbed, jobLink(run)],
           [
             h('a.button', { href: pageUrl('compare', { base, head: `run:${run.id}` }) }, 'Compare'),
             downloadLink('Run document', apiUrl(`runs/${run.id}/document`), `run-${run.id}.json`),

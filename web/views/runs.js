@@ -1,7 +1,7 @@
 // A project's runs, newest first.
 import { get, getBranches } from '../api.js';
 import { h } from '../dom.js';
-import { branchName, formatCount } from '../format.js';
+import { branchName, formatCount, formatTime } from '../format.js';
 import { pageUrl, param, projectName, urlWith } from '../router.js';
 import { stateSelect } from '../ui/controls.js';
 import { age, chip, commitLink, jobLink } from '../ui/labels.js';
@@ -14,12 +14,12 @@ export const RUNS_A_PAGE = 50;
 const COLUMNS = [
   {
     label: 'Run',
-    cell: ({ id, excluded }) => [
-      h('a.name', { href: pageUrl(`runs/${id}`) }, `Run ${id}`),
+    cell: ({ id, time, excluded }) => [
+      h('a.name', { href: pageUrl(`runs/${id}`) }, formatTime(time)),
       excluded != null && chip('excluded'),
     ],
   },
-  { label: 'Measured', cell: ({ time }) => age(time) },
+  { label: 'Age', cell: ({ time }) => age(time) },
   { label: 'Commit', cell: ({ git }) => commitLink(git?.commit) },
   { label: 'Branch', kind: 'wrap', cell: ({ branch }) => branchName(branch) },
   { label: 'Testbed', cell: ({ testbed }) => testbed },

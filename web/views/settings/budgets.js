@@ -15,8 +15,10 @@ const COLUMNS = [
   { label: 'Percentile', cell: ({ percentile }) => `p${percentile}` },
   {
     label: 'Must hold',
-    cell: ({ limit, fps }) =>
-      fps ? `at least ${formatValue(fps, 'fps')}` : `at most ${formatValue(limit, 'ns')} a call`,
+    cell: ({ limit, fps, metric }) =>
+      fps
+        ? `at least ${formatValue(fps, 'fps')}`
+        : `at most ${!metric || metric === 'time' ? `${formatValue(limit, 'ns')} a call` : `${limit} ${metric}`}`,
   },
   {
     label: 'Actions',

@@ -38,7 +38,8 @@ export const hiddenSection = {
   label: 'Muted and archived',
   load: () =>
     Promise.all([getList('benchmark-settings', 'settings'), getList('series', 'series', { archived: 'true' })]),
-  render([settings, archived]) {
+  render([settings, series]) {
+    const archived = series.filter((each) => each.archived);
     const muted = settings.filter((setting) => setting.muted);
     return [
       card(
