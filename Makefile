@@ -48,4 +48,4 @@ clean:
 
 -include runner/runner.mk web/web.mk server/server.mk tests/tests.mk tests/bench/bench.mk tests/fuzz/fuzz.mk
 -include .packaging/packaging.mk
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

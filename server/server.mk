@@ -16,3 +16,10 @@ $(BUILD)/tailmark-server: $(BUILD)/obj/server/main.o $(SERVER_OBJECTS) $(CORE_OB
 
 .PHONY: server
 server: $(BUILD)/tailmark-server
+
+DATA ?= data
+LISTEN ?= 127.0.0.1:8080
+
+.PHONY: run
+run: all $(BUILD)/examples/demo
+	@exec server/run.sh $(BUILD) "$(DATA)" $(LISTEN)

@@ -1,0 +1,101 @@
+"""What the server's benchmarks share: generated runs, a kept-alive client, and a server in a scratch folder."""
+
+import contextlib
+import hashlib
+import http.client
+import json
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support.server import ADMIN, Server  # noqa: E402
+
+PROJECT = "/api/v1/projects/demo"
+START = 1_760_000_000  # of the generated histories, in seconds
+
+
+class Connection:
+    def __init__(self, port):
+        self.http = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+
+    def call(self, method, path, body=None):
+        self.http.request(method, path, body, {"Authorization": f"Bearer {ADMIN}"})
+        response = self.http.getresponse()
+        reply = response.read()
+        assert response.status < 300, (path, response.status, reply[:500])
+        return reply
+
+    def get(self, path):
+        return json.loads(self.call("GET", path))
+
+
+@contextlib.contextmanager
+def scratch_server():
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "data").mkdir()
+        server = Server(Path(folder), f"{folder}/data/tailmark.db")
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+def compact(document):
+    return json.dumps(document, separators=(",", ":")).encode()
+
+
+def commit(number):
+    return hashlib.sha1(str(number).encode()).hexdigest()
+
+
+def stamp(seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def samples(random, results, n):
+    """About 1 ms, give or take 5%, in whole nanoseconds."""
+    return numpy.rint(random.normal(1e6, 5e4, (results, n))).astype(int).tolist()
+
+
+def header(number, branch="main"):
+    return {
+        "key": f"{branch}-{number}", "time": stamp(START + 60 * number), "testbed": "ci",
+        "git": {"commit": commit(number), "branch": branch, "ancestors": [commit(number - 1)]},
+        "machine": {"cpu": "Example CPU", "arch": "x86_64", "cores": 4},
+    }
+
+
+def run_document(number, rows):
+    results = [{"benchmark": f"case{i}", "unit": "ns", "warmup": 20, "samples": row} for i, row in enumerate(rows)]
+    return header(number) | {"results": results}
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def median_ms(action, repeats):
+    return 1000 * statistics.median(seconds(action) for _ in range(repeats))
+
+
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def folder_bytes(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+
+
+def table(*rows):
+    widths = [max(len(str(row[i])) for row in rows) for i in range(len(rows[0]))]
+    for row in rows:
+        print("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths)).rstrip())
+    print(flush=True)
