@@ -168,6 +168,15 @@ static void test_counts_and_conditions(void)
     g_assert_cmpuint(summary_of_value(3).doubts, ==, 0);
 }
 
+static void test_clock_steps_are_not_modes(void)
+{
+    double samples[200], sorted[200];
+    for (size_t i = 0; i < 200; i++)
+        samples[i] = 130 + 10 * (i % 3) + (i % 50 == 0);
+    Summary summary = summary_of_samples(samples, 200, SAMPLE_CALL, &(Conditions){.clock_step_ns = 10}, sorted);
+    g_assert_false(summary.doubts & DOUBT_TWO_MODES);
+}
+
 static void test_warmup_ends_when_steady(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
@@ -209,6 +218,7 @@ int main(int argc, char **argv)
     g_test_add_func("/summary/faults-are-doubted", test_faults_are_doubted);
     g_test_add_func("/summary/counts-and-conditions", test_counts_and_conditions);
     g_test_add_func("/summary/warmup-ends-when-steady", test_warmup_ends_when_steady);
+    g_test_add_func("/summary/clock-steps-are-not-modes", test_clock_steps_are_not_modes);
     g_test_add_func("/summary/budgets", test_budgets);
     return g_test_run();
 }

@@ -175,7 +175,7 @@ static bool shows_ticks(const double *sorted, size_t n)
 }
 
 /* Cuts the samples into slices of equal count, and looks for a slice far wider than some on both sides of it. */
-static bool has_two_modes(const double *sorted, size_t n)
+static bool has_two_modes(const double *sorted, size_t n, double clock_step)
 {
     double edges[SLICES + 1];
     for (size_t i = 0; i <= SLICES; i++)
@@ -196,7 +196,7 @@ static bool has_two_modes(const double *sorted, size_t n)
         double peak = left > right ? left : right, width = edges[valley + 1] - edges[valley];
         if (width <= contrast * peak || edges[after] - edges[before] < SMALLEST_MODE_DISTANCE * fabs(edges[before]))
             continue;
-        tick = isnan(tick) ? tick_of(sorted, n) : tick;
+        tick = isnan(tick) ? fmax(tick_of(sorted, n), clock_step) : tick;
         if (width > contrast * (peak + tick))
             return true;
     }
@@ -229,7 +229,7 @@ unsigned doubts_find(const double *samples, const double *sorted, size_t n, cons
         doubts |= DOUBT_CORRELATED;
     if (shows_ticks(sorted, n))
         doubts |= DOUBT_COARSE_CLOCK;
-    if (n >= FEWEST_FOR_MODES && has_two_modes(sorted, n))
+    if (n >= FEWEST_FOR_MODES && has_two_modes(sorted, n, conditions ? conditions->clock_step_ns : 0))
         doubts |= DOUBT_TWO_MODES;
     return doubts;
 }

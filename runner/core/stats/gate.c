@@ -13,6 +13,7 @@
 #define TAIL_MARGIN 0.08
 #define MOST_THIN_WIDENING 3.0
 #define FOLLOWER_SCATTER 0.7 /* a track follows its suite if that leaves less than this share of its scatter */
+#define ALIKE_NOISE 1.6
 #define UNCORRECTED_TRACKS 3.0
 #define CORRECTION_SLOPE 0.15
 #define NORMAL_95_OVER_USUAL 1.34
@@ -226,6 +227,27 @@ static GateOutcome judge_suite(const Suite *suite)
     return outcome;
 }
 
+/* Each member's noise is measured on few runs. Where it is within chance of its suite's, the two are averaged. */
+static bool pool_noise(const Suite *suite, int way)
+{
+    double *noises = malloc(suite->size * sizeof *noises);
+    if (!noises)
+        return false;
+    size_t n = 0;
+    for (const Scaled *member = suite->members; member < suite->members + suite->size; member++)
+        if (shapes_suite(member))
+            noises[n++] = member->own[way].noise;
+    double typical = n >= SUITE_FEWEST ? median_of(noises, n) : 0;
+    bool alike = typical > 0 && quantile_sorted(noises, n, 0.75) < ALIKE_NOISE * quantile_sorted(noises, n, 0.25);
+    free(noises);
+    for (Scaled *member = suite->members; alike && member < suite->members + suite->size; member++) {
+        double *noise = &member->own[way].noise;
+        if (shapes_suite(member) && *noise<ALIKE_NOISE * typical && * noise> typical / ALIKE_NOISE)
+            *noise = sqrt(*noise * typical);
+    }
+    return true;
+}
+
 static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -239,6 +261,8 @@ static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
         GateOutcome outcome = judge_suite(&suite);
         *worst = outcome.verdict > worst->verdict ? outcome : *worst;
         free(suite.effects);
+        if (!pool_noise(&suite, 0) || !pool_noise(&suite, 1))
+            return false;
     }
     return true;
 }

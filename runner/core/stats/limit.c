@@ -4,6 +4,8 @@
 
 #define USUAL_REACHES 1.17 /* one run in 40 or so passes this, and two in a row about one time in 700 */
 #define RARE_REACHES 1.4
+#define FURTHEST_REACHES 1.3
+#define SLOWEST_LONE_HOST 0.36 /* one slow host may come again, but one freak job must not blind the gate */
 #define AMPLE_HISTORY 30
 #define LONE_POINT_WIDENING 1.7 /* a level of one point is as noisy as the run held against it */
 #define SHARE_BEYOND_LAST 0.4
@@ -23,7 +25,8 @@ static double noise_of(const Past *past, const Reach *reach, const LimitRule *ru
         usual = fmax(usual, (past->above.usual + past->below.usual) / 2);
         usual *= 1 + (AMPLE_HISTORY - past->n) / (4.0 * past->n);
     }
-    double noise = fmax(USUAL_REACHES * usual, rule->rare ? RARE_REACHES * reach->rare : 0);
+    double rare = fmax(RARE_REACHES * reach->rare, FURTHEST_REACHES * fmin(reach->furthest, SLOWEST_LONE_HOST));
+    double noise = fmax(USUAL_REACHES * usual, rule->rare ? rare : 0);
     return noise * rule->widening * sqrt(1 + 2.0 / past->level_points);
 }
 
