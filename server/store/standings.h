@@ -3,6 +3,13 @@
 #include "store/points.h"
 #include "store/series.h"
 
+static inline bool place_precedes(Place one, Place other)
+{
+    if (one.position != other.position)
+        return one.position < other.position;
+    return one.time != other.time ? one.time < other.time : one.result < other.result;
+}
+
 /* Strings are owned. Figures that are not known are NAN. schema/004_changes.sql describes the fields. */
 typedef struct {
     Place place;
