@@ -13,6 +13,7 @@
 #define BATCH_SUBJECTS 512
 #define BATCH_US 200000
 #define LOCKS 16
+#define MOST_RECENT 64 /* any others wait for the job's next look at all projects */
 
 typedef struct {
     int64_t project_id;
@@ -30,6 +31,35 @@ typedef struct {
 
 /* Only spares one server from doing the same work twice; analysis_turn keeps it right. */
 static pthread_mutex_t locks[LOCKS] = {[0 ... LOCKS - 1] = PTHREAD_MUTEX_INITIALIZER};
+
+static pthread_mutex_t recent_lock = PTHREAD_MUTEX_INITIALIZER;
+static int64_t recent[MOST_RECENT];
+static size_t recent_count;
+
+static bool contains(const int64_t *ids, size_t count, int64_t id)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
+static void note_recent(int64_t project)
+{
+    pthread_mutex_lock(&recent_lock);
+    if (recent_count < MOST_RECENT && !contains(recent, recent_count, project))
+        recent[recent_count++] = project;
+    pthread_mutex_unlock(&recent_lock);
+}
+
+void analysis_take_recent(GArray *projects)
+{
+    pthread_mutex_lock(&recent_lock);
+    for (; recent_count > 0; recent_count--)
+        if (!contains(IDS(projects), projects->len, recent[recent_count - 1]))
+            g_array_append_val(projects, recent[recent_count - 1]);
+    pthread_mutex_unlock(&recent_lock);
+}
 
 static guint track_hash(const void *key)
 {
@@ -151,8 +181,10 @@ static bool run_round(Store *store, Round *round, GError **error)
         if (!store_read(store, compute_batch, round, error) || !store_write(store, write_batch, round, error))
             return false;
         round->done += round->written ? round->subjects->len : 0;
-        if (round->written && round->done == round->works->len)
+        if (round->written && round->done == round->works->len) {
+            note_recent(round->project_id);
             break;
+        }
     }
     return true;
 }

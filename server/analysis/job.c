@@ -54,11 +54,11 @@ static bool write_silences(Db *db, void *context, GError **error)
     return true;
 }
 
-static bool attend_to(Store *store, int64_t project, GError **error)
+static bool tell_silences(Store *store, int64_t project, GError **error)
 {
     g_autoptr(GPtrArray) alerts = g_ptr_array_new_with_free_func((GDestroyNotify)alert_free);
     Silences silences = {project, alerts};
-    return analysis_catch_up(store, project, error) && store_read(store, find_silences, &silences, error) &&
+    return store_read(store, find_silences, &silences, error) &&
            (!alerts->len || store_write(store, write_silences, &silences, error));
 }
 
@@ -96,7 +96,11 @@ static bool take_turn(const App *app, GError **error)
     if (listed && ids->len)
         store_settle(app->store);
     for (guint i = 0; listed && i < ids->len && !jobs_stopping(); i++)
-        ok &= attend_to(app->store, IDS(ids)[i], ok ? error : NULL); /* one project's trouble holds up no other */
+        ok &= analysis_catch_up(app->store, IDS(ids)[i], ok ? error : NULL); /* one project holds up no other */
+    if (listed)
+        analysis_take_recent(ids);
+    for (guint i = 0; listed && i < ids->len && !jobs_stopping(); i++)
+        ok &= tell_silences(app->store, IDS(ids)[i], ok ? error : NULL);
     last_turn = g_get_monotonic_time();
     last_listened = due.all ? last_turn : last_listened;
     if (jobs_stopping())

@@ -1,0 +1,98 @@
+"""What needs attention besides steps, and what people are told."""
+
+import time
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from support.histories import alerts, changes, commit, levels, post_commit, post_history
+
+
+def names(server, trouble):
+    return [entry["series"]["benchmark"] for entry in server.get("attention")[trouble]]
+
+
+def test_a_run_beyond_doubt_is_told_at_once_and_only_once(server):
+    values = levels((30, 1000), (12, 2000))
+    post_history(server, values[:31])
+    [alert] = alerts(server, "change")
+    assert changes(server) == []
+    assert (alert["detail"]["commit"], alert["detail"]["confirmed"]) == (commit(30), False)
+    assert "decode regressed" in alert["title"] and alert["path"].startswith("/projects/demo/series/")
+    post_history(server, values[31:], first=31, one_by_one=True)
+    assert len(changes(server)) == 1 and alerts(server, "change") == [alert]
+
+
+@pytest.mark.parametrize("header", [{"testbed": "local"}, {"imported": True}, {"branch": "feature"}])
+def test_some_runs_tell_nobody(server, header):
+    post_history(server, levels((15, 1000), (12, 2000)) + [{"error": "crashed"}], one_by_one=True, **header)
+    assert server.get("alerts")["alerts"] == []
+
+
+def test_imported_changes_stay_untold_when_new_runs_arrive(server):
+    post_history(server, levels((15, 1000), (12, 2000)), imported=True)
+    post_history(server, levels((3, 2000)), first=27)
+    assert len(changes(server)) == 1 and server.get("alerts")["alerts"] == []
+
+
+def test_a_failure_is_told_once_until_it_recovers(server):
+    failure = {"error": "out of memory"}
+    post_history(server, [1000, failure, failure], one_by_one=True)
+    assert [entry["error"] for entry in server.get("attention")["failed"]] == ["out of memory"]
+    assert len(alerts(server, "failed")) == 1 and server.get("overview")["rows"][0]["failed"]
+    post_history(server, [1000], first=3)
+    assert names(server, "failed") == []
+    post_history(server, [failure], first=4)
+    assert len(alerts(server, "failed")) == 2
+
+
+def test_a_missed_budget_is_told_once_and_follows_the_budgets(server):
+    post_history(server, [list(range(2000, 2400))])
+    assert names(server, "budgets") == []
+    budget = server.request("POST", "budgets", {"benchmark": "dec*", "percentile": 99, "limit": 1000}).json
+    [missed] = server.get("attention")["budgets"]
+    assert (missed["budget"]["verdict"], missed["budget"]["deadline"]) == ("missed", 1000)
+    post_history(server, [list(range(2000, 2400))] * 2, first=1, one_by_one=True)
+    assert len(alerts(server, "budget")) == 1
+    server.request("DELETE", f"budgets/{budget['id']}", status=204)
+    assert names(server, "budgets") == []
+
+
+def test_silence_goes_by_each_series_own_rhythm(server):
+    for index in range(56):
+        post_commit(server, index, {"fast": 1000})
+        if index % 12 == 0:
+            post_commit(server, index, {"rare": 1000})
+        if index < 50:
+            post_commit(server, index, {"removed": 1000})
+    deadline = time.monotonic() + 30
+    while not alerts(server, "silent") and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert names(server, "silent") == ["removed"]
+    assert [alert["detail"]["benchmark"] for alert in alerts(server, "silent")] == ["removed"]
+    post_commit(server, 56, {"removed": 1000})
+    assert names(server, "silent") == []
+
+
+def test_a_schedule_that_stops_altogether_is_silent(server):
+    now = datetime.now(timezone.utc)
+    post_history(server, [1000] * 6, benchmark="stopped", start=now - timedelta(hours=10))
+    assert names(server, "silent") == ["stopped"]
+    post_history(server, [1000] * 2, first=9, benchmark="stopped", start=now - timedelta(hours=10))
+    assert names(server, "silent") == []
+
+
+def test_creep_is_reported_on_its_own(server):
+    for index, value in enumerate(levels((80, 1000), noise=0.01)):
+        post_commit(server, index, {"creeping": value * 1.002**index, "flat": value})
+    [creep] = server.get("attention")["creep"]
+    assert creep["series"]["benchmark"] == "creeping" and changes(server) == []
+    assert creep["ratio"] == pytest.approx(1.002 ** creep["points"], rel=0.02)
+
+
+def test_the_overview_pages(server):
+    post_commit(server, 0, {name: 1000 for name in "abcde"})
+    first = server.get("overview", limit=3)
+    rest = server.get("overview", cursor=first["next"])
+    assert [row["benchmark"] for row in first["rows"] + rest["rows"]] == list("abcde") and rest["next"] is None
+    assert server.get("overview", branch="nothing")["rows"] == []
