@@ -7,5 +7,5 @@ typedef struct {
     const char *url;       /* where people reach the server, with no slash at the end */
     const char *base_path; /* the path of that URL: "" or "/tailmark" */
     bool public_read;
-    const char *admin_token;
+    const char *cookie_name; /* the same on every server of one database */
 } App;

@@ -1,5 +1,9 @@
 /* tailmark-server: options, start-up and a clean stop. */
+#include "admin_token.h"
+#include "api/access.h"
 #include "api/dispatch.h"
+#include "api/routes.h"
+#include "api/sessions.h"
 #include "jobs.h"
 #include "log.h"
 #include <locale.h>
@@ -7,11 +11,12 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct {
-    char *db, *listen, *url, *tls_certificate, *tls_key;
+    char *db, *listen, *url, *tls_certificate, *tls_key, *admin_token_file;
     int request_seconds;
-    gboolean public_read, version;
+    gboolean public_read, new_admin_token, routes, version;
 } Options;
 
 static void options_clear(Options *options)
@@ -21,6 +26,7 @@ static void options_clear(Options *options)
     g_free(options->url);
     g_free(options->tls_certificate);
     g_free(options->tls_key);
+    g_free(options->admin_token_file);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -31,10 +37,16 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
         {"listen", 0, 0, G_OPTION_ARG_STRING, &options->listen, "Where to listen (127.0.0.1:8080)", "HOST:PORT"},
         {"url", 0, 0, G_OPTION_ARG_STRING, &options->url, "Where people reach the server, if through a proxy", "URL"},
         {"public-read", 0, 0, G_OPTION_ARG_NONE, &options->public_read, "Let anyone read, with no token"},
+        {"admin-token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->admin_token_file,
+         "Holds the admin token unless TAILMARK_ADMIN_TOKEN is set (DB.admin-token)", "FILE"},
+        {"new-admin-token", 0, 0, G_OPTION_ARG_NONE, &options->new_admin_token,
+         "Replace the admin token, end its sessions, and exit"},
         {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &options->tls_certificate, "Serve HTTPS with this PEM chain", "FILE"},
         {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &options->tls_key, "The certificate's PEM key", "FILE"},
         {"request-timeout", 0, 0, G_OPTION_ARG_INT, &options->request_seconds, "For a client to send a request (120)",
          "SECONDS"},
+        {"routes", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->routes,
+         "List the routes and who may use them"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version"},
         {0},
     };
@@ -45,6 +57,8 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
     options->request_seconds = 120;
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
+    if (!options->db)
+        options->db = g_strdup("tailmark.db");
     if (argc > 1)
         return fail(error, ERROR_INVALID, "there is an argument with no option before it (see --help)");
     return options->request_seconds > 0 || fail(error, ERROR_INVALID, "--request-timeout: must be at least 1");
@@ -65,14 +79,61 @@ static char *split_url(const char *url, char **path, GError **error)
     return g_steal_pointer(&trimmed);
 }
 
+static void print_routes(void)
+{
+    extern const Route page_routes[]; /* the last group */
+    for (size_t i = 0; i == 0 || route_groups[i - 1] != page_routes; i++)
+        for (const Route *route = route_groups[i]; route && route->path; route++)
+            printf("%s %s %s\n", route->method, route->path,
+                   route->access == ACCESS_UNSET    ? "nobody"
+                   : route->access == ACCESS_ANYONE ? "anyone"
+                                                    : access_name(route->access));
+}
+
+/* Returns the name of the session cookie. */
+static char *settle_admin_token(Store *store, const Options *options, GError **error)
+{
+    bool is_shared = g_str_has_prefix(options->db, "postgresql://") || g_str_has_prefix(options->db, "postgres://");
+    g_autofree char *usual_file = g_strconcat(is_shared ? "tailmark" : options->db, ".admin-token", NULL);
+    AdminTokenSource source = {.file = options->admin_token_file ? options->admin_token_file : usual_file,
+                               .is_shared = is_shared,
+                               .replace = options->new_admin_token};
+    return admin_token_settle(store, &source, error);
+}
+
+typedef struct {
+    const App *app;
+    char *link;
+} Invitation;
+
+static bool invite_admin(Db *db, void *context, GError **error)
+{
+    Invitation *invitation = context;
+    g_free(invitation->link);
+    invitation->link = signin_link(invitation->app, db, admin_token_id(db));
+    return true;
+}
+
+/* The sign-in link is for a person at a terminal: anything else may be a log. */
+static void announce(const App *app, const HttpServer *http)
+{
+    Invitation invitation = {.app = app};
+    printf("tailmark-server is listening on %s\n", http_url(http));
+    if (isatty(STDOUT_FILENO) && store_write(app->store, invite_admin, &invitation, NULL))
+        printf("Sign in as the admin, once and within %d minutes: %s\n", CODE_MINUTES, invitation.link);
+    fflush(stdout);
+    g_free(invitation.link);
+}
+
 static bool serve(const Options *options, const sigset_t *stop_signals, GError **error)
 {
-    g_autoptr(Store) store = store_open(options->db ? options->db : "tailmark.db", error);
-    if (!store)
-        return false;
+    g_autoptr(Store) store = store_open(options->db, error);
+    g_autofree char *cookie_name = store ? settle_admin_token(store, options, error) : NULL;
+    if (!cookie_name || options->new_admin_token)
+        return cookie_name != NULL;
     g_autofree char *base_path = NULL;
     g_autofree char *url = NULL;
-    App app = {.store = store, .public_read = options->public_read, .admin_token = g_getenv("TAILMARK_ADMIN_TOKEN")};
+    App app = {.store = store, .public_read = options->public_read, .cookie_name = cookie_name};
     HttpOptions http_options = {.listen = options->listen ? options->listen : "127.0.0.1:8080",
                                 .tls_certificate = options->tls_certificate,
                                 .tls_key = options->tls_key,
@@ -87,8 +148,7 @@ static bool serve(const Options *options, const sigset_t *stop_signals, GError *
     if (!http_serve(http, &handlers, error))
         return false;
     jobs_start(&app);
-    printf("tailmark-server is listening on %s\n", http_url(http));
-    fflush(stdout);
+    announce(&app, http);
 
     while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0)
         http_sweep(http);
@@ -118,6 +178,8 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (parse_options(&options, argc, argv, &error) && options.version)
         puts("tailmark-server " TAILMARK_VERSION);
+    else if (!error && options.routes)
+        print_routes();
     else if (!error && sodium_init() < 0)
         g_set_error(&error, TAILMARK_ERROR, ERROR_INTERNAL, "libsodium cannot start");
     else if (!error)

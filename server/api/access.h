@@ -1,10 +1,23 @@
 /* Who is asking, and whether they may. */
 #pragma once
 #include "api/request.h"
+#include "store/tokens.h"
 
 /* Sets request->caller from the request's credential, and holds it to the route's access and request->project, which is
- * NULL when the named project does not exist. Runs in a read transaction. */
+ * NULL when the named project does not exist. Runs in a read transaction.
+ *
+ * A route with no {project} lets in any token of the right scope: its handler shows only what access_to allows. */
 bool access_check(Request *request, GError **error);
 
-/* The most that the caller may do in a project. */
+/* The most that the caller may do in a project; with NULL, in every project. */
 Access access_to(const Request *request, const Project *project);
+
+Caller caller_of(Grant grant);
+/* "read", "write", "admin", or NULL. */
+const char *access_name(Access access);
+
+/* The token of `Authorization: Bearer`, or NULL. */
+const char *access_bearer(const Request *request);
+
+/* Fails unless the request has the header that a page of another origin cannot send. */
+bool access_check_origin(const Request *request, GError **error);

@@ -1,0 +1,40 @@
+-- Tokens, browser sessions and retention. No secret is stored: only its hash, found by the first bytes of that hash.
+
+-- Tells this installation's cookie from that of another one on the same host. Set at first start.
+ALTER TABLE installation ADD COLUMN cookie_name TEXT;
+
+CREATE TABLE tokens (
+    selector BIGINT NOT NULL PRIMARY KEY,
+    hash BYTEA NOT NULL,
+    project_id BIGINT NOT NULL, -- 0 for the admin's
+    id BIGINT NOT NULL UNIQUE,  -- below 0 for the admin's
+    name TEXT NOT NULL,
+    can_write BIGINT NOT NULL,
+    created BIGINT NOT NULL,
+    expires BIGINT
+) /* clustered */;
+CREATE INDEX tokens_by_project ON tokens (project_id, id);
+
+-- A session acts for a token, and ends with it.
+CREATE TABLE sessions (
+    selector BIGINT NOT NULL PRIMARY KEY,
+    hash BYTEA NOT NULL,
+    project_id BIGINT NOT NULL, -- its token's
+    token_id BIGINT NOT NULL,
+    is_code BIGINT NOT NULL, -- a sign-in code, which is good only for one exchange for a session
+    expires BIGINT NOT NULL
+) /* clustered */;
+CREATE INDEX sessions_by_token ON sessions (token_id, expires);
+
+CREATE TABLE retention (
+    project_id BIGINT NOT NULL PRIMARY KEY,
+    branch_days BIGINT NOT NULL, -- 0 is for ever
+    sample_days BIGINT NOT NULL
+) /* clustered */;
+
+-- The runs whose samples retention has dropped.
+CREATE TABLE thinned_runs (
+    project_id BIGINT NOT NULL,
+    id BIGINT NOT NULL,
+    PRIMARY KEY (project_id, id)
+) /* clustered */;
