@@ -47,16 +47,31 @@ static bool names_workload(char *const *argv)
     return false;
 }
 
+static void add_file_options(Check *check, GOptionContext *options)
+{
+    Workload *flags = &check->workload;
+    const GOptionEntry entries[] = {
+        {"rerun", 0, 0, G_OPTION_ARG_STRING, &check->rerun.command,
+         "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"},
+        {"rerun-output", 0, 0, G_OPTION_ARG_FILENAME, &check->rerun.output,
+         "Where that command writes its results (default: its standard output)", "PATH"},
+        {"budget", 0, 0, G_OPTION_ARG_STRING, &flags->budget, "A limit for every call: 33ms, p95:20ms, 100MiB",
+         "LIMIT"},
+        {"fps", 0, 0, G_OPTION_ARG_STRING, &flags->fps, "A frame rate that every benchmark must hold", "RATE"},
+        {"may-miss", 0, 0, G_OPTION_ARG_STRING, &flags->may_miss, "The share of calls excused (default 1%)", "PERCENT"},
+        {"frames", 0, 0, G_OPTION_ARG_STRING, &flags->frames, "Frames a call, in place of the files' own", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+    inputs_add_options(&check->inputs, options);
+}
+
 static void add_options(Check *check, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
         {"post", 0, 0, G_OPTION_ARG_NONE, &check->post, "Store the results once they are judged", NULL},
         {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &check->accept,
          "Let this benchmark regress (a name or glob; repeatable)", "NAME"},
-        {"rerun", 0, 0, G_OPTION_ARG_STRING, &check->rerun.command,
-         "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"},
-        {"rerun-output", 0, 0, G_OPTION_ARG_FILENAME, &check->rerun.output,
-         "Where that command writes its results (default: its standard output)", "PATH"},
         {"no-repeat", 0, 0, G_OPTION_ARG_NONE, &check->no_repeat, "Do not repeat suspects", NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &check->output, "Save the judged runs, for 'tailmark post'", "FILE"},
         G_OPTION_ENTRY_NULL,
@@ -65,18 +80,14 @@ static void add_options(Check *check, GOptionContext *options)
     reporting_add_options(&check->reporting, options);
     destination_add_options(&check->destination, options);
     origin_add_options(&check->origin, options);
-    /* Both groups have a --name, and the first one added takes it. */
     if (check->measures)
         workload_add_options(&check->workload, options);
-    inputs_add_options(&check->inputs, options);
-    if (!check->measures)
-        workload_add_options(&check->workload, options);
+    else
+        add_file_options(check, options);
 }
 
 static bool prepare(Check *check, GError **error)
 {
-    if (check->measures && check->rerun.command)
-        return fail(error, ERROR_INVALID, "--rerun is for files: a command or suite is repeated by itself");
     if (check->rerun.output && !check->rerun.command)
         return fail(error, ERROR_INVALID, "--rerun-output needs --rerun");
     if (check->workload.budget && check->workload.fps)
@@ -273,7 +284,8 @@ const Command command_check = {
     .arguments = "PATH... | --suite FILE | -- CMD [ARG...]",
     .summary = "Judge results against their history and budgets: the CI gate",
     .details = "Several files are repeats of one commit. Exits with 1 for a regression or a missed budget;\n"
-               "an improvement, an inconclusive result and a missing baseline fail nothing.\n\n"
+               "an improvement, an inconclusive result and a missing baseline fail nothing.\n"
+               "A command or suite takes the measuring options of run and suite: 'tailmark check --help --'.\n\n"
                "Examples:\n  tailmark check --post --comment --suite benchmarks.ini\n"
                "  tailmark check results.json --rerun './bench --only'\n"
                "  tailmark check --fps 30 -- ./render frame.dat\n",

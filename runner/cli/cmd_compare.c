@@ -55,7 +55,8 @@ static void add_side(GString *path, const char *name, const char *side)
     query_add(path, name, commit ? commit : side);
 }
 
-static cJSON *compare_on_server(Destination *destination, char **sides, const char *testbed, GError **error)
+static cJSON *compare_on_server(Destination *destination, char **sides, const char *testbed, char *const *accept,
+                                GError **error)
 {
     Client *client = destination_client(destination, error);
     if (!client)
@@ -64,6 +65,8 @@ static cJSON *compare_on_server(Destination *destination, char **sides, const ch
     add_side(path, "base", sides[0]);
     add_side(path, "head", sides[1]);
     query_add(path, "testbed", testbed);
+    for (; accept && *accept; accept++)
+        query_add(path, "accept", *accept);
     return client_call(client, "GET", path->str, NULL, error);
 }
 
@@ -75,7 +78,7 @@ static Status compare_main(GOptionContext *options, GStrv *argv, GError **error)
     g_auto(GStrv) accept = NULL;
     g_autofree char *testbed = NULL;
     const GOptionEntry entries[] = {
-        {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &accept, "Of files: let this benchmark regress (repeatable)",
+        {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &accept, "Let this benchmark regress (a name or glob; repeatable)",
          "NAME"},
         {"testbed", 0, 0, G_OPTION_ARG_STRING, &testbed, "On a server: compare only this testbed", "NAME"},
         G_OPTION_ENTRY_NULL,
@@ -93,8 +96,8 @@ static Status compare_main(GOptionContext *options, GStrv *argv, GError **error)
     }
 
     bool files = !destination_is_set(&destination) || (is_path(sides[0]) && is_path(sides[1]));
-    g_autoptr(cJSON) report =
-        files ? compare_files(&inputs, sides, accept, error) : compare_on_server(&destination, sides, testbed, error);
+    g_autoptr(cJSON) report = files ? compare_files(&inputs, sides, accept, error)
+                                    : compare_on_server(&destination, sides, testbed, accept, error);
     if (!report && !files && is_path(sides[0]) != is_path(sides[1]))
         g_prefix_error(error, "there is no file %s, so the server was asked: ", sides[is_path(sides[0])]);
     return report ? reporting_deliver(&reporting, report, error) : STATUS_ERROR;

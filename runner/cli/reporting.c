@@ -3,7 +3,6 @@
 #include "cli/progress.h"
 #include "cli/publish.h"
 #include "client/forge.h"
-#include "core/report/render_text.h"
 #include <sys/stat.h>
 
 #define SUMMARY_BYTES (1 << 20) /* GitHub drops a step's whole summary above this */
@@ -100,9 +99,8 @@ static void write_comment(const Reporting *reporting, const cJSON *report)
     g_autoptr(GError) problem = NULL;
     if (forge_comment(ci->forge, pull_request, reporting->comment_id ? reporting->comment_id : "", markdown, &problem))
         return;
-    g_autofree char *cause = terminal_text(problem->message);
     bool refused = problem->code == ERROR_FORBIDDEN && ci->forge == FORGE_GITHUB;
-    note("no comment was written: %s%s", cause,
+    note("no comment was written: %s%s", problem->message,
          !refused   ? ""
          : ci->fork ? "; a fork's token can only read"
                     : "; the job needs the permission 'pull-requests: write'");

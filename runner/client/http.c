@@ -1,5 +1,6 @@
 /* HTTP through libcurl: one attempt, and the policy for trying again. */
 #include "client/http.h"
+#include "core/report/render_text.h"
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <dlfcn.h>
@@ -283,11 +284,12 @@ static void fail_reply(const HttpReply *reply, const cJSON *problem, GError **er
     const cJSON *detail = json_get(problem, "detail");
     if (!detail)
         detail = json_get(problem, "message");
-    g_autofree char *text = detail ? json_display(detail) : NULL;
+    g_autofree char *said = reply->location ? g_strdup(reply->location) : detail ? json_display(detail) : NULL;
+    g_autofree char *text = terminal_text(said);
     if (reply->location)
-        (void)fail(error, reply->status,
-                   "the server redirects to %s; redirects are not followed, so give its own address", reply->location);
-    else if (text)
+        (void)fail(error, reply->status, "the server redirects to %s, which is not followed: give its own address",
+                   text);
+    else if (*text)
         (void)fail(error, reply->status, "%s (HTTP %d)", text, reply->status);
     else
         (void)fail(error, reply->status, "the server answered HTTP %d", reply->status);
