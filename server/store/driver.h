@@ -4,11 +4,20 @@
 
 typedef struct Driver Driver;
 
+/* What may be done about a failed transaction. */
+typedef enum {
+    RUN_APART, /* one of its jobs may be to blame, so each may try alone */
+    RUN_AGAIN, /* a deadlock, or a connection lost before COMMIT: the same jobs may well succeed */
+    GIVE_UP,   /* the database is away, or the commit may have happened */
+} Recourse;
+
 /* A driver's connection and its cursor each begin with these. */
 struct Db {
     const Driver *driver;
     GError *error;
-    bool retry; /* the error was a deadlock or a lost connection, so the same transaction may well succeed */
+    Recourse recourse; /* for that error */
+    bool is_writer;
+    bool in_batch; /* the transaction holds several jobs */
 
     /* What the writer remembers between transactions. A rollback empties the cache. */
     GHashTable *series_cache;
@@ -21,14 +30,16 @@ struct Rows {
 
 /* Failures go to db_set_error. Nothing but `rollback`, `finish` and `close` is called after one. */
 struct Driver {
-    const char *clustered; /* what stands for the schema's clustered mark; NULL where tables are heaps */
+    const char *clustered;       /* what stands for the schema's clustered mark; NULL where tables are heaps */
+    const char *after_migration; /* a script for whenever the schema has changed, or NULL */
+    const char *list_columns;    /* a query for the table, name and type of each column, in order */
 
     /* The writer is opened first and closed last. */
     Db *(*open)(const char *location, bool writer, GError **error);
     void (*close)(Db *db);
     /* Starts the transaction in which the schema is checked and migrated, and says whether there is a schema yet. */
     bool (*begin_migration)(Db *db);
-    /* Called on the writer once the schema is known to be Tailmark's, and current. */
+    /* Called on the writer once the schema is known to be Tailmark's, and current. May be NULL. */
     void (*accept)(Db *db);
 
     void (*begin)(Db *db, bool write);
@@ -38,6 +49,9 @@ struct Driver {
     void (*insert_rows)(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows);
 
     Rows *(*query)(Db *db, const char *sql, const DbValue *values, size_t count);
+    /* A query whose rows need not fit in memory. No other statement runs until they are freed, and none but a rollback
+     * if some were left unread. */
+    Rows *(*scan)(Db *db, const char *sql);
     bool (*next)(Rows *rows);
     int64_t (*changed)(Rows *rows);
     int64_t (*integer)(Rows *rows, int column);
@@ -48,10 +62,15 @@ struct Driver {
     void (*finish)(Rows *rows);
 };
 
-extern const Driver sqlite_driver;
+extern const Driver sqlite_driver, postgres_driver;
+
+/* Opens the writer, with the driver that the location calls for. */
+Db *location_open(const char *location, GError **error);
 
 /* Keeps the first error only. */
 void db_set_error(Db *db, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Brings the schema up to date in one transaction. */
-bool migrate(Db *db, GError **error);
+/* Brings the schema up to date in one transaction, which ends with `then` unless that is NULL. */
+bool migrate(Db *db, void (*then)(Db *db, void *context), void *context, GError **error);
+/* Fails unless the database holds an installation already. Changes nothing. */
+bool migrate_check_exists(Db *db, GError **error);

@@ -22,7 +22,24 @@ static void apply(Db *db, const EmbeddedFile *file)
     g_prefix_error(&db->error, "%s failed, and nothing was changed: ", file->path);
 }
 
-bool migrate(Db *db, GError **error)
+/* Rolls back, and hands over the error if there is one. */
+static bool abandon(Db *db, GError **error)
+{
+    bool ok = db_ok(db);
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&db->error));
+    db->driver->rollback(db);
+    return ok;
+}
+
+bool migrate_check_exists(Db *db, GError **error)
+{
+    if (!db->driver->begin_migration(db))
+        db_set_error(db, ERROR_NOT_FOUND, "it is empty");
+    return abandon(db, error);
+}
+
+bool migrate(Db *db, void (*then)(Db *db, void *context), void *context, GError **error)
 {
     if (!db->driver->begin_migration(db) && db_ok(db))
         db->driver->script(db, "CREATE TABLE migrations (number BIGINT NOT NULL PRIMARY KEY)");
@@ -35,14 +52,14 @@ bool migrate(Db *db, GError **error)
     for (const EmbeddedFile *file = embedded_files; file->path && db_ok(db); file++)
         if (migration_number(file) > applied)
             apply(db, file);
+    if (applied < known && db->driver->after_migration && db_ok(db))
+        db->driver->script(db, db->driver->after_migration);
+    if (then && db_ok(db))
+        then(db, context);
 
     if (db_ok(db))
         db->driver->commit(db);
-    if (db_ok(db))
+    if (db->driver->accept && db_ok(db))
         db->driver->accept(db);
-    if (db_ok(db))
-        return true;
-    db->driver->rollback(db);
-    g_propagate_error(error, g_steal_pointer(&db->error));
-    return false;
+    return db_ok(db) || abandon(db, error);
 }

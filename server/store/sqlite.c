@@ -93,6 +93,11 @@ static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
     return (Rows *)statement;
 }
 
+static Rows *scan(Db *db, const char *sql)
+{
+    return query(db, sql, NULL, 0);
+}
+
 static bool next(Rows *rows)
 {
     Statement *statement = (Statement *)rows;
@@ -255,8 +260,9 @@ static void lock_file(Connection *connection, const char *path)
 static Db *open_connection(const char *location, bool writer, GError **error)
 {
     Connection *connection = g_new(Connection, 1);
-    *connection = (Connection){
-        .db.driver = &sqlite_driver, .lock = -1, .statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free)};
+    *connection = (Connection){.db = {.driver = &sqlite_driver, .is_writer = writer},
+                               .lock = -1,
+                               .statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free)};
     g_autofree char *path = g_canonicalize_filename(location, NULL); /* so that ":memory:" too is a file's name */
     if (writer) {
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* its counters take a global lock on every allocation */
@@ -278,6 +284,8 @@ static Db *open_connection(const char *location, bool writer, GError **error)
 
 const Driver sqlite_driver = {
     .clustered = "WITHOUT ROWID",
+    .list_columns = "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c "
+                    "WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' ORDER BY t.name, c.cid",
     .open = open_connection,
     .close = close_connection,
     .begin_migration = begin_migration,
@@ -288,6 +296,7 @@ const Driver sqlite_driver = {
     .script = script,
     .insert_rows = insert_rows,
     .query = query,
+    .scan = scan,
     .next = next,
     .changed = changed,
     .integer = integer,

@@ -1,6 +1,7 @@
 /* Transactions: a pool of readers, and one writer with group commit. */
 #include "store/store.h"
 #include "store/driver.h"
+#include "store/location.h"
 #include "store/points.h"
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,6 +10,7 @@
 #define READER_WAIT_SECONDS 10
 #define MOST_JOBS_A_COMMIT 64
 #define MOST_TRIES 4
+#define RETRY_PAUSE_US 2000
 
 typedef struct {
     StoreJob job;
@@ -33,21 +35,34 @@ struct Store {
     pthread_cond_t reader_free;
 };
 
-Store *store_open(const char *location, GError **error)
+static Store *open_store(const char *location, bool may_create, GError **error)
 {
     g_autoptr(Store) store = g_new(Store, 1);
-    *store = (Store){.driver = &sqlite_driver,
-                     .location = g_strdup(location),
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .reader_free = PTHREAD_COND_INITIALIZER};
-    store->writer = store->driver->open(location, true, error);
-    if (!store->writer || !migrate(store->writer, error)) {
-        g_prefix_error(error, "cannot use %s: ", location);
+    *store = (Store){
+        .location = g_strdup(location), .lock = PTHREAD_MUTEX_INITIALIZER, .reader_free = PTHREAD_COND_INITIALIZER};
+    if (may_create || location_is_postgres(location) || g_file_test(location, G_FILE_TEST_EXISTS))
+        store->writer = location_open(location, error);
+    else
+        g_set_error(error, TAILMARK_ERROR, ERROR_NOT_FOUND, "there is no such file");
+    store->driver = store->writer ? store->writer->driver : NULL;
+    if (!store->writer || !(may_create || migrate_check_exists(store->writer, error)) ||
+        !migrate(store->writer, NULL, NULL, error)) {
+        g_prefix_error(error, "cannot use %s: ", location_name(location));
         return NULL;
     }
     store->has_fresh_points = true; /* a crash may have left some */
     store_settle(store);
     return g_steal_pointer(&store);
+}
+
+Store *store_open(const char *location, GError **error)
+{
+    return open_store(location, true, error);
+}
+
+Store *store_open_existing(const char *location, GError **error)
+{
+    return open_store(location, false, error);
 }
 
 void store_close(Store *store)
@@ -69,7 +84,8 @@ static GError *transact(Db *db, bool write, Task *const *tasks, size_t count)
     for (int attempt = 1;; attempt++) {
         GError *error = NULL;
         size_t fresh_points = db->fresh_points;
-        db->retry = false;
+        db->recourse = RUN_APART;
+        db->in_batch = count > 1;
         db->driver->begin(db, write);
         bool ok = db_ok(db);
         for (size_t i = 0; ok && i < count; i++)
@@ -87,9 +103,10 @@ static GError *transact(Db *db, bool write, Task *const *tasks, size_t count)
             g_clear_error(&error);
             error = g_steal_pointer(&db->error);
         }
-        if (!db->retry || attempt == MOST_TRIES)
+        if (db->recourse != RUN_AGAIN || attempt == MOST_TRIES)
             return error;
         g_error_free(error);
+        g_usleep((gulong)g_random_int_range(0, attempt * RETRY_PAUSE_US));
     }
 }
 
@@ -144,17 +161,21 @@ bool store_read(Store *store, StoreJob job, void *context, GError **error)
     return succeeded(outcome, error);
 }
 
-/* One job's failure must not be the others', so after a failure each one gets a transaction of its own. */
+/* One job's failure must not be the others', so after a failure each one gets a transaction of its own. But jobs
+ * that may have been committed never run again, and none waits once more for a database that is away. */
 static void commit_together(Store *store, Task **batch, size_t count)
 {
     GError *error = transact(store->writer, true, batch, count);
-    if (count == 1) {
-        batch[0]->error = error;
-    } else if (error) {
-        g_error_free(error);
-        for (size_t i = 0; i < count; i++)
-            batch[i]->error = transact(store->writer, true, &batch[i], 1);
+    bool settled = count == 1 || !error || store->writer->recourse == GIVE_UP;
+    for (size_t i = 0; i < count; i++) {
+        if (!settled) {
+            g_clear_error(&error);
+            error = transact(store->writer, true, &batch[i], 1);
+            settled = error && store->writer->recourse == GIVE_UP;
+        }
+        batch[i]->error = error ? g_error_copy(error) : NULL;
     }
+    g_clear_error(&error);
     store->has_fresh_points = store->writer->fresh_points > 0;
 }
 

@@ -6,6 +6,8 @@ typedef struct Store Store;
 
 /* Opens, checks and migrates the database at `location`. A database that cannot be used is left untouched. */
 Store *store_open(const char *location, GError **error);
+/* The same, but it creates nothing. */
+Store *store_open_existing(const char *location, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
@@ -18,7 +20,7 @@ typedef bool (*StoreJob)(Db *db, void *context, GError **error);
 bool store_read(Store *store, StoreJob job, void *context, GError **error);
 
 /* Runs a job, perhaps on another thread, and returns once its writes are on disk. Jobs that arrive together share one
- * commit. A job that writes to a project begins with project_lock. */
+ * commit. After ERROR_UNAVAILABLE the writes may have been stored all the same. A job that writes to a project begins with project_lock. */
 bool store_write(Store *store, StoreJob job, void *context, GError **error);
 
 /* Moves fresh points to their place. Reads are right without it, but reading many series is faster after it. */

@@ -1,0 +1,6 @@
+/* Turns the SQL that db.h describes into PostgreSQL's. The caller frees what is returned. */
+#pragma once
+#include "store/db.h"
+
+char *dialect_statement(const char *sql, const DbValue *values, size_t count);
+char *dialect_migration(const char *sql);

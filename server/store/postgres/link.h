@@ -1,0 +1,29 @@
+/* One connection to PostgreSQL: opening it, waiting on it for a bounded time, and what its failures mean. */
+#pragma once
+#include "store/driver.h"
+#include <libpq-fe.h>
+
+typedef struct {
+    Db db;
+    char *url;
+    PGconn *handle;    /* NULL while there is no connection */
+    int usual_wait_ms; /* for an answer: a little longer than statement_timeout, or -1 for no limit */
+    int wait_ms;       /* the same, in this transaction */
+    bool committing;   /* a COMMIT of writes is on its way, so a failure leaves their fate unknown */
+} Link;
+
+/* Connects to the primary and sets the session up. The error has libpq's reason, and never the password. */
+bool link_connect(Link *link, GError **error);
+void link_drop(Link *link);
+
+/* Takes what a PQsend function returned. */
+bool link_sent(Link *link, int sent);
+/* The next result of what was sent. NULL at the end of a statement, and once the connection is lost. A result that
+ * tells of a failure sets the transaction's error. */
+PGresult *link_next(Link *link);
+/* Reads the answers to all that was sent, or up to the start of a COPY. Returns the last, or NULL after a failure. */
+PGresult *link_collect(Link *link);
+/* Sends statements that have no parameters, and collects. */
+PGresult *link_run(Link *link, const char *sql);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
