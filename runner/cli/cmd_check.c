@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 #include "cli/origin.h"
 #include "cli/publish.h"
+#include "cli/redact.h"
 #include "cli/reporting.h"
 #include "cli/rerun.h"
 #include "cli/workload.h"
@@ -123,10 +124,16 @@ static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
 
 static bool label_runs_from(Check *check, guint first, GError **error)
 {
-    for (guint i = first; i < check->runs->len; i++)
-        if ((!check->measures && !apply_budget_flags(&check->workload, check->runs->pdata[i], error)) ||
-            !origin_apply(&check->origin, check->runs->pdata[i], error))
+    bool kept = check->destination.client || check->output; /* a budget alone needs no ancestry */
+    for (guint i = first; i < check->runs->len; i++) {
+        Run *run = check->runs->pdata[i];
+        if (!check->measures && !apply_budget_flags(&check->workload, run, error))
             return false;
+        if (!kept)
+            run_redact(run);
+        else if (!origin_apply(&check->origin, run, error))
+            return false;
+    }
     return true;
 }
 

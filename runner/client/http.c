@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 #define CONNECT_SECONDS 5L
-#define SILENCE_SECONDS 120L /* a request that moves no byte for this long is given up */
+#define LEAST_SILENCE_SECONDS 10.0
+#define STREAM_SILENCE_SECONDS 3600.0 /* a backup or an import takes long to answer */
 #define FIRST_PAUSE_SECONDS 0.05
 #define LONGEST_PAUSE_SECONDS 2.0
 #define MOST_REPLY_BYTES (1u << 30)
@@ -146,14 +147,22 @@ static void set_body(CURL *handle, const HttpRequest *request)
     }
 }
 
-static void set_connection(const Http *http, const char *url)
+/* A request that moves no byte for this long is given up. */
+static long silence_seconds(const Http *http, const HttpRequest *request)
+{
+    bool streams = request->download || request->upload;
+    return lround(fmax(http->patience.busy_seconds, streams ? STREAM_SILENCE_SECONDS : LEAST_SILENCE_SECONDS));
+}
+
+static void set_connection(const Http *http, const HttpRequest *request)
 {
     CURL *handle = http->handle;
+    const char *url = request->url;
     curl.easy_setopt(handle, CURLOPT_URL, url);
     curl.easy_setopt(handle, CURLOPT_USERAGENT, "tailmark/" TAILMARK_VERSION);
     curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl.easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, SILENCE_SECONDS);
+    curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, silence_seconds(http, request));
     if (http_is_loopback(url))
         curl.easy_setopt(handle, CURLOPT_PROXY, "");
     else
@@ -174,7 +183,7 @@ static void try_once(const Http *http, Attempt *attempt)
     struct curl_slist *headers = NULL;
     for (char *const *line = request->headers; line && *line; line++)
         headers = curl.slist_append(headers, *line);
-    set_connection(http, request->url);
+    set_connection(http, request);
     set_body(handle, request);
     curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
@@ -258,10 +267,11 @@ bool http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError 
     bool was_there = false, told = false;
     for (;;) {
         Attempt attempt = {.handle = http->handle, .request = request, .reply = reply};
+        double started = seconds_now();
         try_once(http, &attempt);
         was_there |= attempt.sent;
         if (isnan(first_failure))
-            first_failure = seconds_now() - (attempt.code == CURLE_OPERATION_TIMEDOUT ? CONNECT_SECONDS : 0);
+            first_failure = attempt.code == CURLE_OPERATION_TIMEDOUT ? started : seconds_now();
 
         double patience = was_there ? http->patience.busy_seconds : http->patience.unreachable_seconds;
         double waited = seconds_now() - first_failure, left = patience - waited;
