@@ -1,0 +1,136 @@
+"""Reports in every format, the job summary, and comments on stand-ins for GitHub and GitLab."""
+
+import json
+import re
+from urllib.parse import parse_qs, urlsplit
+from xml.etree import ElementTree
+
+import pytest
+
+from support.standin import StandIn
+
+pytestmark = pytest.mark.sqlite_only
+HOSTILE = "@all #1 <img src=x> `a` \\| [x](y)\n::error::x ##[error] \x1b[2J\u202e ]]>"
+
+
+@pytest.fixture
+def compare(tailmark, tmp_path):
+    """Compares two files whose benchmarks have moved by the given factors."""
+    def run(factors, *flags, status=1, env=None):
+        for file, head in (("base.json", False), ("head.json", True)):
+            results = [{"benchmark": name, "samples_ms": [ms * (factor if head else 1) for ms in (1, 1.01, 1.02)]}
+                       for name, factor in factors.items()]
+            (tmp_path / file).write_text(json.dumps({"metadata": {HOSTILE: head}, "results": results}))
+        return tailmark("compare", "base.json", "head.json", *flags, status=status, env=env)
+    return run
+
+
+def test_worst_first_with_unchanged_rows_folded(compare):
+    factors = {f"same{i}": 1 for i in range(6)} | {"better": 0.5, "worse": 2, "worst": 3}
+    text = compare(factors).stdout
+    assert text.startswith("Judged 9 of 9 benchmarks: 2 regressed, 1 improved, 6 unchanged.\n")
+    assert text.index("worst") < text.index("worse") < text.index("better") and "same" not in text
+    assert re.search(r"1\.01 ms +3\.03 ms +\+200\.0% +\+\S+ to \+", text)
+    assert text.count("Only a few rounds") == 1 and "p99" not in text
+    shown, folded = compare(factors, "--report", "markdown").stdout.split("<details>")
+    assert "`worst`" in shown and "same" not in shown and folded.count("`same") == 6
+
+
+def test_names_stay_text(compare, tmp_path):
+    files = [f"--report-file={form}={form}" for form in ("json", "markdown", "junit")]
+    text = compare({HOSTILE: 2, "::stop-commands::x": 1}, *files).stdout
+    assert not re.search(r"[\x1b\u202e]|##\[|^\s*::", text, re.M)
+    assert json.loads((tmp_path / "json").read_text())["results"][0]["benchmark"] == HOSTILE
+
+    markdown = (tmp_path / "markdown").read_text()
+    [row] = [line for line in markdown.splitlines() if "**regressed**" in line]
+    assert len(re.findall(r"(?<!\\)\|", row)) == 9 and "\\\\|" not in row
+    outside_code = re.sub(r"`` @all.* ``", "", markdown)
+    assert not re.search(r"@all|#1|<img|(?<!\\)\[x", outside_code)
+
+    suite = ElementTree.parse(tmp_path / "junit").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    assert suite[0].get("name").startswith("@all #1 <img src=x>") and "+100.0%" in suite[0][0].get("message")
+
+
+def test_a_failed_benchmark_is_an_error(tailmark):
+    results = [{"benchmark": "a", "error": "crashed"}, {"benchmark": "b", "samples_ms": [1] * 400}]
+    done = tailmark("check", "--budget", "2ms", "--report", "junit", "-", input=json.dumps({"results": results}),
+                    status=2)
+    assert ElementTree.fromstring(done.stdout).find(".//error").get("message") == "crashed"
+
+
+def test_the_job_summary_is_appended_within_its_limit(compare, tmp_path):
+    summary, earlier = tmp_path / "summary", "x" * (2**20 - 5000)
+    summary.write_text(earlier)
+    compare({f"case{i}": 2 + i for i in range(200)}, env={"GITHUB_STEP_SUMMARY": str(summary)})
+    added = summary.read_text().removeprefix(earlier)
+    assert summary.stat().st_size <= 2**20 and "`case199`" in added and "left out" in added
+
+
+class Forge:
+    """The comment routes of either service, with their paging and size limits."""
+
+    def __init__(self, github):
+        self.github = github
+        self.list = "/repos/us/app/issues/7/comments" if github else "/projects/42/merge_requests/7/notes"
+        self.item = "/repos/us/app/issues/comments/" if github else self.list + "/"
+        self.comments = []
+
+    def env(self, url):
+        if self.github:
+            return {"GITHUB_ACTIONS": "true", "GITHUB_API_URL": url, "GITHUB_REPOSITORY": "us/app",
+                    "GITHUB_REF": "refs/pull/7/merge", "GITHUB_TOKEN": "forge-token"}
+        return {"GITLAB_CI": "true", "CI_API_V4_URL": url, "CI_PROJECT_ID": "43", "CI_MERGE_REQUEST_PROJECT_ID": "42",
+                "CI_MERGE_REQUEST_IID": "7", "GITLAB_TOKEN": "forge-token"}
+
+    def add(self, body, own):
+        author = {"user": {"type": "Bot" if own else "User"}} if self.github else {"author": {"username": str(own)}}
+        self.comments.append({"id": 3_000_000_000 + len(self.comments), "body": body} | author)
+        return self.comments[-1]
+
+    def __call__(self, request):
+        url = urlsplit(request.path)
+        if request.headers.get("Authorization") != "Bearer forge-token":
+            return 401, {"message": "Bad credentials"}
+        if url.path == "/user":
+            return (403, {"message": "Not for integrations"}) if self.github else (200, {"username": "True"})
+        if (request.method, url.path) == ("GET", self.list):
+            query = {key: int(value[0]) for key, value in parse_qs(url.query).items()}
+            size = min(query.get("per_page", 20), 100)
+            return 200, self.comments[(query.get("page", 1) - 1) * size:][:size]
+        if len(request.json["body"]) > (65536 if self.github else 1_000_000):
+            return 422, {"message": "Validation Failed"}
+        if (request.method, url.path) == ("POST", self.list):
+            return 201, self.add(request.json["body"], own=True)
+        for comment in self.comments:
+            if (request.method, url.path) == ("PATCH" if self.github else "PUT", f"{self.item}{comment['id']}"):
+                comment["body"] = request.json["body"]
+                return 200, comment
+        return 404, {"message": "Not Found"}
+
+
+@pytest.mark.parametrize("github", [True, False])
+def test_one_comment_is_updated_in_place(compare, github):
+    forge = Forge(github)
+    for _ in range(230):
+        forge.add("looks good", own=False)
+    with StandIn(forge) as stand_in:
+        env = forge.env(stand_in.url) | {"TAILMARK_TOKEN": "not-for-the-forge"}
+        compare({f"case{i}": 2 for i in range(1500)}, "--comment", env=env)
+        own = forge.comments[230]
+        assert "1500 regressed" in own["body"] and ("left out" in own["body"]) == github
+
+        copy = forge.comments[0]["body"] = own["body"]
+        compare({"a": 1}, "--comment", env=env, status=0)
+        assert len(forge.comments) == 231 and "1 unchanged" in own["body"] and forge.comments[0]["body"] == copy
+        compare({"a": 1}, "--comment-id", "arm", env=env, status=0)
+        assert len(forge.comments) == 232
+    assert "not-for-the-forge" not in repr(stand_in.requests)
+
+
+def test_a_refused_comment_leaves_the_verdict_alone(compare):
+    refusal = (403, {"message": "Resource not accessible by integration"})
+    with StandIn(lambda request: refusal if request.method == "POST" else (200, [])) as stand_in:
+        done = compare({"a": 1}, "--comment", env=Forge(True).env(stand_in.url), status=0)
+    assert "Resource not accessible" in done.stderr and "pull-requests: write" in done.stderr
