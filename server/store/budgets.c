@@ -1,8 +1,13 @@
 /* Queries of the budgets table. */
 #include "store/budgets.h"
-#include "store/projects.h"
+#include "store/series.h"
 #include "store/standings.h"
 #include <string.h>
+
+/* A budget follows its benchmark through a rename. */
+#define RENAMED_BUDGETS                                                                                                \
+    "budgets b LEFT JOIN benchmark_aliases a ON a.project_id = b.project_id AND a.alias = b.benchmark"
+#define PRESENT_NAME "COALESCE(a.benchmark, b.benchmark)"
 
 void budget_rule_free(BudgetRule *rule)
 {
@@ -16,9 +21,11 @@ void budget_rule_free(BudgetRule *rule)
 GPtrArray *budgets_list(Db *db, int64_t project)
 {
     GPtrArray *rules = g_ptr_array_new_with_free_func((GDestroyNotify)budget_rule_free);
-    g_autoptr(Rows) rows = db_query(
-        db, "SELECT id, benchmark, metric, percentile, call_limit, fps FROM budgets WHERE project_id = ?1 ORDER BY id",
-        project);
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT b.id, " PRESENT_NAME ", b.metric, b.percentile, b.call_limit, b.fps FROM " RENAMED_BUDGETS
+                 " WHERE b.project_id = ?1 ORDER BY b.id",
+                 project);
     while (rows_next(rows)) {
         BudgetRule *rule = g_new(BudgetRule, 1);
         *rule = (BudgetRule){rows_int(rows, 0), g_strdup(rows_text(rows, 1)), g_strdup(rows_text(rows, 2)),
@@ -31,9 +38,12 @@ GPtrArray *budgets_list(Db *db, int64_t project)
 bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
 {
     const Budget *budget = &rule->budget;
-    rule->id = db_scalar(
-        db, "SELECT id FROM budgets WHERE project_id = ?1 AND benchmark = ?2 AND metric = ?3 AND percentile = ?4",
-        project, rule->benchmark, rule->metric, budget->percentile);
+    g_autofree char *given = rule->benchmark;
+    rule->benchmark = benchmark_resolve(db, project, given);
+    rule->id = db_scalar(db,
+                         "SELECT b.id FROM " RENAMED_BUDGETS " WHERE b.project_id = ?1 AND " PRESENT_NAME
+                         " = ?2 AND b.metric = ?3 AND b.percentile = ?4",
+                         project, rule->benchmark, rule->metric, budget->percentile);
     if (rule->id)
         budget_delete(db, project, rule->id);
     else if (db_scalar(db, "SELECT COUNT(*) FROM budgets WHERE project_id = ?1", project) >= LIMIT_BUDGETS)
@@ -55,9 +65,11 @@ bool budget_delete(Db *db, int64_t project, int64_t id)
         db_query(db, "DELETE FROM budgets WHERE project_id = ?1 AND id = ?2 RETURNING benchmark", project, id);
     g_autofree char *benchmark = rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
     g_clear_pointer(&rows, rows_free);
-    if (benchmark)
-        standings_queue(db, project, benchmark);
-    return benchmark != NULL;
+    if (!benchmark)
+        return false;
+    g_autofree char *present = benchmark_resolve(db, project, benchmark);
+    standings_queue(db, project, present);
+    return true;
 }
 
 bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric)

@@ -23,26 +23,24 @@
 #define CPU_RATIO_SLACK 1.25
 
 const DoubtText doubt_texts[] = {
-    {DOUBT_FEW_SAMPLES, "few_samples", "With fewer than 100 samples, p99 is little more than the slowest call.",
-     "Take at least 100 samples, or 368 to bound p99."},
-    {DOUBT_TAIL_UNBOUNDED, "tail_unbounded", "p99 has no upper bound: the true value may be above every sample.",
-     "Take at least 368 samples.", true},
-    {DOUBT_BATCH_MEANS, "batch_means", "Each sample is a mean over many calls, which hides the slow ones.",
-     "Time one call a sample to see the tail."},
-    {DOUBT_NOT_STEADY, "not_steady",
-     "The level moved during the run: warm-up had not finished, or the machine drifted.",
-     "Warm up for longer (--warmup auto), and check for throttling or state that grows."},
-    {DOUBT_CORRELATED, "correlated",
-     "Slow samples came in stretches, so the intervals are narrower than they should be.",
-     "Quiet the machine, or take more samples in several processes (--processes)."},
-    {DOUBT_TWO_MODES, "two_modes", "The samples form two separate groups, and a percentile can jump between them.",
-     "Look at the distribution, and find what sends some calls down the slower path."},
-    {DOUBT_COARSE_CLOCK, "coarse_clock", "The clock's step is large beside the time of one call.",
-     "Do more work in each call, or use a finer clock."},
-    {DOUBT_EXTRA_THREADS, "extra_threads", "The workload used more threads than were requested.",
-     "Limit the library's own thread pool, or request the threads that it uses."},
-    {DOUBT_BUSY_MACHINE, "busy_machine", "Other work competed for the CPU during the run.",
-     "Stop the other work, or measure on a quieter machine."},
+    {"few_samples", "With fewer than 100 samples, p99 is little more than the slowest call.",
+     "Take at least 100 samples, or 368 to bound p99.", DOUBT_FEW_SAMPLES},
+    {"tail_unbounded", "p99 has no upper bound: the true value may be above every sample.",
+     "Take at least 368 samples.", DOUBT_TAIL_UNBOUNDED, true},
+    {"batch_means", "Each sample is a mean over many calls, which hides the slow ones.",
+     "Time one call a sample to see the tail.", DOUBT_BATCH_MEANS},
+    {"not_steady", "The level moved during the run: warm-up had not finished, or the machine drifted.",
+     "Warm up for longer (--warmup auto), and check for throttling or state that grows.", DOUBT_NOT_STEADY},
+    {"correlated", "Slow samples came in stretches, so the intervals are narrower than they should be.",
+     "Quiet the machine, or take more samples in several processes (--processes).", DOUBT_CORRELATED},
+    {"two_modes", "The samples form two separate groups, and a percentile can jump between them.",
+     "Look at the distribution, and find what sends some calls down the slower path.", DOUBT_TWO_MODES},
+    {"coarse_clock", "The clock's step is large beside the time of one call.",
+     "Do more work in each call, or use a finer clock.", DOUBT_COARSE_CLOCK},
+    {"extra_threads", "The workload used more threads than were requested.",
+     "Limit the library's own thread pool, or request the threads that it uses.", DOUBT_EXTRA_THREADS},
+    {"busy_machine", "Other work competed for the CPU during the run.",
+     "Stop the other work, or measure on a quieter machine.", DOUBT_BUSY_MACHINE},
     {0},
 };
 
@@ -240,7 +238,7 @@ bool warmup_is_steady(const double *samples, size_t n)
         return false;
     const double *recent = samples + n / 2;
     size_t size = n - n / 2, count = size < STEADY_PICKS ? size : STEADY_PICKS;
-    double picks[STEADY_PICKS], sorted[STEADY_PICKS];
+    double picks[STEADY_PICKS] = {0}, sorted[STEADY_PICKS];
     for (size_t i = 0; i < count; i++)
         picks[i] = recent[i * size / count];
     sort_into(sorted, picks, count);

@@ -74,10 +74,15 @@ static Ranks find_ranks(size_t n, double q)
     for (; high < n && high_weight > NEGLIGIBLE_WEIGHT; total += high_weight)
         high_weight *= binomial_step(n, high++, odds);
     double allowed = MISS_EACH_SIDE * total, outside = low_weight;
-    for (; outside <= allowed; outside += low_weight)
+    while (outside <= allowed) {
         low_weight *= binomial_step(n, low++, odds);
-    for (outside = high_weight; outside <= allowed; outside += high_weight)
+        outside += low_weight;
+    }
+    outside = high_weight;
+    while (outside <= allowed) {
         high_weight /= binomial_step(n, --high, odds);
+        outside += high_weight;
+    }
     return (Ranks){n, q, low, high + 1};
 }
 

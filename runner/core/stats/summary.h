@@ -59,11 +59,11 @@ bool summary_tail_is_trustworthy(const Summary *summary);
 bool summary_is_few_rounds(const Summary *summary);
 
 typedef struct {
-    Doubt bit;
     const char *name;    /* in the API: "few_samples" */
     const char *meaning; /* one plain sentence */
     const char *advice;  /* what to do about it */
-    bool quiet;          /* a note, not an alarm */
+    Doubt bit;
+    bool quiet; /* a note, not an alarm */
 } DoubtText;
 
 /* One row for each doubt, in bit order, ended by a row of zeros. Every interface words doubts from here. */
