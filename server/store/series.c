@@ -152,10 +152,14 @@ static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Resul
     if (id) {
         /* A failed result may not know its direction. */
         DbValue higher = {.type = DB_INT, .integer = result->better == BETTER_HIGHER, .is_null = result->error != NULL};
-        db_exec(db,
-                "UPDATE series SET group_name = coalesce(?3, group_name), tags = coalesce(?4, tags), "
-                "higher_is_better = coalesce(?5, higher_is_better), archived = 0 WHERE project_id = ?1 AND id = ?2",
-                project, id, result->group, result->tags ? tags : NULL, higher);
+        if (db_exec(
+                db,
+                "UPDATE series SET (group_name, tags, higher_is_better, archived) = ("
+                "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better), 0) "
+                "WHERE project_id = ?1 AND id = ?2 AND (coalesce(group_name, ''), tags, higher_is_better, archived) <> "
+                "(coalesce(?3, group_name, ''), coalesce(?4, tags), coalesce(?5, higher_is_better), 0)",
+                project, id, result->group, result->tags ? tags : NULL, higher))
+            project_forget_series(db, project); /* another server may remember the labels that were there */
         return id;
     }
 

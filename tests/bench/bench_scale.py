@@ -61,7 +61,7 @@ def fill(port, results):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(post_long, range(8)))
-    connection.get(f"{PROJECT}/changes")
+    Connection(port).get(f"{PROJECT}/changes")
 
 
 def time_reads(connection):
