@@ -6,6 +6,7 @@ import { icon } from './icons.js';
 
 /** @typedef {import('./icons.js').IconName} IconName */
 
+const LONG_NAME = 24;
 const TONES = new Map([
   ['regressed', 'bad'],
   ['improved', 'good'],
@@ -41,9 +42,15 @@ export const chip = (text) => [' ', h('span.chip', null, text)];
 /** @param {Api.Named} named */
 export const chipsOf = ({ params, metric }) => [paramTexts(params).map(chip), metric !== 'time' && chip(metric)];
 
+/** A long name that wraps after its punctuation and not in the middle of a word. @param {string} name */
+export const breakable = (name) =>
+  name.length < LONG_NAME
+    ? name
+    : name.split(/(?<=[/:_.,])(?=\w)|(?=[[(])/).map((part, at) => [at > 0 && h('wbr'), part]);
+
 /** @param {Api.Named} named @param {string | null} href */
 export const nameLink = (named, href) =>
-  h(href ? 'a.name' : 'span.name', { href }, h('span', null, named.benchmark), chipsOf(named));
+  h(href ? 'a.name' : 'span.name', { href }, h('span', null, breakable(named.benchmark)), chipsOf(named));
 
 /** @param {string} tone good, bad, warn or calm @param {IconName} sign @param {string} text @param {string} [title] */
 export const status = (tone, sign, text, title) => h(`span.status.${tone}`, { title }, icon(sign), text);

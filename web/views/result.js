@@ -24,6 +24,7 @@ import { color } from '../theme.js';
 import { downloadLink, fileName } from '../ui/actions.js';
 import {
   TRUST_LOOKS,
+  breakable,
   budgetLabel,
   budgetText,
   chipsOf,
@@ -214,7 +215,7 @@ export const resultView = {
       title: fullName(series),
       content: [
         pageHead(
-          [series.benchmark, chipsOf(series)],
+          [breakable(series.benchmark), chipsOf(series)],
           [commitLink(result.commit), branchName(result.branch), series.testbed, formatTime(result.time), jobLink(run)],
           [
             h('a.button', { href: seriesUrl(series.id, result.branch, id) }, 'History'),

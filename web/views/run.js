@@ -2,7 +2,7 @@
 import { apiUrl, get, send } from '../api.js';
 import { canWrite, context, isAdmin } from '../context.js';
 import { h } from '../dom.js';
-import { branchName, counted, formatCount, formatTime, formatValue } from '../format.js';
+import { NOTHING, branchName, counted, formatCount, formatTime, formatValue } from '../format.js';
 import { pageUrl } from '../router.js';
 import { actionButton, ask, done, downloadLink } from '../ui/actions.js';
 import { field, input } from '../ui/controls.js';
@@ -84,9 +84,9 @@ const COLUMNS = [
     ],
   },
   { label: 'p50', kind: 'number', cell: ({ p50, series }) => formatValue(p50, series.unit) },
-  { label: 'p95', kind: 'number', cell: (result) => tailFigure(result, result.p95, result.series.unit) },
+  { label: 'p95', kind: 'number minor', cell: (result) => tailFigure(result, result.p95, result.series.unit) },
   { label: 'p99', kind: 'number', cell: (result) => tailFigure(result, result.p99, result.series.unit) },
-  { label: 'Samples', kind: 'number', cell: ({ n }) => formatCount(n) },
+  { label: 'Samples', kind: 'number minor', cell: ({ n }) => (n ? formatCount(n) : NOTHING) },
   { label: 'Tail', kind: 'trust', cell: trustLabel },
 ];
 

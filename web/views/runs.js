@@ -19,7 +19,7 @@ const COLUMNS = [
       excluded != null && chip('excluded'),
     ],
   },
-  { label: 'Age', cell: ({ time }) => age(time) },
+  { label: 'Age', kind: 'minor subtle',, cell: ({ time }) => age(time) },
   { label: 'Commit', cell: ({ git }) => commitLink(git?.commit) },
   { label: 'Branch', kind: 'wrap', cell: ({ branch }) => branchName(branch) },
   { label: 'Testbed', cell: ({ testbed }) => testbed },
@@ -40,7 +40,7 @@ export const runsView = {
       content: [
         pageHead(
           'Runs',
-          ['In the order they arrived, newest first'],
+          ['Newest first'],
           stateSelect('branch', 'Branch', [['', 'Any'], ...options], { cursor: null }),
         ),
         h(
