@@ -205,16 +205,17 @@ static void find_branch(const Origin *origin, Git *git, bool own)
 {
     Checkout *checkout = origin->checkout;
     const char *current = origin->ci->tag ? NULL : checkout->branch;
-    if (own && current && g_strcmp0(git->commit, checkout->head) == 0)
+    if (own && current && g_strcmp0(git->commit, checkout->head) == 0) {
         git->branch = g_strdup(current);
-    else if (!git->commit)
         return;
-    else if (checkout->default_branch && checkout_branch_holds(checkout, checkout->default_branch, git->commit))
-        git->branch = g_strdup(checkout->default_branch);
-    else if (current && checkout_branch_holds(checkout, current, git->commit))
-        git->branch = g_strdup(current);
-    else
-        git->detached = checkout_commit_time(checkout, git->commit) != 0;
+    }
+    if (!git->commit)
+        return;
+    const char *candidates[] = {checkout->default_branch, current};
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates) && !git->branch; i++)
+        if (candidates[i] && checkout_branch_holds(checkout, candidates[i], git->commit))
+            git->branch = g_strdup(candidates[i]);
+    git->detached = !git->branch && checkout_commit_time(checkout, git->commit) != 0;
 }
 
 static void take_from_git(Origin *origin, Run *run, bool own)

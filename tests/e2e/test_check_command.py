@@ -103,7 +103,6 @@ def test_check_with_no_server_in_reach_saves_what_it_would_post(tailmark, server
     assert "cannot reach" in done.stderr and "tailmark post --server" in done.stderr
 
 
-@pytest.mark.sqlite_only
 def test_budgets_need_no_server(tailmark, tmp_path):
     (tmp_path / "frame.txt").write_text("".join(f"{20 + i % 5}\n" for i in range(400)))
 
@@ -117,7 +116,6 @@ def test_budgets_need_no_server(tailmark, tmp_path):
     assert "nothing to judge by" in check(status=2).stderr
 
 
-@pytest.mark.sqlite_only
 def test_two_files_need_no_server(tailmark, tmp_path):
     for name, level in (("before.txt", 100), ("after.txt", 200)):
         (tmp_path / name).write_text("".join(f"{level + i % 3}\n" for i in range(50)))

@@ -8,7 +8,6 @@ import pytest
 from support.repository import Repository
 from support.standin import StandIn
 
-pytestmark = pytest.mark.sqlite_only
 RESULTS = [{"benchmark": "decode", "samples_ms": [1, 2, 3]}]
 
 

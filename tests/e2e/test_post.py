@@ -77,7 +77,6 @@ def test_a_dirty_run_is_compared_with_the_last_local_one(tailmark, server, tmp_p
     assert server.history("decode") == [] and len(server.history("decode", branch="~local")) == 2
 
 
-@pytest.mark.sqlite_only
 def test_retries_wait_as_told_and_send_the_same_bytes(tailmark):
     script, times = [None, (502, {}), (503, {}, {"Retry-After": 1}), STORED], []
     with StandIn(lambda request: times.append(time.monotonic()) or script.pop(0)) as stand_in:
@@ -88,7 +87,6 @@ def test_retries_wait_as_told_and_send_the_same_bytes(tailmark):
     assert done.stdout == f"{stand_in.url}/sub/path/projects/demo/results/1\n"
 
 
-@pytest.mark.sqlite_only
 @pytest.mark.parametrize("reply, cause", [
     ((503, {"detail": "the database is away"}, {"Retry-After": 3600}), "the database is away"),
     ((401, {"detail": "bad token \x1b[2J"}), "bad token"),
@@ -100,14 +98,12 @@ def test_what_waiting_cannot_cure_fails_at_once_and_is_saved(tailmark, reply, ca
     assert len(stand_in.requests) == 1 and cause in failure and "tailmark post" in failure and "\x1b" not in failure
 
 
-@pytest.mark.sqlite_only
 def test_the_token_follows_no_redirect(tailmark):
     with StandIn(lambda request: STORED) as other, StandIn(lambda request: (307, {}, {"Location": other.url})) as first:
         done = tailmark("post", "--server", first.url, "-", input=document(), env={"TAILMARK_TOKEN": ADMIN}, status=2)
     assert other.requests == [] and other.url in done.stderr
 
 
-@pytest.mark.sqlite_only
 def test_certificates_are_verified(tailmark, tmp_path):
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
                     "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "ca.pem"],
@@ -122,7 +118,6 @@ def test_certificates_are_verified(tailmark, tmp_path):
         tailmark("post", "--server", stand_in.url, "--ca-file", "ca.pem", "-", input=document())
 
 
-@pytest.mark.sqlite_only
 @pytest.mark.parametrize("flags, cause", [
     ([], "TAILMARK_SERVER"), (["--server", "ftp://127.0.0.1"], "https://HOST"), (["--meta", "x"], "KEY=VALUE"),
     (["--server", "http://me:hunter2@127.0.0.1"], "TAILMARK_TOKEN"),

@@ -9,7 +9,6 @@ import pytest
 
 from support.standin import StandIn
 
-pytestmark = pytest.mark.sqlite_only
 HOSTILE = "@all #1 <img src=x> `a` \\| [x](y)\n::error::x ##[error] \x1b[2J\u202e ]]>"
 
 
