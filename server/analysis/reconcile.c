@@ -9,8 +9,10 @@
 #define SAME_PLACE 5 /* points by which a step may move and remain the same change */
 #define PICTURE_REACH 16
 #define LIMIT_UNMEASURED 1000
-#define SETTLED_POINTS 10 /* a younger step is told only if it also passes with TELLING_CAUTION */
-#define TELLING_CAUTION 3.0
+#define SETTLED_POINTS 24 /* a younger step is told only if it also passes with TELLING_CAUTION */
+#define TELLING_CAUTION 4.0
+#define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is told */
+#define SMALL_STEP_POINTS 8
 #define UNDONE_SHARE 0.25 /* of a regression, that may remain when it counts as fixed */
 
 typedef struct {
@@ -158,6 +160,8 @@ static bool is_worth_telling(const Reconciler *r, ShiftStatistic statistic, cons
 {
     if (to - step->at >= SETTLED_POINTS)
         return true;
+    if (to - step->at < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
+        return false;
     Steps sure[STATISTIC_COUNT];
     find_shifts(r, from, to, TELLING_CAUTION, sure);
     for (size_t i = 0; i < sure[statistic].count; i++)

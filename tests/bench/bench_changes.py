@@ -69,7 +69,7 @@ def generate(chance: random.Random, noise: Noise) -> History:
     return History(values, changes)
 
 
-def detect(server: Server, project: str, histories: list[History]) -> dict[int, list[int]]:
+def detect(server: Server, project: str, histories: list[History], one_by_one: bool) -> dict[int, list[int]]:
     """Posts one run for each commit, and gives the reported places of each history."""
     for index in range(max(len(history.values) for history in histories)):
         results = [
@@ -78,6 +78,8 @@ def detect(server: Server, project: str, histories: list[History]) -> dict[int, 
         ]
         git = {"commit": f"{index:040d}", "branch": "main", "ancestors": [f"{index - 1:040d}"] if index else []}
         server.post_run({"git": git, "results": results}, project)
+        if one_by_one:
+            server.get(f"/api/v1/projects/{project}/changes", limit=1)
     found = defaultdict(list)
     for change in server.get(f"/api/v1/projects/{project}/changes", limit=10000)["changes"]:
         found[int(change["benchmark"])].append(int(change["commit"]))
@@ -99,6 +101,16 @@ def score(histories: list[History], found: dict[int, list[int]]) -> tuple[float,
     reported = sum(map(len, found.values()))
     labels = sum(len(history.changes) for history in histories)
     return 2 * matches / (reported + labels), 1000 * (reported - matches) / sum(len(h.values) for h in histories)
+
+
+def false_alerts(server: Server, project: str, histories: list[History]) -> float:
+    """Alerts for each 1,000 values of histories with no change, when each run is analysed as it arrives."""
+    quiet = [history for history in histories if not history.changes]
+    if not quiet:
+        return math.nan
+    detect(server, project, quiet, one_by_one=True)
+    alerts = server.get(f"/api/v1/projects/{project}/alerts", limit=10000)["alerts"]
+    return 1000 * sum(alert["kind"] == "change" for alert in alerts) / sum(len(h.values) for h in quiet)
 
 
 def time_list_after_post(server: Server) -> float:
@@ -133,10 +145,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), f"{folder}/bench.db")
         try:
-            print(f"{'Changes':<18}{'series':>7}{'F1':>8}{'false alarms per 1,000':>25}")
+            print(f"{'Changes':<18}{'series':>7}{'F1':>8}{'false alarms per 1,000':>25}{'false alerts per 1,000':>25}")
             for number, (name, histories) in enumerate(sets.items()):
-                f1, alarms = score(histories, detect(server, f"set{number}", histories))
-                print(f"{name:<18}{len(histories):>7}{f1:>8.3f}{alarms:>25.2f}")
+                f1, alarms = score(histories, detect(server, f"set{number}", histories, one_by_one=False))
+                alerts = false_alerts(server, f"quiet{number}", histories)
+                print(f"{name:<18}{len(histories):>7}{f1:>8.3f}{alarms:>25.2f}{alerts:>25.2f}")
             if not sys.argv[1:]:
                 print(f"{'goal':<25}{0.93:>8.3f}{0.25:>25.2f}")
                 print(f"List of changes after a post of 100 results: {time_list_after_post(server):.0f} ms (goal 100)")

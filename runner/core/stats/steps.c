@@ -16,7 +16,7 @@
 
 #define LEAST_NOISE 0.125   /* of the smallest change: gives a constant history a scale */
 #define LEAST_STEP 0.5      /* in standard deviations of the noise */
-#define LEAD_OVER_SLOPE 3.0 /* log likelihood by which a step must beat a straight line */
+#define LEAD_OVER_SLOPE 3.5 /* log likelihood by which a step must beat a straight line */
 #define SLOPE_CLIP 2.0      /* in standard deviations: keeps spikes from tilting that line */
 #define CLIFF 7.0           /* in standard deviations: a jump so sudden that it is a step even on a slope */
 #define SLOPE_REACH 40      /* values either side of the step that the line runs through */
