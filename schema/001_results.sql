@@ -84,6 +84,7 @@ CREATE TABLE runs (
     PRIMARY KEY (project_id, id)
 ) /* clustered */;
 CREATE INDEX runs_by_commit ON runs (project_id, commit_hash) WHERE commit_hash IS NOT NULL;
+CREATE INDEX runs_by_testbed ON runs (project_id, testbed, id);
 CREATE INDEX runs_by_branch ON runs (project_id, branch_id, position, time, id);
 
 CREATE TABLE run_headers (

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define BATCH 1000
+#define FIRST_BATCH 32 /* of a series' points, since a short period needs few */
 #define EVERY_BRANCH "*"
 #define DAY_MS (24 * 3600 * 1000)
 
@@ -13,8 +14,9 @@ typedef struct {
     Request *request;
     bool csv;
     int64_t since, until;
-    int64_t left;               /* rows that still fit the page */
-    bool full;                  /* and there is one more */
+    GHashTable *spans; /* with a period: where on each branch its runs lie, so that the rest need not be read */
+    int64_t left;      /* rows that still fit the page */
+    bool full;         /* and there is one more */
     int64_t last[CURSOR_PARTS]; /* the cursor of the last row: series, branch and place */
 } Table;
 
@@ -57,12 +59,20 @@ static void keep_in_range(const Table *table, Points *points)
 static bool add_track(Table *table, const Series *series, Track track, Place after, GError **error)
 {
     Request *request = table->request;
+    const Span *span =
+        table->spans ? g_hash_table_lookup(table->spans, &track.branch) : &(Span){0, INT64_MIN, INT64_MAX};
+    if (!span)
+        return true;
+    if (after.position < span->low)
+        after = PLACE_BEFORE(span->low);
     g_autofree char *branch = branch_name(request->db, track.project, track.branch);
+    size_t batch = FIRST_BATCH;
     for (bool more = true; more && !table->full;) {
-        g_autoptr(Points) points = points_after(request->db, track, after, BATCH);
-        more = points->count == BATCH;
-        if (more)
-            after = points->items[BATCH - 1].place;
+        g_autoptr(Points) points = points_after(request->db, track, after, batch);
+        if (points->count)
+            after = points->items[points->count - 1].place;
+        more = points->count == batch && after.position <= span->high;
+        batch = BATCH;
         keep_in_range(table, points);
         table->full = (int64_t)points->count > table->left;
         points->count = MIN(points->count, (size_t)table->left);
@@ -137,6 +147,10 @@ static bool get_table(Request *request, GError **error)
     if (until && !strchr(until, ':'))
         table.until += DAY_MS - 1; /* a bare date includes its whole day */
     table.left = page.limit;
+    g_autoptr(GHashTable) spans = until || query_text(request, "since")
+                                      ? runs_span(request->db, request->project_id, table.since, table.until)
+                                      : NULL;
+    table.spans = spans;
 
     if (table.csv) {
         g_string_append(reply_text(request, CSV_TYPE, "table.csv"),

@@ -56,6 +56,11 @@ static Rows *query_runs(Db *db, int64_t project, const RunFilter *filter)
                         SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND commit_hash = ?5 AND id < ?3",
                                     ON_TESTBED "AND ?6 IN (0, r.branch_id) ORDER BY chosen.id DESC LIMIT ?4"),
                         project, filter->testbed, before, filter->limit, filter->commit, filter->branch);
+    if (!filter->branch && filter->testbed)
+        return db_query(db,
+                        SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND testbed = ?2 AND id < ?3",
+                                    ON_TESTBED "ORDER BY chosen.id DESC LIMIT ?4"),
+                        project, filter->testbed, before, filter->limit);
     if (!filter->branch)
         return db_query(db,
                         SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND id < ?3",
@@ -77,6 +82,21 @@ GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter)
     for (RunRow *row; (row = next_run(rows, project));)
         g_ptr_array_add(list, row);
     return list;
+}
+
+GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until)
+{
+    GHashTable *spans = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT branch_id, min(position), max(position) FROM runs "
+                                    "WHERE project_id = ?1 AND time BETWEEN ?2 AND ?3 GROUP BY branch_id",
+                                    project, since, until);
+    while (rows_next(rows)) {
+        Span *span = g_new(Span, 1);
+        *span = (Span){rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2)};
+        g_hash_table_insert(spans, &span->branch, span);
+    }
+    return spans;
 }
 
 Run *run_row_header(Db *db, const RunRow *row)

@@ -28,6 +28,14 @@ typedef struct {
 /* RunRows, newest first: in history order for one branch, else in order of arrival. */
 GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter);
 
+typedef struct {
+    int64_t branch, low, high;
+} Span;
+
+/* The positions that the runs of a period lie between: a table from (int64_t *) each branch that has any to its Span.
+ */
+GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until);
+
 /* The header as a Run with no results, and with its time filled in. NULL if it is damaged. */
 Run *run_row_header(Db *db, const RunRow *row);
 
