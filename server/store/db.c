@@ -47,6 +47,15 @@ void db_insert_rows(Db *db, const char *target, size_t columns, const DbValue *v
         db->driver->insert_rows(db, target, columns, values, rows);
 }
 
+const char *db_insert_statement(const char *target, size_t columns)
+{
+    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
+    g_string_append(g_string_append(sql, target), " VALUES (?1");
+    for (size_t i = 2; i <= columns; i++)
+        g_string_append_printf(sql, ", ?%zu", i);
+    return g_intern_string(g_string_append_c(sql, ')')->str);
+}
+
 bool rows_next(Rows *rows)
 {
     return rows && !rows->db->error && rows->db->driver->next(rows);

@@ -46,10 +46,10 @@ static void statement_free(void *statement)
     g_free(statement);
 }
 
-/* `key` is the literal that the statement is cached under. A statement that is in use is prepared a second time. */
-static Statement *prepare(Connection *connection, const char *key, const char *sql)
+/* A statement that is in use is prepared a second time. */
+static Statement *prepare(Connection *connection, const char *sql)
 {
-    Statement *statement = g_hash_table_lookup(connection->statements, key);
+    Statement *statement = g_hash_table_lookup(connection->statements, sql);
     if (!statement || statement->in_use) {
         sqlite3_stmt *handle;
         if (!check(connection,
@@ -59,7 +59,7 @@ static Statement *prepare(Connection *connection, const char *key, const char *s
         statement = g_new(Statement, 1);
         *statement = (Statement){.rows.db = &connection->db, .handle = handle, .cached = cached};
         if (cached)
-            g_hash_table_insert(connection->statements, (void *)key, statement);
+            g_hash_table_insert(connection->statements, (void *)sql, statement);
     }
     statement->in_use = true;
     statement->done = false;
@@ -87,7 +87,7 @@ static void bind_all(Statement *statement, const DbValue *values, size_t count)
 
 static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
 {
-    Statement *statement = prepare((Connection *)db, sql, sql);
+    Statement *statement = prepare((Connection *)db, sql);
     if (statement)
         bind_all(statement, values, count);
     return (Rows *)statement;
@@ -122,11 +122,7 @@ static void finish(Rows *rows)
 
 static void insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
 {
-    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
-    g_string_append(g_string_append(sql, target), " VALUES (?");
-    for (size_t i = 1; i < columns; i++)
-        g_string_append(sql, ",?");
-    Statement *statement = prepare((Connection *)db, target, g_string_append_c(sql, ')')->str);
+    Statement *statement = prepare((Connection *)db, db_insert_statement(target, columns));
     if (!statement)
         return;
     for (size_t i = 0; i < rows && !db->error; i++) {
@@ -201,7 +197,7 @@ static int is_past(void *deadline)
 static void look_for_damage(Connection *connection)
 {
     static const char sql[] = "PRAGMA quick_check(1)";
-    Statement *statement = prepare(connection, sql, sql);
+    Statement *statement = prepare(connection, sql);
     if (!statement)
         return;
     gint64 deadline = g_get_monotonic_time() + START_CHECK_US;

@@ -45,3 +45,8 @@ char *dialect_migration(const char *sql)
 {
     return replace(sql, OUTSIDE_TEXT "(?<!AS )\\bTEXT\\b", "TEXT COLLATE \"C\"");
 }
+
+bool dialect_adds_one_row(const char *sql)
+{
+    return g_regex_match_simple("^INSERT INTO \\w+ (\\([^()]*\\) )?VALUES \\([^()]*\\)$", sql, 0, 0);
+}

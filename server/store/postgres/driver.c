@@ -7,6 +7,8 @@
 #include <math.h>
 
 #define MOST_PARAMETERS 32
+#define MOST_QUEUED 64
+#define FEWEST_COPIED_ROWS 8 /* fewer are inserted, since a COPY takes round trips of its own */
 #define FIRST_ANALYSIS_ROWS 32
 #define MIGRATION_LOCK "1416449387" /* "TmMk" */
 #define MARK "'Tailmark'"           /* the comment on the table `migrations` */
@@ -20,12 +22,14 @@ typedef struct {
     GHashTable *statements;   /* the set of those prepared on this connection */
     GHashTable *growths;      /* table's name -> Growth */
     const char *unsent_begin; /* goes out with the first statement, which saves a round trip */
+    int queued;               /* statements in the pipeline, whose answers have not been read */
 } Connection;
 
 typedef struct {
     const char *sql;
     uint64_t types; /* of the parameters, two bits each */
     char name[16];
+    bool adds_one_row; /* and returns nothing, so there is no need to wait for it */
 } Statement;
 
 typedef struct {
@@ -50,8 +54,19 @@ static gboolean statement_equal(const void *one, const void *other)
     return a->sql == b->sql && a->types == b->types;
 }
 
+/* Waits for all that was sent, and gives the last answer. */
+static PGresult *collect(Connection *connection)
+{
+    Link *link = &connection->link;
+    connection->queued = 0;
+    if (link->handle && PQpipelineStatus(link->handle) != PQ_PIPELINE_OFF)
+        link_sent(link, PQpipelineSync(link->handle));
+    return link_collect(link);
+}
+
 static PGresult *run(Connection *connection, const char *sql)
 {
+    PQclear(collect(connection));
     if (!db_ok(&connection->link.db))
         return NULL;
     const char *begin = g_steal_pointer(&connection->unsent_begin);
@@ -81,7 +96,9 @@ static const Statement *prepare(Connection *connection, const char *sql, const D
     Link *link = &connection->link;
     g_snprintf(wanted.name, sizeof wanted.name, "s%u", g_hash_table_size(connection->statements));
     g_autofree char *ours = dialect_statement(sql, values, count);
-    if (link_sent(link, PQsendPrepare(link->handle, wanted.name, ours, (int)count, oids)))
+    wanted.adds_one_row = dialect_adds_one_row(sql);
+    PQclear(collect(connection));
+    if (db_ok(&link->db) && link_sent(link, PQsendPrepare(link->handle, wanted.name, ours, (int)count, oids)))
         PQclear(link_collect(link));
     if (!db_ok(&link->db))
         return NULL;
@@ -90,11 +107,13 @@ static const Statement *prepare(Connection *connection, const char *sql, const D
     return statement;
 }
 
-static bool send_statement(Connection *connection, const char *sql, const DbValue *values, size_t count)
+static bool queue_text(PGconn *handle, const char *sql)
 {
-    const Statement *statement = prepare(connection, sql, values, count);
-    if (!statement)
-        return false;
+    return PQenterPipelineMode(handle) && PQsendQueryParams(handle, sql, 0, NULL, NULL, NULL, NULL, 0);
+}
+
+static bool send_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count)
+{
     uint64_t numbers[MOST_PARAMETERS];
     const char *data[MOST_PARAMETERS];
     int lengths[MOST_PARAMETERS], binary[MOST_PARAMETERS];
@@ -104,10 +123,9 @@ static bool send_statement(Connection *connection, const char *sql, const DbValu
     }
     PGconn *handle = connection->link.handle;
     const char *begin = g_steal_pointer(&connection->unsent_begin);
-    bool sent =
-        !begin || (PQenterPipelineMode(handle) && PQsendQueryParams(handle, begin, 0, NULL, NULL, NULL, NULL, 0));
-    sent = sent && PQsendQueryPrepared(handle, statement->name, (int)count, data, lengths, binary, true);
-    return link_sent(&connection->link, sent && (!begin || PQpipelineSync(handle)));
+    bool sent = begin ? queue_text(handle, begin) : !statement->adds_one_row || PQenterPipelineMode(handle);
+    return link_sent(&connection->link,
+                     sent && PQsendQueryPrepared(handle, statement->name, (int)count, data, lengths, binary, true));
 }
 
 /* A plan made for an empty table may read all of a full one, and autovacuum comes a minute late. So a table that has
@@ -139,16 +157,22 @@ static Rows *new_cursor(Db *db, PGresult *result, bool streaming)
 
 static int64_t changed(Rows *rows)
 {
-    return g_ascii_strtoll(PQcmdTuples(((Cursor *)rows)->result), NULL, 10);
+    PGresult *result = ((Cursor *)rows)->result;
+    return result ? g_ascii_strtoll(PQcmdTuples(result), NULL, 10) : 1;
 }
 
 static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
 {
     static const char insert[] = "INSERT INTO ";
     Connection *connection = (Connection *)db;
-    PGresult *result = send_statement(connection, sql, values, count) ? link_collect(&connection->link) : NULL;
-    Rows *rows = result ? new_cursor(db, result, false) : NULL;
-    if (rows && g_str_has_prefix(sql, insert))
+    const Statement *statement = prepare(connection, sql, values, count);
+    /* The first statement is always awaited: a connection that died while idle must show before any COMMIT is sent. */
+    bool is_first = connection->unsent_begin;
+    if (!statement || !send_statement(connection, statement, values, count))
+        return NULL;
+    bool may_queue = statement->adds_one_row && !is_first && ++connection->queued < MOST_QUEUED;
+    Rows *rows = new_cursor(db, may_queue ? NULL : collect(connection), false);
+    if (db_ok(db) && g_str_has_prefix(sql, insert))
         note_growth(connection, sql + strlen(insert), changed(rows));
     return rows;
 }
@@ -157,7 +181,8 @@ static Rows *scan(Db *db, const char *sql)
 {
     Connection *connection = (Connection *)db;
     PQclear(run(connection, NO_TIME_LIMITS "; SET LOCAL enable_seqscan = on"));
-    if (!db_ok(db) || !send_statement(connection, sql, NULL, 0))
+    const Statement *statement = db_ok(db) ? prepare(connection, sql, NULL, 0) : NULL;
+    if (!statement || !send_statement(connection, statement, NULL, 0))
         return NULL;
     PQsetSingleRowMode(connection->link.handle);
     return new_cursor(db, NULL, true);
@@ -191,7 +216,7 @@ static void finish(Rows *rows)
     g_free(cursor);
 }
 
-static void insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
+static void copy_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
 {
     Connection *connection = (Connection *)db;
     Link *link = &connection->link;
@@ -204,6 +229,17 @@ static void insert_rows(Db *db, const char *target, size_t columns, const DbValu
         link_sent(link, PQputCopyEnd(link->handle, NULL)))
         PQclear(link_collect(link));
     note_growth(connection, target, (int64_t)rows);
+}
+
+static void insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
+{
+    if (rows >= FEWEST_COPIED_ROWS || columns > MOST_PARAMETERS) {
+        copy_rows(db, target, columns, values, rows);
+        return;
+    }
+    const char *sql = db_insert_statement(target, columns);
+    for (size_t i = 0; i < rows; i++)
+        db_exec_values(db, sql, values + i * columns, columns);
 }
 
 static bool is_null(Rows *rows, int column)
@@ -241,6 +277,7 @@ static const uint8_t *bytes(Rows *rows, int column, size_t *length)
 static void reconnect(Connection *connection)
 {
     g_hash_table_remove_all(connection->statements);
+    connection->queued = 0;
     g_autoptr(GError) error = NULL;
     if (link_connect(&connection->link, &error))
         return;
@@ -275,7 +312,8 @@ static void commit(Db *db)
         return;
     }
     link->committing = true;
-    PQclear(link_run(link, "COMMIT"));
+    if (link_sent(link, queue_text(link->handle, "COMMIT")))
+        PQclear(collect(connection));
     link->committing = false;
 }
 
@@ -284,6 +322,7 @@ static void rollback(Db *db)
     Connection *connection = (Connection *)db;
     Link *link = &connection->link;
     connection->unsent_begin = NULL;
+    PQclear(collect(connection));
     if (link->handle && PQtransactionStatus(link->handle) != PQTRANS_IDLE && !PQsendQuery(link->handle, "ROLLBACK"))
         link_drop(link);
 }

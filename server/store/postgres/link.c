@@ -85,8 +85,8 @@ static void take_failure(Link *link, const PGresult *result)
         while (!g_str_has_prefix(state, meanings[i].state))
             i++;
         link->db.recourse = meanings[i].recourse;
-        if (link->committing && meanings[i].recourse != RUN_AGAIN)
-            link->db.recourse = GIVE_UP;
+        if (link->committing && g_str_has_prefix(state, "57")) /* it may have come just after the commit */
+            doubt_commit(link);
         db_set_error(&link->db, meanings[i].code, "database error: %s",
                      PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
     }
