@@ -59,8 +59,8 @@ static void keep_in_range(const Table *table, Points *points)
 static bool add_track(Table *table, const Series *series, Track track, Place after, GError **error)
 {
     Request *request = table->request;
-    const Span *span =
-        table->spans ? g_hash_table_lookup(table->spans, &track.branch) : &(Span){0, INT64_MIN, INT64_MAX};
+    const BranchSpan *span =
+        table->spans ? g_hash_table_lookup(table->spans, &track.branch) : &(BranchSpan){0, INT64_MIN, INT64_MAX};
     if (!span)
         return true;
     if (after.position < span->low)

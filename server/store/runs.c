@@ -92,8 +92,8 @@ GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until)
                                     "WHERE project_id = ?1 AND time BETWEEN ?2 AND ?3 GROUP BY branch_id",
                                     project, since, until);
     while (rows_next(rows)) {
-        Span *span = g_new(Span, 1);
-        *span = (Span){rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2)};
+        BranchSpan *span = g_new(BranchSpan, 1);
+        *span = (BranchSpan){rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2)};
         g_hash_table_insert(spans, &span->branch, span);
     }
     return spans;

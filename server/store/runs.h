@@ -30,9 +30,10 @@ GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter);
 
 typedef struct {
     int64_t branch, low, high;
-} Span;
+} BranchSpan;
 
-/* The positions that the runs of a period lie between: a table from (int64_t *) each branch that has any to its Span.
+/* The positions that the runs of a period lie between: a table from (int64_t *) each branch that has any to its
+ * BranchSpan.
  */
 GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until);
 
