@@ -19,7 +19,7 @@ typedef struct {
     int64_t project_id;
     GArray *works;      /* of Work, in the order of their tracks */
     int64_t last_entry; /* 0 when the queue is empty */
-    bool more;          /* entries that the caller waits for may remain */
+    int64_t awaited; /* the newest entry when the call began, so that steady ingest cannot hold the caller for ever */
 
     /* The batch under way. */
     guint done;
@@ -108,8 +108,7 @@ static GPtrArray *read_entries(Db *db, Round *round)
         size_t ids = 0;
         for (guint i = 0; i < entries->len; i++)
             ids += ((const Stale *)entries->pdata[i])->count;
-        round->more = entries->len == limit;
-        if (!round->more || limit >= MOST_ENTRIES || ids * 8 > ROUND_SERIES)
+        if (entries->len < limit || limit >= MOST_ENTRIES || ids * 8 > ROUND_SERIES)
             return entries;
         g_ptr_array_unref(entries);
     }
@@ -120,6 +119,7 @@ static bool plan_round(Db *db, void *context, GError **error)
     Round *round = context;
     g_autoptr(GPtrArray) entries = read_entries(db, round);
     g_autoptr(GHashTable) works = g_hash_table_new_full(track_hash, same_track, NULL, g_free);
+    round->awaited = round->awaited ? round->awaited : analysis_newest_entry(db, round->project_id);
     round->last_entry = 0;
     for (guint i = 0; i < entries->len; i++) {
         merge_entry(works, round->project_id, entries->pdata[i]);
@@ -149,8 +149,8 @@ static bool compute_batch(Db *db, void *context, GError **error)
         const Work *work = &g_array_index(round->works, Work, i);
         Subject *subject = subject_analyse(db, round->project, work, budgets);
         g_ptr_array_add(round->subjects, subject);
-        /* Saving a merged series queues its heir. */
-        round->more |= subject->series && subject->series->id != work->track.series;
+        if (subject->series && subject->series->id != work->track.series)
+            round->awaited = 0; /* saving a merged series queues its heir */
         if (g_get_monotonic_time() > deadline)
             break;
     }
@@ -199,7 +199,7 @@ bool analysis_catch_up(Store *store, int64_t project, GError **error)
     bool ok;
     do
         ok = run_round(store, &round, error);
-    while (ok && round.more);
+    while (ok && round.last_entry && (!round.awaited || round.last_entry < round.awaited));
     pthread_mutex_unlock(lock);
     g_clear_pointer(&round.project, project_free);
     return ok;

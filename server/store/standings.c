@@ -130,6 +130,11 @@ GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t li
     return places;
 }
 
+int64_t analysis_newest_entry(Db *db, int64_t project)
+{
+    return db_scalar(db, "SELECT MAX(id) FROM stale WHERE project_id = ?1", project);
+}
+
 int64_t analysis_turn(Db *db, int64_t project)
 {
     return db_scalar(db, "SELECT turn FROM analysis_turns WHERE project_id = ?1", project);

@@ -44,6 +44,9 @@ void standings_queue(Db *db, int64_t project, const char *pattern);
 /* The newest `limit` measured commits of a branch, newest first, as Places with the time of their last run. */
 GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit);
 
+/* The id of the newest entry in the stale queue, or 0. */
+int64_t analysis_newest_entry(Db *db, int64_t project);
+
 /* Findings are computed in one transaction and written in another. Taking the turn fails if any were written between.
  */
 int64_t analysis_turn(Db *db, int64_t project);

@@ -149,12 +149,13 @@ def test_a_long_history_gives_the_same_changes_however_it_arrives(server, read_e
     assert places(server) == list(range(70, 490, 70))
 
 
-def test_readers_and_writers_together_double_nothing(server):
+def test_readers_and_writers_together_double_nothing(server, start_server):
     values = levels((20, 1000), (20, 1500))
+    other = start_server(db=server.db) if server.db.startswith("postgres") else server
 
-    def job(benchmark):
-        post_history(server, values, benchmark=benchmark, one_by_one=True)
+    def job(benchmark, through):
+        post_history(through, values, benchmark=benchmark, one_by_one=True)
 
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(job, "abcd"))
+        list(pool.map(job, "abcd", [server, other] * 2))
     assert places(server) == [20] * 4 and len(alerts(server, "change")) == 4

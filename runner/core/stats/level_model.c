@@ -212,7 +212,7 @@ void level_model_cut(const LevelModel *model, double rarity, double certainty, S
 {
     int n = model->n;
     double opening = exp(-rarity) / model->cells_per_noise;
-    double forward[STEPS_WINDOW + 1], backward[STEPS_WINDOW + 1], chances[STEPS_WINDOW] = {0};
+    double forward[STEPS_WINDOW + 1] = {0}, backward[STEPS_WINDOW + 1] = {0}, chances[STEPS_WINDOW] = {0};
     sweep(model, false, opening, forward);
     sweep(model, true, opening, backward);
     for (int at = STEPS_SHORTEST; at <= n - STEPS_SHORTEST; at++)

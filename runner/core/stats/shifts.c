@@ -67,7 +67,7 @@ static bool has_like_step(const Steps *steps, const Step *step, double part)
 static void find_tail_steps(const Percentiles *history, ShiftStatistic statistic, double smallest, double caution,
                             Steps found[STATISTIC_COUNT])
 {
-    Tail tail;
+    Tail tail = {0};
     Steps relative, *steps = &found[statistic];
     gather_tail(history, statistic, &tail);
     steps_find(tail.relative, tail.n, smallest, caution, &relative);
