@@ -31,7 +31,7 @@ struct Rows {
 /* Failures go to db_set_error. Nothing but `rollback`, `finish` and `close` is called after one. */
 struct Driver {
     const char *clustered;       /* what stands for the schema's clustered mark; NULL where tables are heaps */
-    const char *after_migration; /* a script for whenever the schema has changed, or NULL */
+    const char *after_migration; /* a script for whenever the schema has changed */
     const char *list_columns;    /* a query for the table, name and type of each column, in order */
 
     /* The writer is opened first and closed last. */

@@ -52,7 +52,7 @@ bool migrate(Db *db, void (*then)(Db *db, void *context), void *context, GError 
     for (const EmbeddedFile *file = embedded_files; file->path && db_ok(db); file++)
         if (migration_number(file) > applied)
             apply(db, file);
-    if (applied < known && db->driver->after_migration && db_ok(db))
+    if (applied < known && db_ok(db))
         db->driver->script(db, db->driver->after_migration);
     if (then && db_ok(db))
         then(db, context);

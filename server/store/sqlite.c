@@ -226,6 +226,17 @@ static bool begin_migration(Db *db)
     return has_schema;
 }
 
+/* Without statistics SQLite takes project_id = ? for ten rows, and reads a whole project in place of a better index.
+ * These fixed ones say that a project is large, and a branch a tenth of it. */
+static const char after_migration[] =
+    "ANALYZE sqlite_schema; DELETE FROM sqlite_stat1;"
+    "INSERT INTO sqlite_stat1 SELECT t.name, iif(t.wr AND i.origin = 'pk', t.name, i.name), '1000000 ' || ("
+    "SELECT group_concat(CASE WHEN i.\"unique\" AND c.seqno = (SELECT max(seqno) FROM pragma_index_info(i.name)) "
+    "THEN 1 WHEN c.name = 'project_id' THEN 1000000 WHEN c.name = 'branch_id' AND c.seqno = 1 THEN 100000 "
+    "ELSE max(1, 12 - 2 * c.seqno) END, ' ') FROM pragma_index_info(i.name) c) "
+    "FROM pragma_table_list t, pragma_index_list(t.name) i WHERE t.schema = 'main';"
+    "ANALYZE sqlite_schema";
+
 static void accept_schema(Db *db)
 {
     sqlite3_db_config(((Connection *)db)->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
@@ -280,6 +291,7 @@ static Db *open_connection(const char *location, bool writer, GError **error)
 
 const Driver sqlite_driver = {
     .clustered = "WITHOUT ROWID",
+    .after_migration = after_migration,
     .list_columns = "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c "
                     "WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' ORDER BY t.name, c.cid",
     .open = open_connection,
