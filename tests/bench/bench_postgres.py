@@ -1,0 +1,101 @@
+"""Ingest, history and size on PostgreSQL with its default settings, against a bare COPY of the same samples."""
+
+import struct
+import tempfile
+from pathlib import Path
+
+import numpy
+
+from load import PROJECT, Connection, compact, median_ms, run_document, samples, seconds, table
+from support.postgres import Cluster
+from support.server import Server
+
+RUNS, RESULTS, SAMPLES = 1000, 100, 200
+ALL_RESULTS = RUNS * RESULTS
+INT8 = 20
+
+
+def text_rows(run, rows):
+    return "".join(f"{run}\t{i}\t{{{','.join(map(str, row))}}}\n" for i, row in enumerate(rows)).encode()
+
+
+def binary_rows(run, rows):
+    cells = numpy.zeros((RESULTS, SAMPLES), [("length", ">i4"), ("value", ">i8")])
+    cells["length"], cells["value"] = 8, rows
+    return b"".join(struct.pack(">hiqiq6i", 3, 8, run, 8, i, 20 + row.nbytes, 1, 0, INT8, SAMPLES, 1) + row.tobytes()
+                    for i, row in enumerate(cells))
+
+
+def measure_copy(cluster, data, form):
+    """One COPY of everything from a file, in one transaction, into a table with no index."""
+    url, path = cluster.new_database(), cluster.folder / "samples"
+    path.write_bytes(data)
+    path.chmod(0o644)
+    cluster.sql("CREATE TABLE results (run BIGINT, series BIGINT, samples BIGINT[]); CHECKPOINT", url)
+    elapsed = seconds(lambda: cluster.sql(f"\\copy results FROM '{path}' (FORMAT {form})", url))
+    assert int(cluster.sql("SELECT count(*) FROM results", url)) == ALL_RESULTS
+    size = int(cluster.sql("SELECT pg_total_relation_size('results')", url))
+    cluster.drop_database(url)
+    return elapsed, size
+
+
+def table_sizes(cluster, url):
+    lines = cluster.sql("SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables", url).splitlines()
+    return {name: int(size) for name, size in (line.split("|") for line in lines)}
+
+
+def measure_tailmark(cluster, server, bodies):
+    connection = Connection(server.port)
+    cluster.sql("CHECKPOINT")
+    log_start = cluster.sql("SELECT pg_current_wal_lsn()")
+    ingest = seconds(lambda: [connection.call("POST", f"{PROJECT}/runs", body) for body in bodies])
+    deferred = seconds(lambda: connection.get(f"{PROJECT}/changes"))
+    log = int(cluster.sql(f"SELECT pg_current_wal_lsn() - '{log_start}'"))
+    [series] = connection.get(f"{PROJECT}/series?benchmark=case7")["series"]
+    path = f"{PROJECT}/series/{series['id']}/history?limit={RUNS}"
+    assert len(connection.get(path)["points"]) == RUNS
+    history = median_ms(lambda: connection.call("GET", path), 200)
+    sizes = table_sizes(cluster, server.db)
+    return ingest, deferred, history, log, sizes, seconds(lambda: connection.call("GET", "/api/v1/backup"))
+
+
+def main():
+    random = numpy.random.default_rng(8)
+    bodies, text, binary = [], [], [b"PGCOPY\n\xff\r\n\0" + bytes(8)]
+    for number in range(RUNS):
+        rows = samples(random, RESULTS, SAMPLES)
+        bodies.append(compact(run_document(number, rows)))
+        text.append(text_rows(number, rows))
+        binary.append(binary_rows(number, rows))
+
+    with Cluster(fsync="on", shared_buffers="128MB") as cluster, tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder), cluster.new_database())
+        try:
+            ingest, deferred, history, log, sizes, backup = measure_tailmark(cluster, server, bodies)
+        finally:
+            server.stop()
+        copy, copy_size = measure_copy(cluster, b"".join(text), "text")
+        binary_copy, _ = measure_copy(cluster, b"".join(binary) + b"\xff\xff", "binary")
+
+    def rate(elapsed):
+        return f"{ALL_RESULTS / elapsed:,.0f}"
+
+    def each(size):
+        return f"{size / ALL_RESULTS:,.0f}"
+
+    table(
+        (f"{RUNS} runs of {RESULTS} x {SAMPLES} samples", "Tailmark", "bare COPY", "ratio", "goal"),
+        ("results a second", rate(ingest), rate(copy), f"{copy / ingest:.2f}x", "0.5x"),
+        ("  with all deferred work", rate(ingest + deferred), "", f"{copy / (ingest + deferred):.2f}x", ""),
+        ("  against a binary COPY", "", rate(binary_copy), f"{binary_copy / ingest:.2f}x", ""),
+        ("history, ms", f"{history:.2f}", "", "", "5"),
+        ("bytes a result", each(sum(sizes.values())), each(copy_size), "", ""),
+        ("  samples", each(sizes["chunks"]), "", "", ""),
+        ("  summaries and their index", each(sizes["points"]), "", "", ""),
+        ("write-ahead log, bytes a result", each(log), "", "", ""),
+        ("backup, results a second", rate(backup), "", "", ""),
+    )
+
+
+if __name__ == "__main__":
+    main()
