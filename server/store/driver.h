@@ -19,6 +19,11 @@ struct Db {
     bool is_writer;
     bool in_batch; /* the transaction holds several jobs */
 
+    /* Ids of one project that this transaction has reserved and not yet used, and how often it has taken ids. */
+    struct SpareIds {
+        int64_t project, next, count, takes;
+    } spare_ids;
+
     /* What the writer remembers between transactions. A rollback empties the cache. */
     GHashTable *series_cache;
     size_t fresh_points;

@@ -86,6 +86,7 @@ static GError *transact(Db *db, bool write, Task *const *tasks, size_t count)
         size_t fresh_points = db->fresh_points;
         db->recourse = RUN_APART;
         db->in_batch = count > 1;
+        db->spare_ids = (struct SpareIds){0};
         db->driver->begin(db, write);
         bool ok = db_ok(db);
         for (size_t i = 0; ok && i < count; i++)
