@@ -1,7 +1,7 @@
--- Tokens, browser sessions and retention. No secret is stored: only its hash, found by the first bytes of that hash.
+-- Tokens, browser sessions and housekeeping. No secret is stored: only its hash, found by the first bytes of that hash.
 
--- Tells this installation's cookie from that of another one on the same host. Set at first start.
-ALTER TABLE installation ADD COLUMN cookie_name TEXT;
+-- Random, and set at first start. It tells this installation's cookie and exports from those of others.
+ALTER TABLE installation ADD COLUMN name TEXT;
 
 CREATE TABLE tokens (
     selector BIGINT NOT NULL PRIMARY KEY,
@@ -29,7 +29,8 @@ CREATE INDEX sessions_by_token ON sessions (token_id, expires);
 CREATE TABLE retention (
     project_id BIGINT NOT NULL PRIMARY KEY,
     branch_days BIGINT NOT NULL, -- 0 is for ever
-    sample_days BIGINT NOT NULL
+    sample_days BIGINT NOT NULL,
+    next_sweep BIGINT NOT NULL
 ) /* clustered */;
 
 -- The runs whose samples retention has dropped.
@@ -37,4 +38,20 @@ CREATE TABLE thinned_runs (
     project_id BIGINT NOT NULL,
     id BIGINT NOT NULL,
     PRIMARY KEY (project_id, id)
+) /* clustered */;
+
+CREATE INDEX runs_excluded ON runs (project_id, id) WHERE excluded IS NOT NULL;
+
+-- Where each run that came from an export was first stored, so that no import adds it again.
+CREATE TABLE run_origins (
+    project_id BIGINT NOT NULL,
+    id BIGINT NOT NULL,
+    origin TEXT NOT NULL,
+    PRIMARY KEY (project_id, id)
+) /* clustered */;
+CREATE UNIQUE INDEX run_origins_by_origin ON run_origins (project_id, origin);
+
+-- Projects that are gone, and whose larger tables are still being emptied.
+CREATE TABLE deleted_projects (
+    id BIGINT NOT NULL PRIMARY KEY
 ) /* clustered */;

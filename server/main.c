@@ -6,6 +6,8 @@
 #include "api/sessions.h"
 #include "jobs.h"
 #include "log.h"
+#include "store/copy.h"
+#include "store/location.h"
 #include <locale.h>
 #include <malloc.h>
 #include <signal.h>
@@ -14,7 +16,7 @@
 #include <unistd.h>
 
 typedef struct {
-    char *db, *listen, *url, *tls_certificate, *tls_key, *admin_token_file;
+    char *db, *listen, *url, *tls_certificate, *tls_key, *admin_token_file, *copy_to;
     int request_seconds;
     gboolean public_read, new_admin_token, routes, version;
 } Options;
@@ -27,10 +29,11 @@ static void options_clear(Options *options)
     g_free(options->tls_certificate);
     g_free(options->tls_key);
     g_free(options->admin_token_file);
+    g_free(options->copy_to);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-static bool parse_options(Options *options, int argc, char **argv, GError **error)
+static bool parse_options(Options *options, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
         {"db", 0, 0, G_OPTION_ARG_FILENAME, &options->db, "A SQLite file or a postgresql:// URL (tailmark.db)", "DB"},
@@ -45,6 +48,8 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
         {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &options->tls_key, "The certificate's PEM key", "FILE"},
         {"request-timeout", 0, 0, G_OPTION_ARG_INT, &options->request_seconds, "For a client to send a request (120)",
          "SECONDS"},
+        {"copy-to", 0, 0, G_OPTION_ARG_FILENAME, &options->copy_to,
+         "Copy the whole installation to an empty database, verify it, and exit", "DB"},
         {"routes", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->routes,
          "List the routes and who may use them"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version"},
@@ -55,11 +60,14 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
     g_option_context_set_description(context, "Example:\n  tailmark-server --db results.db --listen 127.0.0.1:8080\n");
     g_option_context_add_main_entries(context, entries, NULL);
     options->request_seconds = 120;
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    g_auto(GStrv) arguments = location_hide_passwords(argv);
+    if (!g_option_context_parse_strv(context, &arguments, error)) {
+        *strchrnul((*error)->message, '=') = '\0'; /* a misspelt option's value may hold a password */
         return false;
+    }
     if (!options->db)
         options->db = g_strdup("tailmark.db");
-    if (argc > 1)
+    if (g_strv_length(arguments) > 1)
         return fail(error, ERROR_INVALID, "there is an argument with no option before it (see --help)");
     return options->request_seconds > 0 || fail(error, ERROR_INVALID, "--request-timeout: must be at least 1");
 }
@@ -93,7 +101,7 @@ static void print_routes(void)
 /* Returns the name of the session cookie. */
 static char *settle_admin_token(Store *store, const Options *options, GError **error)
 {
-    bool is_shared = g_str_has_prefix(options->db, "postgresql://") || g_str_has_prefix(options->db, "postgres://");
+    bool is_shared = location_is_postgres(options->db);
     g_autofree char *usual_file = g_strconcat(is_shared ? "tailmark" : options->db, ".admin-token", NULL);
     AdminTokenSource source = {.file = options->admin_token_file ? options->admin_token_file : usual_file,
                                .is_shared = is_shared,
@@ -157,6 +165,14 @@ static bool serve(const Options *options, const sigset_t *stop_signals, GError *
     return true;
 }
 
+static void copy(const Options *options, GError **error)
+{
+    Copied copied;
+    if (store_copy_from(options->db, options->copy_to, &copied, error))
+        printf("Copied and verified %" G_GINT64_FORMAT " rows of %" G_GINT64_FORMAT " tables.\n", copied.rows,
+               copied.tables);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -176,12 +192,14 @@ int main(int argc, char **argv)
 
     g_auto(Options) options = {0};
     g_autoptr(GError) error = NULL;
-    if (parse_options(&options, argc, argv, &error) && options.version)
+    if (parse_options(&options, argv, &error) && options.version)
         puts("tailmark-server " TAILMARK_VERSION);
     else if (!error && options.routes)
         print_routes();
     else if (!error && sodium_init() < 0)
         g_set_error(&error, TAILMARK_ERROR, ERROR_INTERNAL, "libsodium cannot start");
+    else if (!error && options.copy_to)
+        copy(&options, &error);
     else if (!error)
         serve(&options, &stop_signals, &error);
     if (error)

@@ -102,8 +102,7 @@ bool token_revoke(Db *db, int64_t project, int64_t id)
 char *installation_claim(Db *db)
 {
     g_autofree char *fresh = g_strdup_printf("tailmark_%08x", randombytes_random());
-    g_autoptr(Rows) rows =
-        db_query(db, "UPDATE installation SET cookie_name = coalesce(cookie_name, ?1) RETURNING cookie_name", fresh);
+    g_autoptr(Rows) rows = db_query(db, "UPDATE installation SET name = coalesce(name, ?1) RETURNING name", fresh);
     return rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
 }
 
