@@ -52,7 +52,7 @@ static Draft draft_begin(const char *kind, int64_t about, const Project *project
     g_autofree char *escaped = g_uri_escape_string(branch, NULL, false);
     draft.alert->kind = g_strdup(kind);
     draft.alert->key = g_strdup_printf("%s:%" G_GINT64_FORMAT, kind, about);
-    draft.alert->occasion = g_strdup_printf("%s:%s:%s", kind, branch, occasion ? occasion : "");
+    draft.alert->occasion = g_strdup_printf("%s:%s", branch, occasion ? occasion : "");
     draft.alert->path =
         g_strdup_printf("/projects/%s/series/%" G_GINT64_FORMAT "?branch=%s", project->name, series->id, escaped);
     g_string_printf(draft.text, "On %s, testbed %s: ", branch, series->testbed);
@@ -154,7 +154,7 @@ Alert *alert_of_budget(const Subject *subject, const Point *point, const BudgetC
 
 Alert *alert_of_silence(const Project *project, const char *branch, const Standing *standing)
 {
-    Draft draft = draft_begin("silent", standing->place.result, project, branch, standing->series, NULL);
+    Draft draft = draft_begin("silent", standing->place.result, project, branch, standing->series, ":silence");
     char last[TIME_TEXT_SIZE];
     time_text(last, standing->place.time);
     g_string_append_printf(draft.text, "no result since %s. If it was removed on purpose, archive it.", last);

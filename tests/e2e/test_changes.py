@@ -159,3 +159,21 @@ def test_readers_and_writers_together_double_nothing(server, start_server):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(job, "abcd", [server, other] * 2))
     assert places(server) == [20] * 4 and len(alerts(server, "change")) == 4
+
+
+def test_excluding_renaming_and_archiving(server):
+    post_history(server, levels((12, 1000)))
+    runs = [post_commit(server, index, {"decode": 2000})["id"] for index in range(12, 15)]
+    [change] = changes(server)
+    server.request("PATCH", f"runs/{runs[0]}", {"excluded": "noisy host"}, status=200)
+    assert changes(server) == []
+    server.request("PATCH", f"runs/{runs[0]}", {"excluded": None}, status=200)
+    assert [again["id"] for again in changes(server)] == [change["id"]]
+
+    server.request("PATCH", f"changes/{change['id']}", {"state": "accepted"}, status=200)
+    post_history(server, levels((5, 2000)), first=15, benchmark="unpack")
+    assert server.request("POST", "renames", {"from": "decode", "to": "unpack"}).status < 300
+    [renamed] = changes(server)
+    assert (renamed["benchmark"], renamed["state"]) == ("unpack", "accepted")
+    server.request("PATCH", f"series/{renamed['series']}", {"archived": True}, status=200)
+    assert changes(server) == [] and server.get("overview")["rows"] == []
