@@ -63,9 +63,12 @@ bool access_check_origin(const Request *request, GError **error)
            fail(error, ERROR_FORBIDDEN, "X-Tailmark: a browser's write must send this header, with the value 1");
 }
 
+/* A feed reader sends its password only when challenged. Anywhere else that would open a dialog in browsers. */
 static bool unauthorized(const Request *request, const char *cause, GError **error)
 {
-    reply_header(request->exchange, "WWW-Authenticate", "Bearer realm=\"Tailmark\"");
+    bool is_feed = g_str_has_suffix(request->route->path, ".atom");
+    reply_header(request->exchange, "WWW-Authenticate",
+                 is_feed ? "Basic realm=\"Tailmark\"" : "Bearer realm=\"Tailmark\"");
     return fail(error, ERROR_UNAUTHORIZED, "Authorization: %s", cause);
 }
 

@@ -60,10 +60,6 @@ static void remove_series(Db *db, int64_t project, const int64_t *ids, size_t co
     db_exec(db, "DELETE FROM series WHERE project_id = ?1 AND coalesce(merged_into, id)" IN_LIST, project, list);
     db_exec(db, "DELETE FROM changes WHERE project_id = ?1 AND series_id" IN_LIST, project, list);
     db_exec(db, "DELETE FROM standings WHERE project_id = ?1 AND series_id" IN_LIST, project, list);
-    db_exec(db,
-            "DELETE FROM benchmark_aliases WHERE project_id = ?1 AND NOT EXISTS (SELECT 1 FROM series s WHERE "
-            "s.project_id = ?1 AND s.benchmark = benchmark_aliases.benchmark AND s.merged_into IS NULL)",
-            project);
     analysis_turn_take(db, project, analysis_turn(db, project)); /* findings under way must not bring rows back */
     project_forget_series(db, project);
 }
