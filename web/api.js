@@ -88,6 +88,5 @@ export async function getBenchmarkSetting(benchmark) {
 }
 
 /** @param {string} benchmark @param {Partial<Api.BenchmarkSetting>} changes */
-export async function changeBenchmarkSetting(benchmark, changes) {
-  return send('PUT', 'benchmark-settings', { ...(await getBenchmarkSetting(benchmark)), ...changes });
-}
+export const changeBenchmarkSetting = (benchmark, changes) =>
+  send('PUT', 'benchmark-settings', { benchmark, ...changes });

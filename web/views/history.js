@@ -20,7 +20,7 @@ import { listWith, pageUrl, param, paramList, setState } from '../router.js';
 import { messageOf } from '../ui/actions.js';
 import { branchSelect, stateSelect } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
-import { breakable, budgetLabel,, chip, chipsOf, commitLink } from '../ui/labels.js';
+import { breakable, budgetLabel, chip, chipsOf, commitLink } from '../ui/labels.js';
 import { card, nothingHere, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 import { changeLog } from './attention.js';
@@ -279,7 +279,12 @@ export const historyView = {
       title: fullName(series),
       content: [
         pageHead(
-          [breakable(series.benchmark), chipsOf(series), setting.muted && chip('muted'), series.archived && chip('archived')],
+          [
+            breakable(series.benchmark),
+            chipsOf(series),
+            setting.muted && chip('muted'),
+            series.archived && chip('archived'),
+          ],
           [
             `Testbed ${series.testbed}`,
             hardware.length > 1 ? `${hardware.length} kinds of hardware` : hardware[0],

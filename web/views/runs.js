@@ -19,7 +19,7 @@ const COLUMNS = [
       excluded != null && chip('excluded'),
     ],
   },
-  { label: 'Age', kind: 'minor subtle',, cell: ({ time }) => age(time) },
+  { label: 'Age', kind: 'minor subtle', cell: ({ time }) => age(time) },
   { label: 'Commit', cell: ({ git }) => commitLink(git?.commit) },
   { label: 'Branch', kind: 'wrap', cell: ({ branch }) => branchName(branch) },
   { label: 'Testbed', cell: ({ testbed }) => testbed },
