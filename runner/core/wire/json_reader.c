@@ -197,6 +197,25 @@ static bool scan_scalar(Scanner *scanner)
     return true;
 }
 
+/* Reads a whole number of up to eight digits that a comma follows, as most samples are, with no branch on its length.
+ * Nine bytes must be readable. NULL for anything else. */
+static inline const char *scan_short_integer(const char *text, double *value)
+{
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    bytes = GUINT64_FROM_LE(bytes) ^ 0x3030303030303030; /* a digit becomes its value */
+    uint64_t others = ((bytes + 0x0606060606060606) | bytes) & 0xF0F0F0F0F0F0F0F0;
+    int length = others ? __builtin_ctzll(others) / 8 : 8;
+    if (!length || text[length] != ',' || *text == '0')
+        return NULL;
+    /* Neighbours are joined into pairs, fours, and then all eight. */
+    bytes <<= 64 - 8 * length;
+    bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FF;
+    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFF;
+    *value = (uint32_t)(bytes * 10000 + (bytes >> 32));
+    return text + length;
+}
+
 /* Lifts the array at the scanner's position if it holds only plain numbers, and at most `most`; else changes nothing.
  * Returns how many it read. */
 static size_t try_packing(Scanner *scanner, size_t most)
@@ -205,7 +224,9 @@ static size_t try_packing(Scanner *scanner, size_t most)
     size_t n = 0, room = 0;
     for (const char *at = scanner->at, *start; n <= most;) {
         start = skip_space(at + 1);
-        at = json_scan_number(start, &number);
+        at = scanner->end - start > 8 ? scan_short_integer(start, &number) : NULL;
+        if (!at)
+            at = json_scan_number(start, &number);
         if (!at || !isfinite(number) || (fabs(number) >= 0x1p53 && is_long_integer(start, at)))
             break;
         if (n == room) {
