@@ -12,8 +12,6 @@ from support.postgres import PASSWORD, USER, Cluster, free_port, wait_until
 
 pytestmark = pytest.mark.sqlite_only  # they bring their own database, so the pass on PostgreSQL would only repeat them
 
-QUICK = "?options=-c%20statement_timeout%3D1s"
-
 
 @pytest.fixture
 def server(start_server, new_postgres):
@@ -110,15 +108,23 @@ def test_connections_that_were_cut_while_idle_cost_no_request(cluster, server):
     assert stored_numbers(server) == [0, 1, 2]
 
 
-def test_a_database_that_hangs_is_given_up_on(cluster, new_postgres, start_server):
-    server = start_server(db=new_postgres() + QUICK)
+def test_a_statement_that_takes_too_long_stores_nothing(cluster, new_postgres, start_server):
+    server = start_server(db=new_postgres() + "?options=-c%20statement_timeout%3D1s")
+    before_each_run(cluster, server.db, "PERFORM pg_sleep(30)")
+    assert_unavailable(server.request("POST", "runs", run_of(1)))
+    assert server.get("/api/v1/projects")["projects"] == []
+
+
+def test_a_database_that_hangs_is_given_up_on(cluster, server):
     server.post_run(run_of(1))
     server.get("changes")
     writer = int(cluster.sql(f"SELECT pid FROM pg_stat_activity WHERE usename = '{USER}' "
                              "AND datname = current_database() ORDER BY backend_start LIMIT 1", server.db))
     os.kill(writer, signal.SIGSTOP)
     try:
-        assert_unavailable(server.request("POST", "runs", run_of(2)))
+        reply = server.request("POST", "runs", run_of(2))
+        assert_unavailable(reply)
+        assert "did not answer in time" in reply.json["detail"]
     finally:
         os.kill(writer, signal.SIGCONT)
     server.post_run(run_of(2))

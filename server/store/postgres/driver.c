@@ -123,7 +123,8 @@ static bool send_statement(Connection *connection, const Statement *statement, c
     }
     PGconn *handle = connection->link.handle;
     const char *begin = g_steal_pointer(&connection->unsent_begin);
-    bool sent = begin ? queue_text(handle, begin) : !statement->adds_one_row || PQenterPipelineMode(handle);
+    bool sent = begin ? queue_text(handle, begin) && PQsendFlushRequest(handle)
+                      : !statement->adds_one_row || PQenterPipelineMode(handle);
     return link_sent(&connection->link,
                      sent && PQsendQueryPrepared(handle, statement->name, (int)count, data, lengths, binary, true));
 }
@@ -290,7 +291,7 @@ static void begin(Db *db, bool write)
 {
     Connection *connection = (Connection *)db;
     Link *link = &connection->link;
-    link->wait_ms = link->usual_wait_ms;
+    link->wait_ms = PROMPT_WAIT_MS;
     if (link->handle)
         PQclear(link_collect(link)); /* the end of the last read */
     else
@@ -337,9 +338,9 @@ static bool begin_migration(Db *db)
 {
     Connection *connection = (Connection *)db;
     begin(db, true);
+    PQclear(run(connection, NO_TIME_LIMITS "; SET LOCAL lock_timeout = 0"));
     connection->link.wait_ms = -1;
-    PQclear(run(connection,
-                NO_TIME_LIMITS "; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(" MIGRATION_LOCK ")"));
+    PQclear(run(connection, "SELECT pg_advisory_xact_lock(" MIGRATION_LOCK ")"));
     bool has_schema = db_scalar(db, "SELECT count(*) FROM pg_class t WHERE " OUR_TABLES) > 0;
     if (has_schema && !db_scalar(db, "SELECT obj_description(to_regclass('migrations'), 'pg_class') = " MARK))
         db_set_error(db, ERROR_INTERNAL,

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 
-#define SETUP_WAIT_MS 5000
 #define GRACE_MS 1000 /* for the database's own time-out to arrive first */
 
 /* Every query is written for nested loops over indexes, in the order of its joins, and is planned once.
@@ -123,6 +122,8 @@ PGresult *link_next(Link *link)
         take_failure(link, result);
     else if (link->handle && PQstatus(link->handle) != CONNECTION_OK)
         lose_connection(link);
+    else if (result && g_str_equal(PQcmdStatus(result), "BEGIN"))
+        link->wait_ms = link->usual_wait_ms;
     return result;
 }
 
@@ -170,14 +171,14 @@ static bool set_up(Link *link, GError **error)
         return fail(error, ERROR_INVALID, "its encoding is %s; create it with ENCODING 'UTF8'", encoding);
     PQsetNoticeReceiver(link->handle, take_notice, link);
     PQsetnonblocking(link->handle, true);
-    link->wait_ms = SETUP_WAIT_MS;
+    link->wait_ms = PROMPT_WAIT_MS;
     g_autoptr(PGresult) timeout = link_run(link, session_setup);
     if (!timeout) {
         g_propagate_error(error, g_steal_pointer(&link->db.error));
         return false;
     }
     gint64 ms = g_ascii_strtoll(PQgetvalue(timeout, 0, 0), NULL, 10);
-    link->wait_ms = link->usual_wait_ms = ms ? (int)MIN(ms + GRACE_MS, INT_MAX) : -1;
+    link->usual_wait_ms = ms ? (int)MIN(ms + GRACE_MS, INT_MAX) : -1;
     return true;
 }
 

@@ -3,12 +3,15 @@
 #include "store/driver.h"
 #include <libpq-fe.h>
 
+/* For an answer that takes the database no work, up to that to BEGIN: so a hung database shows soon. */
+#define PROMPT_WAIT_MS 5000
+
 typedef struct {
     Db db;
     char *url;
     PGconn *handle;    /* NULL while there is no connection */
     int usual_wait_ms; /* for an answer: a little longer than statement_timeout, or -1 for no limit */
-    int wait_ms;       /* the same, in this transaction */
+    int wait_ms;       /* for the next answer */
     bool committing;   /* a COMMIT of writes is on its way, so a failure leaves their fate unknown */
 } Link;
 
