@@ -56,17 +56,6 @@ $(BUILD)/examples/%: $(BUILD)/obj/plain/runner/examples/%.o $(BUILD)/libtailmark
 	@echo "  link $@"
 	@$(CC) $(PLAIN_FLAGS) $(LDFLAGS) -o $@ $< -L$(BUILD) -ltailmark $(EXAMPLE_LIBS) -lm
 
-PREFIX ?= /usr/local
-
-.PHONY: runner examples install-runner
+.PHONY: runner examples
 runner: $(BUILD)/tailmark $(BUILD)/libtailmark.a
 examples: $(EXAMPLES)
-
-install-runner: runner
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/tailmark
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(BUILD)/libtailmark.a
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" runner/include/tailmark.h
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/libexec/tailmark" $(PARTS)/tailmark-spawn
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/libexec/tailmark/python" runner/python/tailmark_worker.py
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/libexec/tailmark/python/tailmark" runner/python/tailmark/*.py \
-		$(PARTS)/python/tailmark/_tailmark.so

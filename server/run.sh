@@ -1,13 +1,13 @@
 #!/bin/sh
 # run.sh BUILD DATA LISTEN: what `make run` does. Starts a server on DATA/tailmark.db, times the example workloads,
-# posts them, and serves until Ctrl-C.
+# posts them, and serves until Ctrl-C. RUNS says how often each is timed.
 set -eu
 build=$(realpath "$1")
 mkdir -p "$2"
 data=$(realpath "$2")
 listen=$3
 log=$data/server.log
-runs=8
+runs=${RUNS:-8}
 unset TAILMARK_ADMIN_TOKEN TAILMARK_TOKEN
 
 server=
@@ -33,7 +33,7 @@ fi
 
 export TAILMARK_SERVER="$url" TAILMARK_PROJECT=examples TAILMARK_TOKEN_FILE="$data/tailmark.db.admin-token"
 echo "Timing the example workloads $runs times..."
-for _ in $(seq $runs); do
+for _ in $(seq "$runs"); do
     "$build/examples/demo" | "$build/tailmark" post - >"$log.post" 2>&1 || { cat "$log.post" >&2 && exit 1; }
 done
 rm "$log.post"
