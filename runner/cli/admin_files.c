@@ -36,6 +36,10 @@ static bool download(const Invocation *invocation, const char *route, GError **e
 
     g_autofree char *linked = realpath(path, NULL);
     const char *target = linked ? linked : path;
+    g_autofree char *journal = g_strconcat(target, "-wal", NULL);
+    if (g_file_test(journal, G_FILE_TEST_EXISTS))
+        return fail(error, ERROR_CONFLICT, "%s is a database in use, or has the journal %s: choose another name", path,
+                    journal);
     g_autofree char *partial = g_strconcat(target, ".XXXXXX", NULL);
     int descriptor = g_mkstemp(partial);
     if (descriptor < 0)

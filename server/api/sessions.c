@@ -102,8 +102,6 @@ static bool sign_in(Request *request, GError **error)
 static bool sign_out(Request *request, GError **error)
 {
     const char *cookie = exchange_cookie(request->exchange, request->app->cookie_name);
-    if (!access_check_origin(request, error))
-        return false;
     if (cookie)
         session_end(request->db, SESSION_COOKIE, cookie);
     set_cookie(request, "", 0);

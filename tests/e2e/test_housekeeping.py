@@ -1,0 +1,208 @@
+"""Excluding, renaming, archiving, deleting and retention."""
+
+import json
+import random
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from support.access import RUN, is_signed_in, make_token, sign_in, stopped
+from support.histories import changes, commit, levels, post_commit, post_history
+from support.postgres import wait_until
+
+
+@pytest.fixture
+def admin(server, tailmark):
+    return lambda *arguments, **options: tailmark("admin", *arguments, env=server.cli_env(), **options)
+
+
+def names(server, **query):
+    return sorted(series["benchmark"] for series in server.get("series", **query)["series"])
+
+
+def overview(server):
+    return sorted(row["benchmark"] for row in server.get("overview")["rows"])
+
+
+def test_an_excluded_run_leaves_history_and_comes_back_whole(server, admin):
+    post_history(server, levels((10, 100)))
+    bad = [post_commit(server, index, {"decode": [200, 201, 199.5]})["id"] for index in range(10, 15)]
+    before = server.history("decode")
+    for run in bad:
+        admin("exclude", run, "the host was swapping")
+    server.request("PATCH", f"runs/{bad[0]}", {"excluded": "another reason"}, status=200)
+    assert server.history("decode") == before[:10] and server.get("overview")["rows"][0]["p50"] < 110
+    assert server.get(f"runs/{bad[0]}")["excluded"] == "another reason"
+    assert server.get(f"results/{bad[0] + 1}")["samples"] == [200, 201, 199.5]
+    for run in bad + bad[:1]:
+        admin("include", run)
+    assert server.history("decode") == before and server.get("overview")["rows"][0]["p50"] == 200
+    for body in ({}, {"excluded": " "}, {"excluded": True}):
+        assert server.request("PATCH", f"runs/{bad[0]}", body, status=400).json["detail"].startswith("excluded")
+
+
+def test_a_rename_carries_history_triage_settings_and_budgets(server, admin):
+    post_history(server, levels((10, 100), (6, 200)))
+    [change] = changes(server)
+    server.request("PATCH", f"changes/{change['id']}", {"state": "accepted", "note": "known"}, status=200)
+    server.request("PUT", "benchmark-settings", {"benchmark": "decode", "smallest_change": 0.2}, status=200)
+    server.request("POST", "budgets", {"benchmark": "decode", "percentile": 50, "limit": 150}, status=201)
+    for old, new in [("decode", "read"), ("read", "parse"), ("parse", "decode"), ("decode", "final")]:
+        admin("rename", old, new)
+        assert names(server) == overview(server) == [new]
+        assert [(c["id"], c["benchmark"], c["note"]) for c in changes(server)] == [(change["id"], new, "known")]
+        assert [setting["benchmark"] for setting in server.get("benchmark-settings")["settings"]] == [new]
+        assert [budget["benchmark"] for budget in server.get("budgets")["budgets"]] == [new]
+    for index, name in enumerate(["decode", "read", "parse", "final"], 16):
+        post_commit(server, index, {name: 200})
+    assert names(server) == ["final"] and len(server.history("read")) == 20
+
+    post_commit(server, 20, {"other": 1})
+    assert "no benchmark" in admin("rename", "absent", "x", status=2).stderr
+    assert "old name of 'final'" in admin("rename", "other", "read", status=2).stderr
+    assert "old name of 'final'" in admin("rename", "read", "other", status=2).stderr
+
+
+def test_a_merge_joins_histories_and_keeps_triage_and_old_links(server, admin):
+    post_history(server, levels((8, 100), (6, 200)), benchmark="first")
+    post_history(server, levels((4, 200)), first=14, benchmark="second")
+    post_history(server, levels((4, 200)), first=18, benchmark="third")
+    post_commit(server, 3, {"first": {"value": 7, "params": {"size": 1}}})
+    [change] = changes(server)
+    server.request("PATCH", f"changes/{change['id']}", {"state": "dismissed"}, status=200)
+    assert "renamed 1 series and merged 1" in admin("rename", "first", "second").stderr
+    admin("rename", "second", "third")
+    assert names(server) == overview(server) == ["third", "third"]
+    points = server.get(f"series/{change['series']}/history")["points"]
+    assert [point["commit"] for point in points] == [commit(index) for index in range(22)]
+    assert [(c["benchmark"], c["state"]) for c in changes(server)] == [("third", "dismissed")]
+
+    admin("exclude", points[0]["run"], "bad")
+    assert len(server.get(f"series/{change['series']}/history")["points"]) == 21
+    assert "merged into" in admin("delete-series", change["series"], "--yes", status=2).stderr
+    admin("delete-series", server.get(f"series/{change['series']}")["id"], "--yes")
+    assert len(server.get("runs")["runs"]) == 1 and overview(server) == ["third"] and changes(server) == []
+
+
+def test_an_archived_series_keeps_its_history_and_a_result_revives_it(server, admin):
+    series = post_commit(server, 0, {"old": 1, "live": 2})["results"][0]["series"]
+    admin("archive", series)
+    assert names(server) == overview(server) == ["live"] and names(server, archived="true") == ["live", "old"]
+    row = admin("series", "old").stdout.splitlines()[1].split()
+    assert (row[0], row[-1]) == (str(series), "yes") and len(server.get(f"series/{series}/history")["points"]) == 1
+    admin("unarchive", series)
+    assert names(server) == ["live", "old"]
+    admin("archive", series)
+    post_commit(server, 1, {"old": 1})
+    assert names(server) == ["live", "old"]
+
+
+def test_deleting_a_run_takes_what_only_it_had(server, admin):
+    post_commit(server, 0, {"decode": 1})
+    parked = post_commit(server, 1, {"parked": 5})["id"]
+    admin("exclude", parked, "for now")
+    typo = post_commit(server, 2, {"decode": 2, "dceode": 3, "parked": 6}, branch="mian", key="job")["id"]
+    assert "add --yes" in admin("delete-run", typo, status=2).stderr
+    admin("delete-run", typo, "--yes")
+    for path in (f"runs/{typo}", f"results/{typo + 1}"):
+        server.request("GET", path, status=404)
+    assert names(server) == ["decode", "parked"] and [b["name"] for b in server.get("branches")["branches"]] == ["main"]
+    admin("include", parked)
+    post_commit(server, 2, {"dceode": 4}, key="job")
+    assert [len(server.history(name)) for name in ("decode", "parked", "dceode")] == [1, 1, 1]
+
+
+def test_deleting_a_series_leaves_the_others_exact(server, admin):
+    chance = random.Random(3)
+    outcomes = {f"b{number}": [chance.random() for _ in range(3000)] for number in range(6)}  # several chunks
+    runs = [post_commit(server, index, outcomes) for index in range(2)]
+    admin("exclude", runs[0]["id"], "bad")
+    doomed = runs[0]["results"][1]
+    admin("delete-series", doomed["series"], "--yes")
+    admin("include", runs[0]["id"])
+    del outcomes["b1"]
+    for run in runs:
+        document = server.get(f"runs/{run['id']}/document")
+        assert {result["benchmark"]: result["samples"] for result in document["results"]} == outcomes
+    for name, samples in outcomes.items():
+        assert [server.get(f"results/{p['result']}")["samples"] for p in server.history(name)] == [samples] * 2
+    server.request("GET", f"results/{doomed['id']}", status=404)
+    post_commit(server, 2, {"b1": 1})
+    assert len(server.history("b1")) == 1
+
+
+def test_a_deleted_project_leaves_nothing_to_its_namesake(server, admin):
+    post_history(server, levels((8, 100), (8, 200)))
+    server.post_run(RUN, project="other")
+    token = make_token(server, "write")["token"]
+    browser = sign_in(server, token=token)
+    admin("delete-project", "demo", "--yes")
+    assert admin("projects").stdout == "other\n"
+    server.post_run(RUN)
+    server.request("GET", "runs", token=token, status=401)
+    assert not is_signed_in(server, browser) and len(server.history("decode")) == 1 and changes(server) == []
+
+
+@pytest.mark.sqlite_only
+def test_deleting_a_project_empties_every_table_of_the_schema(server):
+    """Fails when the schema has a table that the list in server/store/tables.c lacks."""
+    for project in ("demo", "other"):
+        server.post_run(RUN, project=project)
+    with stopped(server) as db:
+        columns = {table: db.execute("SELECT name, type FROM pragma_table_info(?)", [table]).fetchall()
+                   for table, in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+                   if not table.startswith("sqlite_")}
+        tables = [table for table in columns if ("project_id", "BIGINT") in columns[table]]
+        assert set(columns) - set(tables) == {"migrations", "installation", "projects", "deleted_projects"}
+        for far, table in enumerate(tables, 2**52):  # a far-off number is never due, and names nothing
+            row = [1 if name == "project_id" else far if kind == "BIGINT" else "x" for name, kind in columns[table]]
+            db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        db.execute("UPDATE stale SET series_count = 0, series = x''")
+    server.request("DELETE", "", status=204)
+    with stopped(server) as db:
+        assert [table for table in tables if db.execute(f"SELECT 1 FROM {table} WHERE project_id = 1").fetchall()] == []
+    assert len(server.get("/api/v1/projects/other/runs")["runs"]) == 1
+
+
+def test_settings_from_the_command_line(server, admin):
+    admin("settings", "--default-branch", "trunk", "--track", "release/*, lts", "--public")
+    project = json.loads(admin("settings").stdout)
+    assert (project["default_branch"], project["tracked_branches"]) == ("trunk", ["release/*", "lts"])
+    server.get("runs", token=None)
+    admin("settings", "--private", "--track", "")
+    server.request("GET", "runs", token=None, status=401)
+    assert server.get("")["tracked_branches"] == []
+
+
+def test_retention_removes_what_it_previewed_and_no_more(server, admin):
+    def post(days, branch):
+        start = datetime.now(timezone.utc) - timedelta(days=days)
+        outcomes = {"decode": [chance.lognormvariate(5, 1) for _ in range(150)], "size": 7, "broken": {"error": "no"}}
+        return post_commit(server, 0, outcomes, start=start, git={"branch": branch})["id"]
+
+    chance = random.Random(5)
+    server.request("PATCH", "", {"tracked_branches": ["release/*"]}, status=200)
+    thinned = [post(100, "main"), post(100, "release/1"), post(20, "topic")]
+    expired, whole = [post(100, "gone"), post(40, "topic")], [post(1, "main"), post(1, "topic")]
+    history, every_run = server.history("decode"), server.get("runs")["runs"]
+    assert server.get("retention") == {"branch_days": None, "sample_days": None}
+
+    rules = {"branch_days": 30, "sample_days": 10}
+    assert server.request("POST", "retention/preview", rules, status=200).json == {
+        "runs": 2, "results": 6, "thinned_runs": 3, "samples": 750, "branches": ["gone", "topic"]}
+    flags = ["--branch-days", 30, "--sample-days", "10d"]
+    assert "2 runs with 6 results, from gone topic" in admin("retention", *flags).stdout
+    assert server.get("retention")["branch_days"] is None and server.get("runs")["runs"] == every_run
+
+    admin("retention", *flags, "--yes")
+    wait_until(lambda: server.request("POST", "retention/preview", rules).json["samples"] == 0)
+    assert {run["id"] for run in server.get("runs")["runs"]} == set(thinned + whole)
+    server.request("GET", f"results/{expired[0] + 1}", status=404)
+    assert [len(server.get(f"results/{run + 1}")["samples"] or []) for run in thinned + whole] == [0, 0, 0, 150, 150]
+    assert server.get(f"results/{thinned[0] + 1}")["p99"] == history[0]["p99"]
+    admin("exclude", thinned[0], "points are rebuilt from the kept summary")
+    admin("include", thinned[0])
+    assert server.history("decode") == history and server.history("size")[0]["p50"] == 7
+    admin("retention", "--branch-days", "off", "--yes")
+    assert server.get("retention") == {"branch_days": None, "sample_days": 10}
+    server.request("PUT", "retention", {"sample_days": 0}, status=400)

@@ -1,0 +1,145 @@
+"""Export and import of a whole project, and the backup command."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from support.access import RUN
+from support.histories import changes, commit, levels, post_commit, post_history
+
+IDS = {"id", "run", "result", "series", "previous_result", "url", "revision", "name", "origin"}
+
+
+def without_ids(value):
+    if isinstance(value, dict):
+        return {key: without_ids(each) for key, each in value.items() if key not in IDS or isinstance(each, dict)}
+    return [without_ids(each) for each in value] if isinstance(value, list) else value
+
+
+def everything(server, project):
+    """What the API says of a project, but for its ids."""
+    def get(path, **query):
+        return server.get(f"/api/v1/projects/{project}/{path}".rstrip("/"), **query)
+
+    series, runs = get("series", archived="true")["series"], get("runs")["runs"]
+    branches = [branch["name"] for branch in get("branches")["branches"]]
+    return without_ids({
+        "settings": [get(path) for path in ("", "retention", "budgets", "benchmark-settings", "changes")],
+        "branches": branches, "runs": runs, "all series": series,
+        "documents": [get(f"runs/{run['id']}/document") for run in runs],
+        "histories": [get(f"series/{each['id']}/history", branch=branch) for each in series for branch in branches],
+    })
+
+
+def fill(server):
+    chance = random.Random(7)
+    server.request("PATCH", "", {"default_branch": "trunk", "tracked_branches": ["lts/*"],
+                                 "repository_url": "https://example.org/r"}, status=200)
+    values = levels((10, 100), (8, 200), (8, 400))
+    for index in chance.sample(range(26), 26):
+        details = {"frames": 3, "params": {"size": 1.5}, "tags": ["a"], "version": "2"}
+        outcomes = {"old name": values[index], "dé\ncode": {"samples": [chance.random() for _ in range(20)]} | details}
+        post_commit(server, index * 2, outcomes, branch="trunk", machine={"cpu": "x", "cores": 2})
+    for _ in range(2):  # twins with no key are two runs
+        post_commit(server, 60, {"twin": 1, "broken": {"error": "no"}}, branch="topic")
+    server.post_run(RUN | {"git": {"commit": commit(3), "dirty": True}})
+    server.post_run(RUN | {"git": {"commit": commit(70), "branch": "trunk", "pull_request": 7, "fork": True}})
+    keyed = server.post_run(RUN | {"key": "job-1"})
+    server.request("PATCH", f"runs/{keyed['id']}", {"excluded": "bad host"}, status=200)
+    server.request("PATCH", f"series/{keyed['results'][0]['series']}", {"archived": True}, status=200)
+    server.request("POST", "renames", {"from": "old name", "to": "new name"}, status=200)
+    server.request("POST", "budgets", {"benchmark": "new*", "percentile": 99, "fps": 30}, status=201)
+    server.request("PUT", "benchmark-settings", {"benchmark": "twin", "muted": True}, status=200)
+    server.request("PUT", "retention", {"sample_days": 36500}, status=200)
+    triage = {"state": "accepted", "note": "on purpose", "link": "https://example.org/1"}
+    server.request("PATCH", f"changes/{changes(server, benchmark='new name')[0]['id']}", triage, status=200)
+
+
+def test_a_project_moves_whole_and_only_once(start_server, tailmark, tmp_path):
+    source, target = start_server(), start_server()
+    fill(source)
+    original = everything(source, "demo")
+    tailmark("admin", "export", "demo.jsonl", env=source.cli_env())
+    assert (tmp_path / "demo.jsonl").stat().st_mode & 0o777 == 0o600
+    assert "added 31 runs" in tailmark("admin", "import", "demo.jsonl", env=target.cli_env()).stderr
+    assert everything(target, "demo") == original
+
+    back = tailmark("admin", "export", "-", env=target.cli_env()).stdout
+    for server in (source, target):
+        assert "added 0 runs" in tailmark("admin", "import", "demo.jsonl", env=server.cli_env()).stderr
+        assert "added 0 runs" in tailmark("admin", "import", "-", input=back, env=server.cli_env()).stderr
+        assert everything(server, "demo") == original
+
+    target.request("POST", "runs", RUN | {"key": "job-1"}, status=200)
+    post_commit(target, 52, {"old name": 400}, branch="trunk", machine={"cpu": "x", "cores": 2})
+    assert len(target.history("new name")) == 27
+    assert [alert for alert in target.get("alerts")["alerts"] if alert["kind"] == "change"] == []
+
+
+def test_an_import_restores_a_deleted_run_and_leaves_the_rest_alone(server, tailmark):
+    post_history(server, levels((10, 100), (8, 200)))
+    server.request("PATCH", "", {"public_read": True}, status=200)
+    [change] = changes(server)
+    server.request("PATCH", f"changes/{change['id']}", {"note": "first thought"}, status=200)
+    exported = server.request("GET", "export", status=200).body
+    history = server.history("decode")
+    server.request("PATCH", "", {"public_read": False}, status=200)
+    server.request("PATCH", f"changes/{change['id']}", {"note": "second thought"}, status=200)
+    server.request("DELETE", f"runs/{history[3]['run']}", status=204)
+    assert server.request("POST", "import", exported, status=200).json == {
+        "added": 1, "known": 17, "settings_applied": False}
+    assert without_ids(server.history("decode")) == without_ids(history) and not server.get("")["public_read"]
+    assert [each["note"] for each in changes(server)] == ["second thought"]
+
+
+def test_a_long_export_goes_in_batches_and_a_cut_one_says_so(server, tailmark, tmp_path):
+    chance = random.Random(2)
+    for index in range(5):
+        post_commit(server, index, {"decode": [chance.random() for _ in range(40000)]})
+    lines = server.request("GET", "export", status=200).body.splitlines(keepends=True)
+    env = server.cli_env("copy")
+    (tmp_path / "cut").write_bytes(b"".join(lines[:-1]))
+    assert "cut short" in tailmark("admin", "import", "cut", env=env, status=2).stderr
+    (tmp_path / "bad").write_bytes(b"".join(lines[:5] + [b"\n", lines[5].replace(b'"unit":"ns",', b"")] + lines[6:]))
+    assert "bad: line 7: results[0].unit" in tailmark("admin", "import", "bad", env=env, status=2).stderr
+    (tmp_path / "saved").write_bytes(b"\xef\xbb\xbf" + b"".join(lines).replace(b"\n", b"\r\n\r\n"))
+    tailmark("admin", "import", "saved", env=env)
+    assert everything(server, "copy") == everything(server, "demo")
+
+
+def test_what_is_no_export_is_refused_whole(server, tailmark, tmp_path):
+    post_history(server, levels((10, 100), (8, 200)))
+    server.request("PATCH", f"changes/{changes(server)[0]['id']}", {"link": "https://example.org"}, status=200)
+    good = server.request("GET", "export", status=200).body
+    for content, cause in [(b"", "empty"), (json.dumps(RUN).encode(), "tailmark import"),
+                           (good.decode().encode("utf-16"), "UTF-16"),
+                           (good.replace(b'"format":1', b'"format":2'), "format"),
+                           (good.replace(b"https://example.org", b"javascript:x"), "link"),
+                           (good.replace(b'"type":"change"', b'"type":"other"'), "line 20: type")]:
+        (tmp_path / "file").write_bytes(content)
+        assert cause in tailmark("admin", "import", "file", env=server.cli_env("copy"), status=2).stderr
+    assert [project["name"] for project in server.get("/api/v1/projects")["projects"]] == ["demo"]
+
+    chance, lines = random.Random(1), [json.loads(line) for line in good.splitlines()]
+    for _ in range(150):  # any one member may be anything
+        line = json.loads(json.dumps(chance.choice([lines[0], lines[1], lines[-2], lines[-2]])))
+        inner = chance.choice([line] + [each for each in line.values() if isinstance(each, dict)])
+        inner[chance.choice(list(inner))] = chance.choice([None, "", "x", -1, 1e300, [], [1], {}, {"a": [2]}, True])
+        assert server.request("POST", "import", json.dumps(line).encode()).status in (200, 400, 409), line
+    server.get("attention")
+
+
+@pytest.mark.sqlite_only
+def test_a_backup_is_private_whole_and_never_half_written(start_server, tailmark, tmp_path):
+    server = start_server()
+    post_history(server, levels((3, 100)))
+    tailmark("admin", "backup", "backup.db", env=server.cli_env())
+    file = tmp_path / "backup.db"
+    saved = file.read_bytes()
+    tailmark("admin", "backup", "backup.db", env=server.cli_env(token="wrong"), status=2)
+    assert file.read_bytes() == saved and file.stat().st_mode & 0o777 == 0o600
+    assert [path.name for path in tmp_path.glob("backup*")] == ["backup.db"]
+    assert "in use" in tailmark("admin", "backup", Path(server.db), env=server.cli_env(), status=2).stderr
+    assert everything(start_server(db=str(file)), "demo") == everything(server, "demo")
