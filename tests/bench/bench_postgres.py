@@ -12,6 +12,7 @@ from support.server import Server
 
 RUNS, RESULTS, SAMPLES = 1000, 100, 200
 ALL_RESULTS = RUNS * RESULTS
+ROUNDS = 3  # in turn, and the median counts: whichever goes first pays for a new cluster's memory and log files
 INT8 = 20
 
 
@@ -56,7 +57,19 @@ def measure_tailmark(cluster, server, bodies):
     assert len(connection.get(path)["points"]) == RUNS
     history = median_ms(lambda: connection.call("GET", path), 200)
     sizes = table_sizes(cluster, server.db)
-    return ingest, deferred, history, log, sizes, seconds(lambda: connection.call("GET", "/api/v1/backup"))
+    backup = seconds(lambda: connection.call("GET", "/api/v1/backup"))
+    return ingest, deferred, history, backup, log, sum(sizes.values()), sizes["chunks"], sizes["points"]
+
+
+def measure_round(cluster, bodies, text, binary):
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder), cluster.new_database())
+        try:
+            ours = measure_tailmark(cluster, server, bodies)
+        finally:
+            server.stop()
+    cluster.drop_database(server.db)
+    return *ours, *measure_copy(cluster, text, "text"), *measure_copy(cluster, binary, "binary")
 
 
 def main():
@@ -68,20 +81,17 @@ def main():
         text.append(text_rows(number, rows))
         binary.append(binary_rows(number, rows))
 
-    with Cluster(fsync="on", shared_buffers="128MB") as cluster, tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), cluster.new_database())
-        try:
-            ingest, deferred, history, log, sizes, backup = measure_tailmark(cluster, server, bodies)
-        finally:
-            server.stop()
-        copy, copy_size = measure_copy(cluster, b"".join(text), "text")
-        binary_copy, _ = measure_copy(cluster, b"".join(binary) + b"\xff\xff", "binary")
+    inputs = bodies, b"".join(text), b"".join(binary) + b"\xff\xff"
+    with Cluster(fsync="on", shared_buffers="128MB") as cluster:
+        rounds = [measure_round(cluster, *inputs) for _ in range(ROUNDS)]
+    ingest, deferred, history, backup, log, size, chunks, points, copy, copy_size, binary_copy, _ = numpy.median(
+        rounds, axis=0)
 
     def rate(elapsed):
         return f"{ALL_RESULTS / elapsed:,.0f}"
 
-    def each(size):
-        return f"{size / ALL_RESULTS:,.0f}"
+    def each(total):
+        return f"{total / ALL_RESULTS:,.0f}"
 
     table(
         (f"{RUNS} runs of {RESULTS} x {SAMPLES} samples", "Tailmark", "bare COPY", "ratio", "goal"),
@@ -89,9 +99,9 @@ def main():
         ("  with all deferred work", rate(ingest + deferred), "", f"{copy / (ingest + deferred):.2f}x", ""),
         ("  against a binary COPY", "", rate(binary_copy), f"{binary_copy / ingest:.2f}x", ""),
         ("history, ms", f"{history:.2f}", "", "", "5"),
-        ("bytes a result", each(sum(sizes.values())), each(copy_size), "", ""),
-        ("  samples", each(sizes["chunks"]), "", "", ""),
-        ("  summaries and their index", each(sizes["points"]), "", "", ""),
+        ("bytes a result", each(size), each(copy_size), "", ""),
+        ("  samples", each(chunks), "", "", ""),
+        ("  summaries and their index", each(points), "", "", ""),
         ("write-ahead log, bytes a result", each(log), "", "", ""),
         ("backup, results a second", rate(backup), "", "", ""),
     )
