@@ -8,7 +8,7 @@
 
 #define MOST_PARAMETERS 32
 #define MOST_QUEUED 64
-#define FEWEST_COPIED_ROWS 8 /* fewer are inserted, since a COPY takes round trips of its own */
+#define FEWEST_COPIED_ROWS 256 /* fewer are inserted, since a COPY takes round trips of its own */
 #define FIRST_ANALYSIS_ROWS 32
 #define MIGRATION_LOCK "1416449387" /* "TmMk" */
 #define MARK "'Tailmark'"           /* the comment on the table `migrations` */
@@ -112,7 +112,8 @@ static bool queue_text(PGconn *handle, const char *sql)
     return PQenterPipelineMode(handle) && PQsendQueryParams(handle, sql, 0, NULL, NULL, NULL, NULL, 0);
 }
 
-static bool send_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count)
+static bool send_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count,
+                           bool queued)
 {
     uint64_t numbers[MOST_PARAMETERS];
     const char *data[MOST_PARAMETERS];
@@ -123,10 +124,19 @@ static bool send_statement(Connection *connection, const Statement *statement, c
     }
     PGconn *handle = connection->link.handle;
     const char *begin = g_steal_pointer(&connection->unsent_begin);
-    bool sent = begin ? queue_text(handle, begin) && PQsendFlushRequest(handle)
-                      : !statement->adds_one_row || PQenterPipelineMode(handle);
+    bool sent =
+        begin ? queue_text(handle, begin) && PQsendFlushRequest(handle) : !queued || PQenterPipelineMode(handle);
     return link_sent(&connection->link,
                      sent && PQsendQueryPrepared(handle, statement->name, (int)count, data, lengths, binary, true));
+}
+
+/* With `may_queue` the answer may be left for later, and is then NULL. That of a transaction's first statement never
+ * is: a connection that died while idle must show before any COMMIT is sent. */
+static PGresult *execute(Connection *connection, const Statement *statement, const DbValue *values, size_t count,
+                         bool may_queue)
+{
+    bool queued = may_queue && !connection->unsent_begin && ++connection->queued < MOST_QUEUED;
+    return send_statement(connection, statement, values, count, queued) && !queued ? collect(connection) : NULL;
 }
 
 /* A plan made for an empty table may read all of a full one, and autovacuum comes a minute late. So a table that has
@@ -167,12 +177,9 @@ static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
     static const char insert[] = "INSERT INTO ";
     Connection *connection = (Connection *)db;
     const Statement *statement = prepare(connection, sql, values, count);
-    /* The first statement is always awaited: a connection that died while idle must show before any COMMIT is sent. */
-    bool is_first = connection->unsent_begin;
-    if (!statement || !send_statement(connection, statement, values, count))
+    if (!statement)
         return NULL;
-    bool may_queue = statement->adds_one_row && !is_first && ++connection->queued < MOST_QUEUED;
-    Rows *rows = new_cursor(db, may_queue ? NULL : collect(connection), false);
+    Rows *rows = new_cursor(db, execute(connection, statement, values, count, statement->adds_one_row), false);
     if (db_ok(db) && g_str_has_prefix(sql, insert))
         note_growth(connection, sql + strlen(insert), changed(rows));
     return rows;
@@ -183,7 +190,7 @@ static Rows *scan(Db *db, const char *sql)
     Connection *connection = (Connection *)db;
     PQclear(run(connection, NO_TIME_LIMITS "; SET LOCAL enable_seqscan = on"));
     const Statement *statement = db_ok(db) ? prepare(connection, sql, NULL, 0) : NULL;
-    if (!statement || !send_statement(connection, statement, NULL, 0))
+    if (!statement || !send_statement(connection, statement, NULL, 0, false))
         return NULL;
     PQsetSingleRowMode(connection->link.handle);
     return new_cursor(db, NULL, true);
@@ -232,15 +239,29 @@ static void copy_rows(Db *db, const char *target, size_t columns, const DbValue 
     note_growth(connection, target, (int64_t)rows);
 }
 
+static void insert_arrays(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
+{
+    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
+    g_string_append(g_string_append(sql, target), " SELECT ");
+    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+    DbValue arrays[MOST_PARAMETERS];
+    for (size_t i = 0; i < columns; i++) {
+        g_string_append_printf(sql, "%sunnest(?%zu::%s)", i ? ", " : "", i + 1, value_array_type(&values[i]));
+        GByteArray *array = values_as_array(&values[i], columns, rows);
+        g_ptr_array_add(owner, array);
+        arrays[i] = db_bytes(array->data, array->len);
+    }
+    Connection *connection = (Connection *)db;
+    const Statement *statement = prepare(connection, g_intern_string(sql->str), NULL, 0);
+    if (statement)
+        PQclear(execute(connection, statement, arrays, columns, true));
+    note_growth(connection, target, (int64_t)rows);
+}
+
 static void insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
 {
-    if (rows >= FEWEST_COPIED_ROWS || columns > MOST_PARAMETERS) {
-        copy_rows(db, target, columns, values, rows);
-        return;
-    }
-    const char *sql = db_insert_statement(target, columns);
-    for (size_t i = 0; i < rows; i++)
-        db_exec_values(db, sql, values + i * columns, columns);
+    bool is_small = rows < FEWEST_COPIED_ROWS && columns <= MOST_PARAMETERS;
+    (is_small ? insert_arrays : copy_rows)(db, target, columns, values, rows);
 }
 
 static bool is_null(Rows *rows, int column)

@@ -27,6 +27,40 @@ const char *value_encode(const DbValue *value, uint64_t *room, int *length)
     return (const char *)room;
 }
 
+static void append_word(GByteArray *out, uint32_t word)
+{
+    g_byte_array_append(out, (const uint8_t *)&(uint32_t){GUINT32_TO_BE(word)}, sizeof word);
+}
+
+static void append_value(GByteArray *out, const DbValue *value)
+{
+    uint64_t room;
+    int length;
+    const char *data = value_encode(value, &room, &length);
+    append_word(out, (uint32_t)length);
+    if (data)
+        g_byte_array_append(out, (const uint8_t *)data, (guint)length);
+}
+
+const char *value_array_type(const DbValue *value)
+{
+    static const char *const names[] = {
+        [DB_INT] = "int8[]", [DB_REAL] = "float8[]", [DB_TEXT] = "text[]", [DB_BYTES] = "bytea[]"};
+    return names[value->type];
+}
+
+GByteArray *values_as_array(const DbValue *first, size_t columns, size_t rows)
+{
+    /* Dimensions, whether it may hold NULL, the elements' type, their count, and the first index. */
+    const uint32_t header[] = {1, 1, value_oid(first), (uint32_t)rows, 1};
+    GByteArray *out = g_byte_array_sized_new((guint)(sizeof header + 12 * rows));
+    for (size_t i = 0; i < G_N_ELEMENTS(header); i++)
+        append_word(out, header[i]);
+    for (size_t i = 0; i < rows; i++)
+        append_value(out, &first[i * columns]);
+    return out;
+}
+
 GByteArray *values_for_copy(const DbValue *values, size_t columns, size_t rows)
 {
     static const uint8_t header[19] = "PGCOPY\n\377\r\n", trailer[] = {0xff, 0xff};
@@ -35,13 +69,7 @@ GByteArray *values_for_copy(const DbValue *values, size_t columns, size_t rows)
     for (size_t i = 0; i < rows * columns; i++) {
         if (i % columns == 0)
             g_byte_array_append(out, (const uint8_t *)&width, sizeof width);
-        uint64_t room;
-        int length;
-        const char *data = value_encode(&values[i], &room, &length);
-        const uint32_t prefix = GUINT32_TO_BE((uint32_t)length);
-        g_byte_array_append(out, (const uint8_t *)&prefix, sizeof prefix);
-        if (data)
-            g_byte_array_append(out, (const uint8_t *)data, (guint)length);
+        append_value(out, &values[i]);
     }
     return g_byte_array_append(out, trailer, sizeof trailer);
 }
