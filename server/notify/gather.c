@@ -74,7 +74,7 @@ static bool enqueue(Db *db, void *context, GError **error)
 {
     const Gathering *gathering = context;
     const Webhook *webhook = gathering->webhook;
-    g_autoptr(Project) locked = project_lock_quietly(db, webhook->project);
+    project_free(project_lock_quietly(db, webhook->project));
     int64_t now = time_now();
     if (!webhook_advance(db, webhook, gathering->last_alert, MAX(webhook->paced_until, now) + PACE_MS))
         return true;

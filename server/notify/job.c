@@ -57,7 +57,7 @@ static bool list_due(Db *db, void *context, GError **error)
 static bool claim(Db *db, void *context, GError **error)
 {
     Flight *flight = context;
-    g_autoptr(Project) locked = project_lock_quietly(db, flight->webhook->project);
+    project_free(project_lock_quietly(db, flight->webhook->project));
     int64_t now = time_now();
     delivery_free(flight->delivery);
     flight->delivery = delivery_claim(db, flight->webhook, now, now + LEASE_MS);
@@ -102,7 +102,7 @@ static void judge(Flight *flight)
 static bool record(Db *db, void *context, GError **error)
 {
     const Flight *flight = context;
-    g_autoptr(Project) locked = project_lock_quietly(db, flight->webhook->project);
+    project_free(project_lock_quietly(db, flight->webhook->project));
     if (flight->answer.done)
         delivery_finish(db, flight->webhook, flight->delivery, &flight->outcome);
     else
