@@ -3,46 +3,29 @@
 import contextlib
 import itertools
 import json
-import shutil
-import socket
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.installation import manual_blocks, run_of
-from support.postgres import PASSWORD, Cluster, free_port, unprivileged, unprivileged_folder, wait_until
+from support.nginx import nginx
+from support.postgres import PASSWORD, Cluster, free_port, wait_until
 
 CLIENTS, RUNS_A_STAGE, MOST_RUNS = 4, 20, 3000
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextlib.contextmanager
 def balancer(servers):
     """nginx with the manual's configuration; gives its URL."""
-    folder, port = unprivileged_folder(), free_port()
+    port = free_port()
     [site] = manual_blocks("nginx")
     site = site.replace("listen 80;", f"listen 127.0.0.1:{port};")
     for number, server in enumerate(servers, 11):
         site = site.replace(f"10.0.0.{number}:8080", f"127.0.0.1:{server.port}")
     assert "10.0.0." not in site
-    paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"daemon off; pid pid; error_log stderr crit; events {{}} http {{ access_log off; {paths} {site} }}")
-    (folder / "nginx.conf").chmod(0o644)
-    nginx = subprocess.Popen([*unprivileged("TERM"), "/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "log"])
-    try:
-        wait_until(lambda: is_listening(port))
+    with nginx(site, port):
         yield f"http://127.0.0.1:{port}"
-    finally:
-        nginx.terminate()
-        nginx.wait(30)
-        shutil.rmtree(folder)
 
 
 @contextlib.contextmanager
