@@ -50,6 +50,6 @@ export function fill(parent, ...children) {
 }
 
 /** The parts that are there, with a separator between them. @param {Child[]} parts @param {string} [separator] */
-export function joined(parts, separator = ' · ') {
+export function joined(parts, separator = '\u00a0· ') {
   return parts.filter(Boolean).map((part, index) => [index > 0 && separator, part]);
 }

@@ -25,7 +25,7 @@ export function scaleOf(value, unit) {
 /** @param {string} digits @param {Scale} scale @param {string} unit */
 export function withUnit(digits, scale, unit) {
   const signed = digits.replace(/^-/, MINUS);
-  return SCALES.has(unit) ? signed + SPACE + scale.label : signed + scale.label + (unit && SPACE + unit);
+  return SCALES.has(unit) ? signed + SPACE + scale.label : signed + scale.label + (unit && ` ${unit}`);
 }
 
 /** Three significant digits: "1.04 ms". @param {Api.Figure | undefined} value @param {string} unit */
@@ -137,3 +137,6 @@ export const shortened = (text, length) => (text.length > length ? `${text.slice
 
 /** Orders names as people do: "size=9" before "size=10". */
 export const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+/** Time first. @param {string} a @param {string} b */
+export const byMetric = (a, b) => (a === b ? 0 : Number(b === 'time') - Number(a === 'time') || byName(a, b));

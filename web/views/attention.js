@@ -56,39 +56,47 @@ function commitGroup({ commit, time, changes }) {
   ];
 }
 
-/** @param {Child} lead @param {Api.Series} series @param {string} href @param {Child} story */
-const troubleItem = (lead, series, href, story) =>
+/** @param {Child} lead @param {Api.Series} series @param {string} href @param {Child} story @param {boolean} [mayBeDead] */
+const troubleItem = (lead, series, href, story, mayBeDead) =>
   h(
     'li.item',
     null,
     h('div.lead', null, lead),
     h('div.story', null, nameLink(series, href), h('p.subtle.clamped', null, story, ' · ', series.testbed)),
-    h('div.buttons', null, canWrite() && [muteButton(series.benchmark), archiveButton(series)]),
+    h('div.buttons', null, canWrite() && [muteButton(series.benchmark), mayBeDead && archiveButton(series)]),
   );
 
 /** @param {Api.Attention} attention @param {string} branch */
 function troubles({ budgets, failed, silent, creep }, branch) {
-  /** @template T @param {string} id @param {string} title @param {T[]} items @param {(item: T) => Child} draw */
-  const group = (id, title, items, draw) =>
-    items.length > 0 && [h('div.group-head', null, h('h3', null, title)), itemList(id, items, draw)];
+  if (![budgets, failed, silent, creep].some((items) => items.length)) return null;
   return [
-    group('budgets', 'Missed budgets', budgets, ({ series, result, budget }) =>
+    h('div.group-head', null, h('h3', null, 'Budgets and health')),
+    itemList('budgets', budgets, ({ series, result, budget }) =>
       troubleItem(budgetLabel(budget), series, seriesUrl(series.id, branch, result), budgetText(budget, series.unit)),
     ),
-    group('failed', 'Failed', failed, ({ series, result, error, time }) =>
-      troubleItem(status('bad', 'cross', 'Failed'), series, pageUrl(`results/${result}`), [age(time), ' · ', error]),
+    itemList('failed', failed, ({ series, result, error, time }) =>
+      troubleItem(
+        status('bad', 'cross', 'Failed'),
+        series,
+        pageUrl(`results/${result}`),
+        [age(time), ' · ', error],
+        true,
+      ),
     ),
-    group('creep', 'Creeping', creep, ({ series, ratio, since_commit: since, points }) =>
+    itemList('creep', creep, ({ series, ratio, since_commit: since, points }) =>
       troubleItem(ratioLabel(ratio, 'regressed'), series, seriesUrl(series.id, branch), [
-        `Little by little, over ${counted(points, 'result')}`,
+        `Worse little by little, over ${counted(points, 'result')}`,
         since && [' since ', commitLink(since)],
       ]),
     ),
-    group('silent', 'Gone silent', silent, ({ series, last_time: lastTime }) =>
-      troubleItem(status('warn', 'question', 'Silent'), series, seriesUrl(series.id, branch), [
-        'Last result ',
-        age(lastTime),
-      ]),
+    itemList('silent', silent, ({ series, last_time: lastTime }) =>
+      troubleItem(
+        status('warn', 'question', 'Silent'),
+        series,
+        seriesUrl(series.id, branch),
+        ['Last result ', age(lastTime)],
+        true,
+      ),
     ),
   ];
 }

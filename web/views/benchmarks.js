@@ -3,7 +3,7 @@ import { sparkline } from '../charts/sparkline.js';
 import { distinct, grouped } from '../collections.js';
 import { branchParam, seriesUrl } from '../context.js';
 import { fill, h } from '../dom.js';
-import { NOTHING, byName, counted, formatCount, formatShare, formatValue, fullName } from '../format.js';
+import { NOTHING, byMetric, byName, counted, formatCount, formatShare, formatValue, fullName } from '../format.js';
 import { noteState, pageUrl, param, setState } from '../router.js';
 import { actionButton } from '../ui/actions.js';
 import { asOptions, stateSelect } from '../ui/controls.js';
@@ -42,7 +42,7 @@ function entriesOf(rows) {
       const [family, name] = [familyOf(row), fullName(row)];
       return { row, family, name, words: `${family} ${name} ${row.tags.join(' ')}`.toLowerCase() };
     })
-    .sort((a, b) => byName(a.family, b.family) || byName(a.row.metric, b.row.metric) || byName(a.name, b.name));
+    .sort((a, b) => byName(a.family, b.family) || byMetric(a.row.metric, b.row.metric) || byName(a.name, b.name));
 }
 
 /** @param {Entry[]} entries */

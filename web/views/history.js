@@ -7,6 +7,7 @@ import { seriesUrl } from '../context.js';
 import { fill, h } from '../dom.js';
 import {
   branchName,
+  byMetric,
   byName,
   formatTime,
   fullName,
@@ -158,9 +159,7 @@ function metricTabs({ series, relatives, branch }) {
   const sameCase = relatives.filter(
     (each) => rowKey({ ...each, metric: series.metric, unit: series.unit }) === rowKey(series),
   );
-  const metrics = [...grouped(sameCase, ({ metric }) => metric)].sort(
-    ([a], [b]) => Number(b === 'time') - Number(a === 'time') || byName(a, b),
-  );
+  const metrics = [...grouped(sameCase, ({ metric }) => metric)].sort(([a], [b]) => byMetric(a, b));
   return (
     metrics.length > 1 &&
     h(

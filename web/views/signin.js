@@ -12,7 +12,7 @@ export function signInPage(then, problem) {
   return notice(
     'Sign in',
     problem && h('p.problem.reason', { role: 'alert' }, problem),
-    h('p', null, 'Open the sign-in link that the server printed, or paste a token.'),
+    h('p', null, 'Open the link that the server or ', h('code', null, 'tailmark login'), ' prints, or paste a token.'),
     form(
       field(
         'Token',

@@ -1,0 +1,164 @@
+// A benchmark's history, and one result.
+import assert from 'node:assert/strict';
+import { drawn, saved, settled, withServer } from './browser.mjs';
+import { MACHINE, commitOf, history, longHistory, pipeline, seeded, timed } from './data.mjs';
+
+const PNG_SIGNATURE = '89504e470d0a1a0a';
+const lineOf = async (page, label) => (await drawn(page, 'history')).lines.find((line) => line.label === label)?.values;
+
+await withServer([], async (server, test) => {
+  const { samples } = seeded(1);
+  const runs = pipeline(40, 400);
+  const posted = await server.post('demo', runs);
+  await server.call('PATCH', 'projects/demo', { repository_url: 'https://git.example.com/team/video.git' });
+  const seriesOf = (benchmark) =>
+    posted[0].results[runs[0].results.findIndex((each) => each.benchmark === benchmark)].series;
+  const pageOf = (benchmark) => `/projects/demo/series/${seriesOf(benchmark)}`;
+  const pointsOf = async (benchmark) =>
+    (await server.get(`projects/demo/series/${seriesOf(benchmark)}/history`)).points;
+
+  await test('the chart draws the percentiles that the server computed', async (page) => {
+    await page.visit(pageOf('decode_frame'));
+    const points = await pointsOf('decode_frame');
+    for (const name of ['p50', 'p95', 'p99'])
+      assert.deepEqual(
+        await lineOf(page, name),
+        points.map((point) => point[name]),
+      );
+    await page.shows('Budget missed');
+    await page.shows('gcc 13.2');
+    await page.visit(pageOf('cold_start'));
+    await page.shows('Untrusted tail');
+  });
+
+  await test('each choice survives a reload and is undone by the back button', async (page) => {
+    await page.visit(pageOf('track_objects'));
+    const medians = (await pointsOf('track_objects')).map(({ p50 }) => p50);
+    await page.press('Per frame');
+    assert.deepEqual(
+      await lineOf(page, 'p50'),
+      medians.map((ns) => ns / 15),
+    );
+    for (const choice of ['Log', 'Dates', 'p95', 'Last 30', 'fps']) await page.press(choice);
+    await page.reload();
+    const { scale, lines } = await drawn(page, 'history');
+    assert.equal(scale, 'logarithmic');
+    assert.deepEqual(
+      lines.map(({ label }) => label),
+      ['p50', 'p99'],
+    );
+    assert.deepEqual(
+      lines[0].values,
+      medians.slice(-30).map((ns) => 15e9 / ns),
+    );
+    await page.goBack();
+    await page.locator('#state-per-frame[aria-pressed=true]').waitFor();
+  });
+
+  await test('a point is picked by key or click, and links to its commit, job and samples', async (page) => {
+    await page.visit(pageOf('decode_frame'));
+    const chart = page.locator('#history-chart');
+    await chart.click({ position: { x: 72, y: 100 } });
+    await page.locator('.picked a[href="https://ci.example.com/jobs/4100"]').waitFor();
+    await page.keyboard.press('ArrowRight');
+    await page.locator(`.picked a[href="https://git.example.com/team/video/commit/${commitOf(1)}"]`).waitFor();
+    await page.keyboard.press('Enter');
+    await page.waitForURL(`**/results/${posted[1].results[0].id}`);
+  });
+
+  await test('dragging zooms the chart and its heat map, and Escape undoes it', async (page) => {
+    await page.visit(pageOf('decode_frame'));
+    await page
+      .locator('#history-chart')
+      .dragTo(page.locator('#history-chart'), {
+        sourcePosition: { x: 400, y: 100 },
+        targetPosition: { x: 700, y: 100 },
+      });
+    await page.waitForURL(/from=/);
+    await settled(page);
+    const count = (await lineOf(page, 'p50')).length;
+    assert.ok(count > 5 && count < 15, `${count} points`);
+    const rows = String(await saved(page, page.button('Save Every sample as CSV')))
+      .trim()
+      .split('\n')
+      .slice(1);
+    assert.equal(new Set(rows.map((row) => row.split(',')[0])).size, count);
+    await page.locator('#history-chart').press('Escape');
+    await page.shows('40 results');
+  });
+
+  await test('a chart has a table, and is saved as PNG and CSV', async (page) => {
+    await page.visit(pageOf('decode_frame'));
+    await page.locator('#fold-history').click();
+    await page.shows('1–15 of 40');
+    assert.equal((await saved(page, page.button('Save History as PNG'))).toString('hex', 0, 8), PNG_SIGNATURE);
+    const [header, newest] = String(await saved(page, page.button('Save History as CSV')))
+      .split('\n')
+      .map((row) => row.replace(/"[^"]*"/g, 'text').split(','));
+    assert.equal(Number(newest[header.indexOf('p99')]), (await pointsOf('decode_frame')).at(-1).p99);
+  });
+
+  await test('branches, testbeds and parameters can be laid over one another', async (page) => {
+    const resize = (ms) => [timed('resize', samples(ms, 50), { params: { filter: 'bilinear', width: 256 } })];
+    const git = { commit: commitOf(0, 'topic'), branch: 'topic', ancestors: [commitOf(39)] };
+    await server.post('demo', [
+      { git, testbed: 'ci', machine: MACHINE, results: resize(1) },
+      { ...runs[39], testbed: 'arm', results: resize(2) },
+    ]);
+    await page.visit(`${pageOf('resize')}?hide=p95&hide=p99`);
+    for (const label of ['topic', 'arm', 'filter=lanczos width=256']) {
+      await page.getByLabel('Add an overlay').selectOption({ label });
+      await page.button(`Remove the overlay ${label}`).waitFor();
+    }
+    assert.deepEqual(
+      (await drawn(page, 'history')).lines.map(({ values }) => values.length),
+      [40, 1, 1, 40],
+    );
+  });
+
+  await test('other CPU models, versions and imported history share one chart', async (page) => {
+    const mixed = await server.post(
+      'mixed',
+      history(12, (index) => ({
+        machine: index < 4 ? undefined : { ...MACHINE, cpu: index % 2 ? 'Xeon 8370C' : MACHINE.cpu },
+        results: [
+          index < 4
+            ? { benchmark: 'sort', unit: 'ms', value: 2 }
+            : timed('sort', samples(2, 20), { version: index < 10 ? '1' : '2' }),
+        ],
+      })),
+    );
+    await page.visit(`/projects/mixed/series/${mixed[5].results[0].series}?hide=p95&hide=p99`);
+    assert.deepEqual((await drawn(page, 'history')).lines.map(({ values }) => values.length).sort(), [1, 1, 3, 3, 4]);
+    await page.shows('unknown hardware');
+  });
+
+  await test('thinning a long history keeps its spike', async (page) => {
+    const [first] = await server.post('long', longHistory(1500, 777, 3), 50);
+    await page.visit(`/projects/long/series/${first.results[0].series}`);
+    const values = await lineOf(page, 'p50');
+    assert.ok(values.length < 1000);
+    assert.equal(values.filter((ns) => ns > 8e6).length, 1);
+  });
+
+  await test('a result shows its samples over the baseline, its threads and its memory', async (page) => {
+    await page.visit(`/projects/demo/results/${posted[39].results[0].id}`);
+    const taken = runs[39].results[0].samples;
+    assert.deepEqual((await drawn(page, 'order')).lines[0].values, taken);
+    const [own, baseline] = (await drawn(page, 'tail')).lines;
+    assert.equal(own.values.at(-1), Math.max(...taken));
+    assert.equal(baseline.values.at(-1), Math.max(...runs[38].results[0].samples));
+    assert.equal((await drawn(page, 'histogram')).lines.length, 2);
+    for (const text of ['1 requested · 1 observed', '48.0 MiB', '1080, 1920, 3']) await page.shows(text);
+    assert.deepEqual(JSON.parse(await saved(page, page.link('JSON'))).samples, taken);
+  });
+
+  await test('a result says why its tail cannot be trusted, or why it failed', async (page) => {
+    const { id } = posted[39].results[4];
+    await page.visit(`/projects/demo/results/${id}`);
+    await page.shows('Do not trust this tail');
+    await page.shows((await server.get(`projects/demo/results/${id}`)).advice[0].advice);
+    await page.visit(`/projects/demo/results/${posted[39].results[5].id}`);
+    await page.shows('connection refused');
+  });
+});

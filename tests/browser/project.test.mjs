@@ -1,0 +1,144 @@
+// A project's page: what needs attention, all benchmarks and scaling; and comparing.
+import assert from 'node:assert/strict';
+import { drawn, settled, withServer } from './browser.mjs';
+import { commitOf, pipeline, seeded, timed, wideProject } from './data.mjs';
+
+const names = (page) => page.locator('#benchmarks-table a.name').allTextContents();
+const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+
+await withServer([], async (server, test) => {
+  const { samples } = seeded(1);
+  const posted = await server.post('demo', pipeline(60, 400));
+  const changeOf = async (benchmark) => (await server.get(`projects/demo/changes?benchmark=${benchmark}`)).changes[0];
+  const itemOf = (page, benchmark) => page.locator('#attention .item', { hasText: benchmark }).first();
+
+  await test('changes are grouped by commit, beside missed budgets and failures', async (page) => {
+    await page.visit('/');
+    assert.equal(page.url(), `${server.url}/projects/demo`);
+    for (const text of [`Commit ${commitOf(47).slice(0, 7)}`, 'Budget missed', 'connection refused'])
+      await page.shows(text);
+    assert.match(await itemOf(page, 'track_objects').textContent(), /\+1\d% regressed/);
+  });
+
+  await test('a change is noted, accepted, reopened and muted in place', async (page) => {
+    await page.visit('/projects/demo');
+    const item = itemOf(page, 'track_objects');
+    const click = (name) => item.getByRole('button', { name, exact: true }).click();
+    await click('Note');
+    await page.keyboard.type('New tracker, on purpose');
+    await page.keyboard.press('Enter');
+    await item.getByText('New tracker, on purpose').waitFor();
+    await click('Accept');
+    await page.shows('1 change accepted');
+    assert.equal((await changeOf('track_objects')).state, 'accepted');
+    assert.equal(await item.count(), 0);
+    await page.press('Undo');
+    await click('Mute');
+    await page.locator('#benchmarks-table tr', { hasText: 'track_objects' }).getByText('muted').waitFor();
+    assert.equal(await item.count(), 0);
+    assert.equal((await changeOf('track_objects')).note, 'New tracker, on purpose');
+  });
+
+  await test('a change gives the command that bisects it', async (page) => {
+    await page.visit('/projects/demo');
+    await itemOf(page, 'parse_manifest').getByRole('button', { name: 'Bisect' }).click();
+    await page.press('Copy');
+    const { id } = await changeOf('parse_manifest');
+    assert.equal(
+      await clipboard(page),
+      `tailmark bisect --change ${id} --server ${server.url} --project demo --build 'BUILD' -- COMMAND`,
+    );
+  });
+
+  await test('search, filter and sort survive a reload and the back button', async (page) => {
+    await page.visit('/projects/demo');
+    await page.getByLabel('Search benchmarks').fill('RESIZE lanczos');
+    await page.press('p50');
+    const expected = [4096, 1024, 256].map((width) => `resize filter=lanczos width=${width}`);
+    assert.deepEqual(await names(page), expected);
+    await page.link(expected[0]).click();
+    await drawn(page, 'history');
+    await page.goBack();
+    await page.reload();
+    await settled(page);
+    assert.deepEqual(await names(page), expected);
+    await page.getByLabel('Tag').selectOption('io');
+    await page.press('Clear the filters');
+    assert.equal((await names(page)).length, 12);
+  });
+
+  await test('parameters are plotted against each other', async (page) => {
+    await page.visit('/projects/demo');
+    await page.link('Plot scaling').click();
+    const { lines } = await drawn(page, 'scaling');
+    assert.deepEqual(
+      lines.map(({ label }) => label),
+      ['filter=bilinear', 'filter=lanczos'],
+    );
+    assert.ok(lines.every(({ values }) => values[0] < values[1] && values[1] < values[2]));
+  });
+
+  await test('a new run shows without a reload, and typing is not disturbed', async (page) => {
+    await server.post('live', [{ results: [timed('first', samples(1, 5))] }]);
+    await page.visit('/projects/live');
+    await page.getByLabel('Search benchmarks').fill('sec');
+    await server.post('live', [{ results: [timed('second', samples(1, 5))] }]);
+    await page.link('second').waitFor();
+    await page.keyboard.type('ond');
+    assert.equal(await page.getByLabel('Search benchmarks').inputValue(), 'second');
+  });
+
+  await test('a project with nothing on its default branch opens on its newest run’s', async (page) => {
+    await server.post('young', [
+      { git: { commit: commitOf(0), branch: 'topic' }, results: [timed('only', samples(1, 5))] },
+    ]);
+    await page.visit('/projects/young');
+    await page.link('only').click();
+    assert.equal((await drawn(page, 'history')).lines[0].values.length, 1);
+  });
+
+  await test('5,000 benchmarks take as many requests as 12, and all can be reached', async (page) => {
+    await server.post('wide', wideProject(5000, 1, 3));
+    const requests = async (project) => {
+      await page.visit(`/projects/${project}`);
+      return page.evaluate(
+        () =>
+          new Set(
+            performance
+              .getEntriesByType('resource')
+              .map(({ name }) => name)
+              .filter((name) => name.includes('/api/')),
+          ).size,
+      );
+    };
+    assert.equal(await requests('demo'), await requests('wide'));
+    await page.press('Last');
+    assert.equal((await names(page)).at(-1), 'storage/case_249 size=1000');
+  });
+
+  await test('two commits are compared, with unchanged rows folded, and copied as Markdown', async (page) => {
+    await page.visit('/projects/demo/compare');
+    await page.getByLabel('Base').fill(commitOf(14));
+    await page.getByLabel('Head').fill(`run:${posted[55].id}`);
+    await page.press('Compare');
+    await page.shows('The head is worse than the base');
+    await page.shows('gcc 13.2');
+    assert.match(await page.locator('#changed-table').textContent(), /decode_frame/);
+    assert.equal(await page.locator('#unchanged-table').count(), 0);
+    await page.locator('#fold-unchanged').click();
+    assert.match(await page.locator('#unchanged-table').textContent(), /resize/);
+    await page.press('Copy as Markdown');
+    await page.shows('Copied.');
+    assert.match(await clipboard(page), /\|.*decode.{1,2}frame/);
+  });
+
+  await test(
+    'a side that does not exist is explained',
+    async (page) => {
+      await page.visit('/projects/demo/compare?base=branch:main&head=branch:nowhere');
+      await page.shows('cannot be compared');
+      assert.equal(await page.getByLabel('Head').inputValue(), 'branch:nowhere');
+    },
+    { refusals: [400, 404] },
+  );
+});

@@ -1,0 +1,59 @@
+// Times pages in Chromium for tests/bench/bench_pages.py, and prints each figure's timings in ms as JSON.
+import { openPage, startBrowser } from './browser.mjs';
+import { longHistory, wideProject } from './data.mjs';
+import { startServer } from './server.mjs';
+
+const TRIES = 5;
+
+/** In the page: notes when the frame that holds `selector` has been painted. */
+function watchFor(selector) {
+  window.painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+  window.usableAt = new Promise((done) => {
+    new MutationObserver((_, observer) => {
+      if (!document.querySelector(selector)) return;
+      observer.disconnect();
+      done(window.painted());
+    }).observe(document, { childList: true, subtree: true });
+  });
+}
+
+/** From the start of navigation, with nothing in the browser's cache, just after a write has emptied the server's. */
+async function load(project, path, selector) {
+  await server.call('PATCH', `projects/${project}`, { tracked_branches: [] });
+  const page = await openPage(browser, server);
+  await page.addInitScript(watchFor, selector);
+  await page.waitForTimeout(300); // lets the new tab's processes start
+  await page.goto(`/projects/${project}${path}`, { waitUntil: 'commit' });
+  return { page, ms: await page.evaluate(() => window.usableAt) };
+}
+
+/** From each key going down to the next painted frame. */
+async function typing(page, text) {
+  await page.evaluate(() => {
+    window.answers = [];
+    addEventListener('keydown', ({ timeStamp }) => window.answers.push(window.painted().then((at) => at - timeStamp)));
+  });
+  await page.locator('#search').pressSequentially(text, { delay: 80 });
+  return page.evaluate(() => Promise.all(window.answers));
+}
+
+const [server, browser] = await Promise.all([startServer(), startBrowser()]);
+try {
+  const [first] = await server.post('long', longHistory(10000, 4321), 25);
+  await server.post('wide', wideProject(5000, 24, 10));
+  const timings = { history: [], project: [], search: [] };
+  for (let attempt = 0; attempt < TRIES; attempt++) {
+    const history = await load('long', `/series/${first.results[0].series}`, '#history-chart');
+    timings.history.push(history.ms);
+    await history.page.locator('#heatmap').waitFor();
+    await history.page.context().close();
+    const project = await load('wide', '', '#benchmarks-table');
+    timings.project.push(project.ms);
+    timings.search.push(...(await typing(project.page, 'case_12')));
+    await project.page.context().close();
+  }
+  console.log(JSON.stringify(timings));
+} finally {
+  await browser.close();
+  await server.stop();
+}
