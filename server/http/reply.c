@@ -115,10 +115,10 @@ static void reply_problem(Call *call)
     json_end_object(&out);
     json_append(&out, "\n", 1);
 
-    /* What was said of the reply that never came does not hold for this one. */
-    if (status != ERROR_METHOD)
+    /* What was said of the reply that never came does not hold for this one, but Allow and a challenge do. */
+    if (status != ERROR_METHOD && status != ERROR_UNAUTHORIZED)
         g_ptr_array_set_size(call->headers, 0);
-    if (status == ERROR_UNAUTHORIZED)
+    if (status == ERROR_UNAUTHORIZED && !call->headers->len)
         reply_header(&call->exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     if (status == ERROR_UNAVAILABLE || status == ERROR_DISK_FULL)
         reply_header(&call->exchange, MHD_HTTP_HEADER_RETRY_AFTER, status == ERROR_UNAVAILABLE ? "1" : "30");

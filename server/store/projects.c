@@ -9,6 +9,7 @@
  * 2^53 for JavaScript. */
 #define IDS_A_PROJECT INT64_C(10000000000)
 #define MOST_PROJECTS 900000
+#define TAKES_A_SPARE_ID 128
 
 void project_free(Project *project)
 {
@@ -119,9 +120,21 @@ void project_save(Db *db, const Project *project)
 
 int64_t project_take_ids(Db *db, int64_t project, int64_t count)
 {
-    int64_t last =
-        db_scalar(db, "UPDATE projects SET last_id = last_id + ?2 WHERE id = ?1 RETURNING last_id", project, count);
-    return last - count + 1;
+    /* On PostgreSQL each update of a row slows the next in the same transaction, so one that takes ids often reserves
+     * ever more at a time. */
+    struct SpareIds *spare = &db->spare_ids;
+    if (spare->project != project)
+        *spare = (struct SpareIds){.project = project};
+    if (spare->count < count) {
+        spare->count = count + spare->takes / TAKES_A_SPARE_ID;
+        spare->next = db_scalar(db, "UPDATE projects SET last_id = last_id + ?2 WHERE id = ?1 RETURNING last_id",
+                                project, spare->count) -
+                      spare->count + 1;
+    }
+    spare->takes++;
+    spare->count -= count;
+    spare->next += count;
+    return spare->next - count;
 }
 
 void project_forget_series(Db *db, int64_t project)

@@ -159,7 +159,7 @@ static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Resul
                 "WHERE project_id = ?1 AND id = ?2 AND (coalesce(group_name, ''), tags, higher_is_better, archived) <> "
                 "(coalesce(?3, group_name, ''), coalesce(?4, tags), coalesce(?5, higher_is_better), 0)",
                 project, id, result->group, result->tags ? tags : NULL, higher))
-            project_forget_series(db, project); /* another server may remember the labels that were there */
+            *relabelled = true;
         return id;
     }
 
@@ -196,6 +196,7 @@ void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids
     Bed bed = bed_of(run);
     int64_t first_new = 0;
     g_auto(JsonWriter) key = {0};
+    bool relabelled = false;
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];
         key.length = 0;
@@ -215,6 +216,8 @@ void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids
         }
         ids[i] = cached->id;
     }
+    if (relabelled)
+        project_forget_series(db, project->id); /* another server may remember the labels that were there */
     if (first_new)
         moved_in_join(db, project->id, run, ids, first_new);
 }
