@@ -57,7 +57,7 @@ static bool delete_some_results(Db *db, void *context, GError **error)
 {
     Deletion *deletion = context;
     const Request *request = deletion->request;
-    g_autoptr(Project) locked = project_lock(db, request->project_id);
+    project_free(project_lock(db, request->project_id));
     g_autoptr(Series) series = series_load(db, request->project_id, request->id);
     if (!series)
         return not_found(request, "series", error);
@@ -99,7 +99,7 @@ static bool rename_benchmark(Request *request, GError **error)
 
 static bool remove_project(Db *db, void *project, GError **error)
 {
-    g_autoptr(Project) locked = project_lock(db, *(int64_t *)project);
+    project_free(project_lock(db, *(int64_t *)project));
     project_delete(db, *(int64_t *)project);
     return true;
 }

@@ -8,6 +8,7 @@ import pytest
 
 from support.access import RUN
 from support.histories import changes, commit, levels, post_commit, post_history
+from support.postgres import wait_until
 
 IDS = {"id", "run", "result", "series", "previous_result", "url", "revision", "name", "origin"}
 
@@ -46,6 +47,9 @@ def fill(server):
         post_commit(server, 60, {"twin": 1, "broken": {"error": "no"}}, branch="topic")
     server.post_run(RUN | {"git": {"commit": commit(3), "dirty": True}})
     server.post_run(RUN | {"git": {"commit": commit(70), "branch": "trunk", "pull_request": 7, "fork": True}})
+    moved_in = {"imported": True, "time": "2020-01-01", "results": [{"benchmark": "moved", "unit": "ns", "value": 5}]}
+    server.post_run(moved_in)
+    post_commit(server, 61, {"moved": {"value": 6, "params": {"size": 2}}}, branch="trunk")
     keyed = server.post_run(RUN | {"key": "job-1"})
     server.request("PATCH", f"runs/{keyed['id']}", {"excluded": "bad host"}, status=200)
     server.request("PATCH", f"series/{keyed['results'][0]['series']}", {"archived": True}, status=200)
@@ -63,7 +67,7 @@ def test_a_project_moves_whole_and_only_once(start_server, tailmark, tmp_path):
     original = everything(source, "demo")
     tailmark("admin", "export", "demo.jsonl", env=source.cli_env())
     assert (tmp_path / "demo.jsonl").stat().st_mode & 0o777 == 0o600
-    assert "added 31 runs" in tailmark("admin", "import", "demo.jsonl", env=target.cli_env()).stderr
+    assert "added 33 runs" in tailmark("admin", "import", "demo.jsonl", env=target.cli_env()).stderr
     assert everything(target, "demo") == original
 
     back = tailmark("admin", "export", "-", env=target.cli_env()).stdout
@@ -92,6 +96,14 @@ def test_an_import_restores_a_deleted_run_and_leaves_the_rest_alone(server, tail
         "added": 1, "known": 17, "settings_applied": False}
     assert without_ids(server.history("decode")) == without_ids(history) and not server.get("")["public_read"]
     assert [each["note"] for each in changes(server)] == ["second thought"]
+
+
+def test_runs_that_lost_their_samples_move_too(server):
+    post_history(server, [[1, 2, 3.5], list(range(1, 400))])
+    server.request("PUT", "retention", {"sample_days": 1}, status=200)
+    wait_until(lambda: server.request("POST", "retention/preview", {"sample_days": 1}).json["samples"] == 0)
+    server.request("POST", "/api/v1/projects/copy/import", server.request("GET", "export").body, status=200)
+    assert everything(server, "copy") == everything(server, "demo")
 
 
 def test_a_long_export_goes_in_batches_and_a_cut_one_says_so(server, tailmark, tmp_path):
