@@ -17,7 +17,7 @@ INT8 = 20
 
 
 def text_rows(run, rows):
-    return "".join(f"{run}\t{i}\t{{{','.join(map(str, row))}}}\n" for i, row in enumerate(rows)).encode()
+    return b"".join(b"%d\t%d\t{%s}\n" % (run, i, compact(row)[1:-1]) for i, row in enumerate(rows))
 
 
 def binary_rows(run, rows):
