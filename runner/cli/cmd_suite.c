@@ -26,7 +26,7 @@ static void list_as_text(const Result *result)
 
 static Status list(Workload *workload, bool as_json, GError **error)
 {
-    g_autoptr(Run) run = workload_list(workload, error);
+    g_autoptr(Run) run = workload_list(workload, NULL, error);
     for (guint i = 0; run && i < run->results->len; i++)
         (as_json ? list_as_json : list_as_text)(run->results->pdata[i]);
     return run ? STATUS_OK : STATUS_ERROR;

@@ -240,8 +240,7 @@ static void take_from_git(Origin *origin, Run *run, bool own)
         fill(&git->default_branch, checkout->default_branch);
 }
 
-/* A harness that names this host but not its hardware gets the rest, so that the gate can tell CPUs apart. */
-static void take_machine(Origin *origin, Run *run)
+void origin_describe_machine(Origin *origin, Run *run)
 {
     if (json_get(run->machine, "cpu") || (run->machine && run->machine->child && !json_get(run->machine, "host")))
         return;
@@ -280,7 +279,7 @@ bool origin_apply(Origin *origin, Run *run, GError **error)
     bool own = settle_commit(origin, run);
     if (own) {
         take_from_ci(origin->ci, &run->git);
-        take_machine(origin, run);
+        origin_describe_machine(origin, run);
         fill(&run->job_url, origin->ci->job_url);
         fill(&run->git.default_branch, origin->ci->default_branch);
     }

@@ -43,3 +43,7 @@ bool origin_apply(Origin *origin, Run *run, GError **error);
 
 /* The same for each of a list of runs. */
 bool origin_apply_all(Origin *origin, GPtrArray *runs, GError **error);
+
+/* A part of origin_apply, for a run that is known to come from this machine: one that names no hardware, and no other
+ * host, gets this machine's facts, so that the gate can tell CPUs apart. */
+void origin_describe_machine(Origin *origin, Run *run);

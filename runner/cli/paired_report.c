@@ -7,48 +7,81 @@
 /* Each statistic is another chance of a false alarm, so a tail counts only when its whole interval is beyond this. */
 #define PLAINLY_SLOWER_TAIL 1.10
 
+static void decide(PairedOutcome *outcome, Better better)
+{
+    for (ReportStatistic i = REPORT_P95; i < REPORT_STATISTICS; i++) {
+        Paired *paired = &outcome->statistics[i];
+        if (paired->verdict != PAIRED_SLOWER)
+            continue;
+        if (better == BETTER_HIGHER || !(paired->ratio.low > PLAINLY_SLOWER_TAIL))
+            paired->verdict = PAIRED_INCONCLUSIVE;
+        else if (outcome->statistics[outcome->deciding].verdict != PAIRED_SLOWER)
+            outcome->deciding = i;
+    }
+    outcome->verdict = outcome->statistics[outcome->deciding].verdict;
+}
+
 PairedOutcome paired_judge(const Result *base, const Result *head)
 {
     static const double quantiles[REPORT_STATISTICS] = {0.5, 0.95, 0.99};
     size_t n = base->error || head->error ? 0 : head->n;
     size_t processes = (size_t)fmax(json_get_number(json_get(head->metadata, "observed"), "processes"), 1);
-    PairedOutcome outcome = {.deciding = REPORT_P50};
-    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++) {
-        Paired *paired = &outcome.statistics[i];
-        *paired =
+    PairedOutcome outcome = {.pairs = n};
+    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+        outcome.statistics[i] =
             paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_PAIRED_CHANGE);
-        if (i == REPORT_P50 || paired->verdict != PAIRED_SLOWER)
-            continue;
-        if (!(paired->ratio.low > PLAINLY_SLOWER_TAIL))
-            paired->verdict = PAIRED_INCONCLUSIVE;
-        else if (outcome.statistics[outcome.deciding].verdict != PAIRED_SLOWER)
-            outcome.deciding = i;
-    }
-    outcome.verdict = outcome.statistics[outcome.deciding].verdict;
+    decide(&outcome, BETTER_LOWER);
     return outcome;
 }
 
-static void fill_row(ReportRow *row, const Result *base, const Result *head)
+static Paired compare_figures(PairedFigures figures, size_t pairs, Better better)
+{
+    if (figures.base && pairs > 1 && memcmp(figures.base, figures.head, pairs * sizeof(double)) == 0)
+        return (Paired){PAIRED_SAME, {1, 1, 1}}; /* a count, which may be zero */
+    Paired paired = paired_compare(figures.base, figures.head, figures.base ? pairs : 0, 0.5, SMALLEST_PAIRED_CHANGE);
+    if (better == BETTER_HIGHER && (paired.verdict == PAIRED_SLOWER || paired.verdict == PAIRED_FASTER))
+        paired.verdict = paired.verdict == PAIRED_SLOWER ? PAIRED_FASTER : PAIRED_SLOWER;
+    return paired;
+}
+
+PairedOutcome paired_judge_figures(const PairedFigures figures[REPORT_STATISTICS], size_t pairs, Better better)
+{
+    PairedOutcome outcome = {.pairs = pairs};
+    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+        outcome.statistics[i] = compare_figures(figures[i], pairs, better);
+    decide(&outcome, better);
+    return outcome;
+}
+
+static void fill_row(ReportRow *row, const Result *base, const Result *head, const PairedOutcome *outcome)
 {
     static const Verdict verdicts[] = {[PAIRED_SAME] = VERDICT_PASS,
                                        [PAIRED_SLOWER] = VERDICT_REGRESSED,
                                        [PAIRED_FASTER] = VERDICT_IMPROVED,
                                        [PAIRED_INCONCLUSIVE] = VERDICT_INCONCLUSIVE};
-    PairedOutcome outcome = paired_judge(base, head);
     Summary before = result_summary(base);
     for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++) {
         Comparison *comparison = &row->statistics[i];
-        comparison->shown = i == REPORT_P50 || !isnan(outcome.statistics[i].ratio.value);
+        comparison->shown = i == REPORT_P50 || !isnan(outcome->statistics[i].ratio.value);
         comparison->base = report_statistic(&before, i).value;
-        comparison->ratio = outcome.statistics[i].ratio;
-        comparison->verdict = verdicts[outcome.statistics[i].verdict];
+        comparison->ratio = outcome->statistics[i].ratio;
+        comparison->verdict = verdicts[outcome->statistics[i].verdict];
     }
-    row->deciding = outcome.deciding;
-    row->verdict = verdicts[outcome.verdict];
-    if (outcome.verdict == PAIRED_INCONCLUSIVE)
-        row_set_reason(row, "%zu pairs cannot tell; %s", head->n,
+    row->deciding = outcome->deciding;
+    row->verdict = verdicts[outcome->verdict];
+    if (outcome->verdict == PAIRED_INCONCLUSIVE)
+        row_set_reason(row, "%zu pairs cannot tell; %s", outcome->pairs,
                        head->conditions.preliminary ? "the case fixes its own rounds" : "more may (--repeats)");
     row_judge_budget(row, &head->budget);
+}
+
+ReportRow *paired_add_row(Report *report, const Run *run, const Result *base, const Result *head,
+                          const PairedOutcome *outcome)
+{
+    ReportRow *row = report_add_result(report, run, head);
+    if (!head->error)
+        fill_row(row, base, head, outcome);
+    return row;
 }
 
 Report *paired_report(const PairedRuns *runs)
@@ -56,10 +89,9 @@ Report *paired_report(const PairedRuns *runs)
     Report *report = report_new("compare");
     report->baseline_reason = g_strdup("measured in pairs, on this machine");
     for (guint i = 0; i < runs->head->results->len; i++) {
-        const Result *head = runs->head->results->pdata[i];
-        ReportRow *row = report_add_result(report, runs->head, head);
-        if (!head->error)
-            fill_row(row, runs->base->results->pdata[i], head);
+        const Result *base = runs->base->results->pdata[i], *head = runs->head->results->pdata[i];
+        PairedOutcome outcome = paired_judge(base, head);
+        paired_add_row(report, runs->head, base, head, &outcome);
     }
     return report;
 }

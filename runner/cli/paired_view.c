@@ -5,8 +5,6 @@
 #include "core/wire/quantity.h"
 #include <math.h>
 
-static const char *const statistic_names[REPORT_STATISTICS] = {"p50", "p95", "p99"};
-
 static double figure(const Result *result, ReportStatistic statistic)
 {
     Summary summary = result_summary(result);
@@ -31,7 +29,8 @@ static void add_row(TextTable *table, const char *label, const Result *base, con
     g_autofree char *low = ratio_text(paired->ratio.low);
     g_autofree char *high = ratio_text(paired->ratio.high);
     g_autofree char *interval = g_strconcat(low, " to ", high, NULL);
-    text_table_add(table, label, statistic_names[statistic], quantity_format(figure(base, statistic), base->unit).text,
+    text_table_add(table, label, report_statistic_names[statistic],
+                   quantity_format(figure(base, statistic), base->unit).text,
                    quantity_format(figure(head, statistic), head->unit).text, ratio, interval,
                    head->error ? "FAILED" : paired_verdict_name(paired->verdict));
 }
@@ -71,7 +70,7 @@ static void show_conclusion(FILE *to, const Result *head, const PairedOutcome *o
                 is_time     ? paired_verdict_name(outcome->verdict)
                 : ratio > 1 ? "larger"
                             : "smaller",
-                fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", statistic_names[outcome->deciding], head->n);
+                fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", report_statistic_names[outcome->deciding], head->n);
 }
 
 static void show_counts(FILE *to, const PairedRuns *runs, const PairedOutcome *outcomes)
@@ -130,13 +129,13 @@ static void write_case(JsonWriter *out, const Result *base, const Result *head, 
     json_string(out, "error", head->error);
     json_bool(out, "overridden", base->conditions.overridden || head->conditions.overridden);
     write_ratio(out, outcome->verdict, outcome->statistics[REPORT_P50].ratio);
-    json_string(out, "statistic", statistic_names[outcome->deciding]);
+    json_string(out, "statistic", report_statistic_names[outcome->deciding]);
     json_begin_array(out, "statistics");
     for (ReportStatistic statistic = REPORT_P50; statistic < REPORT_STATISTICS; statistic++) {
         if (!is_shown(outcome, statistic))
             continue;
         json_begin_object(out, NULL);
-        json_string(out, "name", statistic_names[statistic]);
+        json_string(out, "name", report_statistic_names[statistic]);
         json_number(out, "a", figure(base, statistic));
         json_number(out, "b", figure(head, statistic));
         write_ratio(out, outcome->statistics[statistic].verdict, outcome->statistics[statistic].ratio);
@@ -157,7 +156,7 @@ void paired_show_json(FILE *to, const PairedRuns *runs)
     g_auto(JsonWriter) out = {0};
     json_begin_object(&out, NULL);
     write_ratio(&out, worst->verdict, worst->statistics[REPORT_P50].ratio);
-    json_string(&out, "statistic", statistic_names[worst->deciding]);
+    json_string(&out, "statistic", report_statistic_names[worst->deciding]);
     json_begin_array(&out, "results");
     for (guint i = 0; i < runs->head->results->len; i++)
         write_case(&out, runs->base->results->pdata[i], runs->head->results->pdata[i], &outcomes[i]);

@@ -110,7 +110,8 @@ Status reporting_deliver(Reporting *reporting, const cJSON *report, GError **err
 {
     g_autofree char *text = report_render(report, reporting->format, 0);
     progress_clear();
-    fputs(text, stdout);
+    if (!reporting->printed)
+        fputs(text, stdout);
     fflush(stdout);
 
     const char *summary = reporting->no_summary ? NULL : variable("GITHUB_STEP_SUMMARY");

@@ -15,6 +15,7 @@ typedef struct {
     gboolean json, comment, no_summary;
     const char *pull_request; /* borrowed; in place of the CI's */
     ReportFormat format;      /* set by reporting_prepare */
+    bool printed;             /* the command has printed a view of its own, so standard output gets no report */
 } Reporting;
 
 void reporting_clear(Reporting *reporting);

@@ -87,7 +87,7 @@ static bool read_params(char **pairs, cJSON **params, GError **error)
     return true;
 }
 
-static Suite *load_command(const Workload *workload, char **argv, GError **error)
+static Suite *load_command(const Workload *workload, char **argv, const SuiteSource *source, GError **error)
 {
     g_autoptr(Case) one = case_new(workload->name);
     if (!check_label("--name", workload->name, LIMIT_NAME_BYTES, error) ||
@@ -101,7 +101,7 @@ static Suite *load_command(const Workload *workload, char **argv, GError **error
     one->command = g_strdupv(argv);
     one->steps[STEP_SETUP] = g_strdup(workload->setup);
     one->steps[STEP_VALIDATE] = g_strdup(workload->validator);
-    return suite_of_command(g_steal_pointer(&one), workload->directory);
+    return suite_of_command(g_steal_pointer(&one), source);
 }
 
 static bool check_kind(const Workload *w, char **argv, GError **error)
@@ -124,13 +124,12 @@ static Suite *load(const Workload *workload, char **argv, const Plan *plan, GErr
 {
     if (!check_kind(workload, argv, error))
         return NULL;
-    if (!workload->suite)
-        return load_command(workload, argv, error);
     SuiteSource source = {.path = workload->suite,
                           .directory = workload->directory,
                           .python = workload->python,
-                          .launcher = workload->launcher};
-    return suite_load(&source, plan, error);
+                          .launcher = workload->launcher,
+                          .variables = workload->variables};
+    return workload->suite ? suite_load(&source, plan, error) : load_command(workload, argv, &source, error);
 }
 
 static Suite *load_selected(const Workload *workload, char **argv, char *const *only, const Plan *plan, GError **error)
@@ -166,13 +165,19 @@ Run *workload_measure(Workload *workload, char **argv, char *const *only_benchma
     return g_steal_pointer(&run);
 }
 
-Run *workload_list(Workload *workload, GError **error)
+bool workload_check(const Workload *workload, GError **error)
+{
+    Plan plan;
+    return read_plan(workload, &plan, error) && check_kind(workload, NULL, error);
+}
+
+Run *workload_list(Workload *workload, char **argv, GError **error)
 {
     Plan plan;
     if (!read_plan(workload, &plan, error))
         return NULL;
     plan.validate_only = true; /* nothing is measured, so nothing is refused */
-    g_autoptr(Suite) suite = load_selected(workload, NULL, NULL, &plan, error);
+    g_autoptr(Suite) suite = load_selected(workload, argv, NULL, &plan, error);
     Run *run = suite ? start_run(suite, &plan) : NULL;
     for (guint i = 0; run && i < suite->cases->len; i++)
         measure_name_case(&(Side){suite, suite->cases->pdata[i], run}, &plan);
@@ -224,7 +229,8 @@ bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, c
         return fail(error, ERROR_INVALID,
                     "the two suites are of different kinds, so their clocks hold different things");
     g_auto(PairedRuns) runs = {start_run(base_suite, &plan), start_run(head_suite, &plan)};
-    if (runs.base->suite_hash && runs.head->suite_hash && !g_str_equal(runs.base->suite_hash, runs.head->suite_hash) &&
+    if (!head->quiet && runs.base->suite_hash && runs.head->suite_hash &&
+        !g_str_equal(runs.base->suite_hash, runs.head->suite_hash) &&
         g_strcmp0(runs.base->suite_version, runs.head->suite_version) == 0)
         note("the benchmarks' own sources differ under the same suite version, so the two sides may do other work");
     if (!measure_common_cases(base_suite, head_suite, &plan, &runs, error))

@@ -5,7 +5,8 @@
 /* Starts as {0}. Flags are kept as typed, and checked by the functions below. A shallow copy with another
  * `directory`, `suite` or `repeats` is a valid workload, as long as only the original is cleared. */
 typedef struct {
-    const char *directory; /* borrowed: where it runs, and what a relative `suite` is relative to; NULL for here */
+    const char *directory;  /* borrowed: where it runs, and what a relative `suite` is relative to; NULL for here */
+    char *const *variables; /* borrowed: "NAME=VALUE" entries for its environment, or NULL */
     char *suite;
     char *name, *version, *frames, *setup, *validator; /* of a command */
     GStrv params;
@@ -15,6 +16,7 @@ typedef struct {
     char *budget, *fps, *may_miss;
     gboolean memory, allow_instrumented, show_output;
     gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
+    gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
 } Workload;
 
 void workload_clear(Workload *workload);
@@ -30,13 +32,19 @@ void workload_add_options(Workload *workload, GOptionContext *options);
 /* Adds only the flags of some kinds of workload, for a command that names its workload itself. */
 void workload_add_options_for(Workload *workload, GOptionContext *options, WorkloadKinds kinds);
 
+/* Whether any flag was given but --name, --repeats, --timeout and --show-output. */
+bool workload_has_sampling_flags(const Workload *workload);
+
 /* Measures the suite, or else the command `argv`, showing progress, and fills the run's time, machine and environment.
  * `only_benchmarks` is NULL, or the exact benchmark names to keep. A suite's case that fails becomes a result with an
  * `error`; a command that fails, a refusal to time and Ctrl-C are errors. Prints nothing on standard output. */
 Run *workload_measure(Workload *workload, char **argv, char *const *only_benchmarks, GError **error);
 
-/* The selected cases as a run of results with no outcome. Builds and runs none of them. */
-Run *workload_list(Workload *workload, GError **error);
+/* Checks the sampling flags and a suite's, for a caller that has slow work to do before it measures. */
+bool workload_check(const Workload *workload, GError **error);
+
+/* The selected cases, or the command `argv`, as a run of results with no outcome. Builds and runs none of them. */
+Run *workload_list(Workload *workload, char **argv, GError **error);
 
 /* Two runs with the same number of results. Result i of both is the same case, and where neither has an `error`,
  * samples j of both were taken back to back, in random order: ready for paired_compare. A case that the base

@@ -16,6 +16,13 @@ void workload_clear(Workload *workload)
     *workload = (Workload){0};
 }
 
+bool workload_has_sampling_flags(const Workload *w)
+{
+    return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||
+           w->set || w->cases || w->warmup || w->processes || w->precision || w->max_time || w->threads || w->cpus ||
+           w->budget || w->fps || w->may_miss || w->memory || w->allow_instrumented;
+}
+
 // clang-format off
 static void add_command_options(Workload *w, GOptionContext *options)
 {

@@ -52,6 +52,15 @@ GStrv environment_for_child(void)
     return g_strv_builder_end(kept);
 }
 
+GStrv environment_with(GStrv environment, char *const *variables)
+{
+    for (; variables && *variables; variables++) {
+        g_auto(GStrv) pair = g_strsplit(*variables, "=", 2);
+        environment = g_environ_setenv(environment, pair[0], pair[1], TRUE);
+    }
+    return environment;
+}
+
 GStrv environment_with_threads(GStrv environment, int threads)
 {
     g_autofree char *count = g_strdup_printf("%d", threads);

@@ -9,5 +9,8 @@ bool environment_is_secret(const char *name);
 /* This process's environment without any Tailmark or forge token. The caller frees it with g_strfreev. */
 GStrv environment_for_child(void);
 
+/* Sets each "NAME=VALUE" of `variables`, which may be NULL. Takes over `environment`. */
+GStrv environment_with(GStrv environment, char *const *variables);
+
 /* Sets every variable by which numerical libraries size their thread pools. Takes over `environment`. */
 GStrv environment_with_threads(GStrv environment, int threads);

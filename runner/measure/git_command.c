@@ -18,11 +18,7 @@ static GStrv git_environment(char *const *variables)
     environment = g_environ_setenv(environment, "LC_ALL", "C", true);
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
     environment = g_environ_setenv(environment, "GIT_OPTIONAL_LOCKS", "0", true);
-    for (; variables && *variables; variables++) {
-        g_auto(GStrv) pair = g_strsplit(*variables, "=", 2);
-        environment = g_environ_setenv(environment, pair[0], pair[1], true);
-    }
-    return environment;
+    return environment_with(environment, variables);
 }
 
 /* A session of its own keeps ssh from asking on the terminal, and lets one signal end the whole family. */

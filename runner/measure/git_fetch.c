@@ -1,8 +1,6 @@
 /* Fetches commits into a scratch repository. */
 #include "measure/git_fetch.h"
-
-/* What a CI's checkout step leaves in the clone's own configuration to reach the remote. */
-#define REMOTE_SETTINGS "^(http\\.|credential\\.|url\\.|protocol\\.|core\\.sshcommand$|remote\\.origin\\.url$)"
+#include "measure/git_settings.h"
 
 struct Fetcher {
     char *top, *scratch;
@@ -14,25 +12,10 @@ struct Fetcher {
     git_call(&(GitCall){(fetcher)->top, (char **)(fetcher)->variables->pdata, (fetcher)->deadline},                    \
              (const char *const[]){__VA_ARGS__, NULL}, (error))
 
-/* Settings travel in the environment, which keeps credentials off the disk and out of the process list. */
-static void add_settings(GPtrArray *variables, const char *settings)
-{
-    const char *inherited = g_getenv("GIT_CONFIG_COUNT");
-    guint64 count = inherited ? g_ascii_strtoull(inherited, NULL, 10) : 0;
-    g_auto(GStrv) lines = g_strsplit(settings, "\n", -1);
-    for (char **line = lines; *line; line++, count++) {
-        g_auto(GStrv) pair = g_strsplit(*line, " ", 2);
-        g_ptr_array_add(variables, g_strdup_printf("GIT_CONFIG_KEY_%" G_GUINT64_FORMAT "=%s", count, pair[0]));
-        g_ptr_array_add(variables, g_strdup_printf("GIT_CONFIG_VALUE_%" G_GUINT64_FORMAT "=%s", count,
-                                                   pair[0] && pair[1] ? pair[1] : "true"));
-    }
-    g_ptr_array_add(variables, g_strdup_printf("GIT_CONFIG_COUNT=%" G_GUINT64_FORMAT, count));
-}
-
 Fetcher *fetcher_new(const char *directory, bool sha256, double seconds, GError **error)
 {
     g_autofree char *settings =
-        git_output(directory, NULL, "config", "--local", "--includes", "--get-regexp", REMOTE_SETTINGS);
+        git_output(directory, NULL, "config", "--local", "--includes", "--get-regexp", "^(" GIT_REMOTE_SETTINGS ")");
     if (!settings || !strstr(settings, "remote.origin.url ")) {
         (void)fail(error, ERROR_NOT_FOUND, "the clone has no remote named origin");
         return NULL;
@@ -47,7 +30,7 @@ Fetcher *fetcher_new(const char *directory, bool sha256, double seconds, GError 
     g_ptr_array_add(fetcher->variables, g_strconcat("GIT_DIR=", fetcher->scratch, NULL));
     g_autofree char *made = fetcher_git(fetcher, error, "init", "--quiet", "--bare",
                                         "--template=", sha256 ? "--object-format=sha256" : "--object-format=sha1");
-    add_settings(fetcher->variables, settings);
+    git_settings_add(fetcher->variables, settings);
     return made ? g_steal_pointer(&fetcher) : NULL;
 }
 

@@ -44,7 +44,7 @@ Result *subject_add_result(const Subject *subject, const char *metric, const cha
 static GStrv case_environment(const Session *session)
 {
     const Subject *subject = session->subject;
-    GStrv environment = environment_for_child();
+    GStrv environment = environment_with(environment_for_child(), subject->suite->variables);
     int threads = suite_threads(subject->suite, subject->one, subject->plan);
     if (threads) {
         g_autofree char *count = g_strdup_printf("%d", threads);

@@ -14,18 +14,19 @@
 
 #define HASH_DIGITS 16
 
-static Suite *suite_new(SuiteKind kind, const char *directory)
+static Suite *suite_new(SuiteKind kind, const SuiteSource *source)
 {
     Suite *suite = g_new(Suite, 1);
     *suite = (Suite){.kind = kind,
-                     .directory = g_strdup(directory),
+                     .directory = g_strdup(source->directory),
+                     .variables = g_strdupv((char **)source->variables),
                      .cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free)};
     return suite;
 }
 
-Suite *suite_of_command(Case *one, const char *directory)
+Suite *suite_of_command(Case *one, const SuiteSource *source)
 {
-    Suite *suite = suite_new(SUITE_LONE_COMMAND, directory);
+    Suite *suite = suite_new(SUITE_LONE_COMMAND, source);
     g_ptr_array_add(suite->cases, one);
     return suite;
 }
@@ -37,6 +38,7 @@ void suite_free(Suite *suite)
     g_free(suite->version);
     g_free(suite->directory);
     g_strfreev(suite->argv);
+    g_strfreev(suite->variables);
     g_strfreev(suite->sources);
     cJSON_Delete(suite->sets);
     g_ptr_array_unref(suite->cases);
@@ -122,7 +124,8 @@ static bool find_argv(Suite *suite, const SuiteSource *source, GError **error)
 
 static cJSON *ask_for_list(const Suite *suite, const Plan *plan, GError **error)
 {
-    g_auto(GStrv) environment = environment_with_threads(environment_for_child(), 1);
+    g_auto(GStrv) environment =
+        environment_with_threads(environment_with(environment_for_child(), suite->variables), 1);
     WorkerOptions options = {.argv = suite->argv,
                              .environment = environment,
                              .directory = suite->directory,
@@ -190,7 +193,7 @@ static bool load(Suite *suite, const SuiteSource *source, const Plan *plan, GErr
 
 Suite *suite_load(const SuiteSource *source, const Plan *plan, GError **error)
 {
-    g_autoptr(Suite) suite = suite_new(SUITE_COMMANDS, source->directory);
+    g_autoptr(Suite) suite = suite_new(SUITE_COMMANDS, source);
     g_autofree char *base = g_canonicalize_filename(source->directory ? source->directory : ".", NULL);
     suite->path = g_canonicalize_filename(source->path, base);
     if (load(suite, source, plan, error))

@@ -16,6 +16,7 @@ typedef struct {
     char *name, *version;
     char *directory; /* where its cases run; NULL for here */
     GStrv argv;      /* starts its worker; for commands, the words that go before each */
+    GStrv variables; /* "NAME=VALUE", for its processes */
     GStrv sources;
     cJSON *sets;
     int threads; /* for cases that ask for no number; 0 leaves the environment as it is */
@@ -24,16 +25,17 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    const char *directory; /* NULL for here */
-    const char *python;    /* a program or a command line; NULL for python3 */
-    const char *launcher;  /* a command line to go before the workload's; may be NULL */
+    const char *directory;  /* NULL for here */
+    const char *python;     /* a program or a command line; NULL for python3 */
+    const char *launcher;   /* a command line to go before the workload's; may be NULL */
+    char *const *variables; /* may be NULL */
 } SuiteSource;
 
 /* Reads an INI file, or asks a program or a Python file for its cases. Builds none of them. */
 Suite *suite_load(const SuiteSource *source, const Plan *plan, GError **error);
 
-/* Takes over `one`. */
-Suite *suite_of_command(Case *one, const char *directory);
+/* Takes over `one`. Only the directory and variables of `source` count. */
+Suite *suite_of_command(Case *one, const SuiteSource *source);
 
 void suite_free(Suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)

@@ -5,6 +5,7 @@
 #include "core/wire/json_writer.h"
 
 typedef enum { REPORT_P50, REPORT_P95, REPORT_P99, REPORT_STATISTICS } ReportStatistic;
+extern const char *const report_statistic_names[REPORT_STATISTICS];
 
 /* One statistic of one benchmark against its baseline. Figures that are not known are NAN. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include "core/report/report.h"
 #include <math.h>
 
-static const char *const statistic_names[] = {[REPORT_P50] = "p50", [REPORT_P95] = "p95", [REPORT_P99] = "p99"};
+const char *const report_statistic_names[REPORT_STATISTICS] = {"p50", "p95", "p99"};
 
 const char *verdict_name(Verdict verdict)
 {
@@ -96,14 +96,14 @@ static void write_samples(JsonWriter *out, const ReportRow *row)
 
 static void write_statistics(JsonWriter *out, const ReportRow *row)
 {
-    json_string(out, "statistic", statistic_names[row->deciding]);
+    json_string(out, "statistic", report_statistic_names[row->deciding]);
     json_begin_array(out, "statistics");
     for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++) {
         const Comparison *comparison = &row->statistics[statistic];
         if (!comparison->shown)
             continue;
         json_begin_object(out, NULL);
-        json_string(out, "name", statistic_names[statistic]);
+        json_string(out, "name", report_statistic_names[statistic]);
         json_number(out, "base", comparison->base);
         json_number(out, "value", comparison->value);
         json_number(out, "ratio", comparison->ratio.value);
