@@ -1,7 +1,8 @@
 # The dashboard: stages its files under $(BUILD)/web/ for the server to embed, and lints and tests them.
 WEB_FILES := $(sort $(shell find web -name node_modules -prune -o -type f \
 	\( -name '*.js' -o -name '*.css' -o -name '*.svg' \) ! -name eslint.config.js -printf '%P\n'))
-WEB_MODULES := $(filter %.js,$(WEB_FILES)) vendor/chart.js
+WEB_ON_DEMAND := $(addprefix views/,compare.js result.js run.js runs.js scaling.js settings%) charts/distribution.js
+WEB_MODULES := $(filter-out $(WEB_ON_DEMAND),$(filter %.js,$(WEB_FILES))) vendor/chart.js
 WEB_PACKAGES := $(BUILD)/npm/node_modules
 WEB_TOOLS := web/node_modules/.package-lock.json
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel=error
@@ -17,7 +18,7 @@ $(WEB_TOOLS): web/package.json web/package-lock.json | $(BUILD)/needs/web
 	@echo "  npm tools"
 	@cd web && $(NPM_CI) --include=dev >/dev/null
 
-# index.html names every module, so that a browser fetches them together and not import by import.
+# index.html names the modules, so that a browser fetches them together and not import by import.
 $(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(WEB_PACKAGES)/.package-lock.json \
 		| $(BUILD)/needs/web
 	@echo "  stage web"

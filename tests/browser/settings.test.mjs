@@ -159,10 +159,10 @@ await withServer([], async (server, test) => {
   await test('a lost connection is shown, and the page catches up', async (page) => {
     await page.visit('/projects/demo');
     await page.context().setOffline(true);
-    await page.link('Runs').click();
+    await page.link('alpha').click();
     await page.shows('The server did not answer');
     await page.context().setOffline(false);
-    await page.locator('#runs-table').waitFor();
+    await page.locator('#history-chart').waitFor();
     page.complaints = page.complaints.filter((text) => !text.includes('ERR_INTERNET_DISCONNECTED'));
   });
 });

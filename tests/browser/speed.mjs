@@ -22,7 +22,7 @@ async function load(project, path, selector) {
   await server.call('PATCH', `projects/${project}`, { tracked_branches: [] });
   const page = await openPage(browser, server);
   await page.addInitScript(watchFor, selector);
-  await page.waitForTimeout(300); // lets the new tab's processes start
+  await page.waitForTimeout(500); // lets the new tab's processes start
   await page.goto(`/projects/${project}${path}`, { waitUntil: 'commit' });
   return { page, ms: await page.evaluate(() => window.usableAt) };
 }
@@ -41,6 +41,8 @@ const [server, browser] = await Promise.all([startServer(), startBrowser()]);
 try {
   const [first] = await server.post('long', longHistory(10000, 4321), 25);
   await server.post('wide', wideProject(5000, 24, 10));
+  await server.get('projects/long/changes'); // waits for the analysis of so many runs at once
+  await server.get('projects/wide/changes');
   const timings = { history: [], project: [], search: [] };
   for (let attempt = 0; attempt < TRIES; attempt++) {
     const history = await load('long', `/series/${first.results[0].series}`, '#history-chart');

@@ -72,16 +72,18 @@ export function ratioLabel(ratio, verdict) {
   );
 }
 
+/** @param {Api.Tail} tail @returns {(doubt: Api.Doubt) => boolean} */
+const isLoudIn = (tail) => (doubt) => !doubt.quiet && tail.doubts.includes(doubt.name);
+
 /** The doubts that are alarms and not quiet notes. @param {Api.Tail} tail */
-export const loudDoubts = (tail) =>
-  context.doubts.doubts.filter(({ name, quiet }) => !quiet && tail.doubts.includes(name));
+export const loudDoubts = (tail) => context.doubts.doubts.filter(isLoudIn(tail));
 
 /** @param {Api.Tail} tail */
 export function trustOf(tail) {
   if (tail.failed) return 'failed';
   if (tail.p99 == null) return 'none';
   if (!tail.tail_is_trustworthy) return 'untrusted';
-  return tail.doubts.length && loudDoubts(tail).length ? 'doubtful' : 'trusted';
+  return context.doubts.doubts.some(isLoudIn(tail)) ? 'doubtful' : 'trusted';
 }
 
 /** @type {Record<ReturnType<typeof trustOf>, [tone: string, sign: IconName, text: string]>} */

@@ -36,7 +36,8 @@ export function failurePage(error) {
         'Try again',
         () => {
           forgetReplies();
-          return redraw();
+          // A browser tries a module that it failed to fetch again only in a fresh page.
+          return status === null ? location.reload() : redraw();
         },
         'primary',
       ),

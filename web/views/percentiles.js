@@ -101,7 +101,8 @@ function zoomButtons(tracks, { places, first, last }) {
  * @param {HTMLElement} summary where the picked point is described */
 function interaction(spots, plot, summary) {
   const { places, first, last } = plot;
-  let picked = spots.findIndex(({ point }) => String(point.result) === param('point'));
+  const wanted = Number(param('point'));
+  let picked = spots.findIndex(({ point }) => point.result === wanted);
   if (picked < 0) picked = spots.length - 1;
   fill(summary, pointSummary(spots[picked]));
 
