@@ -4,8 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-extern const Job analysis_job __attribute__((weak)), webhook_job __attribute__((weak)),
-    retention_job __attribute__((weak));
+extern const Job analysis_job, webhook_job, retention_job;
 
 static const Job *const jobs[] = {&analysis_job, &webhook_job, &retention_job};
 
@@ -51,7 +50,7 @@ void jobs_start(const App *app)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         workers[i] = (Worker){.job = jobs[i], .app = app};
-        if (jobs[i] && pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
+        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
             log_line("%s: cannot start its thread", jobs[i]->name);
             workers[i].job = NULL;
         }

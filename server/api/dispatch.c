@@ -1,15 +1,14 @@
 /* Takes a request to its route: matching, access, the transaction and the reply. */
 #include "api/dispatch.h"
+#include "analysis/analysis.h"
 #include "api/access.h"
+#include "api/metrics.h"
 #include "api/routes.h"
 #include "core/model/limits.h"
 #include "log.h"
 #include <unistd.h>
 
 #define LIMIT_OBJECT_BYTES (1 << 20)
-
-bool analysis_catch_up(Store *store, int64_t project, GError **error) __attribute__((weak));
-void metrics_count_request(const Route *route, int status, double seconds) __attribute__((weak));
 
 /* Part of every ETag, since another build, or a restored backup, may answer otherwise at the same revision. */
 static guint32 start_mark;
@@ -128,8 +127,7 @@ static bool handle(Exchange *exchange, GError **error)
         return true;
     if (route->reads_many || route->analysed)
         store_settle(store);
-    if (route->analysed && request->project && analysis_catch_up &&
-        !analysis_catch_up(store, request->project->id, error))
+    if (route->analysed && request->project && !analysis_catch_up(store, request->project->id, error))
         return false;
     bool ok = route->transaction == IN_READ    ? store_read(store, run_handler, request, error)
               : route->transaction == IN_WRITE ? store_write(store, run_handler, request, error)
@@ -144,8 +142,7 @@ static void finish(Exchange *exchange, int status, const GError *error, double s
     const char *fault = error && status >= ERROR_INTERNAL ? error->message : NULL;
     log_line("%.16s %.256s %d %.1f ms%s%s", exchange->method, exchange->path, status, seconds * 1000, fault ? ": " : "",
              fault ? fault : "");
-    if (metrics_count_request)
-        metrics_count_request(request ? request->route : NULL, status, seconds);
+    metrics_count_request(request ? request->route : NULL, status, seconds);
     if (!request)
         return;
     discard_reply(request);

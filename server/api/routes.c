@@ -1,29 +1,15 @@
 /* The route table, and matching a request against it. */
 #include "api/routes.h"
 
-#define WEAK __attribute__((weak))
-extern const Route page_routes[], project_routes[], run_routes[], series_routes[], result_routes[], table_routes[];
-extern const Route gate_routes[] WEAK, change_routes[] WEAK, distribution_routes[] WEAK, compare_routes[] WEAK,
-    budget_routes[] WEAK, overview_routes[] WEAK, attention_routes[] WEAK, marker_routes[] WEAK,
-    benchmark_setting_routes[] WEAK, session_routes[] WEAK, token_routes[] WEAK, housekeeping_routes[] WEAK,
-    retention_routes[] WEAK, transfer_routes[] WEAK, backup_routes[] WEAK, webhook_routes[] WEAK, feed_routes[] WEAK,
-    badge_routes[] WEAK, metric_routes[] WEAK;
+extern const Route run_routes[], series_routes[], result_routes[], table_routes[], project_routes[], gate_routes[],
+    change_routes[], distribution_routes[], session_routes[], token_routes[], housekeeping_routes[], retention_routes[],
+    transfer_routes[], backup_routes[], webhook_routes[], feed_routes[], badge_routes[], metric_routes[], page_routes[];
 
-const Route *const route_groups[] = {
-    run_routes,          series_routes,
-    result_routes,       table_routes,
-    project_routes,      gate_routes,
-    change_routes,       distribution_routes,
-    compare_routes,      budget_routes,
-    overview_routes,     attention_routes,
-    marker_routes,       benchmark_setting_routes,
-    session_routes,      token_routes,
-    housekeeping_routes, retention_routes,
-    transfer_routes,     backup_routes,
-    webhook_routes,      feed_routes,
-    badge_routes,        metric_routes,
-    page_routes,         NULL,
-};
+const Route *const route_groups[] = {run_routes,      series_routes, result_routes,       table_routes,
+                                     project_routes,  gate_routes,   change_routes,       distribution_routes,
+                                     session_routes,  token_routes,  housekeeping_routes, retention_routes,
+                                     transfer_routes, backup_routes, webhook_routes,      feed_routes,
+                                     badge_routes,    metric_routes, page_routes,         NULL};
 
 typedef struct {
     const char *project, *id, *rest; /* where they start in the path, or NULL */
@@ -63,8 +49,8 @@ static bool take_captures(Request *request, const Captures *captures, GError **e
 bool route_match(Request *request, const char *method, const char *path, GError **error)
 {
     g_autoptr(GString) allowed = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(route_groups); i++) {
-        for (const Route *route = route_groups[i]; route && route->path; route++) {
+    for (size_t i = 0; route_groups[i]; i++) {
+        for (const Route *route = route_groups[i]; route->path; route++) {
             Captures captures;
             if (!path_matches(route->path, path, &captures))
                 continue;

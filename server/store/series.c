@@ -141,7 +141,8 @@ int64_t series_find(Db *db, int64_t project, const Run *run, const Result *resul
 
 /* Finds or creates a result's series, and gives it the result's group and tags. A new result revives an archived one.
  * *first_new, while it is 0, gets the id of a series that is created. */
-static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result, int64_t *first_new)
+static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result, int64_t *first_new,
+                            bool *relabelled)
 {
     uint8_t variant[VARIANT_BYTES];
     hash_variant(variant, bed, result);
@@ -211,7 +212,8 @@ void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids
             if (g_hash_table_size(db->series_cache) >= MOST_CACHED_SERIES)
                 g_hash_table_remove_all(db->series_cache);
             cached = g_new(Cached, 1);
-            *cached = (Cached){store_series(db, project->id, &bed, result, &first_new), hash_labels(result)};
+            *cached =
+                (Cached){store_series(db, project->id, &bed, result, &first_new, &relabelled), hash_labels(result)};
             g_hash_table_replace(db->series_cache, g_strdup(key.text), cached);
         }
         ids[i] = cached->id;
