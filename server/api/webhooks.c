@@ -24,24 +24,28 @@ static void webhook_members(JsonWriter *out, const Webhook *webhook)
 
 static bool list_webhooks(Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) webhooks = webhooks_list(request->db, request->project->id);
+    Page page;
+    if (!query_page(request, &page, error))
+        return false;
+    g_autoptr(GPtrArray) webhooks = webhooks_list(request->db, request->project->id, page.cursor[0]);
+    guint shown = (guint)MIN(webhooks->len, page.limit);
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     json_begin_array(out, "webhooks");
-    for (guint i = 0; i < webhooks->len; i++) {
+    for (guint i = 0; i < shown; i++) {
         json_begin_object(out, NULL);
         webhook_members(out, webhooks->pdata[i]);
         json_end_object(out);
     }
     json_end_array(out);
-    reply_next(request, NULL, 0);
+    reply_next(request, shown ? &((const Webhook *)webhooks->pdata[shown - 1])->id : NULL, shown < webhooks->len);
     json_end_object(out);
     return true;
 }
 
 static bool has_room(Request *request, const char *url, GError **error)
 {
-    g_autoptr(GPtrArray) others = webhooks_list(request->db, request->project->id);
+    g_autoptr(GPtrArray) others = webhooks_list(request->db, request->project->id, 0);
     for (guint i = 0; i < others->len; i++) {
         const Webhook *other = others->pdata[i];
         if (g_str_equal(other->url, url))

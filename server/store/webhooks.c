@@ -57,9 +57,9 @@ Webhook *webhook_load(Db *db, int64_t project, int64_t id)
     return found->len ? g_ptr_array_steal_index(found, 0) : NULL;
 }
 
-GPtrArray *webhooks_list(Db *db, int64_t project)
+GPtrArray *webhooks_list(Db *db, int64_t project, int64_t after)
 {
-    return read_webhooks(db_query(db, SELECT_WEBHOOKS "WHERE project_id = ?1 ORDER BY id", project));
+    return read_webhooks(db_query(db, SELECT_WEBHOOKS "WHERE project_id = ?1 AND id > ?2 ORDER BY id", project, after));
 }
 
 bool webhook_remove(Db *db, int64_t project, int64_t id)

@@ -25,7 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Webhook, webhook_free)
 int64_t webhook_add(Db *db, int64_t project, const char *url, WebhookFormat format, const char *secret);
 /* NULL when there is none. */
 Webhook *webhook_load(Db *db, int64_t project, int64_t id);
-GPtrArray *webhooks_list(Db *db, int64_t project);
+/* Those with ids above `after`, in the order of their ids. */
+GPtrArray *webhooks_list(Db *db, int64_t project, int64_t after);
 /* Removes its messages too. False when there is no such webhook. */
 bool webhook_remove(Db *db, int64_t project, int64_t id);
 

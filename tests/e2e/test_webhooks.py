@@ -145,4 +145,5 @@ def test_only_the_admin_sets_a_webhook_and_only_a_sound_one(start_server, receiv
     server.request("POST", f"/api/v1/projects/other/webhooks/{first['id']}/test", status=404)
     server.request("DELETE", f"webhooks/{first['id']}", status=204)
     server.request("DELETE", f"webhooks/{first['id']}", status=404)
-    assert len(server.get("webhooks")["webhooks"]) == 19 and receiver.requests == []
+    rest = server.get("webhooks", cursor=server.get("webhooks", limit=15)["next"])
+    assert (len(rest["webhooks"]), rest["next"], receiver.requests) == (4, None, [])
