@@ -12,7 +12,7 @@ static const char *const states[] = {"open", "accepted", "dismissed", "fixed", N
 void change_encode(Request *request, const Change *change, const char *branch)
 {
     JsonWriter *out = &request->out;
-    g_auto(GStrv) hardware = change_hardware(request->db, request->project->id, change);
+    g_auto(GStrv) cpus = change_hardware(request->db, request->project->id, change);
     json_begin_object(out, NULL);
     json_int(out, "id", change->id);
     series_name_members(out, change->series);
@@ -21,7 +21,7 @@ void change_encode(Request *request, const Change *change, const char *branch)
     json_string(out, "state", change->state);
     json_string(out, "note", change->note);
     json_string(out, "link", change->link);
-    json_strings(out, "hardware", hardware);
+    json_strings(out, "cpus", cpus);
     json_raw(out, "picture", change->picture);
     json_end_object(out);
 }

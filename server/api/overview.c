@@ -3,6 +3,7 @@
 #include "analysis/families.h"
 #include "api/changes.h"
 #include "api/encode.h"
+#include "core/wire/document.h"
 #include "store/branches.h"
 #include <math.h>
 
@@ -21,20 +22,16 @@ static void row_encode(JsonWriter *out, const Family *family)
     json_end_array(out);
     json_string(out, "group", series->group);
     json_raw(out, "tags", series->tags);
-    json_string(out, "better", series->better == BETTER_HIGHER ? "higher" : "lower");
+    json_string(out, "better", better_names[series->better]);
     json_int(out, "result", standing->place.result);
     json_time(out, "time", standing->place.time);
     json_int(out, "n", (int64_t)summary->n);
     json_number(out, "p50", summary->p50.value);
     json_number(out, "p99", summary->p99.value);
     json_bool(out, "tail_is_trustworthy", summary_tail_is_trustworthy(summary));
-    json_begin_array(out, "doubts");
-    for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
-        if (summary->doubts & doubt->bit)
-            json_string(out, NULL, doubt->name);
-    json_end_array(out);
+    doubts_encode(out, summary->doubts);
     json_bool(out, "failed", standing->digest.failed);
-    json_number(out, "change", standing->step_after / standing->step_before);
+    json_number(out, "ratio", standing->step_after / standing->step_before);
     json_string(out, "direction",
                 isnan(standing->step_after) ? NULL
                                             : direction_name(series, standing->step_before, standing->step_after));
@@ -128,7 +125,7 @@ static void trouble_encode(JsonWriter *out, Trouble trouble, const Standing *sta
     json_begin_object(out, NULL);
     series_encode(out, "series", standing->series);
     json_int(out, "result", standing->place.result);
-    json_time(out, trouble == TROUBLE_SILENT ? "last_time" : "time", standing->place.time);
+    json_time(out, "time", standing->place.time);
     if (trouble == TROUBLE_BUDGET)
         json_raw(out, "budget", standing->missed_budget);
     if (trouble == TROUBLE_FAILED)

@@ -7,8 +7,6 @@
 
 static void project_encode(Request *request, const Project *project)
 {
-    static const char *const access_names[] = {
-        [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_ADMIN] = "admin"};
     JsonWriter *out = &request->out;
     g_autoptr(GPtrArray) runs = runs_list(request->db, project->id, &(RunFilter){.limit = 1});
     const RunRow *newest = runs->len ? runs->pdata[0] : NULL;
@@ -21,7 +19,7 @@ static void project_encode(Request *request, const Project *project)
     json_string(out, "newest_branch", newest ? newest->branch : NULL);
     json_time(out, "last_run", newest ? newest->place.time : 0);
     json_int(out, "revision", project->revision);
-    json_string(out, "access", access_names[access_to(request, project)]);
+    json_string(out, "access", access_name(access_to(request, project)));
     json_end_object(out);
 }
 

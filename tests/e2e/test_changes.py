@@ -80,7 +80,7 @@ def test_cpu_models_share_one_change_and_one_alert(server):
         post_commit(server, index, {"decode": value * speed}, machine={"cpu": cpu})
         changes(server)
     [change] = changes(server)
-    assert (change["commit"], change["hardware"]) == (commit(24), ["EPYC", "Xeon"])
+    assert (change["commit"], change["cpus"]) == (commit(24), ["EPYC", "Xeon"])
     assert len(alerts(server, "change")) == 1
     server.request("PATCH", f"changes/{change['id']}", {"state": "accepted"}, status=200)
     [row] = server.get("overview")["rows"]

@@ -1,5 +1,6 @@
 /* Writes a report as JSON: the one form from which every other is rendered. */
 #include "core/report/report.h"
+#include "core/wire/document.h"
 #include <math.h>
 
 const char *const report_statistic_names[REPORT_STATISTICS] = {"p50", "p95", "p99"};
@@ -87,11 +88,7 @@ static void write_samples(JsonWriter *out, const ReportRow *row)
     json_bool(out, "few_rounds", few_rounds);
     json_number(out, "min", min);
     json_number(out, "max", max);
-    json_begin_array(out, "doubts");
-    for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
-        if (doubts & doubt->bit)
-            json_string(out, NULL, doubt->name);
-    json_end_array(out);
+    doubts_encode(out, doubts);
 }
 
 static void write_statistics(JsonWriter *out, const ReportRow *row)
@@ -124,7 +121,7 @@ static void write_row(JsonWriter *out, const ReportRow *row)
     write_tree(out, "params", result->params, "{}");
     json_string(out, "metric", result->metric);
     json_string(out, "unit", result->unit);
-    json_string(out, "better", result->better == BETTER_HIGHER ? "higher" : "lower");
+    json_string(out, "better", better_names[result->better]);
     json_string(out, "label", label);
     json_number(out, "series", row->series ? (double)row->series : NAN);
     json_string(out, "verdict", verdict_name(row->verdict));
