@@ -1,13 +1,15 @@
-"""A real tailmark-server on a free loopback port, and a small HTTP client for it."""
+"""A real tailmark-server on a free loopback port, and a small HTTP client that holds it to the API's documents."""
 
 import http.client
 import json
+import os
 import re
 import subprocess
 import time
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from support.contract import check_exchange
 from support.programs import BUILD, clean_env
 
 ADMIN = "admin-token-for-tests"
@@ -30,6 +32,7 @@ class Server:
         self.env = clean_env(folder, TAILMARK_ADMIN_TOKEN=ADMIN) | (env or {})
         self.log_path = folder / f"server-{id(self)}.log"
         self.port = 0
+        self.succeeded = set()  # routes of the OpenAPI document
         self.start()
 
     def start(self):
@@ -69,15 +72,24 @@ class Server:
             body = json.dumps(body).encode()
         sent = {"Content-Type": "application/json"} if body is not None else {}
         sent |= {"Authorization": f"Bearer {token}"} if token else {}
+        sent |= headers or {}
+        path += "?" + urlencode(query) if query else ""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            connection.request(method, path + ("?" + urlencode(query) if query else ""), body, sent | (headers or {}))
+            connection.request(method, path, body, sent)
             response = connection.getresponse()
             reply = Reply(response.status, response.headers, response.read())
         finally:
             connection.close()
         assert status is None or reply.status == status, (reply.status, reply.body[:2000])
+        if "PYTEST_CURRENT_TEST" in os.environ:  # benchmarks time the server, not the checks
+            self.check(method, path, sent, body, reply)
         return reply
+
+    def check(self, method, path, headers, body, reply):
+        route = check_exchange(method, path, headers, body, reply)
+        if reply.status < 300:
+            self.succeeded.add(route)
 
     def get(self, path, /, **options):
         return self.request("GET", path, status=200, **options).json

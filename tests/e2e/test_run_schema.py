@@ -1,0 +1,144 @@
+"""The run document's JSON Schema and the real programs agree."""
+
+import copy
+import json
+import random
+import re
+import subprocess
+
+import jsonschema
+import pytest
+
+from support.contract import DOCUMENTS, RUN_SCHEMA
+from support.programs import BUILD, FIXTURES, ROOT
+from support.workloads import FEW, compile_c, write
+
+SCHEMA = DOCUMENTS[RUN_SCHEMA]
+VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
+TIME = "2026-03-01T07:00:00Z"
+HEADER = {
+    "key": "ci-1", "time": TIME, "testbed": "ci", "suite": "codecs", "suite_version": 2, "suite_hash": "5eed",
+    "job_url": "https://ci.example/1", "imported": True, "environment": {"libc": "2.36"}, "metadata": {"cc": "gcc"},
+    "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"},
+    "git": {"commit": "c2", "branch": "topic", "time": TIME, "ancestors": ["c1"], "default_branch": "main",
+            "pull_request": 7, "target_branch": "main", "fork": False, "dirty": False, "detached": False},
+}
+DETAILS = {
+    "params": {"size": 1}, "version": "1", "group": "codecs", "tags": ["fast"], "metric": "time", "unit": "ms",
+    "better": "lower", "sample_kind": "call", "warmup": 20, "frames": 15, "metadata": {"seed": 7},
+    "budget": {"percentile": 99, "limit": 5, "fps": None},
+    "conditions": {"threads_requested": 1, "threads_observed": 1, "cpu_ratio": 0.9, "clock_step_ns": 20,
+                   "other_load": 0.1, "steal": 0, "preliminary": False, "overridden": False},
+}
+OUTCOMES = [
+    {"samples": [1, 2.5], "unit": "us"}, {"samples_ms": [1, 2.5]}, {"value": 3, "unit": "bytes"}, {"error": "crashed"},
+    {"value": -3, "unit": "dB", "metric": "gain"},
+    {"summary": {"n": 9, "p50": 2, "p99_high": 3, "sample_kind": "call", "doubts": ["few_samples"]}, "unit": "ns"},
+]
+ABSENT = object()
+ODD = [
+    ABSENT, None, True, 0, 1, -1, 0.5, 1.5, 100, 5000001, 10**9 + 1, 1e13, 1e19, "", " ", "x", "a\0b", "summary", "ms",
+    TIME, "x" * 256, "x" * 257, "x" * 1025, "x" * 4097, [], [1], [-1], ["x"], ["x"] * 65, [None], {}, {"x": 1},
+]
+MUTATIONS = 500
+
+
+def one(result, **header):
+    return {"results": [{"benchmark": "b"} | result]} | header
+
+
+FINE = {"samples_ms": [1]}
+# What the server refuses and the schema lets through: its words, and an example.
+UNSTATED = {
+    r"is longer than the limit of \d+ bytes": one(FINE | {"benchmark": "é" * 513}),
+    r"is larger than the limit of \d+ bytes": one(FINE | {"params": {"x": "x" * 4096}}),
+    r"NUL": one(FINE, metadata={"x": "\0"}),
+    r"time: must be a time": one(FINE, time="2026-02-30T00:00:00Z"),
+    r"for other figures, name a metric": one({"value": 1, "unit": "dB"}),
+    r"samples_ms are in ms": one(FINE | {"unit": "s"}),
+    r"a summary must be in": one({"summary": {"n": 1, "p50": 1}, "unit": "ms"}),
+    r"a time cannot be negative": one({"value": -1, "unit": "Seconds"}),
+    r"must be a finite number": one({"value": 1e308, "unit": "s"}),
+    r"seed: there is no such field": one(FINE | {"seed": 1, "metadata": {"seed": 2}}),
+}
+
+
+def places(node):
+    """Every (container, key) at or below a node."""
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+def mutant(draw):
+    """A small document of well-formed members, with one odd value."""
+    result = dict(draw.sample(list(DETAILS.items()), 2)) | draw.choice(OUTCOMES)
+    if draw.random() < 0.05:
+        result |= draw.choice(OUTCOMES)
+    run = copy.deepcopy(one(result, **dict(draw.sample(list(HEADER.items()), 2))))
+    container, key = draw.choice(list(places(run)))
+    alike = [value for value in ODD if type(value) is type(container[key])]
+    container[key] = draw.choice(draw.choice([ODD, [*alike, None, ABSENT]]))
+    if container[key] is ABSENT:
+        del container[key]
+    return run
+
+
+def test_the_schema_is_valid_and_the_mutations_reach_all_of_it():
+    VALIDATOR.check_schema(SCHEMA)
+    definitions = SCHEMA["$defs"]
+    assert {*SCHEMA["properties"]} == {*HEADER, "results"}
+    assert {*definitions["result"]["properties"]} == {"benchmark", *DETAILS}.union(*OUTCOMES)
+    for name, example in (HEADER | DETAILS).items():
+        assert name not in ("git", "budget", "conditions") or {*definitions[name]["properties"]} == {*example}
+
+
+@pytest.mark.sqlite_only
+def test_the_schema_and_the_server_refuse_the_same_documents(server):
+    draw, accepted = random.Random(1), 0
+    for _ in range(MUTATIONS):
+        run = mutant(draw)
+        reply = server.request("POST", "runs", run)
+        well_formed = reply.status in (200, 201, 409)
+        assert well_formed or reply.status == 400, reply.body
+        accepted += well_formed
+        if VALIDATOR.is_valid(run) != well_formed:
+            assert not well_formed and re.search("|".join(UNSTATED), reply.json["detail"]), (run, reply.body)
+    assert MUTATIONS / 5 < accepted < MUTATIONS * 4 / 5
+
+
+@pytest.mark.once
+def test_the_rules_that_the_schema_leaves_out(server):
+    for words, run in UNSTATED.items():
+        VALIDATOR.validate(run)
+        assert re.search(words, server.request("POST", "runs", run, status=400).json["detail"])
+
+
+def test_a_stored_run_comes_back_as_a_valid_document(server):
+    results = [{"benchmark": "all"} | DETAILS | FINE, *({"benchmark": "b"} | outcome for outcome in OUTCOMES)]
+    run = server.post_run(HEADER | {"results": results})
+    document = server.get(f"runs/{run['id']}/document")
+    VALIDATOR.validate(document)
+    assert {*document} == {*HEADER, "results"} and len(document["results"]) == len(results)
+    for result in run["results"]:
+        server.get(f"results/{result['id']}")
+
+
+@pytest.mark.once
+def test_what_the_cli_and_the_libraries_write_meets_the_schema(tailmark, tmp_path):
+    timed = "import tailmark; print(tailmark.time_callable(int, frames=1, warmup=1, repeats=3).to_json('int'))"
+    example = re.search("```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1]
+    program = compile_c(write(tmp_path / "example.c", example), tmp_path / "example")
+    suite = write(tmp_path / "suite.ini", "[passes]\ncommand = true\n[fails]\ncommand = false\n")
+    outputs = [
+        tailmark("run", *FEW, "--meta", "a=b", "--output", "-", "--", "true").stdout,
+        tailmark("run", *FEW, "--memory", "--output", "-", "--", "true").stdout,
+        tailmark("suite", suite, *FEW, "--output", "-", status=None).stdout,
+        subprocess.check_output([program], text=True),
+        subprocess.check_output(["python3", "-c", timed], text=True,
+                                env=tailmark.env | {"PYTHONPATH": str(BUILD / "libexec/tailmark/python")}),
+    ]
+    converted = [tailmark("convert", path, status=None).stdout for path in sorted((FIXTURES / "formats").iterdir())]
+    assert sum(map(bool, converted)) >= 10
+    for text in outputs + "".join(converted).splitlines():
+        VALIDATOR.validate(json.loads(text))
