@@ -10,6 +10,7 @@
 
 #define KEPT_BUILDS 4 /* the good commit, the two around the change, and the one being tried */
 #define COMMAND_WARMUP "3"
+#define FEWEST_USEFUL_PAIRS 8
 
 /* A tail needs many more pairs for an interval of any use. */
 static const int usual_pairs[REPORT_STATISTICS] = {50, 400, 2000};
@@ -123,8 +124,9 @@ static bool read_ratio(const Bisect *bisect, const Pairing *pairing, Estimate *r
     if (pairing->head->error)
         return fail(error, ERROR_INVALID, "%s", pairing->head->error);
     *ratio = pairing->outcome.statistics[bisect->statistic].ratio;
-    bool can_grow = !bisect->recipe.harness && !pairing->head->conditions.preliminary;
-    if (isnan(ratio->value) && !can_grow && (pairing->outcome.pairs > 8 || !bisect->recipe.harness))
+    bool more_would_help =
+        bisect->recipe.harness ? pairing->outcome.pairs < FEWEST_USEFUL_PAIRS : !pairing->head->conditions.preliminary;
+    if (isnan(ratio->value) && !more_would_help)
         return fail(error, ERROR_INVALID, "the benchmark's samples give no ratio for %s", bisect->statistic_name);
     return true;
 }

@@ -21,6 +21,7 @@ typedef struct {
     pid_t pid;    /* also its process group; not reaped until the end, so that the number stays ours */
     int messages; /* -1 once the pipe has ended */
     GString *last_messages;
+    gulong pause_us; /* between looks once the pipe has ended, which is usually just before the script does */
     siginfo_t end;
 } Child;
 
@@ -75,7 +76,10 @@ static bool take_messages(Child *child, int milliseconds)
 /* Waits a moment, and tells whether the script has ended. */
 static bool has_ended(Child *child)
 {
-    take_messages(child, child->messages < 0 ? 2 : TICK_MS);
+    if (child->messages >= 0)
+        take_messages(child, TICK_MS);
+    else
+        g_usleep(child->pause_us = MIN(child->pause_us * 2 + 50, (gulong)TICK_MS * 1000));
     return waitid(P_PID, (id_t)child->pid, &child->end, WEXITED | WNOHANG | WNOWAIT) != 0 || child->end.si_pid != 0;
 }
 

@@ -11,7 +11,7 @@ def verdicts(done):
 
 
 def go_output(times):
-    return "".join(f"Benchmark{name}-2 100 {time} ns/op {1e4 / time} MB/s 0 allocs/op\n" for name, time in times.items())
+    return "".join(f"Benchmark{name} 100 {time} ns/op {1e4 / time} MB/s 0 allocs/op\n" for name, time in times.items())
 
 
 def test_an_uncommitted_slowdown_fails(tailmark, tmp_path):
