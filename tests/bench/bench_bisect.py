@@ -49,14 +49,13 @@ def trial(tailmark, program, folder, first_slow):
 
 def main():
     trials = int(sys.argv[2]) if sys.argv[2:] else 20
-    places = random.Random(1)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         program = compile_c(write(folder / "work.c", PROGRAM), folder / "work", "-static")
         for part in sys.argv[1:2] or GOALS:
             began = time.monotonic()
             outcomes = Counter(trial(Cli(folder), program, folder / f"{part}{number}",
-                                     places.randrange(1, COMMITS) if part == "planted" else COMMITS)
+                                     random.randrange(1, COMMITS) if part == "planted" else COMMITS)
                                for number in range(trials))
             print(f"{part:8} {dict(outcomes)} of {trials}, {(time.monotonic() - began) / trials:.1f} s each; "
                   f"goal: {GOALS[part]}")
