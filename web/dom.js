@@ -36,13 +36,27 @@ export function svg(tag, attributes, ...children) {
   return furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-/** Replaces an element's children. Focus passes to the new element that has the id of the focused one.
+/** What tells a control with no id from the others: its words, its address, and the first link of its row.
+ * @param {Element} control */
+const likeness = (control) =>
+  [control.textContent, control.getAttribute('href'), control.closest('li, tr')?.querySelector('a')?.href].join('\n');
+
+/** @param {Element} parent @param {Element} gone */
+function successor(parent, gone) {
+  if (gone.id) return document.getElementById(gone.id);
+  const wanted = likeness(gone);
+  return /** @type {HTMLElement | undefined} */ (
+    [...parent.getElementsByTagName(gone.tagName)].find((each) => likeness(each) === wanted)
+  );
+}
+
+/** Replaces an element's children. Focus passes to the new element that stands for the focused one.
  * @param {Element} parent @param {Child[]} children */
 export function fill(parent, ...children) {
   const focused = parent.contains(document.activeElement) ? document.activeElement : null;
   const fresh = h('div', null, children);
   parent.replaceChildren(...fresh.childNodes);
-  const heir = focused?.id ? document.getElementById(focused.id) : null;
+  const heir = focused && successor(parent, focused);
   heir?.focus({ preventScroll: true });
   if (heir instanceof HTMLInputElement && focused instanceof HTMLInputElement && focused.selectionStart !== null) {
     heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);

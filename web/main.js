@@ -89,7 +89,10 @@ async function loadPage() {
 async function drawPage(scrollTarget) {
   const draw = ++draws;
   const isNewPage = pagePath() !== shownPath;
-  if (isNewPage) forgetReplies();
+  if (isNewPage) {
+    forgetReplies();
+    document.querySelector('dialog')?.close();
+  }
   main.setAttribute('aria-busy', 'true');
   const render = await loadPage();
   if (draw !== draws) return;

@@ -62,6 +62,10 @@ await withServer([], async (server, test) => {
     await page.reload();
     await settled(page);
     assert.deepEqual(await names(page), expected);
+    await page.link(expected[1]).focus();
+    await page.emulateMedia({ colorScheme: 'dark' });
+    await page.button('Switch to the light theme').waitFor();
+    assert.equal(await page.evaluate(() => document.activeElement.textContent), expected[1]);
     await page.getByLabel('Tag').selectOption('io');
     await page.press('Clear the filters');
     assert.equal((await names(page)).length, 12);

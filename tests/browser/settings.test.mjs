@@ -100,6 +100,7 @@ await withServer([], async (server, test) => {
     await page.press('Add webhook');
     await confirm(page, 'Close');
     await Promise.all([once(receiver, 'request', { signal: AbortSignal.timeout(20000) }), page.press('Send a test')]);
+    await page.shows('A test message was queued');
     await page.press('Remove…');
     await confirm(page, 'Remove');
     await page.shows('No webhooks yet');

@@ -82,10 +82,18 @@ export function figure({ id, title, note, subject, draw, legend, columns, rows, 
     role: 'img',
     'aria-label': `${name}. The table below has its data.`,
   });
+  /** @type {import('./setup.js').Chart} */
+  let chart;
   whenShown(() => {
-    const chart = draw(canvas);
+    chart = draw(canvas);
     return () => chart.destroy();
   });
+  const picture = () => {
+    chart.setActiveElements([]);
+    chart.tooltip?.setActiveElements([], { x: 0, y: 0 });
+    chart.draw();
+    return pictureOf(canvas, name, legend);
+  };
   /** @param {string} extension @param {() => Promise<Blob>} content */
   const saveButton = (extension, content) =>
     actionButton(
@@ -97,7 +105,7 @@ export function figure({ id, title, note, subject, draw, legend, columns, rows, 
     'section.card.figure',
     { id },
     cardHead(title, note, [
-      saveButton('png', () => pictureOf(canvas, name, legend)),
+      saveButton('png', picture),
       saveButton('csv', async () => new Blob([csvOf(columns, rows())], { type: 'text/csv' })),
     ]),
     above,

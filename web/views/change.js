@@ -44,7 +44,7 @@ const notePanel = (change) =>
 
 /** @param {Api.Change} change */
 const bisectPanel = (change) => [
-  h('p.subtle', null, 'To find the first slow commit, run this in your checkout with your own BUILD and COMMAND:'),
+  h('p.subtle', null, 'To find the commit that caused it, run this in your checkout with your own BUILD and COMMAND:'),
   copyable(`tailmark bisect --change ${change.id} ${destinationFlags(projectName())} --build 'BUILD' -- COMMAND`),
 ];
 

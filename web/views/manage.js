@@ -2,7 +2,7 @@
 import { changeBenchmarkSetting, send } from '../api.js';
 import { canWrite, isAdmin } from '../context.js';
 import { h } from '../dom.js';
-import { fullName, shortened } from '../format.js';
+import { fullName, hardwareName, shortened } from '../format.js';
 import { navigate, pageUrl } from '../router.js';
 import { actionButton, ask, done, removeButton, toast } from '../ui/actions.js';
 import { field, input } from '../ui/controls.js';
@@ -103,7 +103,12 @@ export const manageCard = (series, kin, setting) =>
         smallestChangeButton(setting),
         renameButton(series),
         archiveButton(series, kin),
-        isAdmin() && deleteButton(`series/${series.id}`, 'this series', pageUrl('')),
+        isAdmin() &&
+          deleteButton(
+            `series/${series.id}`,
+            `its series on ${hardwareName(series)}${series.version ? `, version ${series.version},` : ''}`,
+            pageUrl(''),
+          ),
       ),
     ),
   );

@@ -155,7 +155,7 @@ function interaction(spots, plot, summary) {
 export function percentilesFigure(tracks, plot, subject, overlayControls) {
   const spots = tracks
     .flatMap((track) => visible(track, plot).map(({ point, place, x }) => ({ point, place, x, track })))
-    .sort((a, b) => a.x - b.x);
+    .sort((a, b) => a.x - b.x || Number(b.track.isOverlay) - Number(a.track.isOverlay));
   const summary = h('div.picked', { 'aria-live': 'polite' });
   const pointer = interaction(spots, plot, summary);
   const { unit } = tracks[0];

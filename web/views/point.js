@@ -4,7 +4,7 @@ import { fill, h, joined } from '../dom.js';
 import { counted, formatCount, formatInterval, formatTime, formatValue, hardwareName } from '../format.js';
 import { pageUrl } from '../router.js';
 import { commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
-import { STATISTICS } from './tracks.js';
+import { STATISTICS, readingOf } from './tracks.js';
 
 /** @typedef {{point: Api.Point, track: import('./tracks.js').PlacedTrack, place: number, x: number}} Spot */
 
@@ -14,7 +14,9 @@ export const percentileFigure = (point, name, unit) =>
 
 /** @param {Spot} spot */
 export function pointSummary({ point, track }) {
-  const { unit } = track;
+  const { unit, convert } = readingOf(track.unit);
+  /** @param {Api.Statistic} name */
+  const reading = (name) => percentileFigure({ ...point, [name]: convert(point[name], point.frames) }, name, unit);
   const more = h('span');
   // A failure here only leaves out two links; the result's own page would tell of it.
   getResult(point.result).then(
@@ -34,9 +36,9 @@ export function pointSummary({ point, track }) {
       STATISTICS.filter((name) => point[name] != null).map((name) =>
         h(
           'div',
-          { title: formatInterval(point, name, unit) },
+          { title: formatInterval(point, name, track.unit) },
           h('dt', null, point.n ? name : 'value'),
-          h('dd', null, percentileFigure(point, name, unit)),
+          h('dd', null, reading(name)),
         ),
       ),
     ),

@@ -165,7 +165,7 @@ export function plotOf(tracks, places, changes, budget) {
     lines: tracks
       .flatMap((track, at) => statistics.map((statistic) => lineOf(track, shown[at], statistic)))
       .filter(({ dots }) => dots.some(({ y, point }) => y != null || point.failed)),
-    flags: flags.sort((a, b) => a.x - b.x),
+    flags: [...new Map(flags.map((flag) => [`${flag.x} ${flag.text}`, flag])).values()].sort((a, b) => a.x - b.x),
     budget: deadline
       ? { value: deadline, label: `p${budget.percentile} budget: ${formatValue(deadline, unit)}` }
       : null,

@@ -9,10 +9,19 @@ import { status } from '../../ui/labels.js';
 import { card, nothingHere, padded } from '../../ui/layout.js';
 import { table } from '../../ui/table.js';
 
+const DELIVERY_WAIT_MS = 1000;
+
 /** @param {Api.Webhook} webhook */
 function lastDelivery({ last_status: answer, last_error: error }) {
   if (error) return [status('bad', 'cross', 'Failed'), h('small', null, error)];
   return answer ? status('good', 'check', `Answered ${answer}`) : h('span.subtle', null, 'None yet');
+}
+
+/** Waits a little for the delivery, so that the table shows how it went. @param {number} id */
+async function sendTest(id) {
+  await send('POST', `webhooks/${id}/test`);
+  await new Promise((resolve) => setTimeout(resolve, DELIVERY_WAIT_MS));
+  await done('A test message was queued.');
 }
 
 /** @type {Column<Api.Webhook>[]} */
@@ -25,14 +34,7 @@ const COLUMNS = [
     label: 'Actions',
     kind: 'number',
     cell: ({ id }) => [
-      actionButton(
-        'Send a test',
-        async () => {
-          await send('POST', `webhooks/${id}/test`);
-          await done('A test message is on its way.');
-        },
-        'small',
-      ),
+      actionButton('Send a test', () => sendTest(id), 'small'),
       ' ',
       removeButton('Remove', 'Remove this webhook?', 'Messages that still wait for it are dropped.', `webhooks/${id}`),
     ],
