@@ -89,9 +89,8 @@ static char *split_url(const char *url, char **path, GError **error)
 
 static void print_routes(void)
 {
-    extern const Route page_routes[]; /* the last group */
-    for (size_t i = 0; i == 0 || route_groups[i - 1] != page_routes; i++)
-        for (const Route *route = route_groups[i]; route && route->path; route++)
+    for (const Route *const *group = route_groups; *group; group++)
+        for (const Route *route = *group; route->path; route++)
             printf("%s %s %s\n", route->method, route->path,
                    route->access == ACCESS_UNSET    ? "nobody"
                    : route->access == ACCESS_ANYONE ? "anyone"
