@@ -171,3 +171,34 @@ def test_pip_installs_it_into_a_bare_environment(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "--python", program, "install", "-q", "--no-index", "--no-cache-dir",
                     ROOT / "runner/python"], check=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
     assert "200 samples" in python("import tailmark; print(tailmark.time_callable(int, 1))", program, {"PATH": ""})
+
+
+def test_work_that_was_never_done_or_checked_has_no_timing(tailmark, tmp_path):
+    suite = python_suite(tmp_path / "s.py", """
+        async def later(*output):
+            assert False
+        def fixture():
+            yield
+        for name, work in {
+            "validator returned a coroutine": Work(int, later),
+            "validator returned a generator": Work(list, lambda output: (False for _ in range(2))),
+            "validator returned [True, False]": Work(list, lambda output: [True, False]),
+            "setup is a coroutine or generator": Work(list, print, setup=fixture),
+            "wait is a coroutine or generator": Work(list, print, wait=later),
+            "operation returned a map": Work(lambda: map(str, range(10**6)), print),
+            "no NaN": Work(list, print, metadata={"loss": float("nan")}),
+        }.items():
+            suite.case(name)(lambda work=work: work)
+        """)
+    found = results(tailmark, "suite", suite, *FEW, status=2)
+    assert len(found) == 7 and all(name in case["error"] and "samples" not in case for name, case in found.items())
+
+
+def test_a_factory_gets_the_very_value_that_names_its_case(tailmark, tmp_path):
+    suite = python_suite(tmp_path / "s.py", """
+        @suite.case(params={"level": [0, False, 2.0]})
+        def given(level):
+            return Work(list, print, metadata={"given": repr(level)})
+        """)
+    run = document(tailmark, "suite", suite, *FEW)
+    assert [result["metadata"]["given"] for result in run["results"]] == ["0", "False", "2.0"]

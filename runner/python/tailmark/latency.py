@@ -145,6 +145,7 @@ def time_callable(call: Callable[[], object], frames: int, warmup: int = 20, rep
     native.check(native.library().tailmark_python_check_counts(frames, warmup, repeats))
     if not callable(call):
         raise BenchError(f"call must be callable, not {type(call).__name__}: pass the function, not its result")
+    native.refuse_unfinished_hooks(setup, wait)
     cause = _check_conditions(allow_instrumented)
     samples, _ = native.time_calls(call, setup, wait, warmup, repeats, ctypes.c_int64())
     return Latency(samples, frames, warmup, cause or _check_conditions(allow_instrumented))

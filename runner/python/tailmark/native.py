@@ -11,6 +11,8 @@ from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t
 from .errors import BenchError
 
 FILE_NAME = "_tailmark.so"
+LAZY_KINDS = ("coroutine", "generator", "async_generator", "map", "filter")
+LAZY_CODE_FLAGS = 0x20 | 0x80 | 0x200  # CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR; `inspect` is slow to import
 
 
 class DoubtTexts(ctypes.Structure):
@@ -89,8 +91,15 @@ def time_calls(operation: Callable[[], object], setup: Callable[[], object] | No
     return list(map(int, samples)), output
 
 
-def refuse_unfinished(output: object) -> None:
+def refuse_unfinished(output: object, role: str = "operation") -> None:
     """Calling a coroutine or generator function does none of its work, and would look very fast."""
     kind = type(output).__name__
-    if type(output).__module__ == "builtins" and kind in ("coroutine", "generator", "async_generator"):
-        raise BenchError(f"the operation returned a {kind}, whose work has not been done: run it to its end inside")
+    if type(output).__module__ == "builtins" and kind in LAZY_KINDS:
+        raise BenchError(f"the {role} returned a {kind}, whose work has not been done: run it to its end inside")
+
+
+def refuse_unfinished_hooks(setup: object, wait: object) -> None:
+    """The timing loop drops what a hook returns, so a hook is judged by how it was declared."""
+    for role, hook in (("setup", setup), ("wait", wait)):
+        if getattr(getattr(hook, "__code__", None), "co_flags", 0) & LAZY_CODE_FLAGS:
+            raise BenchError(f"{role} is a coroutine or generator function, so calling it does none of its work")

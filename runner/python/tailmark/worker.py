@@ -36,10 +36,10 @@ def _load_suite(path: str) -> Suite:
     return suites.pop()
 
 
-def _chosen_params(case: Case) -> dict[str, object]:
-    """The declared values themselves, since JSON does not keep 1.0 apart from 1."""
-    return {name: values[values.index(json.loads(os.environ["TAILMARK_PARAM_" + name]))]
-            for name, values in case.grid.items()}
+def _chosen_value(name: str, values: list[object]) -> object:
+    """The declared value itself, since JSON does not keep 1.0 apart from 1. Nor does Python keep True apart from it."""
+    chosen = json.loads(os.environ["TAILMARK_PARAM_" + name])
+    return next(value for value in values if value == chosen and isinstance(value, bool) == isinstance(chosen, bool))
 
 
 def _start_on(cpu: int) -> None:
@@ -73,10 +73,11 @@ class Worker:
             before = get_threads()
             self.restore_threads = lambda: set_threads(before)
             set_threads(int(os.environ["TAILMARK_THREADS"]))
-        made = case.factory(**_chosen_params(case))
+        made = case.factory(**{name: _chosen_value(name, values) for name, values in case.grid.items()})
         if not (isinstance(made, tuple) and len(made) >= 2 and callable(made[0]) and callable(made[1])):
             raise BenchError("the factory must return tailmark.Work(operation, validate)")
         self.work = Work(*made)
+        native.refuse_unfinished_hooks(self.work.setup, self.work.wait)
         native.library()
         gc.collect()  # the factory's garbage is not the operation's to collect
         return {"metadata": self.work.metadata, "pid": os.getpid(), "instrumented": find_cause()}
@@ -118,7 +119,8 @@ class Worker:
 
     def answer_validate(self, _: str) -> Reply:
         verdict = self.work.validate(self.output)
-        if isinstance(verdict, str):
+        native.refuse_unfinished(verdict, "validator")
+        if isinstance(verdict, str) or (isinstance(verdict, (list, tuple)) and any(part is False for part in verdict)):
             raise BenchError(f"the validator returned {verdict!r}")
         if verdict is not None and not verdict:
             raise BenchError("the validator returned False")
@@ -141,7 +143,10 @@ def _plain(value: object) -> object:
 
 
 def _encode(reply: Reply) -> bytes:
-    text = json.dumps(reply, default=_plain, allow_nan=False, ensure_ascii=False)
+    try:
+        text = json.dumps(reply, default=_plain, allow_nan=False, ensure_ascii=False)
+    except (TypeError, ValueError) as error:
+        raise BenchError(f"metadata and parameters must be JSON, with no NaN or infinity ({error})") from None
     return text.encode(errors="replace") + b"\n"
 
 
