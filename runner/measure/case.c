@@ -3,6 +3,8 @@
 #include "core/model/limits.h"
 #include "core/wire/fields.h"
 
+#define MOST_PARAMS_BYTES (LIMIT_PARAMS_BYTES - 16) /* "threads" may yet be added */
+
 static const char *const step_keys[STEP_COUNT] = {"prepare", "setup", "validate", "cleanup"};
 
 Case *case_new(const char *id)
@@ -189,6 +191,13 @@ static bool check_axis(const cJSON *axis, GError **error)
     return true;
 }
 
+bool params_check_size(const char *what, const cJSON *params, GError **error)
+{
+    g_autofree char *text = json_print(params);
+    return strlen(text) <= MOST_PARAMS_BYTES ||
+           fail(error, ERROR_TOO_LARGE, "%s: are longer than the limit of %d bytes", what, MOST_PARAMS_BYTES);
+}
+
 /* Adds the cases for every value of `axis` and of the axes after it; `chosen` holds the values of those before. */
 static bool expand(GPtrArray *cases, const Case *declared, const cJSON *axis, cJSON **chosen, GError **error)
 {
@@ -196,7 +205,7 @@ static bool expand(GPtrArray *cases, const Case *declared, const cJSON *axis, cJ
         if (cases->len == MOST_CASES)
             return fail(error, ERROR_TOO_LARGE, "params: the suite would have more than %d cases", MOST_CASES);
         g_ptr_array_add(cases, case_copy(declared, *chosen));
-        return true;
+        return params_check_size("params", *chosen, error);
     }
     for (const cJSON *value = axis->child; value; value = value->next) {
         json_set(chosen, axis->string, json_copy(value));

@@ -46,3 +46,6 @@ bool field_count(cJSON *object, const char *key, int low, int high, int *out, GE
 
 /* Splits a command line into words, with the shell's quoting. Refuses what only a shell could carry out. */
 bool command_split(const char *line, GStrv *words, GError **error);
+
+/* Refuses parameters that a run document could not hold. The error begins with `what`. */
+bool params_check_size(const char *what, const cJSON *params, GError **error);

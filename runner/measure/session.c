@@ -6,13 +6,12 @@
 #include "measure/lib/channel.h"
 #include "measure/lib/instrumentation.h"
 #include "measure/libraries.h"
+#include "measure/placeholders.h"
 #include "measure/refusal.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <unistd.h>
-
-#define SCRATCH "{scratch}"
 
 struct Session {
     Subject *subject;
@@ -63,20 +62,13 @@ static GStrv case_environment(const Session *session)
 /* Adds a word with its {parameters} and {scratch} replaced. */
 static void add_filled(const Session *session, GStrvBuilder *argv, const char *word, bool for_shell)
 {
-    g_autoptr(GString) text = g_string_new(word);
-    const cJSON *params = session->subject->one->params;
+    g_autoptr(cJSON) values = NULL;
     if (session->subject->suite->kind == SUITE_COMMANDS) {
-        for (const cJSON *param = params ? params->child : NULL; param; param = param->next) {
-            g_autofree char *mark = g_strconcat("{", param->string, "}", NULL);
-            g_autofree char *value = json_display(param);
-            g_string_replace(text, mark, value, 0);
-        }
-        bool is_plain = !strpbrk(session->scratch, " \t\n\"'\\$`&|;<>()*?[]#");
-        g_autofree char *scratch =
-            for_shell && !is_plain ? g_shell_quote(session->scratch) : g_strdup(session->scratch);
-        g_string_replace(text, SCRATCH, scratch, 0);
+        values = json_copy(session->subject->one->params);
+        json_set(&values, "scratch", cJSON_CreateString(session->scratch));
     }
-    g_strv_builder_add(argv, text->str);
+    g_autofree char *filled = word ? placeholders_fill(word, values, for_shell) : g_strdup("");
+    g_strv_builder_add(argv, filled);
 }
 
 static GStrv helper_argv(Session *session, GError **error)

@@ -169,3 +169,22 @@ def test_a_program_that_is_no_suite(tailmark):
 def test_the_examples_validate(tailmark, suite):
     assert " 0 failed" in tailmark("suite", suite, "--validate", "--set", "standard").stdout
     assert json.loads(tailmark("suite", suite, "--list", "--json", "--tags", "slow").stdout)["tags"] == ["slow"]
+
+
+def test_a_parameter_stays_text_in_every_script(tailmark, tmp_path):
+    values = ["a  b", "it's", '"', "$(touch ran)", "*", "{times}", "back\\"]
+    suite = write(tmp_path / "s.ini", f"""\
+        [echo]
+        params = text = {", ".join(values)}; times = 2
+        command = printf '%s\\n' {{text}}
+        validate = cat >> seen; printf '%s\\n' {{text}} '{{text}}' "{{text}}" $(({{times}} + 1)) >> seen
+        """)
+    tailmark("suite", suite, "--validate")
+    assert lines_in(tmp_path / "seen") == [line for value in values for line in [value] * 4 + ["3"]]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_parameters_that_no_server_would_take_are_refused_before_measuring(tailmark, tmp_path):
+    suite = write(tmp_path / "s.ini", f"[a]\ncommand = touch ran\nparams = text = short, {'x' * 5000}")
+    assert "params: are longer than the limit" in tailmark("suite", suite, status=2).stderr
+    assert not (tmp_path / "ran").exists()
