@@ -6,6 +6,7 @@
 #include "cli/reporting.h"
 #include "cli/rerun.h"
 #include "cli/workload.h"
+#include "core/model/limits.h"
 #include "core/report/compare.h"
 #include "core/wire/document.h"
 #include "measure/plan.h"
@@ -56,14 +57,11 @@ static void add_file_options(Check *check, GOptionContext *options)
          "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"},
         {"rerun-output", 0, 0, G_OPTION_ARG_FILENAME, &check->rerun.output,
          "Where that command writes its results (default: its standard output)", "PATH"},
-        {"budget", 0, 0, G_OPTION_ARG_STRING, &flags->budget, "A limit for every call: 33ms, p95:20ms, 100MiB",
-         "LIMIT"},
-        {"fps", 0, 0, G_OPTION_ARG_STRING, &flags->fps, "A frame rate that every benchmark must hold", "RATE"},
-        {"may-miss", 0, 0, G_OPTION_ARG_STRING, &flags->may_miss, "The share of calls excused (default 1%)", "PERCENT"},
         {"frames", 0, 0, G_OPTION_ARG_STRING, &flags->frames, "Frames a call, in place of the files' own", "N"},
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(options, entries, NULL);
+    workload_add_budget_options(flags, options);
     inputs_add_options(&check->inputs, options);
 }
 
@@ -91,8 +89,6 @@ static bool prepare(Check *check, GError **error)
 {
     if (check->rerun.output && !check->rerun.command)
         return fail(error, ERROR_INVALID, "--rerun-output needs --rerun");
-    if (check->workload.budget && check->workload.fps)
-        return fail(error, ERROR_INVALID, "give either --budget or --fps");
     bool needs_server = check->post || destination_is_set(&check->destination);
     return reporting_prepare(&check->reporting, error) && origin_prepare(&check->origin, error) &&
            (!needs_server || destination_client(&check->destination, error));
@@ -101,22 +97,16 @@ static bool prepare(Check *check, GError **error)
 /* The budget and frames that flags give to results which were measured elsewhere. */
 static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
 {
-    const char *limit = flags->fps ? flags->fps : flags->budget;
-    g_autofree char *text = g_strconcat(limit, flags->fps ? "fps" : "", NULL);
     Allowance allowance = {0};
-    double may_miss = 0;
     int frames = 0;
-    if (!parse_allowance(flags->fps ? "--fps" : "--budget", text, &allowance, error) ||
-        !parse_percentage("--may-miss", flags->may_miss, &may_miss, error) ||
-        !parse_count("--frames", flags->frames, 1, G_MAXINT, &frames, error))
+    if (!workload_read_budget(flags, &allowance, error) ||
+        !parse_count("--frames", flags->frames, 1, LIMIT_COUNT, &frames, error))
         return false;
-    if (may_miss > 0)
-        allowance.budget.percentile = 100 - 100 * may_miss;
     for (guint i = 0; i < run->results->len; i++) {
         Result *result = run->results->pdata[i];
         if (frames)
             result->frames = frames;
-        if (limit && g_str_equal(result->unit, allowance.is_size ? "bytes" : "ns"))
+        if (allowance.budget.percentile > 0 && g_str_equal(result->unit, allowance.is_size ? "bytes" : "ns"))
             result->budget = allowance.budget;
     }
     return true;

@@ -17,12 +17,13 @@ static bool parse_count_or_auto(const char *what, const char *text, int low, int
     return true;
 }
 
-static bool read_budget(const Workload *workload, Allowance *allowance, GError **error)
+bool workload_read_budget(const Workload *workload, Allowance *allowance, GError **error)
 {
     double may_miss = 0;
     if (workload->budget && workload->fps)
         return fail(error, ERROR_INVALID, "give either --budget or --fps");
-    if (workload->may_miss && !workload->fps && (!workload->budget || g_ascii_tolower(*workload->budget) == 'p'))
+    bool names_percentile = workload->budget && g_regex_match_simple("^ *[pP]|miss", workload->budget, G_REGEX_RAW, 0);
+    if (workload->may_miss && !workload->fps && (!workload->budget || names_percentile))
         return fail(error, ERROR_INVALID, "--may-miss needs --fps, or a --budget that names no percentile");
     g_autofree char *rate = workload->fps ? g_strconcat(workload->fps, "fps", NULL) : NULL;
     if (!parse_allowance("--budget", workload->budget, allowance, error) ||
@@ -31,6 +32,13 @@ static bool read_budget(const Workload *workload, Allowance *allowance, GError *
         return false;
     if (may_miss > 0)
         allowance->budget.percentile = 100 - may_miss * 100;
+    return true;
+}
+
+static bool read_budget(const Workload *workload, Allowance *allowance, GError **error)
+{
+    if (!workload_read_budget(workload, allowance, error))
+        return false;
     if (allowance->budget.percentile > 0 && allowance->is_size != !!workload->memory)
         return fail(error, ERROR_INVALID, "a budget is a size with --memory, and a time or frame rate without");
     return true;
@@ -84,7 +92,7 @@ static bool read_params(char **pairs, cJSON **params, GError **error)
             return fail(error, ERROR_INVALID, "--param: '%s' must be NAME=VALUE, with each name once", *pairs);
         json_set(params, pair[0], value_from_text(pair[1]));
     }
-    return true;
+    return params_check_size("--param", *params, error);
 }
 
 static Suite *load_command(const Workload *workload, char **argv, const SuiteSource *source, GError **error)

@@ -1,6 +1,7 @@
 /* What to measure and how, as a command line gives it: `-- CMD ARG...` or `--suite FILE`, and every measuring flag. */
 #pragma once
 #include "core/model/run.h"
+#include "measure/plan.h"
 
 /* Starts as {0}. Flags are kept as typed, and checked by the functions below. A shallow copy with another
  * `directory`, `suite` or `repeats` is a valid workload, as long as only the original is cleared. */
@@ -34,6 +35,11 @@ void workload_add_options_for(Workload *workload, GOptionContext *options, Workl
 
 /* Whether any flag was given but --name, --repeats, --timeout and --show-output. */
 bool workload_has_sampling_flags(const Workload *workload);
+
+/* Adds only --budget, --fps and --may-miss, for results that were measured elsewhere. */
+void workload_add_budget_options(Workload *workload, GOptionContext *options);
+/* Reads those three. With no budget among them, *allowance is left alone. */
+bool workload_read_budget(const Workload *workload, Allowance *allowance, GError **error);
 
 /* Measures the suite, or else the command `argv`, showing progress, and fills the run's time, machine and environment.
  * `only_benchmarks` is NULL, or the exact benchmark names to keep. A suite's case that fails becomes a result with an

@@ -52,6 +52,19 @@ static void add_suite_options(Workload *w, GOptionContext *options)
     g_option_context_add_main_entries(options, entries, NULL);
 }
 
+void workload_add_budget_options(Workload *w, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"budget", 0, 0, G_OPTION_ARG_STRING, &w->budget,
+         "A limit for one call: 33ms (at p99), p95:20ms, 30fps, 100MiB", "LIMIT"},
+        {"fps", 0, 0, G_OPTION_ARG_STRING, &w->fps, "A frame rate to hold, as the budget", "RATE"},
+        {"may-miss", 0, 0, G_OPTION_ARG_STRING, &w->may_miss,
+         "The share of calls that may miss the budget (default 1%)", "PERCENT"},
+        {0},
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+}
+
 static void add_plan_options(Workload *w, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
@@ -62,11 +75,6 @@ static void add_plan_options(Workload *w, GOptionContext *options)
         {"max-time", 0, 0, G_OPTION_ARG_STRING, &w->max_time, "Ends automatic sampling (default 10s)", "TIME"},
         {"processes", 0, 0, G_OPTION_ARG_STRING, &w->processes, "Spread the samples over fresh processes", "N"},
         {"memory", 0, 0, G_OPTION_ARG_NONE, &w->memory, "Measure peak memory in place of time", NULL},
-        {"budget", 0, 0, G_OPTION_ARG_STRING, &w->budget,
-         "A limit for one call: 33ms (at p99), p95:20ms, 30fps, 100MiB", "LIMIT"},
-        {"fps", 0, 0, G_OPTION_ARG_STRING, &w->fps, "A frame rate to hold, as the budget", "RATE"},
-        {"may-miss", 0, 0, G_OPTION_ARG_STRING, &w->may_miss,
-         "The share of calls that may miss the budget (default 1%)", "PERCENT"},
         {"threads", 0, 0, G_OPTION_ARG_STRING, &w->threads, "Set OMP_NUM_THREADS and its like (a suite: 1)", "N"},
         {"pin", 0, 0, G_OPTION_ARG_STRING, &w->cpus, "Run only on these CPUs, such as 2 or 0,2-3", "CPUS"},
         {"timeout", 0, 0, G_OPTION_ARG_STRING, &w->timeout, "The limit for one call or step (default 10min)", "TIME"},
@@ -86,6 +94,7 @@ void workload_add_options_for(Workload *workload, GOptionContext *options, Workl
     if (kinds & WORKLOAD_SUITE)
         add_suite_options(workload, options);
     add_plan_options(workload, options);
+    workload_add_budget_options(workload, options);
 }
 
 void workload_add_options(Workload *workload, GOptionContext *options)

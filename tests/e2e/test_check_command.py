@@ -113,6 +113,8 @@ def test_budgets_need_no_server(tailmark, tmp_path):
     assert "budget missed" in check("--fps", "60", status=1).stdout
     check("--fps", "60", "--frames", "2", status=0)
     check("--budget", "p50:21ms", status=1)
+    for budget in ("p50:21ms", "21ms miss 1%"):
+        assert "names no percentile" in check("--budget", budget, "--may-miss", "5%", status=2).stderr
     assert "nothing to judge by" in check(status=2).stderr
 
 
