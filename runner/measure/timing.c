@@ -12,6 +12,8 @@
 #define FIRST_AUTO_SAMPLES 5
 #define MOST_AUTO_SAMPLES 100000
 #define FIRST_STEADY_CHECK 48
+#define STEADY_LOOKS 3
+#define SHORTEST_AUTO_WARMUP_NS 0.25e9
 #define REWARMING_NS 2e6
 /* One process of a function is a little faster or slower than the next for its whole life, by where its code and data
  * happen to lie. With a single process a side, that would be taken for a difference. */
@@ -58,16 +60,18 @@ static const double *values(const GArray *samples)
     return (const double *)(const void *)samples->data;
 }
 
-/* Warms up until the times are steady, or for half of the time allowed. Gives the number of calls, or -1. */
+/* Warms up until the times are steady, or for half of the time allowed. A gentle fall hides in the noise of a short
+ * stretch, so that takes a least time and several looks in a row. Gives the number of calls, or -1. */
 static int find_warmup(const Timing *timing, Session *session, GError **error)
 {
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     int64_t start = clock_ns(CLOCK_MONOTONIC);
-    for (int count = 1; count > 0 && times->len < MOST_AUTO_SAMPLES;) {
+    for (int count = 1, steady_looks = 0; count > 0 && times->len < MOST_AUTO_SAMPLES;) {
         if (!session_time(session, 0, count, ANY_CPU, times, error))
             return -1;
         int n = (int)times->len;
-        if (warmup_is_steady(values(times), times->len))
+        steady_looks = warmup_is_steady(values(times), times->len) ? steady_looks + 1 : 0;
+        if (steady_looks >= STEADY_LOOKS && since(start) >= SHORTEST_AUTO_WARMUP_NS)
             break;
         double affordable = (timing->max_time / 2 - since(start)) / (since(start) / n);
         count = (int)fmin(n < FIRST_STEADY_CHECK ? MIN(n, FIRST_STEADY_CHECK - n) : n / 2, fmax(affordable, 0));

@@ -177,6 +177,47 @@ static void test_clock_steps_are_not_modes(void)
     g_assert_false(summary.doubts & DOUBT_TWO_MODES);
 }
 
+/* As in another tool's file, which does not say what its clock was. */
+static void test_rounded_ticks_of_an_unknown_clock_are_not_modes(void)
+{
+    double samples[200], sorted[200];
+    for (size_t i = 0; i < 200; i++)
+        samples[i] = 125 + floor(41.67 * (i % 3 == 0) + 0.5 * (i % 5 == 0));
+    g_assert_cmpuint(summary_of_samples(samples, 200, SAMPLE_CALL, NULL, sorted).doubts, ==,
+                     DOUBT_TAIL_UNBOUNDED | DOUBT_COARSE_CLOCK);
+    for (size_t i = 0; i < 200; i++)
+        samples[i] = 125 + 42 * (i % 3 == 0) + i % 7;
+    g_assert_true(summary_of_samples(samples, 200, SAMPLE_CALL, NULL, sorted).doubts & DOUBT_TWO_MODES);
+}
+
+static void test_what_moves_no_figure_is_no_doubt(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    double wandering[400], beating[400], brief[400], sorted[400];
+    for (int i = 0; i < 400; i++) {
+        wandering[i] = 1e6 * (1 + 0.005 * sin(i / 5.0));
+        beating[i] = i < 100 || i % 40 < 10 ? 120 : 110;
+        brief[i] = 1e6 * draw_factor(random, 0.03) * (i >= 10 && i < 50 ? 1.05 : 1);
+    }
+    g_assert_cmpuint(summary_of_samples(wandering, 400, SAMPLE_CALL, NULL, sorted).doubts, ==, 0);
+    g_assert_cmpuint(summary_of_samples(beating, 400, SAMPLE_CALL, &(Conditions){.clock_step_ns = 10}, sorted).doubts,
+                     ==, DOUBT_COARSE_CLOCK);
+    g_assert_cmpuint(summary_of_samples(brief, 400, SAMPLE_CALL, NULL, sorted).doubts, ==, 0);
+}
+
+static void test_a_gentle_fall_is_not_steady(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    int too_early = 0;
+    for (int run = 0; run < 100; run++) {
+        double samples[250];
+        for (size_t i = 0; i < 250; i++)
+            samples[i] = 1e6 * draw_factor(random, 0.005) * (1.3 - 0.3 * i / 2000);
+        too_early += warmup_is_steady(samples, 250);
+    }
+    g_assert_cmpint(too_early, <=, 5);
+}
+
 static void test_warmup_ends_when_steady(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
@@ -217,6 +258,9 @@ int main(int argc, char **argv)
     g_test_add_func("/summary/clean-runs-carry-no-doubt", test_clean_runs_carry_no_doubt);
     g_test_add_func("/summary/faults-are-doubted", test_faults_are_doubted);
     g_test_add_func("/summary/counts-and-conditions", test_counts_and_conditions);
+    g_test_add_func("/summary/rounded-ticks", test_rounded_ticks_of_an_unknown_clock_are_not_modes);
+    g_test_add_func("/summary/trifles", test_what_moves_no_figure_is_no_doubt);
+    g_test_add_func("/summary/gentle-fall", test_a_gentle_fall_is_not_steady);
     g_test_add_func("/summary/warmup-ends-when-steady", test_warmup_ends_when_steady);
     g_test_add_func("/summary/clock-steps-are-not-modes", test_clock_steps_are_not_modes);
     g_test_add_func("/summary/budgets", test_budgets);

@@ -5,19 +5,21 @@
 #define FEWEST_TO_TEST 24
 #define BLOCKS 8
 #define BEYOND_CHANCE 3.3 /* standard deviations: 1 clean run in 1,000 for each test */
-#define SMALLEST_DRIFT 0.03
 #define START_SAMPLES 9
 #define SMALLEST_SLOW_START 0.1
 #define SMALLEST_CORRELATION 0.3
+#define SMALLEST_CORRELATED_SPREAD 0.03
 #define MOST_VARIANCE_INFLATION 3.0
 #define MEDIAN_PICKS 127
 #define STEADY_PICKS 256
-#define SMALLEST_WARMUP_FALL 0.01
+#define SMALLEST_WARMUP_FALL 0.002
 #define SLICES 20
 #define FEWEST_FOR_MODES 60
 #define SMALLEST_MODE_DISTANCE 0.05
 #define COARSEST_TICK 0.02 /* of the median, when the samples show the ticks */
 #define FEWEST_CLOCK_STEPS 10
+#define ROUNDING_NS 1.5 /* a clock of 10 ns ticks reads 120 or 121, since its ticks are converted and rounded */
+#define FINEST_ROUNDED_TICK_NS 6
 #define BUSY_LOAD 0.25
 #define BUSY_STEAL 0.05
 #define CPU_RATIO_SLACK 1.25
@@ -113,7 +115,7 @@ static double stretch_level(const Course *course, Stretch stretch)
     return quantile_sorted(picks, count, 0.5);
 }
 
-static bool stretches_differ(const Course *course, Stretch part, Stretch rest)
+static bool stretches_differ(const Course *course, Stretch part, Stretch rest, double smallest, double clock_step)
 {
     double correlation = course->correlation > 0 ? course->correlation : 0;
     double inflation = fmin((1 + correlation) / (1 - correlation), MOST_VARIANCE_INFLATION);
@@ -123,14 +125,18 @@ static bool stretches_differ(const Course *course, Stretch part, Stretch rest)
     if (gap * gap <= BEYOND_CHANCE * BEYOND_CHANCE * chance)
         return false;
     double level = stretch_level(course, rest);
-    return fabs(stretch_level(course, part) - level) > SMALLEST_DRIFT * fabs(level);
+    return fabs(stretch_level(course, part) - level) > fmax(smallest * fabs(level), clock_step);
 }
 
-static bool drifts(const Course *course)
+/* A shorter stretch moves the percentiles less, so it must differ by more. */
+static bool drifts(const Course *course, double clock_step)
 {
-    static const Stretch pairs[][2] = {{{0, 1}, {4, 8}}, {{0, 2}, {4, 8}}, {{0, 4}, {4, 8}}, {{6, 8}, {0, 4}}};
+    static const struct {
+        Stretch part, rest;
+        double smallest;
+    } pairs[] = {{{0, 1}, {4, 8}, 0.08}, {{0, 2}, {4, 8}, 0.05}, {{0, 4}, {4, 8}, 0.03}, {{6, 8}, {0, 4}, 0.05}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
-        if (stretches_differ(course, pairs[i][0], pairs[i][1]))
+        if (stretches_differ(course, pairs[i].part, pairs[i].rest, pairs[i].smallest, clock_step))
             return true;
     return false;
 }
@@ -145,20 +151,31 @@ static bool starts_in_tail(const double *samples, const double *sorted, size_t n
     return 2 * slow > START_SAMPLES;
 }
 
-static bool is_correlated(const Course *course)
+/* Stretches do no harm where nearly all samples agree, and a clock beats against a steady call by itself. */
+static bool is_correlated(const Course *course, const double *sorted, double clock_step)
 {
-    return course->correlation > SMALLEST_CORRELATION && course->correlation * sqrt(course->n) > BEYOND_CHANCE;
+    size_t n = course->n;
+    double spread = sorted[n - 1 - n / SLICES] - sorted[n / SLICES];
+    return course->correlation > SMALLEST_CORRELATION && course->correlation * sqrt(n) > BEYOND_CHANCE &&
+           spread > fmax(SMALLEST_CORRELATED_SPREAD * fabs(sorted[n / 2]), 2 * clock_step);
 }
 
-/* The least distance between different values; infinite when all are equal. */
+/* The least distance between different values, or between groups of values that differ only by rounding. Infinite when
+ * all are equal. */
 static double tick_of(const double *sorted, size_t n)
 {
-    double tick = INFINITY;
+    double least = INFINITY, between_groups = INFINITY, group_start = sorted[0];
+    bool is_grouped = true;
     for (size_t i = 1; i < n; i++) {
         double gap = sorted[i] - sorted[i - 1];
-        tick = gap > 0 && gap < tick ? gap : tick;
+        least = gap > 0 && gap < least ? gap : least;
+        if (gap > ROUNDING_NS) {
+            between_groups = gap < between_groups ? gap : between_groups;
+            group_start = sorted[i];
+        }
+        is_grouped &= sorted[i] - group_start <= ROUNDING_NS;
     }
-    return tick;
+    return is_grouped && between_groups >= FINEST_ROUNDED_TICK_NS && isfinite(between_groups) ? between_groups : least;
 }
 
 static bool shows_ticks(const double *sorted, size_t n)
@@ -221,13 +238,14 @@ unsigned doubts_find(const double *samples, const double *sorted, size_t n, cons
     if (n < FEWEST_TO_TEST)
         return doubts;
     Course course = trace_course(samples, sorted, n);
-    if (drifts(&course) || starts_in_tail(samples, sorted, n))
+    double clock_step = conditions && conditions->clock_step_ns > 0 ? conditions->clock_step_ns : 0;
+    if (drifts(&course, clock_step) || starts_in_tail(samples, sorted, n))
         doubts |= DOUBT_NOT_STEADY;
-    if (is_correlated(&course))
+    if (is_correlated(&course, sorted, clock_step))
         doubts |= DOUBT_CORRELATED;
     if (shows_ticks(sorted, n))
         doubts |= DOUBT_COARSE_CLOCK;
-    if (n >= FEWEST_FOR_MODES && has_two_modes(sorted, n, conditions ? conditions->clock_step_ns : 0))
+    if (n >= FEWEST_FOR_MODES && has_two_modes(sorted, n, clock_step))
         doubts |= DOUBT_TWO_MODES;
     return doubts;
 }
