@@ -1,15 +1,11 @@
 /* Brings what a file holds within the limits of a run document, so that the server takes whatever was converted. */
 #include "core/model/limits.h"
 #include "core/wire/document.h"
+#include "core/wire/request_size.h"
 #include "import/frame.h"
-#include <math.h>
 
 #define DIGEST_CHARACTERS 12
-#define LONGEST_NUMBER 25         /* as JSON, with its comma */
-#define ROOM_FOR_HEADER (2 << 20) /* with the ancestors and metadata that are added before posting */
-#define ROOM_FOR_RESULTS (LIMIT_BODY_BYTES - ROOM_FOR_HEADER)
 #define ROOM_FOR_PARAMS (LIMIT_PARAMS_BYTES - 64) /* "occurrence" may yet be added */
-#define DIGITS_WHEN_CROWDED 9
 
 char *fit_name(char *text, size_t limit)
 {
@@ -79,62 +75,6 @@ void fit_params(cJSON **params)
     json_set_string(params, "params", short_form);
 }
 
-static size_t count_values(const cJSON *node)
-{
-    size_t count = node != NULL;
-    for (const cJSON *child = node ? node->child : NULL; child; child = child->next)
-        count += count_values(child);
-    return count;
-}
-
-typedef struct {
-    size_t results, samples, values, bytes;
-} Load;
-
-static size_t sample_bytes(const Result *result)
-{
-    char text[NUMBER_TEXT_SIZE];
-    size_t bytes = 0;
-    for (size_t i = 0; i < result->n; i++)
-        bytes += number_text(text, result->samples[i]) + 1;
-    return bytes;
-}
-
-/* What a result adds to a request, at most. Only a result that might not fit by itself is worth counting exactly. */
-static Load load_of(Import *import, Result *result)
-{
-    g_auto(JsonWriter) out = {0};
-    const char *texts[] = {result->benchmark, result->group, result->version, result->metric, result->unit};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        json_string(&out, "benchmark", texts[i]);
-    json_tree(&out, "params", result->params);
-    result_encode_details(&out, result);
-    size_t fixed = out.length + 128, samples = result->n * LONGEST_NUMBER;
-    if (fixed + samples > ROOM_FOR_RESULTS)
-        samples = sample_bytes(result);
-    if (fixed + samples > ROOM_FOR_RESULTS) {
-        for (size_t i = 0; i < result->n; i++) {
-            double scale = pow(10, DIGITS_WHEN_CROWDED - 1 - floor(log10(fabs(result->samples[i]))));
-            if (isfinite(scale))
-                result->samples[i] = rint(result->samples[i] * scale) / scale;
-        }
-        import_note(import, "%s: rounded to %d digits, to fit in one request", result->benchmark, DIGITS_WHEN_CROWDED);
-        samples = sample_bytes(result);
-    }
-    if (fixed + samples > ROOM_FOR_RESULTS)
-        import_fail(import, "%s: its samples pass the limit of %d MiB", result->benchmark, LIMIT_BODY_BYTES >> 20);
-    size_t values = 16 + count_values(result->params) + count_values(result->metadata);
-    return (Load){1, result->n, values, fixed + samples};
-}
-
-static bool add_load(Load *total, Load more)
-{
-    *total = (Load){total->results + more.results, total->samples + more.samples, total->values + more.values,
-                    total->bytes + more.bytes};
-    return total->results <= LIMIT_RESULTS && total->samples <= LIMIT_RUN_SAMPLES &&
-           total->values <= LIMIT_JSON_VALUES * 3 / 4 && total->bytes <= ROOM_FOR_RESULTS;
-}
-
 /* A run with the same header, which is read back as the server will read it. */
 static Run *copy_header(Import *import, const Run *run)
 {
@@ -161,18 +101,19 @@ void fit_run(Import *import, Run *run)
     fit_metadata(import, &run->environment, "the environment");
     run->suite = fit_name(run->suite, LIMIT_NAME_BYTES);
 
-    size_t count, parts = 0;
-    g_autofree Result **results = (Result **)g_ptr_array_steal(run->results, &count);
-    Run *part = NULL;
-    Load total = {0};
-    for (size_t i = 0; i < count; i++) {
-        Load load = load_of(import, results[i]);
-        if (!part || !add_load(&total, load)) {
-            g_ptr_array_add(import->runs, part = copy_header(import, run));
-            total = load;
-            parts++;
+    Result **results = (Result **)run->results->pdata;
+    size_t parts = 0;
+    for (guint next = 0; next < run->results->len; parts++) {
+        g_autoptr(GError) error = NULL;
+        guint end = request_results_end(results, run->results->len, next, false, &error);
+        if (error) {
+            import_fail(import, "%s", error->message);
+            return;
         }
-        g_ptr_array_add(part->results, results[i]);
+        Run *part = copy_header(import, run);
+        g_ptr_array_add(import->runs, part);
+        for (; next < end; next++)
+            g_ptr_array_add(part->results, g_steal_pointer(&results[next]));
     }
     if (parts > 1)
         import_note(import, "made into %zu runs, since one request may not hold it all", parts);

@@ -2,8 +2,6 @@
 #include "import/formats.h"
 #include "import/frame.h"
 
-#define FILE_JSON (JSON_PACK | JSON_NON_FINITE | JSON_UNBOUNDED)
-
 /* The first row that recognises a file reads it, so formats with no marker of their own come last. */
 static const Format formats[] = {
     {"pytest-benchmark", pytest_is_json, pytest_read_json},
@@ -74,7 +72,11 @@ cJSON *formats_parse_json(Import *import, const char *text, size_t length, size_
 
 static bool read_json_values(Import *import, const char *text, size_t length)
 {
+    const Format *google = format_named("google-benchmark");
+    bool may_be_google = !import->options->format || format_named(import->options->format) == google;
     for (size_t offset = 0, count = 1; offset < length && !import->error; count++) {
+        if (may_be_google && google_read_by_rows(import, google, text, length, &offset))
+            continue;
         g_autoptr(cJSON) root = formats_parse_json(import, text, length, &offset);
         const Format *format = root ? recognise(import->options, root, NULL) : NULL;
         if (format) {

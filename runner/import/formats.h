@@ -35,6 +35,12 @@ DECLARE_TEXT(libtest);
 DECLARE_TEXT(csv);
 DECLARE_TEXT(numbers);
 
+#define FILE_JSON (JSON_PACK | JSON_NON_FINITE | JSON_UNBOUNDED)
+
+/* Reads the JSON value at *offset a row at a time, if it opens as Google Benchmark writes it: a tree of all its rows
+ * would take six times the file's size. False, with nothing read, for any other value. */
+bool google_read_by_rows(Import *import, const Format *format, const char *text, size_t length, size_t *offset);
+
 /* Parses the JSON value at *offset, as json_parse_next does. On failure it fails the import and gives NULL. */
 cJSON *formats_parse_json(Import *import, const char *text, size_t length, size_t *offset);
 

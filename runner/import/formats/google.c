@@ -1,5 +1,6 @@
 /* Google Benchmark's JSON. Each repetition is a row, and its counters are metrics of their own. */
 #include "import/formats.h"
+#include "import/frame.h"
 
 bool google_is_json(const cJSON *root)
 {
@@ -101,4 +102,43 @@ void google_read_json(Import *import, cJSON *root)
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(root, "benchmarks"))
         read_row(import, row);
+}
+
+/* Moves past the words, and the space before each. */
+static bool skip_words(const char *text, size_t *offset, const char *const *words)
+{
+    size_t at = *offset;
+    for (; *words; at += strlen(*words++)) {
+        at += strspn(text + at, " \t\r\n");
+        if (strncmp(text + at, *words, strlen(*words)) != 0)
+            return false;
+    }
+    *offset = at + strspn(text + at, " \t\r\n");
+    return true;
+}
+
+#define SKIP(text, offset, ...) skip_words(text, offset, (const char *[]){__VA_ARGS__, NULL})
+
+bool google_read_by_rows(Import *import, const Format *format, const char *text, size_t length, size_t *offset)
+{
+    size_t at = *offset;
+    g_autoptr(cJSON) context =
+        SKIP(text, &at, "{", "\"context\"", ":") ? json_parse_next(text, length, &at, FILE_JSON, NULL) : NULL;
+    if (!cJSON_IsObject(context) || !SKIP(text, &at, ",", "\"benchmarks\"", ":", "["))
+        return false;
+    import_open_run(import, format);
+    read_context(import->run, context);
+    do {
+        g_autoptr(cJSON) row = json_parse_next(text, length, &at, FILE_JSON, NULL);
+        if (!row)
+            break;
+        read_row(import, row);
+        if (SKIP(text, &at, "]", "}")) {
+            *offset = at;
+            return true;
+        }
+    } while (SKIP(text, &at, ","));
+    /* No rows, further members or a fault: parsing it whole finds the end, or names the field and the cause. */
+    cJSON_Delete(formats_parse_json(import, text, length, offset));
+    return true;
 }
