@@ -3,12 +3,14 @@
 #include "cli/listing.h"
 #include "cli/publish.h"
 #include "core/wire/csv_writer.h"
+#include "measure/git.h"
 #include <math.h>
 
 #define TABLE_POINTS 20
 #define MOST_POINTS 100000
 #define MOST_SERIES 10000
 #define SUGGESTIONS 10
+#define PROBED_SERIES 20
 
 typedef struct {
     Destination destination;
@@ -145,12 +147,12 @@ static void print_series_list(const History *history, const cJSON *all)
         listing_print_table(table);
 }
 
-static cJSON *read_points(const History *history, const cJSON *series, GError **error)
+static cJSON *read_points(const History *history, const cJSON *series, const char *branch, GError **error)
 {
     int limit = history->limit ? history->limit : history->format == LISTING_TABLE ? TABLE_POINTS : MOST_POINTS;
     g_autoptr(GString) path = g_string_new(NULL);
     g_string_printf(path, "series/%.0f/history?limit=%d", json_get_number(series, "id"), limit);
-    query_add(path, "branch", history->branch);
+    query_add(path, "branch", branch);
     query_add(path, "percentile", history->percentile);
     return client_call(history->destination.client, "GET", path->str, NULL, error);
 }
@@ -225,41 +227,103 @@ static void print_csv(const History *history, const cJSON *series, const cJSON *
     fputs(out->str, stdout);
 }
 
-static void note_other_branch(const History *history)
+static void print_history(const History *history, const cJSON *series, cJSON *reply, bool first)
 {
-    g_autoptr(cJSON) project = client_call(history->destination.client, "GET", "", NULL, NULL);
-    g_autofree char *newest = terminal_text(json_get_string(project, "newest_branch"));
-    g_autofree char *quoted = g_shell_quote(newest);
-    note("this branch has no results of it; the project's newest run is on --branch %s", quoted);
+    if (history->format == LISTING_JSON) {
+        json_set(&reply, "series", json_copy(series));
+        listing_print_json(reply);
+    } else if (history->format == LISTING_CSV) {
+        print_csv(history, series, reply, first);
+    } else {
+        fputs(first ? "" : "\n", stdout);
+        print_table(history, series, reply);
+    }
+    fflush(stdout);
 }
 
-static bool print_histories(const History *history, const cJSON *all, GError **error)
+/* Results are numbered as they arrive. 0 where there is none. */
+static double newest_result(const cJSON *reply)
+{
+    double newest = 0;
+    const cJSON *point;
+    cJSON_ArrayForEach (point, json_get(reply, "points"))
+        newest = fmax(newest, json_get_number(point, "result"));
+    return newest;
+}
+
+/* Prints the series that have points on the branch, and gives the newest result among them. */
+static bool print_branch(const History *history, const cJSON *all, const char *branch, double *newest, GError **error)
 {
     int shown = 0;
     const cJSON *series;
     cJSON_ArrayForEach (series, all) {
-        g_autoptr(cJSON) reply = read_points(history, series, error);
+        g_autoptr(cJSON) reply = read_points(history, series, branch, error);
         if (!reply)
             return false;
-        /* Series with no point on this branch are passed over, unless that would leave nothing to print. */
-        if (!cJSON_GetArrayItem(json_get(reply, "points"), 0)) {
-            if (shown || series->next)
-                continue;
-            note_other_branch(history);
-        }
-        if (history->format == LISTING_JSON) {
-            json_set(&reply, "series", json_copy(series));
-            listing_print_json(reply);
-        } else if (history->format == LISTING_CSV) {
-            print_csv(history, series, reply, shown == 0);
-        } else {
-            fputs(shown ? "\n" : "", stdout);
-            print_table(history, series, reply);
-        }
-        shown++;
+        *newest = fmax(*newest, newest_result(reply));
+        /* A program that reads the output gets an empty history, if there is no other. */
+        if (newest_result(reply) > 0 || (!shown && !series->next && history->format != LISTING_TABLE))
+            print_history(history, series, reply, shown++ == 0);
     }
     if (shown > 1)
         note("%d series match; --param, --metric, --testbed or --series picks one", shown);
+    return true;
+}
+
+static double newest_result_on(const History *history, const cJSON *all, const char *branch)
+{
+    History probe = *history;
+    probe.limit = 1;
+    double newest = 0;
+    int count = 0;
+    for (const cJSON *series = all->child; series && count < PROBED_SERIES; series = series->next, count++) {
+        g_autoptr(cJSON) reply = read_points(&probe, series, branch, NULL);
+        newest = fmax(newest, newest_result(reply));
+    }
+    return newest;
+}
+
+/* Where a result newer than `newest` is, or NULL. Others' branches are of interest only when nothing was found. */
+static char *find_newer_branch(const History *history, const cJSON *all, double newest)
+{
+    g_autoptr(Checkout) checkout = checkout_open(NULL, NULL);
+    g_autoptr(cJSON) project = newest > 0 ? NULL : client_call(history->destination.client, "GET", "", NULL, NULL);
+    bool is_local = checkout && (checkout->dirty || !checkout->branch);
+    const char *candidates[] = {is_local || project ? LOCAL_BRANCH : NULL, checkout ? checkout->branch : NULL,
+                                json_get_string(project, "newest_branch")};
+    const char *found = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        double result = candidates[i] ? newest_result_on(history, all, candidates[i]) : 0;
+        if (result > newest) {
+            newest = result;
+            found = candidates[i];
+        }
+    }
+    return g_strdup(found);
+}
+
+static bool print_histories(const History *history, const cJSON *all, GError **error)
+{
+    double newest = 0;
+    if (!print_branch(history, all, history->branch, &newest, error))
+        return false;
+    g_autofree char *other = history->branch && newest > 0 ? NULL : find_newer_branch(history, all, newest);
+    const char *asked = history->branch ? "this branch" : "the default branch";
+    if (!other) {
+        if (newest == 0)
+            note("%s has no results of it; --branch names another", asked);
+        return true;
+    }
+    g_autofree char *shown = terminal_text(other);
+    g_autofree char *quoted = g_shell_quote(shown);
+    if (newest == 0 && !history->branch && history->format == LISTING_TABLE) {
+        note("%s has no results of it, so this is --branch %s", asked, quoted);
+        return print_branch(history, all, other, &newest, error);
+    }
+    if (newest > 0)
+        note("that is the default branch; to see a newer result, add --branch %s", quoted);
+    else
+        note("%s has no results of it; to see some, add --branch %s", asked, quoted);
     return true;
 }
 
