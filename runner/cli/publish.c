@@ -4,7 +4,9 @@
 #include "cli/progress.h"
 #include "core/report/render_text.h"
 #include "core/wire/document.h"
+#include "core/wire/fields.h"
 #include "core/wire/quantity.h"
+#include "core/wire/request_size.h"
 #include "measure/ci.h"
 #include <errno.h>
 #include <math.h>
@@ -91,8 +93,15 @@ static void append_argument(GString *command, const char *flag, const char *valu
     g_string_append_printf(command, " %s%s", flag, word);
 }
 
-static void save_for_later(const Destination *destination, Run *const *runs, size_t count, GError **error)
+static void save_for_later(const Destination *destination, Run *const *runs, size_t count, int64_t first_sent,
+                           GError **error)
 {
+    /* Not as the run's time: an attempt may have been stored without its reply, and the content must stay the same. */
+    for (size_t i = 0; i < count; i++) {
+        run_seal(runs[i]);
+        if (!runs[i]->time && !runs[i]->first_sent)
+            runs[i]->first_sent = first_sent;
+    }
     g_autoptr(GString) lines = documents_of(runs, count);
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = save_unposted(lines, &problem);
@@ -117,7 +126,7 @@ static void save_for_later(const Destination *destination, Run *const *runs, siz
 
 void publish_later(Destination *destination, GPtrArray *runs, GError **error)
 {
-    save_for_later(destination, (Run **)runs->pdata, runs->len, error);
+    save_for_later(destination, (Run **)runs->pdata, runs->len, time_now(), error);
 }
 
 /* The median of the local run before the one just stored, or NAN. */
@@ -164,12 +173,9 @@ static void tell_posted(const Destination *destination, const Run *run, const cJ
         note("posted: %s", destination->link);
 }
 
-static bool post(Destination *destination, Run *run, GError **error)
+static bool post_request(Destination *destination, const Run *run, GError **error)
 {
-    Client *client = destination_client(destination, error);
-    if (!client)
-        return false;
-    run_seal(run);
+    Client *client = destination->client;
     g_autofree char *body = run_text(run);
     g_autoptr(cJSON) reply = client_call(client, "POST", "runs", body, error);
     if (!reply)
@@ -186,15 +192,42 @@ static bool post(Destination *destination, Run *run, GError **error)
     return true;
 }
 
+/* A run too large for one request goes as several runs, whose keys follow from its own. */
+static bool post(Destination *destination, Run *run, GError **error)
+{
+    if (!destination_client(destination, error))
+        return false;
+    run_seal(run);
+    Result **results = (Result **)run->results->pdata;
+    for (guint next = 0; next < run->results->len;) {
+        guint end = request_results_end(results, run->results->len, next, false, error);
+        if (end && end < run->results->len)
+            end = request_results_end(results, run->results->len, next, true, error);
+        if (!end)
+            return false;
+        g_autofree char *key = next ? g_strdup_printf("%s+%u", run->key, next) : g_strdup(run->key);
+        g_autoptr(GPtrArray) borrowed = g_ptr_array_new();
+        for (; next < end; next++)
+            g_ptr_array_add(borrowed, results[next]);
+        Run part = *run;
+        part.key = key;
+        part.results = borrowed;
+        if (!post_request(destination, &part, error))
+            return false;
+    }
+    return true;
+}
+
 static bool post_all(Destination *destination, Run *const *runs, size_t count, GError **error)
 {
+    int64_t first_sent = time_now();
     for (size_t i = 0; i < count; i++) {
         if (count > 1)
             progress_show("posting", i, count);
         if (post(destination, runs[i], error))
             continue;
         if (!runs[i]->imported)
-            save_for_later(destination, runs + i, count - i, error);
+            save_for_later(destination, runs + i, count - i, first_sent, error);
         return false;
     }
     return true;

@@ -69,7 +69,9 @@ Ingest *ingest_prepare(const Run *run)
 {
     Ingest *ingest = g_new(Ingest, 1);
     *ingest = (Ingest){.run = run,
-                       .time = run->time ? run->time : time_now(),
+                       .time = run->time         ? run->time
+                               : run->first_sent ? run->first_sent
+                                                 : time_now(),
                        .chunks = g_array_new(false, false, sizeof(ChunkWriter)),
                        .series = g_new0(int64_t, run->results->len)};
     g_array_set_clear_func(ingest->chunks, chunk_writer_clear);

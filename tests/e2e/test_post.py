@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,25 @@ def test_a_saved_run_keeps_its_labels_and_no_token(tailmark, server, tmp_path):
     for _ in range(2):
         tailmark(*command[1:], env=later, cwd=repository.path)
     assert [point["commit"] for point in server.history("decode")] == repository.line()
+
+
+def test_a_saved_run_keeps_the_time_of_its_first_attempt_and_stays_one_run(tailmark, server):
+    def save(name):
+        with StandIn(lambda request: (500, {})) as broken:
+            failure = tailmark("post", "--server", broken.url, "-", input=document(name=name), status=2).stderr
+        return shlex.split(failure.splitlines()[-1])[-1], broken.requests[0].json
+
+    path, _ = save("late")
+    failed = datetime.now(timezone.utc)
+    tailmark("post", path, env=server.cli_env())
+    tailmark("post", "-", input=document(name="late"), env=server.cli_env())
+    [point] = server.history("late")
+    assert failed - timedelta(minutes=1) < datetime.fromisoformat(point["time"].replace("Z", "+00:00")) <= failed
+
+    path, sent = save("stored, with no reply")
+    server.post_run(sent)
+    tailmark("post", path, env=server.cli_env())
+    assert len(server.history("stored, with no reply")) == 1
 
 
 def test_post_rides_through_a_restart(tailmark, server):
@@ -144,3 +164,38 @@ def test_history_in_every_format(tailmark, server):
     rows = list(csv.DictReader(io.StringIO(history(name, "--csv", "--limit", "1").stdout)))
     assert sorted(float(row["p50"]) for row in rows) == [2e6, 30e6] and rows[0]["benchmark"] == "'" + name
     assert "=1+1 & c++" in history("c++", status=2).stderr and "size=large" in history().stdout
+
+
+def test_history_leads_to_the_run_just_made(tailmark, server, tmp_path):
+    repository = Repository.create(tmp_path / "app")
+
+    def cli(*arguments, **options):
+        return tailmark(*arguments, env=server.cli_env(), cwd=repository.path, **options)
+
+    cli("post", "-", input=document(1))
+    assert cli("history", "decode").stderr == ""
+    repository.git("checkout", "-b", "feature")
+    cli("post", "-", input=document(2))
+    cli("post", "-", input=document(3, "new"))
+    server.post_run(json.loads(document(9)) | {"git": {"branch": "theirs"}})
+    done = cli("history", "decode")
+    assert "1.00 ms" in done.stdout and "2.00 ms" not in done.stdout and "add --branch 'feature'" in done.stderr
+    assert "3.00 ms" in cli("history", "new").stdout
+    done = cli("history", "new", "--json")
+    assert json.loads(done.stdout)["points"] == [] and "add --branch 'feature'" in done.stderr
+
+    (repository.path / "file").write_text("edited")
+    cli("post", "-", input=document(4))
+    assert "add --branch '~local'" in cli("history", "decode").stderr
+    assert "4.00 ms" in cli("history", "decode", "--branch", "~local").stdout
+
+
+@pytest.mark.once
+def test_a_run_too_large_for_one_request_is_posted_in_parts(tailmark):
+    samples = "[" + "7," * 4_000_000 + "7]"
+    results = ",".join(f'{{"benchmark": "{name}", "unit": "ns", "samples": {samples}}}' for name in "abcd")
+    with StandIn(lambda request: STORED) as stand_in:
+        tailmark("post", "--server", stand_in.url, "-", input=f'{{"key": "k", "results": [{results}]}}')
+    parts = [json.loads(request.body.replace(samples.encode(), b'"whole"')) for request in stand_in.requests]
+    assert {part["key"]: [(result["benchmark"], result["samples"]) for result in part["results"]]
+            for part in parts} == {"k": [(name, "whole") for name in "abc"], "k+3": [("d", "whole")]}

@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     char *key; /* posting the same key again never makes a second run */
     int64_t time;
+    int64_t first_sent; /* of a run with no time that is posted late; no part of its header or content */
     char *testbed;
     char *suite, *suite_version, *suite_hash;
     char *job_url;

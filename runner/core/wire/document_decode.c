@@ -284,7 +284,8 @@ static bool decode_run(cJSON *document, Run *run, GError **error)
     int count = cJSON_GetArraySize(results);
     if (count > LIMIT_RESULTS)
         return fail(error, ERROR_TOO_LARGE, "results: has %d results, and the limit is %d", count, LIMIT_RESULTS);
-    if (!run_decode_header(document, run, error) || !keep_unknown(document, "", &run->metadata, error))
+    if (!field_time(document, "first_sent", &run->first_sent, error) || !run_decode_header(document, run, error) ||
+        !keep_unknown(document, "", &run->metadata, error))
         return false;
     for (cJSON *item = results->child; item; item = item->next) {
         guint index = run->results->len;

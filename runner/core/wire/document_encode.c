@@ -192,6 +192,7 @@ void run_encode(JsonWriter *out, const char *key, const Run *run)
 {
     json_begin_object(out, key);
     encode_header(out, run, true);
+    optional_time(out, "first_sent", run->first_sent);
     json_begin_array(out, "results");
     for (guint i = 0; i < run->results->len; i++)
         result_encode(out, run->results->pdata[i]);
