@@ -84,6 +84,7 @@ def root(base, tmp_path):
     host("git", "clone", "-q", "--bare", "--no-hardlinks", ROOT, folder / "srv/tailmark.git")
     made = Root(folder)
     made.run("mkdir /home/root; useradd -m user; git config --system safe.directory '*'")
+    made.run("! command -v update-ca-certificates || update-ca-certificates")
     yield made
     shutil.rmtree(folder)
 
