@@ -72,7 +72,7 @@ bool body_is_worth_draining(const Call *call)
 static void keep(Call *call, const char *data, size_t length)
 {
     call->charged += length;
-    size_t in_all = buffered += length;
+    size_t in_all = atomic_fetch_add(&buffered, length) + length;
     if (call->charged > call->exchange.body_limit)
         refuse_size(call);
     else if (in_all > LIMIT_BUFFERED_BYTES)

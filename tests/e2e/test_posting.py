@@ -94,6 +94,7 @@ BAD_BODIES = [
     (run_of(budget={"percentile": 100, "fps": 1}), "budget.percentile"),
     (run_of() | {"time": "yesterday"}, "time"), (run_of() | {"git": {"ancestors": "a"}}, "git.ancestors"),
     (run_of() | {"machine": {"cores": 1.5}}, "machine.cores"),
+    (run_of() | {"time": "9999-12-31T23:59:59-10:00"}, "time"),
     (result_text(b'"benchmark":"\xff","value":1,"unit":"ns"'), "results[1].benchmark: the text is not valid UTF-8"),
     (result_text(b'"benchmark":"b","samples_ms":[1e999]'), "results[1].samples_ms[0]"),
     (result_text(b'"benchmark":"b","samples_ms":[012]'), "results[1].samples_ms[0]"),

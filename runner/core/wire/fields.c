@@ -163,7 +163,8 @@ bool time_parse(const char *text, int64_t *ms)
     g_autofree char *midnight = strlen(text) == strlen("2027-01-02") ? g_strconcat(text, "T00:00:00", NULL) : NULL;
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(midnight ? midnight : full, utc);
-    if (!time)
+    g_autoptr(GDateTime) in_utc = time ? g_date_time_to_utc(time) : NULL; /* NULL outside the years 1 to 9999 */
+    if (!in_utc)
         return false;
     *ms = g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000;
     return true;
