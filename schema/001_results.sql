@@ -56,9 +56,13 @@ CREATE TABLE series (
     higher_is_better BIGINT NOT NULL,
     archived BIGINT NOT NULL DEFAULT 0,
     merged_into BIGINT, -- the live series that took over its points
+    -- Whether an imported run created it: 0 no; 1 yes; 2 yes, and with no testbed of its own. See store/moved_in.c.
+    moved_in BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (project_id, id)
 ) /* clustered */;
 CREATE UNIQUE INDEX series_by_name ON series (project_id, benchmark, variant) WHERE merged_into IS NULL;
+-- SQLite prefers a scan of the project to this index unless it holds every column that is asked for.
+CREATE INDEX series_moved_in ON series (project_id, benchmark, moved_in) WHERE moved_in > 0;
 
 -- A result that arrives under an old name lands in the benchmark's series.
 CREATE TABLE benchmark_aliases (
