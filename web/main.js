@@ -16,7 +16,8 @@ const POLL_MS = 2000;
 
 /** A view whose code is fetched on first use, so that the pages opened most wait for fewer files.
  * web.mk lists such files too, to leave them out of what index.html preloads.
- * @template Data @param {() => Promise<View<Data>>} fetchView @returns {View<() => ReturnType<View<Data>['render']>>} */
+ * @template Data @param {() => Promise<View<Data>>} fetchView
+ * @returns {View<() => ReturnType<View<Data>['render']>>} */
 const onDemand = (fetchView) => ({
   async load(id) {
     const view = await fetchView();

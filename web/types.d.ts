@@ -192,7 +192,7 @@ declare namespace Api {
     state: string;
     note: string | null;
     link: string | null;
-    hardware: string[];
+    cpus: string[];
     differences: Difference[] | null;
     picture: { values: Figure[]; at: number } | null;
   }
@@ -200,7 +200,7 @@ declare namespace Api {
     commits: { commit: string | null; time: string; changes: Change[] }[];
     budgets: { series: Series; result: number; budget: BudgetOutcome }[];
     failed: { series: Series; result: number; error: string; time: string }[];
-    silent: { series: Series; last_time: string }[];
+    silent: { series: Series; time: string }[];
     creep: { series: Series; ratio: number; since_commit: string | null; points: number }[];
   }
   interface Row extends Named, Tail {
@@ -213,7 +213,7 @@ declare namespace Api {
     result: number;
     time: string;
     p50: Figure;
-    change: Figure;
+    ratio: Figure;
     direction: string | null;
     noise: Figure;
     spark: Figure[];

@@ -56,7 +56,8 @@ function commitGroup({ commit, time, changes }) {
   ];
 }
 
-/** @param {Child} lead @param {Api.Series} series @param {string} href @param {Child} story @param {boolean} [mayBeDead] */
+/** @param {Child} lead @param {Api.Series} series @param {string} href @param {Child} story
+ * @param {boolean} [mayBeDead] */
 const troubleItem = (lead, series, href, story, mayBeDead) =>
   h(
     'li.item',
@@ -89,12 +90,12 @@ function troubles({ budgets, failed, silent, creep }, branch) {
         since && [' since ', commitLink(since)],
       ]),
     ),
-    itemList('silent', silent, ({ series, last_time: lastTime }) =>
+    itemList('silent', silent, ({ series, time }) =>
       troubleItem(
         status('warn', 'question', 'Silent'),
         series,
         seriesUrl(series.id, branch),
-        ['Last result ', age(lastTime)],
+        ['Last result ', age(time)],
         true,
       ),
     ),

@@ -23,7 +23,7 @@ const ORDERS = new Map([
     'change',
     {
       label: 'Change',
-      rank: ({ change, direction }) => (change ? Math.abs(Math.log(change)) * (direction === 'regressed' ? 1 : -1) : 0),
+      rank: ({ ratio, direction }) => (ratio ? Math.abs(Math.log(ratio)) * (direction === 'regressed' ? 1 : -1) : 0),
     },
   ],
   ['p50', { label: 'p50', rank: (row) => row.p50 }],
@@ -99,7 +99,7 @@ const columnsOf = (branch, withTestbed) => [
   { label: 'Trend', kind: 'trend', cell: ({ row }) => sparkline(row.spark, toneOf(row.direction)) },
   { ...sortable('p50'), kind: 'number p50', cell: ({ row }) => formatValue(row.p50, row.unit) },
   { ...sortable('p99'), kind: 'number p99', cell: ({ row }) => tailFigure(row, row.p99, row.unit) },
-  { ...sortable('change'), kind: 'number change', cell: ({ row }) => ratioLabel(row.change, row.direction) },
+  { ...sortable('change'), kind: 'number change', cell: ({ row }) => ratioLabel(row.ratio, row.direction) },
   {
     ...sortable('noise'),
     kind: 'number noise subtle',

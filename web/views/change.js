@@ -100,7 +100,7 @@ function differencesLine(differences) {
 
 /** @param {Api.Change} change @param {{withCommit?: boolean}} [options] */
 export function changeItem(change, { withCommit = false } = {}) {
-  const { unit, hardware, unmeasured } = change;
+  const { unit, cpus, unmeasured } = change;
   const panels = panelsOf(change);
   return h(
     'li.item',
@@ -123,7 +123,7 @@ export function changeItem(change, { withCommit = false } = {}) {
           `${change.statistic} ${formatValue(change.before, unit)} → ${formatValue(change.after, unit)}`,
           withCommit && commitLink(change.commit),
           change.testbed,
-          hardware.length > 1 && h('span', { title: hardware.join('\n') }, `${hardware.length} CPU models`),
+          cpus.length > 1 && h('span', { title: cpus.join('\n') }, `${cpus.length} CPU models`),
           Boolean(unmeasured) && [
             `${counted(unmeasured ?? 0, 'unmeasured commit')} since `,
             commitLink(change.previous_commit),
