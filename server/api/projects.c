@@ -53,8 +53,11 @@ static bool list_projects(Request *request, GError **error)
 static bool create_project(Request *request, GError **error)
 {
     g_autofree char *name = NULL;
-    if (!field_name(request->body, "name", LIMIT_LABEL_BYTES, &name, error) || !fields_all_read(request->body, error) ||
-        !project_name_check(name ? name : "", error))
+    if (!field_name(request->body, "name", LIMIT_LABEL_BYTES, &name, error) || !fields_all_read(request->body, error))
+        return false;
+    if (!name)
+        return fail(error, ERROR_INVALID, "name: is required");
+    if (!project_name_check(name, error))
         return false;
     g_autoptr(Project) known = project_find(request->db, name);
     if (known)

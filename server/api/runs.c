@@ -70,6 +70,8 @@ static bool list_runs(Request *request, GError **error)
     if (!query_page(request, &page, error))
         return false;
     const char *branch = query_text(request, "branch"), *commit = query_text(request, "commit");
+    if (g_strcmp0(branch, "*") == 0) /* every branch, as in the table */
+        branch = NULL;
     g_autofree char *whole_commit = commit ? commit_complete(request->db, request->project_id, commit) : NULL;
     RunFilter filter = {.branch = branch ? branch_find(request->db, request->project_id, branch) : 0,
                         .commit = whole_commit ? whole_commit : commit,

@@ -174,9 +174,20 @@ def test_a_bad_parameter_or_field_is_named(server, project):
         body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
         schema, document = contract.follow(body)
         for name in schema.get("properties", ()) if document == OPENAPI else ():
-            others = dict.fromkeys(schema.get("required", ()), "read")
+            required = schema.get("required", ())
+            others = dict.fromkeys(required, "read") | ({"fps": 1} if "fps" in schema["properties"] else {})
             reply = server.request(method, path, others | {name: [[]]}, status=400, headers=BROWSER["headers"])
             assert re.match(rf"{name}(\[0\])?: ", reply.json["detail"]), (route, reply.body)
+            if name in required:
+                del others[name]
+                assert server.request(method, path, others, status=400).json["detail"].startswith(f"{name}: "), route
+
+
+def test_a_star_is_every_branch(server):
+    for index, branch in enumerate(("main", "topic")):
+        post_commit(server, index, {"decode": 1}, branch=branch)
+    for path, key in (("runs", "runs"), ("table", "rows")):
+        assert {item["branch"] for item in server.get(path, branch="*")[key]} == {"main", "topic"}
 
 
 @pytest.mark.once

@@ -19,7 +19,7 @@ TIME = "2026-03-01T07:00:00Z"
 HEADER = {
     "key": "ci-1", "time": TIME, "testbed": "ci", "suite": "codecs", "suite_version": 2, "suite_hash": "5eed",
     "job_url": "https://ci.example/1", "imported": True, "environment": {"libc": "2.36"}, "metadata": {"cc": "gcc"},
-    "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"},
+    "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"}, "first_sent": TIME,
     "git": {"commit": "c2", "branch": "topic", "time": TIME, "ancestors": ["c1"], "default_branch": "main",
             "pull_request": 7, "target_branch": "main", "fork": False, "dirty": False, "detached": False},
 }
@@ -77,7 +77,7 @@ def mutant(draw):
         result |= draw.choice(OUTCOMES)
     run = copy.deepcopy(one(result, **dict(draw.sample(list(HEADER.items()), 2))))
     container, key = draw.choice(list(places(run)))
-    alike = [value for value in ODD if type(value) is type(container[key])]
+    alike = [value for value in ODD if isinstance(value, type(container[key]))]
     container[key] = draw.choice(draw.choice([ODD, [*alike, None, ABSENT]]))
     if container[key] is ABSENT:
         del container[key]
@@ -119,7 +119,7 @@ def test_a_stored_run_comes_back_as_a_valid_document(server):
     run = server.post_run(HEADER | {"results": results})
     document = server.get(f"runs/{run['id']}/document")
     VALIDATOR.validate(document)
-    assert {*document} == {*HEADER, "results"} and len(document["results"]) == len(results)
+    assert {*document} == {*HEADER, "results"} - {"first_sent"} and len(document["results"]) == len(results)
     for result in run["results"]:
         server.get(f"results/{result['id']}")
 

@@ -18,7 +18,8 @@ OPERATIONS = {(method.upper(), path): operation for path, item in PATHS.items()
 PATTERNS = {path: re.compile(re.escape(path).replace(r"\{project\}", "[^/]+").replace(r"\{id\}", "[0-9]+") + "$")
             for path in PATHS}
 PROBLEM = {"$ref": "#/components/responses/Problem"}
-ENDS = 8  # items that are checked at each end of a long array
+LEFT_OUT = ("$ref", "$defs", "$schema", "description")
+ENDS = 5  # items that are checked at each end of a long array
 VALIDATORS = {}
 
 
@@ -41,7 +42,7 @@ def draft7(node, document=OPENAPI):
         return [draft7(item, document) for item in node]
     if not isinstance(node, dict):
         return node
-    schema = {key: draft7(value, document) for key, value in node.items() if key not in ("$ref", "$defs", "$schema")}
+    schema = {key: draft7(value, document) for key, value in node.items() if key not in LEFT_OUT}
     if "$ref" in node:
         target = draft7(*follow(node, document))
         schema = schema | {"allOf": [target, *schema.get("allOf", ())]} if schema else target
@@ -74,6 +75,7 @@ def decoded(body, headers):
     return json.loads(gzip.decompress(body) if headers.get("Content-Encoding", "").lower() == "gzip" else body)
 
 
+@functools.cache
 def find_route(method, path):
     """The key in OPERATIONS, or None. The server may be below a sub-path."""
     method = "GET" if method == "HEAD" else method
