@@ -51,6 +51,8 @@ bool criterion_is_message(const char *text);
 Entry *go_entry(Import *import, const char *name, const char *package);
 void go_add(Entry *entry, const char *unit, double value, SampleKind kind);
 Entry *google_entry(Import *import, const char *name, const char *scope);
+/* Where "_mean" or its like starts in a name, or NULL. */
+char *google_aggregate_ending(const char *name);
 void jmh_describe(Entry *entry, const char *mode, double threads);
 /* A row of the action's, {name, unit, value, range, extra}: its value, and adding a value in its unit. */
 double gab_value(const cJSON *row);

@@ -326,3 +326,22 @@ def test_awkward_names_become_valid_and_stay_distinct(tailmark, tmp_path):
     assert len({row[0] for row in figures(convert(tailmark, "-", input=documents))}) == 3
     hostile = json.dumps([{"name": "a\x1b[2Jb", "unit": "ms", "value": None}])
     assert "\x1b" not in refusal(tailmark, "-", input=hostile)
+
+
+def old_google(*rows):
+    return json.dumps({"context": {}, "benchmarks": [{"name": name, "iterations": calls, "real_time": 5}
+                                                     for name, calls in rows]})
+
+
+@pytest.mark.parametrize("text, kept, left_out", [
+    ("goos: linux\nBenchmarkA \t 9\t 5 ns/op\nBenchmarkB \t 0\t NaN ns/op\nBenchmarkC \t 0\t 0 ns/op\n",
+     ["BenchmarkA"], ["BenchmarkB", "BenchmarkC"]),
+    (old_google(("a", 9), ("a", 9), ("a_mean", 9), ("a_stddev", 0), ("b", 0), ("c_mean", 9)), ["a", "c_mean"], ["b"]),
+    ("Benchmarking a: Warming up for 3.0000 s\na  time:   [4 ns 5 ns 6 ns]\n"
+     "Benchmarking b: Warming up for 3.0000 s\nthread 'main' panicked\n", ["a"], ["b"]),
+])
+def test_what_was_never_timed_is_no_result(tailmark, text, kept, left_out):
+    done = tailmark("convert", "-", input=text)
+    assert [result["benchmark"] for result in json.loads(done.stdout)["results"]] == kept
+    assert [line.split("left out ")[1].split(":")[0] for line in done.stderr.splitlines()
+            if "left out" in line] == left_out

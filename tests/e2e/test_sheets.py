@@ -96,3 +96,24 @@ def test_numbers_take_their_name_from_the_flag(tailmark):
 def test_a_legacy_encoding_is_refused_and_not_garbled(tailmark, tmp_path):
     (tmp_path / "old.csv").write_bytes("name,time_ms\ngröße,1\n".encode("cp1252"))
     assert "old.csv: line 2: the text is not UTF-8" in refusal(tailmark, "old.csv")
+
+
+def test_a_statistic_is_never_taken_for_calls_or_for_the_time(tailmark):
+    def read(text):
+        [run] = convert(tailmark, "-", input=text)
+        return {result["metric"]: (result.get("sample_kind"), result.get("samples"), result.get("value"))
+                for result in run["results"]}
+
+    assert read("name,stddev_ns,Mean (ns),max_rss_bytes\na,1,30,512\n") == {
+        "time": ("batch_mean", [30], None), "stddev": (None, None, 1), "max_rss": ("call", [512], None)}
+    assert read("name,p99_ns,median_ns\na,90,30\n") == {"time": (None, None, 30), "p99": (None, None, 90)}
+    assert read("name,p99_ns\na,90\n") == {"p99": (None, None, 90)}
+    assert read("name,time,time_unit\na,2,us\n") == {"time": ("call", [2000], None)}
+
+
+@pytest.mark.parametrize("title, good, bad", [("Status", "OK", "FAILED"), ("success", "true", "false"),
+                                              ("exit_code", "0", "137")])
+def test_a_failed_row_is_no_sample(tailmark, title, good, bad):
+    done = tailmark("convert", "-", input=f"name,time_ns,{title}\na,9,{good}\na,1,{bad}\nb,,{bad}\n")
+    assert '"samples":[9]' in done.stdout and '"b"' not in done.stdout
+    assert f"left out part of a: calls failed, as on line 3 ({bad})" in done.stderr and "left out b" in done.stderr

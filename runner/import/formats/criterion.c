@@ -2,6 +2,8 @@
 #include "import/formats.h"
 
 #define MESSAGE_START "{\"reason\":"
+#define BEGIN_MARK "Benchmarking "
+#define WARMING_MARK ": Warming up for "
 #define ESTIMATE_MARK "time:   ["
 
 /* Criterion records each batch's total and its size. */
@@ -109,19 +111,33 @@ static void read_estimate(Import *import, const char *name, char *figures)
         import_fail(import, "the estimate of %s is cut short or damaged", name);
 }
 
+static void report_unfinished(Import *import, GString *running)
+{
+    if (running->len)
+        entry_report(entry_new(import, running->str), "it began, and failed or was cut off");
+    g_string_truncate(running, 0);
+}
+
 static void read_console(Import *import, const char *text)
 {
     g_auto(Lines) lines = lines_begin(text);
     g_autoptr(GString) previous = g_string_new(NULL); /* a long name has a line to itself */
+    g_autoptr(GString) running = g_string_new(NULL);
     for (char *line; (line = lines_read(&lines, import));) {
         char *mark = find_estimate(line);
         if (mark) {
             *mark = '\0';
+            g_string_truncate(running, 0);
             read_estimate(import, *g_strstrip(line) ? line : previous->str, mark + strlen(ESTIMATE_MARK));
+        } else if (g_str_has_prefix(line, BEGIN_MARK) && (mark = strstr(line, WARMING_MARK))) {
+            report_unfinished(import, running);
+            *mark = '\0';
+            g_string_assign(running, mark > line + strlen(BEGIN_MARK) ? line + strlen(BEGIN_MARK) : "");
         } else if (*g_strstrip(line)) {
             g_string_assign(previous, line);
         }
     }
+    report_unfinished(import, running);
     if (strstr(text, " ... bench:")) /* one `cargo bench` can run both harnesses */
         libtest_read_text(import, text);
     import->line = 0;

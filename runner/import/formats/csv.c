@@ -1,4 +1,4 @@
-/* A CSV of samples, each a call. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
+/* A CSV of samples. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
 #include "core/model/unit.h"
 #include "import/formats.h"
 #include "import/sheet.h"
@@ -10,18 +10,21 @@ typedef struct {
     int index;
     char *metric; /* MAIN_METRIC for the main column */
     char *unit;   /* NULL where the unit column or --unit gives it */
+    SampleKind kind;
 } ValueColumn;
 
 typedef struct {
-    int name, unit; /* columns, or -1 */
-    GArray *values; /* of ValueColumn, the main one first */
-    GArray *params; /* of int */
+    int name, unit, status, exit_code; /* columns, or -1 */
+    GArray *values;                    /* of ValueColumn, the main one first */
+    GArray *params;                    /* of int */
     char *default_name;
     GString *scope;
     double sum; /* of the main column so far */
 } Layout;
 
-static const char *const unit_titles[] = {"unit", "units", NULL};
+static const char *const unit_titles[] = {"unit", "units", "time_unit", NULL};
+static const char *const status_titles[] = {"status", "outcome", "success", "ok", NULL};
+static const char *const exit_code_titles[] = {"exit_code", "exit code", "exit_status", "returncode", NULL};
 /* In the order in which they are preferred as the main column. */
 static const char *const value_titles[] = {"value",   "values",    "time",    "times",  "latency", "duration",
                                            "elapsed", "real_time", "samples", "sample", NULL};
@@ -51,6 +54,31 @@ static char *split_title(const char *title, char **stem)
     return found;
 }
 
+typedef enum { FIGURE_CALL, FIGURE_MEAN, FIGURE_MEDIAN, FIGURE_OTHER } Figure;
+
+/* What a column of times holds, by the words of its title: "mean_ms" and "p99_ms" are not calls. */
+static Figure figure_of(const char *title)
+{
+    static const char *const patterns[] = {
+        [FIGURE_MEAN] = "(?<![a-z])(mean|avg|average)(?![a-z])",
+        [FIGURE_MEDIAN] = "(?<![a-z])(median|p50)(?![a-z0-9])",
+        [FIGURE_OTHER] = "(?<![a-z])(std|stdev|stddev|sd|deviation|error|iqr|min|max|p[0-9]+)(?![a-z])",
+    };
+    static GRegex *compiled[G_N_ELEMENTS(patterns)];
+    for (Figure figure = FIGURE_MEAN; figure <= FIGURE_OTHER; figure++) {
+        if (!compiled[figure])
+            compiled[figure] = g_regex_new(patterns[figure], G_REGEX_RAW, 0, NULL);
+        if (g_regex_match(compiled[figure], title, 0, NULL))
+            return figure;
+    }
+    return FIGURE_CALL;
+}
+
+static bool is_time(const char *unit)
+{
+    return unit && g_str_equal(unit_find(unit)->stored, "ns");
+}
+
 /* How fit a column is to be the main one: 0 for one that holds no values. */
 static int rank_column(const char *title)
 {
@@ -59,7 +87,7 @@ static int rank_column(const char *title)
     g_autofree char *unit = split_title(title, &stem);
     if (unit && g_strv_contains(moments, stem))
         return 0;
-    int rank = !unit ? 0 : g_str_equal(unit_find(unit)->stored, "ns") ? 200 : 1;
+    int rank = !unit ? 0 : !is_time(unit) ? 1 : figure_of(stem) == FIGURE_OTHER ? 2 : 200;
     for (int i = 0; value_titles[i]; i++)
         if (g_str_equal(unit ? stem : title, value_titles[i]))
             return rank + 100 - i;
@@ -68,8 +96,9 @@ static int rank_column(const char *title)
 
 static int find_main_column(char *const *header, const ImportOptions *options)
 {
-    /* Criterion's and JMH's CSVs have columns of these names that are not samples. */
-    if (sheet_column(header, "iteration_count") >= 0 || sheet_column(header, "score error (99.9%)") >= 0)
+    /* The CSVs of Criterion, JMH and Google Benchmark, known by these columns, hold no single calls. */
+    if (sheet_column(header, "iteration_count") >= 0 || sheet_column(header, "score error (99.9%)") >= 0 ||
+        (sheet_column(header, "iterations") >= 0 && sheet_column(header, "error_occurred") >= 0))
         return -1;
     int name = sheet_name_column(header), best = -1, best_rank = 0, other = -1, others = 0;
     for (int i = 0; header[i]; i++) {
@@ -107,10 +136,13 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
         const char *title = sheet->header[i];
         ValueColumn column = {.index = i};
         column.unit = rank_column(title) ? split_title(title, &column.metric) : NULL;
+        Figure figure =
+            column.unit && !is_time(column.unit) ? FIGURE_CALL : figure_of(column.metric ? column.metric : title);
+        column.kind = figure == FIGURE_CALL ? SAMPLE_CALL : figure == FIGURE_MEAN ? SAMPLE_BATCH_MEAN : SAMPLE_SUMMARY;
         if (*title && sheet_column(sheet->header, title) != i)
             import_fail(import, "two columns are called '%s'", sheet->titles[i]);
         if (i == sheet->value_column) {
-            if (!column.unit || g_str_equal(unit_find(column.unit)->stored, "ns") || !*column.metric)
+            if (!column.unit || (is_time(column.unit) && figure != FIGURE_OTHER) || !*column.metric)
                 g_clear_pointer(&column.metric, g_free);
             g_array_prepend_val(layout->values, column);
         } else if (column.unit) {
@@ -121,7 +153,7 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
             g_array_append_val(layout->values, column);
         } else if (g_str_has_prefix(title, PARAM_PREFIX)) {
             g_array_append_val(layout->params, i);
-        } else if (*title && i != layout->name && i != layout->unit) {
+        } else if (*title && i != layout->name && i != layout->unit && i != layout->status && i != layout->exit_code) {
             import_note(import, "the column '%s' is not read; one called param_%s would be a parameter",
                         sheet->titles[i], title);
         }
@@ -181,11 +213,25 @@ static bool is_total(const Sheet *sheet, const Layout *layout, const Entry *entr
            fabs(value - layout->sum) <= 1e-3 * layout->sum;
 }
 
+/* The cell that says that this row's call failed, or NULL. */
+static const char *failure_of_row(const Layout *layout, char *const *cells)
+{
+    static const char *const beginnings[] = {"fail", "err", "crash", "timeout", "timed out", "skip", "false"};
+    for (size_t i = 0; layout->status >= 0 && i < G_N_ELEMENTS(beginnings); i++)
+        if (g_ascii_strncasecmp(cells[layout->status], beginnings[i], strlen(beginnings[i])) == 0)
+            return cells[layout->status];
+    const char *code = layout->exit_code >= 0 ? cells[layout->exit_code] : "";
+    return code[strspn(code, "0.,")] ? code : NULL;
+}
+
 static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *data)
 {
     Layout *layout = data;
     Entry *entry = entry_of_row(import, sheet, layout, cells);
-    for (guint i = 0; i < layout->values->len; i++) {
+    const char *failure = failure_of_row(layout, cells);
+    if (failure)
+        entry_report(entry, "calls failed, as on line %zu (%.40s)", import->line, failure);
+    for (guint i = 0; !failure && i < layout->values->len; i++) {
         const ValueColumn *column = &g_array_index(layout->values, ValueColumn, i);
         double value;
         if ((i > 0 && !*cells[column->index]) || !sheet_number(import, sheet, cells[column->index], &value))
@@ -196,7 +242,7 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
         }
         layout->sum += i == 0 ? value : 0;
         entry_add(entry, column->metric, column->unit ? column->unit : unit_of_row(import, layout, cells), value,
-                  SAMPLE_CALL);
+                  column->kind);
     }
 }
 
@@ -210,6 +256,8 @@ void csv_read_text(Import *import, const char *text)
     g_autoptr(GString) scope = g_string_new(NULL);
     Layout layout = {sheet_name_column(sheet->header),
                      sheet_first_column(sheet->header, unit_titles),
+                     sheet_first_column(sheet->header, status_titles),
+                     sheet_first_column(sheet->header, exit_code_titles),
                      values,
                      params,
                      default_name,

@@ -61,11 +61,10 @@ static void read_go_row(Import *import, const cJSON *row, char *name, GHashTable
 /* Repetitions come as rows of one name, followed by NAME_mean, NAME_median, NAME_stddev and NAME_cv. */
 static void read_google_row(Import *import, const cJSON *row, char *name, GHashTable *names)
 {
-    static const char *const aggregates[] = {"_mean", "_median", "_stddev", "_cv", NULL};
-    char *ending = strrchr(name, '_');
+    char *ending = google_aggregate_ending(name);
     if (!json_get(row, "value")) /* BigO and RMS */
         return;
-    if (ending && g_strv_contains(aggregates, ending)) {
+    if (ending) {
         g_autofree char *spread = g_strdup_printf("%.*s_stddev", (int)(ending - name), name);
         if (g_hash_table_contains(names, spread)) {
             bool is_median = g_str_equal(ending, "_median");

@@ -78,8 +78,11 @@ static bool is_whole_unit(const Reading *reading, const char *unit)
 static void read_figures(Reading *reading, char *figures, bool is_unended)
 {
     Entry *entry = go_entry(reading->import, reading->waiting->str, reading->package);
-    SampleKind kind = g_str_equal(next_word(&figures), "1") ? SAMPLE_CALL : SAMPLE_BATCH_MEAN;
-    for (const char *number; (number = next_word(&figures));) {
+    double calls = g_ascii_strtod(next_word(&figures), NULL);
+    SampleKind kind = kind_of_batch(calls);
+    if (calls == 0)
+        entry_report(entry, "failed or skipped, after no iteration");
+    for (const char *number; calls > 0 && (number = next_word(&figures));) {
         const char *unit = next_word(&figures);
         double value;
         if (!parse_number(number, &value))

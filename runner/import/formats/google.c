@@ -77,8 +77,28 @@ static bool is_aggregate(const cJSON *row)
     return g_strcmp0(json_get_string(row, "run_type"), "aggregate") == 0;
 }
 
+char *google_aggregate_ending(const char *name)
+{
+    static const char *const endings[] = {"_mean", "_median", "_stddev", "_cv", NULL};
+    char *ending = name ? strrchr(name, '_') : NULL;
+    return ending && g_strv_contains(endings, ending) ? ending : NULL;
+}
+
+/* Old versions write no run_type: an aggregate follows its repetitions, under their name with an ending. */
+static bool is_unmarked_aggregate(const Import *import, const cJSON *row)
+{
+    const char *name = json_get(row, "run_type") ? NULL : json_get_string(row, "name");
+    const char *ending = google_aggregate_ending(name);
+    if (!ending || !import->entries->len)
+        return false;
+    const Entry *last = import->entries->pdata[import->entries->len - 1];
+    return g_str_has_prefix(name, last->name) && name + strlen(last->name) == ending;
+}
+
 static void read_row(Import *import, const cJSON *row)
 {
+    if (is_unmarked_aggregate(import, row))
+        return;
     if (is_aggregate(row) && g_strcmp0(json_get_string(row, "aggregate_name"), "median") != 0)
         return;
     /* A benchmark registered twice under one name is two families. */
@@ -91,6 +111,8 @@ static void read_row(Import *import, const cJSON *row)
     const char *message = json_get_string(row, failed ? "error_message" : "skip_message");
     if (failed || cJSON_IsTrue(json_get(row, "skipped")))
         entry_report(entry, "%s%s%s", failed ? "failed" : "skipped", message ? ": " : "", message ? message : "");
+    else if (!is_aggregate(row) && json_get_number(row, "iterations") == 0)
+        entry_report(entry, "ran no iteration");
     else if (json_get(row, "real_time"))
         read_figures(entry, row,
                      is_aggregate(row) ? SAMPLE_SUMMARY : kind_of_batch(json_get_number(row, "iterations")));
