@@ -93,7 +93,7 @@ static Run *copy_header(Import *import, const Run *run)
 
 void fit_run(Import *import, Run *run)
 {
-    g_autoptr(Run) whole = run;
+    G_GNUC_UNUSED g_autoptr(Run) whole = run;
     if (import->error || !run->results->len)
         return;
     fit_metadata(import, &run->metadata, "the run");

@@ -43,7 +43,8 @@ static void graph_add(CommitGraph *graph, const char *listing, GHashTable *seen)
         Commit *commit = g_hash_table_lookup(graph->commits, words[1]);
         if (!commit)
             g_hash_table_insert(graph->commits, g_strdup(words[1]), commit = g_new0(Commit, 1));
-        commit->time = g_ascii_strtoll(words[0], NULL, 10) * 1000;
+        if (__builtin_mul_overflow(g_ascii_strtoll(words[0], NULL, 10), 1000, &commit->time))
+            commit->time = 0;
         if (!commit->parent)
             commit->parent = g_strdup(words[2]);
         if (seen)
@@ -211,9 +212,9 @@ static bool read_status(Checkout *checkout, GError **error)
     g_auto(GStrv) lines = g_strsplit(status ? status : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         const char *value = strrchr(*line, ' ');
-        if (g_str_has_prefix(*line, "# branch.oid ") && is_full_hash(value + 1))
+        if (g_str_has_prefix(*line, "# branch.oid ") && !checkout->head && is_full_hash(value + 1))
             checkout->head = g_strdup(value + 1);
-        else if (g_str_has_prefix(*line, "# branch.head ") && !g_str_equal(value, " (detached)"))
+        else if (g_str_has_prefix(*line, "# branch.head ") && !checkout->branch && !g_str_equal(value, " (detached)"))
             checkout->branch = g_utf8_make_valid(value + 1, -1);
         else if (**line != '#')
             checkout->dirty = checkout->head != NULL;

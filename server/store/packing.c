@@ -225,7 +225,7 @@ bool unpack_numbers(Unpacker *in, double *values, size_t n)
 void pack_ids(GByteArray *out, const int64_t *ids, size_t n)
 {
     for (size_t i = 0; i < n; i++)
-        pack_varint(out, zigzag(ids[i] - (i ? ids[i - 1] : 0)));
+        pack_varint(out, zigzag((int64_t)((uint64_t)ids[i] - (uint64_t)(i ? ids[i - 1] : 0))));
 }
 
 int64_t *unpack_ids(const uint8_t *data, size_t length, size_t n)
