@@ -10,7 +10,7 @@ NEEDS_test-browser := $(NEEDS_test)
 NEEDS_test-packages := $(NEEDS_deb) root
 NEEDS_lint := $(NEEDS_test) lint
 NEEDS_bench := $(NEEDS_test) bench
-NEEDS_fuzz := runner fuzz
+NEEDS_fuzz := $(NEEDS_all) fuzz
 
 SPACE := $() $()
 GOAL_NEEDS := $(sort $(foreach goal,$(or $(MAKECMDGOALS),all),$(NEEDS_$(goal))))
