@@ -6,7 +6,6 @@
 #include "cli/origin.h"
 #include "cli/publish.h"
 #include "cli/results_view.h"
-#include "core/wire/fields.h"
 #include "measure/bisection.h"
 #include "measure/interrupt.h"
 #include "measure/plan.h"
@@ -166,7 +165,8 @@ static bool place_run(Backfill *backfill, size_t at, Run *run, GError **error)
     run->git = (Git){.commit = g_strdup(backfill->line.commits[at]), .branch = g_strdup(branch_at(backfill, at))};
     g_autofree char *unique = g_uuid_string_random();
     run->key = g_strconcat(backfill->key_prefix, unique, NULL);
-    run->time = run->time ? run->time : time_now();
+    /* Charts and changes are dated by their runs, and the order of measuring is not that of history. */
+    run->time = checkout_commit_time(backfill->origin.checkout, run->git.commit);
     run->imported = true; /* so that what it reveals alerts nobody */
     origin_describe_machine(&backfill->origin, run);
     return origin_apply(&backfill->origin, run, error);
@@ -296,12 +296,8 @@ static bool fill_range(Backfill *backfill, guint limit, GError **error)
         if (backfill->failures->len >= MOST_FAILURES_AT_FIRST)
             break;
     }
-    /* Other runs have measured this very command, so it can be trusted to name the benchmark. */
-    if (backfill->failures->len && backfill->skipped && backfill->recipe.listed)
-        backfill->example = failed_run(backfill->recipe.listed, "");
-    return post_failures(backfill, error) &&
-           (!backfill->failures->len ||
-            fail(error, ERROR_INVALID, "no commit that was tried could be measured, so nothing is posted"));
+    return !backfill->failures->len ||
+           fail(error, ERROR_INVALID, "no commit that was tried could be measured, so nothing is posted");
 }
 
 static Status backfill_main(GOptionContext *options, GStrv *argv, GError **error)

@@ -239,7 +239,8 @@ static Status bisect_main(GOptionContext *options, GStrv *argv, GError **error)
     if (!recipe_parse(&bisect.recipe, options, argv, error) || !prepare(&bisect, *argv, error))
         return STATUS_ERROR;
 
-    note("%zu commits to search, in about %u steps", bisect.line.count - 1, g_bit_storage(bisect.line.count - 2));
+    note("commits to search: %zu; builds to expect: %u", bisect.line.count - 1,
+         g_bit_storage(bisect.line.count - 2) + 2);
     BisectionOutcome outcome = bisection_run(&bisect.bisection);
     if (outcome.verdict == BISECTION_STOPPED) {
         g_propagate_error(error, g_steal_pointer(&bisect.error));

@@ -15,9 +15,9 @@
 #define LOCKED_MARK "locked" /* made once the lock is held, so that a folder being set up is not swept away */
 #define GITLINK "160000 commit "
 /* What decides the bytes of a checked-out file, and how a partial clone gets the objects that it lacks. */
-#define BORROWED_SETTINGS                                                                                              \
-    "^(" GIT_REMOTE_SETTINGS "|remote\\.origin\\.(promisor|partialclonefilter)$|filter\\.|lfs\\.url$|"                 \
-    "submodule\\..*\\.url$|core\\.(autocrlf|eol|symlinks)$)"
+static const char borrowed_settings[] =
+    "^(" GIT_REMOTE_SETTINGS "|remote\\.origin\\.(promisor|partialclonefilter)$|filter\\.|lfs\\.url$|"
+    "submodule\\..*\\.url$|core\\.(autocrlf|eol|symlinks)$)";
 #define OWN_SETTINGS "core.hooksPath /dev/null\ncore.fsmonitor false\ncore.sparseCheckout false\ngc.auto 0"
 
 /* A repository to read from, and the folder that becomes a checkout of it. */
@@ -125,7 +125,7 @@ void scratch_free(Scratch *scratch)
 static bool tree_git(const Copy *copy, const char *const *arguments, GError **error)
 {
     g_autofree char *borrowed =
-        source_git(copy, NULL, "config", "--local", "--includes", "--get-regexp", BORROWED_SETTINGS);
+        source_git(copy, NULL, "config", "--local", "--includes", "--get-regexp", borrowed_settings);
     g_autofree char *settings = g_strjoin("\n", OWN_SETTINGS, borrowed, NULL);
     g_autoptr(GPtrArray) variables = g_ptr_array_new_null_terminated(0, g_free, true);
     git_settings_add(variables, settings);
@@ -269,8 +269,9 @@ static bool copy_working_tree(const char *top, const char *tree, GError **error)
         return true;
     Copy copy = {git_dir, top, tree};
     g_autofree char *head = git_output(top, NULL, "rev-parse", "--quiet", "--verify", "HEAD");
-    g_autofree char *paths = git_output(top, error, "ls-files", "-z", "--cached", "--others", "--exclude-standard",
-                                        "--exclude=" ROOT_PREFIX "*"); /* TMPDIR may lie in the checkout */
+    static const char not_our_own[] = "--exclude=" ROOT_PREFIX "*"; /* TMPDIR may lie in the checkout */
+    g_autofree char *paths =
+        git_output(top, error, "ls-files", "-z", "--cached", "--others", "--exclude-standard", not_our_own);
     if (!paths || !borrow_repository(&copy, head, error) ||
         (head && !tree_git(&copy, (const char *const[]){"read-tree", head, NULL}, error)))
         return false;

@@ -54,9 +54,13 @@ def main():
         program = compile_c(write(folder / "work.c", PROGRAM), folder / "work", "-static")
         for part in sys.argv[1:2] or GOALS:
             began = time.monotonic()
-            outcomes = Counter(trial(Cli(folder), program, folder / f"{part}{number}",
-                                     random.randrange(1, COMMITS) if part == "planted" else COMMITS)
-                               for number in range(trials))
+            outcomes = Counter()
+            for number in range(trials):
+                first_slow = random.randrange(1, COMMITS) if part == "planted" else COMMITS
+                outcome = trial(Cli(folder), program, folder / f"{part}{number}", first_slow)
+                outcomes[outcome] += 1
+                print(f"{outcome}; ", end="", file=sys.stderr, flush=True)
+            print(file=sys.stderr)
             print(f"{part:8} {dict(outcomes)} of {trials}, {(time.monotonic() - began) / trials:.1f} s each; "
                   f"goal: {GOALS[part]}")
 

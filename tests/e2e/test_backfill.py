@@ -22,6 +22,7 @@ def test_coarse_first_then_resumed_and_in_place(backfill, server, tmp_path):
     points = server.history("work")
     assert [point["commit"] for point in points] == commits
     assert [point.get("failed") or point["p50"] / 1e6 for point in points] == [10, 11, 12, 13, True, 15, 16, 17, True]
+    assert points[0]["time"].startswith("2023-11-14T22:13:20")
     assert "the build exited with status 1" in server.get(f"results/{points[4]['result']}")["error"]
     assert "2 measured, 0 recorded as failed, 7 already done" in backfill("main", *HARNESS).stdout
 

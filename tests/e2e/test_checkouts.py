@@ -50,18 +50,20 @@ def test_an_interruption_leaves_nothing(tailmark, tmp_path, scratch, ending, ste
     repository, _ = create(tmp_path / "repo", [files(1), files(1)])
     before, log = fingerprint(repository.path), tmp_path / "log"
     script = "echo $$ > $LOG; exec sleep 30" if ending == signal.SIGKILL else "sleep 30 & echo $! > $LOG; wait"
+    command = ["--", "true"] if step == "--build" else []
     process = subprocess.Popen(
-        [PROGRAMS / "tailmark", "bisect", "HEAD~", "HEAD", step, script, *(["--", "true"] if step == "--build" else [])],
+        [PROGRAMS / "tailmark", "bisect", "HEAD~", "HEAD", step, script, *command],
         cwd=repository.path, env=tailmark.env, stderr=subprocess.PIPE, text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_until(lambda: log.exists() and log.read_text().endswith("\n"))
-    tailmark("bisect", "HEAD~", "HEAD", *HARNESS, cwd=repository.path)
+    another = ("ab", "--base", "HEAD", *HARNESS, "--repeats", 1)
+    tailmark(*another, cwd=repository.path)
     assert len(list(scratch.iterdir())) == 1, "a living process keeps its checkouts"
     process.send_signal(ending)
     messages = process.communicate(timeout=20)[1]
     wait_until(lambda: has_ended(int(log.read_text())))
     if ending == signal.SIGKILL:
-        tailmark("bisect", "HEAD~", "HEAD", *HARNESS, cwd=repository.path)
+        tailmark(*another, cwd=repository.path)
     else:
         assert process.returncode == 2 and messages.endswith("tailmark: interrupted\n")
     assert fingerprint(repository.path) == before and not list(scratch.iterdir())
@@ -92,7 +94,8 @@ def test_other_kinds_of_clone(tailmark, tmp_path, scratch, kind):
     clone = tmp_path / "clone"
     origin.git(*(("worktree", "add", clone) if kind == "worktree" else ("clone", kind, f"file://{origin.path}", clone)))
     before = fingerprint(clone)
-    tailmark("ab", "--base", "HEAD~", "--build", "git log && head -1 figures.txt >> $LOG", *ONCE, "--", "true", cwd=clone)
+    tailmark("ab", "--base", "HEAD~", "--build", "git log && head -1 figures.txt >> $LOG", *ONCE, "--", "true",
+             cwd=clone)
     assert lines_in(tmp_path / "log") == ["7", "6"] and fingerprint(clone) == before
     if kind == "--depth=2":
         assert "shallow" in tailmark("ab", "--base", "HEAD~2", "--", "true", cwd=clone, status=2).stderr
@@ -115,13 +118,15 @@ def test_paths_into_the_checkout_lead_to_the_commit(tailmark, tmp_path, scratch)
                     env={"PYTHONPATH": str(top / "tools")})
     assert sorted(lines_in(tmp_path / "log")) == ["new new new", "old old old"]
     assert json.loads(done.stdout)["results"][0]["benchmark"] == f"python3 {top}/main.py"
+    tailmark("ab", "--base", "HEAD~", "--build", f"cat '{top}/src/product.py' >> $LOG", *ONCE, "--", "true", cwd=top)
+    assert lines_in(tmp_path / "log")[2:] == ["WORD = 'new'", "WORD = 'old'"]
 
 
 def test_carried_files_replace_the_commits_own(tailmark, tmp_path, scratch):
     repository, _ = create(tmp_path / "repo", [{"bench/old": "old\n"}, {".gitignore": "data\n", "bench/new": "new\n"}])
     (repository.path / "data").write_text("data\n")
-    tailmark("ab", "--base", "HEAD~", "--carry", "bench/", "--carry", "data", "--build", "echo $(cat bench/* data) >> $LOG",
-             *ONCE, "--", "true", cwd=repository.path)
+    tailmark("ab", "--base", "HEAD~", "--carry", "bench/", "--carry", "data",
+             "--build", "echo $(cat bench/* data) >> $LOG", *ONCE, "--", "true", cwd=repository.path)
     assert lines_in(tmp_path / "log") == ["new data"] * 2
 
 

@@ -31,6 +31,8 @@ static void redirect_environment(Build *build)
 static bool run_script(const Build *build, const char *doing, Script script, GError **error)
 {
     g_autofree char *label = g_strdup_printf("%s %s, seconds:", doing, build->name);
+    g_autofree char *text = redirect_script(build->recipe->scratch, build->tree, script.text);
+    script.text = text;
     script.directory = build->directory;
     script.variables = build->variables;
     script.show_output = build->recipe->workload.show_output;

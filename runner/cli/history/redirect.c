@@ -21,6 +21,20 @@ char *redirect_path(const Scratch *scratch, const char *tree, const char *text)
     return moved && g_file_test(moved, G_FILE_TEST_EXISTS) ? g_steal_pointer(&moved) : g_strdup(text);
 }
 
+char *redirect_script(const Scratch *scratch, const char *tree, const char *script)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *start; (start = strstr(script, scratch->top));) {
+        const char *below = start + strlen(scratch->top);
+        g_autofree char *path = g_strndup(start, strlen(scratch->top) + strcspn(below, " \t\n\"'`;:&|<>()"));
+        bool starts_word = start == script || strchr(" \t\n\"'`;:&|<>(=", start[-1]);
+        g_autofree char *moved = starts_word ? redirect_path(scratch, tree, path) : g_strdup(path);
+        g_string_append(g_string_append_len(text, script, start - script), moved);
+        script = start + strlen(path);
+    }
+    return g_string_free(g_string_append(text, script), false);
+}
+
 GStrv redirect_find_python_projects(const Scratch *scratch, const char *python, const char *program)
 {
     g_autofree char *manifests = git_output(scratch->top, NULL, "ls-files", "*pyproject.toml", "*setup.py");

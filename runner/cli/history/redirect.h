@@ -7,6 +7,9 @@
  * So a data file or an environment that only the user has is still found. NULL for NULL. The caller frees it. */
 char *redirect_path(const Scratch *scratch, const char *tree, const char *text);
 
+/* The same for each such path in a shell script. The caller frees it. */
+char *redirect_script(const Scratch *scratch, const char *tree, const char *script);
+
 /* The folders of the user's checkout that Python has installed as editable. The interpreter asked is `python`, else
  * `program` if it is one, else python3; both may be NULL. Never NULL; the caller frees it. */
 GStrv redirect_find_python_projects(const Scratch *scratch, const char *python, const char *program);

@@ -141,11 +141,11 @@ int main(void)
 {
     static const char sizes[] = "samples = 200, 20000";
     static const TailmarkCase cases[] = {
-        {.id = "parse_run", .factory = make_parse, .params = sizes, .group = "wire"},
-        {.id = "summarise", .factory = make_summarise, .params = sizes, .group = "stats"},
-        {.id = "find_steps", .factory = make_find_steps, .group = "stats"},
-        {.id = "pack", .factory = make_pack, .params = sizes, .group = "store"},
-        {.id = "unpack", .factory = make_unpack, .params = sizes, .group = "store"},
+        {.id = "parse_run", .factory = make_parse, .params = sizes, .tags = "wire"},
+        {.id = "summarise", .factory = make_summarise, .params = sizes, .tags = "stats"},
+        {.id = "find_steps", .factory = make_find_steps, .tags = "stats"},
+        {.id = "pack", .factory = make_pack, .params = sizes, .tags = "store"},
+        {.id = "unpack", .factory = make_unpack, .params = sizes, .tags = "store"},
     };
     return tailmark_suite_main(&(TailmarkSuite){
         .name = "functions", .version = "1", .sources = __FILE__, .cases = cases, .case_count = G_N_ELEMENTS(cases)});
