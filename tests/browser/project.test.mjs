@@ -1,7 +1,7 @@
 // A project's page: what needs attention, all benchmarks and scaling; and comparing.
 import assert from 'node:assert/strict';
 import { drawn, settled, withServer } from './browser.mjs';
-import { commitOf, pipeline, seeded, timed, wideProject } from './data.mjs';
+import { commitOf, history, pipeline, seeded, timed, wideProject } from './data.mjs';
 
 const names = (page) => page.locator('#benchmarks-table a.name').allTextContents();
 const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
@@ -18,6 +18,22 @@ await withServer([], async (server, test) => {
     for (const text of [`Commit ${commitOf(47).slice(0, 7)}`, 'Budget missed', 'connection refused'])
       await page.shows(text);
     assert.match(await itemOf(page, 'track_objects').textContent(), /\+1\d% regressed/);
+  });
+
+  await test('benchmarks that crept or went silent are named', async (page) => {
+    await server.post(
+      'ailing',
+      history(80, (index) => ({
+        results: [
+          timed('creeping', samples(1 + index * 0.003, 5, { noise: 0.02 })),
+          ...(index < 40 ? [timed('gone', samples(1, 5))] : []),
+        ],
+      })),
+      10,
+    );
+    await page.visit('/projects/ailing');
+    assert.match(await itemOf(page, 'gone').textContent(), /Silent.*Last result 15 days ago/);
+    assert.match(await itemOf(page, 'creeping').textContent(), /\+\d+% regressed.*little by little/);
   });
 
   await test('a change is noted, accepted, reopened and muted in place', async (page) => {
@@ -68,6 +84,11 @@ await withServer([], async (server, test) => {
     assert.equal(await page.evaluate(() => document.activeElement.textContent), expected[1]);
     await page.getByLabel('Tag').selectOption('io');
     await page.press('Clear the filters');
+    await page.press('Change');
+    assert.match(
+      await page.locator('#benchmarks-table tbody tr').last().textContent(),
+      /parse_manifest.*−2\d% improved/,
+    );
     assert.equal((await names(page)).length, 12);
   });
 
