@@ -142,7 +142,7 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
         if (*title && sheet_column(sheet->header, title) != i)
             import_fail(import, "two columns are called '%s'", sheet->titles[i]);
         if (i == sheet->value_column) {
-            if (!column.unit || (is_time(column.unit) && figure != FIGURE_OTHER) || !*column.metric)
+            if (!column.metric || !*column.metric || (is_time(column.unit) && figure != FIGURE_OTHER))
                 g_clear_pointer(&column.metric, g_free);
             g_array_prepend_val(layout->values, column);
         } else if (column.unit) {

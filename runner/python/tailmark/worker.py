@@ -16,7 +16,7 @@ from types import ModuleType
 from . import facts, native
 from .errors import BenchError
 from .instrumentation import find_cause
-from .suite import Case, Suite, Work
+from .suite import Suite, Work
 
 SOCKET, PAGE, PAGE_BYTES = 3, 4, 16
 Reply = dict[str, object]
