@@ -26,7 +26,8 @@ fuzzer: | $(BUILD)/needs/fuzz
 $(addprefix fuzz-,$(FUZZ)): fuzz-%: fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	@FUZZ_TARGET=$* G_SLICE=always-malloc TMPDIR=/dev/shm $(FUZZ_BUILD)/fuzzer -max_total_time=$(FUZZ_SECONDS) \
-		-max_len=8192 -timeout=60 -dict=tests/fuzz/words.dict -artifact_prefix=tests/fuzz/inputs/$*/ \
-		$(FUZZ_BUILD)/corpus/$* tests/fuzz/inputs/$* $(if $(filter json import,$*),tests/fixtures/formats) \
+		-max_len=8192 -timeout=60 -report_slow_units=60 -dict=tests/fuzz/words.dict \
+		-artifact_prefix=tests/fuzz/inputs/$*/ $(FUZZ_BUILD)/corpus/$* tests/fuzz/inputs/$* \
+		$(if $(filter json import,$*),tests/fixtures/formats) \
 		2>$(FUZZ_BUILD)/$*.log || { grep -v '^#[0-9]' $(FUZZ_BUILD)/$*.log | tail -n 80 >&2; exit 1; }
 	@echo "  $*: $$(tail -n 1 $(FUZZ_BUILD)/$*.log)"
