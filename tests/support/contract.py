@@ -4,6 +4,7 @@ import functools
 import gzip
 import json
 import re
+import threading
 from urllib.parse import parse_qsl, urlsplit
 
 import fastjsonschema
@@ -21,6 +22,7 @@ PROBLEM = {"$ref": "#/components/responses/Problem"}
 LEFT_OUT = ("$ref", "$defs", "$schema", "description")
 ENDS = 5  # items that are checked at each end of a long array
 VALIDATORS = {}
+COMPILING = threading.Lock()  # or each of a test's many threads would compile its own
 
 
 def follow(node, document=OPENAPI):
@@ -62,8 +64,9 @@ def shortened(value):
 def fault(schema, value):
     """Why a value does not meet one of the OpenAPI document's schemas, or None."""
     key = schema.get("$ref") or id(schema)
-    if key not in VALIDATORS:
-        VALIDATORS[key] = fastjsonschema.compile(draft7(schema), use_default=False)
+    with COMPILING:
+        if key not in VALIDATORS:
+            VALIDATORS[key] = fastjsonschema.compile(draft7(schema), use_default=False)
     try:
         VALIDATORS[key](shortened(value))
     except fastjsonschema.JsonSchemaValueException as error:
