@@ -145,7 +145,7 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
             if (!column.metric || !*column.metric || (is_time(column.unit) && figure != FIGURE_OTHER))
                 g_clear_pointer(&column.metric, g_free);
             g_array_prepend_val(layout->values, column);
-        } else if (column.unit) {
+        } else if (column.metric) {
             if (!*column.metric || g_str_equal(column.metric, "time")) {
                 g_free(column.metric);
                 column.metric = g_strdup(title);
