@@ -65,9 +65,13 @@ export async function openPage(browser, server, { token = ADMIN, ...options } = 
  */
 export async function withServer(flags, define) {
   const [server, browser] = await Promise.all([startServer(...flags), startBrowser()]);
+  // A new profile takes most of a second, so tests that ask for nothing special share one.
+  let shared;
   const pageTest = (name, body, { refusals = [], ...options } = {}) =>
     test(name, async () => {
-      const page = await openPage(browser, server, options);
+      const isSpecial = Object.keys(options).length > 0;
+      const page = isSpecial ? await openPage(browser, server, options) : (shared ??= await openPage(browser, server));
+      page.complaints = [];
       try {
         await body(page);
         const isExpected = (complaint) => refusals.some((status) => complaint.includes(`status of ${status}`));
@@ -76,7 +80,7 @@ export async function withServer(flags, define) {
           [],
         );
       } finally {
-        await page.context().close();
+        if (isSpecial) await page.context().close();
       }
     });
   try {

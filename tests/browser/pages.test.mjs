@@ -27,8 +27,14 @@ await withServer(['--public-read'], async (server, test) => {
     await test(
       `every view passes axe-core in the ${name}`,
       async (page) => {
+        await page.visit('/projects/demo/settings');
         for (const path of paths) {
-          await page.visit(`/projects/demo${path}`);
+          // As a link would, so that axe-core is loaded once.
+          await page.evaluate((url) => {
+            window.history.pushState(null, '', url);
+            dispatchEvent(new PopStateEvent('popstate'));
+          }, `/projects/demo${path}`);
+          await settled(page);
           if (path.includes('series')) await drawn(page, 'heatmap');
           await assertAccessible(page);
         }

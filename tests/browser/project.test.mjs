@@ -82,6 +82,8 @@ await withServer([], async (server, test) => {
     await page.emulateMedia({ colorScheme: 'dark' });
     await page.button('Switch to the light theme').waitFor();
     assert.equal(await page.evaluate(() => document.activeElement.textContent), expected[1]);
+    await page.emulateMedia({ colorScheme: 'light' });
+    await page.button('Switch to the dark theme').waitFor();
     await page.getByLabel('Tag').selectOption('io');
     await page.press('Clear the filters');
     await page.press('Change');
