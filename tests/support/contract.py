@@ -74,8 +74,8 @@ def fault(schema, value):
     return None
 
 
-def decoded(body, headers):
-    return json.loads(gzip.decompress(body) if headers.get("Content-Encoding", "").lower() == "gzip" else body)
+def decoded(body, encoding):
+    return json.loads(gzip.decompress(body) if encoding.lower() == "gzip" else body)
 
 
 @functools.cache
@@ -86,13 +86,15 @@ def find_route(method, path):
                  if (method, route) in OPERATIONS and pattern.search(path)), None)
 
 
-def check_accepted_request(operation, query, headers, body):
+@functools.lru_cache(maxsize=4)  # a test of load posts one body again and again
+def check_accepted_request(route, query, encoding, body):
+    operation = OPERATIONS[route]
     declared = {follow(parameter)[0]["name"] for parameter in operation.get("parameters", ())}
     unknown = {name for name, _ in parse_qsl(query)} - declared
     assert not unknown, f"{operation['operationId']} has no parameter {unknown} in {OPENAPI}"
     expected = operation.get("requestBody", {}).get("content", {}).get("application/json")
     if body and expected:
-        found = fault(expected["schema"], decoded(body, headers))
+        found = fault(expected["schema"], decoded(body, encoding))
         assert not found, f"{operation['operationId']} accepted what its schema refuses: {found}"
 
 
@@ -104,7 +106,7 @@ def check_reply(what, response, reply, has_body):
     kind = reply.headers.get_content_type()
     assert kind in content, f"{what} is {kind}, and {OPENAPI} gives {list(content)}"
     if has_body and "schema" in content[kind]:
-        value = decoded(reply.body, reply.headers)
+        value = decoded(reply.body, reply.headers.get("Content-Encoding", ""))
         found = fault(content[kind]["schema"], value)
         assert not found, f"{what} departs from {OPENAPI}: {found}"
         assert reply.status < 400 or value["status"] == reply.status, f"{what} calls itself {value['status']}"
@@ -123,7 +125,7 @@ def check_exchange(method, target, headers, body, reply):
         operation = OPERATIONS[route]
         assert str(reply.status) in operation["responses"], f"{what} is not in {OPENAPI}"
         check_reply(what, operation["responses"][str(reply.status)], reply, method != "HEAD")
-        check_accepted_request(operation, url.query, headers, body)
+        check_accepted_request(route, url.query, headers.get("Content-Encoding", ""), body)
     else:
         assert "/api/" not in url.path, f"{what} has no route in {OPENAPI}"
     return route
