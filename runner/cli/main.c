@@ -5,12 +5,9 @@
 #include <locale.h>
 #include <stdio.h>
 
-extern const Command command_run __attribute__((weak)), command_suite __attribute__((weak)),
-    command_ab __attribute__((weak)), command_post __attribute__((weak)), command_convert __attribute__((weak)),
-    command_import __attribute__((weak)), command_history __attribute__((weak)), command_check __attribute__((weak)),
-    command_compare __attribute__((weak)), command_changes __attribute__((weak)),
-    command_backfill __attribute__((weak)), command_bisect __attribute__((weak)), command_token __attribute__((weak)),
-    command_login __attribute__((weak)), command_admin __attribute__((weak));
+extern const Command command_run, command_suite, command_ab, command_post, command_convert, command_import,
+    command_history, command_check, command_compare, command_changes, command_backfill, command_bisect, command_token,
+    command_login, command_admin;
 
 static const Command *const commands[] = {
     &command_run,      &command_suite,   &command_ab,      &command_post,  &command_convert,
@@ -59,8 +56,7 @@ static void print_usage(FILE *to)
     fputs("Usage: tailmark COMMAND [OPTION...]\n\nTimes workloads, and keeps and judges their latency.\n\nCommands:\n",
           to);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i])
-            fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n  tailmark run --name gzip -- gzip -kf data.bin\n\n"
           "'tailmark COMMAND --help' gives a command's options.\n"
           "Exit status: 0 fine, 1 a regression or a missed budget, 2 anything that went wrong.\n",
@@ -106,7 +102,7 @@ int main(int argc, char **argv)
         return STATUS_OK;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i] && g_str_equal(argv[1], commands[i]->name))
+        if (g_str_equal(argv[1], commands[i]->name))
             return run_command(commands[i], argv + 1);
     note("'%s' is not a command (see 'tailmark --help')", argv[1]);
     return STATUS_ERROR;

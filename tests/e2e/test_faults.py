@@ -93,8 +93,8 @@ def test_a_cut_connection_stores_nothing(server):
     body = json.dumps(run_of(2)).encode()
     for sent in (0, len(body) // 2, len(body)):
         with socket.create_connection(("127.0.0.1", server.port)) as client:
-            client.sendall(f"POST /api/v1/projects/demo/runs HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {ADMIN}\r\n"
-                           f"Content-Length: {len(body) + 1}\r\n\r\n".encode() + body[:sent])
+            client.sendall("POST /api/v1/projects/demo/runs HTTP/1.1\r\nHost: test\r\n"
+                           f"Authorization: Bearer {ADMIN}\r\nContent-Length: {len(body) + 1}\r\n\r\n".encode() + body[:sent])
     server.stop()
     server.start()
     assert_whole(server, [1], [1])

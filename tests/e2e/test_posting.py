@@ -47,7 +47,8 @@ def test_units_values_failures_and_metadata(server):
     assert calls["series"]["id"] == batch["series"]["id"] == failed["series"]["id"]
 
     again = server.post_run(server.get(f"runs/{posted['id']}/document"), project="copy")
-    assert server.get(f"/api/v1/projects/copy/runs/{again['id']}/document") == server.get(f"runs/{posted['id']}/document")
+    copy = server.get(f"/api/v1/projects/copy/runs/{again['id']}/document")
+    assert copy == server.get(f"runs/{posted['id']}/document")
 
 
 def test_what_makes_a_series(server):
@@ -58,7 +59,8 @@ def test_what_makes_a_series(server):
         return server.post_run(document)["results"][0]["series"]
 
     first = series()
-    assert series(params={"b": 2, "a": 1}) == series({"machine": machine | {"host": "two"}}) == series(unit="us") == first
+    assert series(params={"b": 2, "a": 1}) == series(unit="us") == first
+    assert series({"machine": machine | {"host": "two"}}) == first
     others = [series(params={"a": 2, "b": 2}), series(version="2"), series(metric="cpu_time"), series({"testbed": "x"}),
               series({"machine": machine | {"cpu": "B"}}), series({"machine": machine | {"cores": 8}}),
               series({"machine": None}), series(benchmark="B")]
