@@ -2,22 +2,38 @@
 #include "store/commits.h"
 #include "store/runs.h"
 
-#define STEP 1000 /* between a corrected position and its neighbour's, which leaves room for backfills */
-#define NONE INT64_MIN
+#define STEP 1000 /* of room for each commit, measured or not, where the clocks leave none */
+
+/* The nearest measured commit in one direction, and at most how many links away it is. */
+typedef struct {
+    bool exists;
+    int64_t position, distance;
+} Bound;
+
+/* `found` gets the hash, for the caller to free. */
+static Bound nearest_ancestor(Db *db, int64_t project, const char *hash, char **found)
+{
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "WITH RECURSIVE line (hash, parent, position) AS ("
+                 "SELECT hash, parent, position FROM commits WHERE project_id = ?1 AND hash = ?2 "
+                 "UNION SELECT c.hash, c.parent, c.position FROM line CROSS JOIN commits c "
+                 "WHERE line.position IS NULL AND c.project_id = ?1 AND c.hash = line.parent) "
+                 "SELECT max(position), count(*), max(CASE WHEN position IS NOT NULL THEN hash END) FROM line",
+                 project, hash);
+    if (!rows_next(rows) || rows_is_null(rows, 0))
+        return (Bound){0};
+    *found = g_strdup(rows_text(rows, 2));
+    return (Bound){true, rows_int(rows, 0), rows_int(rows, 1) - 1};
+}
 
 char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t *position)
 {
-    g_autoptr(Rows) rows = db_query(db,
-                                    "WITH RECURSIVE line (hash, parent, position) AS ("
-                                    "SELECT hash, parent, position FROM commits WHERE project_id = ?1 AND hash = ?2 "
-                                    "UNION SELECT c.hash, c.parent, c.position FROM line CROSS JOIN commits c "
-                                    "WHERE line.position IS NULL AND c.project_id = ?1 AND c.hash = line.parent) "
-                                    "SELECT hash, position FROM line WHERE position IS NOT NULL",
-                                    project, hash);
-    if (!rows_next(rows))
-        return NULL;
-    *position = rows_int(rows, 1);
-    return g_strdup(rows_text(rows, 0));
+    char *found = NULL;
+    Bound bound = nearest_ancestor(db, project, hash, &found);
+    if (bound.exists)
+        *position = bound.position;
+    return found;
 }
 
 /* The descendants of ?2, down to the first measured one on each path. */
@@ -27,10 +43,10 @@ char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t
     "UNION SELECT c.hash, c.position FROM line CROSS JOIN commits c "                                                  \
     "WHERE line.position IS NULL AND c.project_id = ?1 AND c.parent = line.hash) "
 
-static int64_t lowest_descendant(Db *db, int64_t project, const char *hash)
+static Bound lowest_descendant(Db *db, int64_t project, const char *hash)
 {
-    g_autoptr(Rows) rows = db_query(db, NEAREST_DESCENDANTS "SELECT min(position) FROM line", project, hash);
-    return rows_next(rows) && !rows_is_null(rows, 0) ? rows_int(rows, 0) : NONE;
+    g_autoptr(Rows) rows = db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
+    return rows_next(rows) && !rows_is_null(rows, 0) ? (Bound){true, rows_int(rows, 0), rows_int(rows, 1)} : (Bound){0};
 }
 
 static void set_position(Db *db, int64_t project, const char *hash, int64_t position)
@@ -65,10 +81,11 @@ static void push_descendants(Db *db, int64_t project, const char *hash, int64_t 
             set_position(db, project, move.hash, move.position);
             runs_move(db, project, move.hash, move.position);
         }
-        g_autoptr(Rows) rows = db_query(db, NEAREST_DESCENDANTS "SELECT hash FROM line WHERE position <= ?3", project,
-                                        move.hash, move.position);
+        g_autoptr(Rows) rows =
+            db_query(db, NEAREST_DESCENDANTS "SELECT hash, (SELECT count(*) FROM line) FROM line WHERE position <= ?3",
+                     project, move.hash, move.position);
         while (rows_next(rows))
-            plan_move(moves, seen, rows_text(rows, 0), move.position + STEP);
+            plan_move(moves, seen, rows_text(rows, 0), move.position + STEP * rows_int(rows, 1));
     }
 }
 
@@ -116,21 +133,24 @@ static void link_line(Db *db, int64_t project, char *const *line, size_t count)
             continue;
         db_exec(db, "UPDATE commits SET parent = ?3 WHERE project_id = ?1 AND hash = ?2", project, line[i],
                 line[i + 1]);
-        int64_t position;
-        g_autofree char *ancestor = commit_nearest_measured(db, project, line[i + 1], &position);
-        if (ancestor)
-            push_descendants(db, project, ancestor, position);
+        g_autofree char *ancestor = NULL;
+        Bound low = nearest_ancestor(db, project, line[i + 1], &ancestor);
+        if (low.exists)
+            push_descendants(db, project, ancestor, low.position);
     }
 }
 
-/* The position nearest to `wanted` between two bounds, either of which may be NONE; above `low` if there is no room. */
-static int64_t fit_between(int64_t wanted, int64_t low, int64_t high)
+/* `wanted`, if that leaves room for the unmeasured commits on both sides. Else the room is shared out among them, so
+ * that a backfill in any order moves nothing. Where there is none, a position above `low`. */
+static int64_t fit_between(int64_t wanted, Bound low, Bound high)
 {
-    if (high != NONE && wanted >= high)
-        wanted = high - STEP;
-    if (low == NONE || wanted > low)
+    if ((!low.exists || wanted >= low.position + low.distance) &&
+        (!high.exists || wanted <= high.position - high.distance))
         return wanted;
-    return high == NONE || high - low < 2 ? low + STEP : low + MIN(STEP, (high - low) / 2);
+    if (!low.exists)
+        return high.position - STEP * high.distance;
+    int64_t share = high.exists ? (high.position - low.position) / (low.distance + high.distance) : 0;
+    return low.position + (share > 0 ? share : STEP) * low.distance;
 }
 
 int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
@@ -138,14 +158,14 @@ int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
     g_autoptr(GPtrArray) line = line_of(git);
     link_line(db, project, (char **)line->pdata, line->len - 1);
 
-    int64_t low = NONE;
-    g_autofree char *nearest = commit_nearest_measured(db, project, git->commit, &low);
-    if (g_strcmp0(nearest, git->commit) == 0)
-        return low;
-    int64_t high = lowest_descendant(db, project, git->commit);
+    g_autofree char *nearest = NULL;
+    Bound low = nearest_ancestor(db, project, git->commit, &nearest);
+    if (low.exists && !low.distance)
+        return low.position;
+    Bound high = lowest_descendant(db, project, git->commit);
     int64_t position = fit_between(POSITION_OF_TIME(git->time ? git->time : time), low, high);
     set_position(db, project, git->commit, position);
-    if (high != NONE && high <= position)
+    if (high.exists && high.position <= position)
         push_descendants(db, project, git->commit, position);
     return position;
 }

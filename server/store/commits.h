@@ -1,6 +1,6 @@
 /* Ancestry, and the order that it gives to history.
  *
- * A measured commit has a position: its time in microseconds, corrected as little as needed to lie above the position
+ * A measured commit has a position: its time in microseconds, corrected where needed to lie above the position
  * of every known ancestor. So ancestry decides where it is known, and time elsewhere. When a link arrives that
  * contradicts two clocks, the descendants move up, with their runs and points. */
 #pragma once
