@@ -1,49 +1,89 @@
 /* The stored forms of results and of their summaries. */
 #include "store/chunk.h"
 #include "core/wire/document.h"
-#include "core/wire/fields.h"
 #include <math.h>
 
 enum { KIND_MASK = 3, FLAG_FAILED = 4, FLAG_PRELIMINARY = 8, FLAG_OVERRIDDEN = 16, FLAG_HAS_BUDGET = 32 };
 
-void chunk_append(ChunkWriter *chunk, const Result *result, double median)
+/* More than any packed summary takes. */
+#define ABOVE_ANY_SUMMARY (32 + SUMMARY_FIGURES * sizeof(double))
+
+typedef struct {
+    Unpacker details, numbers, summary;
+    uint64_t n;
+} Entry;
+
+static size_t length_of(Unpacker part)
 {
-    g_auto(JsonWriter) details = {0};
-    result_encode_details(&details, result);
-    if (details.length == chunk->details_length &&
-        (!details.length || memcmp(chunk->data->data + chunk->details_at, details.text, details.length) == 0)) {
+    return (size_t)(part.end - part.at);
+}
+
+static bool has_summary(const Entry *entry)
+{
+    return entry->n && !length_of(entry->numbers);
+}
+
+static void put_part(GByteArray *out, Unpacker part)
+{
+    pack_varint(out, length_of(part));
+    g_byte_array_append(out, part.at, (guint)length_of(part));
+}
+
+static void put_entry(ChunkWriter *chunk, const Entry *entry)
+{
+    size_t length = length_of(entry->details);
+    if (length == chunk->details_length &&
+        (!length || memcmp(chunk->data->data + chunk->details_at, entry->details.at, length) == 0)) {
         pack_varint(chunk->data, 0);
     } else {
-        pack_varint(chunk->data, details.length + 1);
+        pack_varint(chunk->data, length + 1);
         chunk->details_at = chunk->data->len;
-        chunk->details_length = details.length;
-        g_byte_array_append(chunk->data, (const uint8_t *)details.text, (guint)details.length);
+        chunk->details_length = length;
+        g_byte_array_append(chunk->data, entry->details.at, (guint)length);
     }
-
-    g_autoptr(GByteArray) numbers = g_byte_array_sized_new(1000);
-    if (result->samples)
-        pack_numbers(numbers, result->samples, result->n, median);
-    else if (isfinite(result->value))
-        pack_numbers(numbers, &result->value, 1, result->value);
-    pack_varint(chunk->data, result->samples ? result->n : 0);
-    pack_varint(chunk->data, numbers->len);
-    g_byte_array_append(chunk->data, numbers->data, numbers->len);
+    pack_varint(chunk->data, entry->n);
+    put_part(chunk->data, entry->numbers);
+    if (has_summary(entry))
+        put_part(chunk->data, entry->summary);
     chunk->count++;
 }
 
-/* Moves past an entry, and returns its packed numbers. */
-static Unpacker next_entry(ChunkReader *reader, uint64_t *n)
+static Entry next_entry(ChunkReader *reader)
 {
     uint64_t details_length = unpack_varint(&reader->in);
     if (details_length)
         reader->details = unpack_part(&reader->in, details_length - 1);
-    *n = unpack_varint(&reader->in);
-    return unpack_part(&reader->in, unpack_varint(&reader->in));
+    Entry entry = {.details = reader->details, .n = unpack_varint(&reader->in)};
+    entry.numbers = unpack_part(&reader->in, unpack_varint(&reader->in));
+    if (has_summary(&entry))
+        entry.summary = unpack_part(&reader->in, unpack_varint(&reader->in));
+    return entry;
+}
+
+void chunk_append(ChunkWriter *chunk, const Result *result, double median)
+{
+    Result unsummed = *result;
+    unsummed.kept = NULL;
+    g_auto(JsonWriter) details = {0};
+    result_encode_details(&details, &unsummed);
+    g_autoptr(GByteArray) packed = g_byte_array_sized_new(1000);
+    if (result->kept)
+        digest_pack(packed, &(Digest){.summary = *result->kept});
+    else if (result->samples)
+        pack_numbers(packed, result->samples, result->n, median);
+    else if (isfinite(result->value))
+        pack_numbers(packed, &result->value, 1, result->value);
+    Entry entry = {.details = unpacker_of((const uint8_t *)details.text, details.length),
+                   .n = result->kept      ? result->kept->n
+                        : result->samples ? result->n
+                                          : 0};
+    *(result->kept ? &entry.summary : &entry.numbers) = unpacker_of(packed->data, packed->len);
+    put_entry(chunk, &entry);
 }
 
 void chunk_skip(ChunkReader *reader)
 {
-    next_entry(reader, &(uint64_t){0});
+    next_entry(reader);
 }
 
 static bool read_details(Unpacker details, Result *result)
@@ -53,29 +93,73 @@ static bool read_details(Unpacker details, Result *result)
     g_autoptr(GString) text = g_string_new("{");
     g_string_append_c(g_string_append_len(text, (const char *)details.at, details.end - details.at), '}');
     g_autoptr(cJSON) object = json_parse(text->str, text->len, JSON_UNBOUNDED, NULL);
-    /* Fields that were kept for being unknown may have taken the metadata past the limit for what is posted. */
-    result->metadata = field_take(object, "metadata");
     return object && result_decode_details(object, result, NULL);
+}
+
+static bool read_summary(const Entry *entry, Result *result)
+{
+    Digest digest;
+    if (!digest_unpack(entry->summary.at, length_of(entry->summary), &digest))
+        return false;
+    result->kept = g_memdup2(&digest.summary, sizeof digest.summary);
+    result->kind = digest.summary.kind;
+    return true;
+}
+
+static bool read_numbers(Entry entry, Result *result)
+{
+    if (!entry.n) {
+        result->kind = SAMPLE_SUMMARY;
+        return !length_of(entry.numbers) || unpack_numbers(&entry.numbers, &result->value, 1);
+    }
+    if (entry.n > length_of(entry.numbers) * 8)
+        return false;
+    result->n = entry.n;
+    result->samples = g_new(double, entry.n);
+    return unpack_numbers(&entry.numbers, result->samples, entry.n);
+}
+
+static Result *result_of(const Entry *entry)
+{
+    g_autoptr(Result) result = result_new(NULL);
+    result->unit[0] = '\0';
+    bool ok = read_details(entry->details, result) &&
+              (has_summary(entry) ? read_summary(entry, result) : read_numbers(*entry, result));
+    return ok ? g_steal_pointer(&result) : NULL;
 }
 
 Result *chunk_read(ChunkReader *reader)
 {
-    uint64_t n;
-    Unpacker numbers = next_entry(reader, &n);
-    size_t length = (size_t)(numbers.end - numbers.at);
-    g_autoptr(Result) result = result_new(NULL);
-    result->unit[0] = '\0';
-    if (reader->in.failed || n > length * 8 || !read_details(reader->details, result))
-        return NULL;
-    if (n) {
-        result->n = n;
-        result->samples = g_new(double, n);
-    } else if (!result->kept) {
-        result->kind = SAMPLE_SUMMARY;
+    Entry entry = next_entry(reader);
+    return reader->in.failed ? NULL : result_of(&entry);
+}
+
+/* Packs the summary of an entry's samples, and returns whether that, with its length, takes less room than they do. */
+static bool summary_saves_room(ChunkReader *reader, const Entry *entry, GByteArray *summary)
+{
+    g_autoptr(Result) result = result_of(entry);
+    reader->in.failed |= !result;
+    if (result)
+        digest_pack(summary, &(Digest){.summary = result_summary(result)});
+    return result && summary->len + 1 < length_of(entry->numbers);
+}
+
+size_t chunk_copy(ChunkReader *reader, ChunkWriter *to, Keep keep)
+{
+    Entry entry = next_entry(reader);
+    size_t samples = has_summary(&entry) || keep == KEEP_ALL || reader->in.failed ? 0 : entry.n;
+    g_autoptr(GByteArray) summary = NULL;
+    if (samples && keep == KEEP_SUMMARY && (to || length_of(entry.numbers) <= ABOVE_ANY_SUMMARY)) {
+        summary = g_byte_array_new();
+        if (summary_saves_room(reader, &entry, summary))
+            entry =
+                (Entry){.details = entry.details, .n = entry.n, .summary = unpacker_of(summary->data, summary->len)};
+        else
+            samples = 0;
     }
-    if (length && !unpack_numbers(&numbers, n ? result->samples : &result->value, MAX(n, 1)))
-        return NULL;
-    return g_steal_pointer(&result);
+    if (to)
+        put_entry(to, keep == KEEP_NOTHING ? &(Entry){0} : &entry);
+    return samples;
 }
 
 Digest digest_of(const Result *result)

@@ -2,7 +2,8 @@
  *
  * A chunk holds one entry for each result: the length of its details plus one (0 when they are those of the entry
  * before), the details as JSON members, the number of samples, the length of the packed numbers, and those numbers.
- * A bare value has no samples and one number; a failed result, or one whose samples were dropped, has none. */
+ * A bare value has no samples and one number; a failed result has none. One whose samples were dropped has their
+ * number but no packed numbers, and then the length of its packed summary, and that summary. */
 #pragma once
 #include "core/model/run.h"
 #include "store/packing.h"
@@ -31,6 +32,16 @@ static inline ChunkReader chunk_reader(const uint8_t *data, size_t length)
 void chunk_skip(ChunkReader *reader);
 /* The next result, with no benchmark and an empty unit. NULL if the bytes are damaged. */
 Result *chunk_read(ChunkReader *reader);
+
+typedef enum {
+    KEEP_ALL,
+    KEEP_SUMMARY, /* in place of the samples, unless they take less room than it does */
+    KEEP_NOTHING,
+} Keep;
+
+/* Copies the next entry, and returns how many samples that loses. With no writer it only counts them, faster.
+ * Damaged bytes set reader->in.failed. */
+size_t chunk_copy(ChunkReader *reader, ChunkWriter *to, Keep keep);
 
 /* What a history knows of a result. */
 typedef struct {

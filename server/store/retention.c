@@ -74,9 +74,9 @@ Loss retention_preview(Db *db, const Project *project, Retention rules)
     g_autoptr(GArray) list = list_due(db, project, rules, branches);
     for (guint i = 0; i < list->len; i++) {
         Due due = g_array_index(list, Due, i);
-        Tally tally = samples_count(db, project->id, due.run);
+        Tally tally = samples_count(db, project->id, due.run, due.fate == FATE_DELETED ? KEEP_NOTHING : KEEP_SUMMARY);
         loss.runs += due.fate == FATE_DELETED;
-        loss.results += due.fate == FATE_DELETED ? tally.results : 0;
+        loss.results += tally.results;
         loss.thinned_runs += due.fate == FATE_THINNED && tally.samples;
         loss.samples += tally.samples;
     }

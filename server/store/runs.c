@@ -1,7 +1,6 @@
 /* Reading stored runs and results. */
 #include "store/runs.h"
 #include "core/wire/document.h"
-#include "core/wire/fields.h"
 #include "store/stale.h"
 
 /* The runs whose ids the subquery `which` gives. It can be answered from an index alone, which keeps SQLite on it. */
@@ -103,7 +102,6 @@ Run *run_row_header(Db *db, const RunRow *row)
 {
     g_autoptr(Run) run = run_new();
     g_autoptr(cJSON) header = json_parse(row->header, strlen(row->header), JSON_UNBOUNDED, NULL);
-    run->metadata = field_take(header, "metadata"); /* with unknown fields added, it may be past the limit for a post */
     if (!header || !run_decode_header(header, run, NULL)) {
         db_damaged(db, "a run's header");
         return NULL;

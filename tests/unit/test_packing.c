@@ -79,11 +79,38 @@ static void test_damaged_bytes(void)
     }
 }
 
+static void test_thinning_never_grows(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (size_t n = 1; n < 300; n++) {
+        g_autoptr(Result) result = result_new("x");
+        result->samples = g_new(double, result->n = n);
+        for (size_t i = 0; i < n; i++)
+            result->samples[i] =
+                n % 3 ? g_rand_int_range(random, 900, n % 3 == 1 ? 903 : 99999) : g_rand_double(random);
+        Summary summary = result_summary(result);
+        g_autoptr(GByteArray) whole = g_byte_array_new();
+        g_autoptr(GByteArray) thin = g_byte_array_new();
+        chunk_append(&(ChunkWriter){whole}, result, summary.p50.value);
+        ChunkReader copier = chunk_reader(whole->data, whole->len), counter = copier;
+        size_t lost = chunk_copy(&copier, &(ChunkWriter){thin}, KEEP_SUMMARY);
+        g_assert_cmpuint(chunk_copy(&counter, NULL, KEEP_SUMMARY), ==, lost);
+        g_assert_cmpuint(thin->len + (lost > 0), <=, MIN(whole->len, 120));
+
+        ChunkReader reader = chunk_reader(thin->data, thin->len);
+        g_autoptr(Result) back = chunk_read(&reader);
+        g_assert_cmpuint(lost, ==, back->samples ? 0 : n);
+        g_assert_cmpuint(result_summary(back).n, ==, n);
+        g_assert_cmpfloat(result_summary(back).p50.value, ==, summary.p50.value);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/packing/any-numbers", test_any_numbers);
     g_test_add_func("/packing/size", test_size);
     g_test_add_func("/packing/damaged-bytes", test_damaged_bytes);
+    g_test_add_func("/packing/thinning-never-grows", test_thinning_never_grows);
     return g_test_run();
 }

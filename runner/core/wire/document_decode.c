@@ -35,7 +35,11 @@ static bool keep_unknown(cJSON *object, const char *prefix, cJSON **metadata, GE
             return fields_all_read(object, error);
         json_set(metadata, name, json_unpack(cJSON_DetachItemViaPointer(object, object->child)));
     }
-    return true;
+    g_autofree char *whole = json_print(*metadata);
+    return strlen(whole) <= LIMIT_METADATA_BYTES ||
+           fail(error, ERROR_INVALID,
+                "metadata: with the unknown fields that it keeps, is larger than the limit of %d bytes",
+                LIMIT_METADATA_BYTES);
 }
 
 bool budget_decode(cJSON *object, Budget *budget, GError **error)
