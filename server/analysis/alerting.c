@@ -34,8 +34,8 @@ void change_finding_members(JsonWriter *out, const Series *series, const Change 
     json_string(out, "commit", change->commit);
     json_string(out, "previous_commit", change->previous_commit);
     json_number(out, "unmeasured", change->unmeasured < 0 ? NAN : (double)change->unmeasured);
-    json_int(out, "result", change->place.result);
-    json_int(out, "previous_result", change->previous_result);
+    json_number(out, "result", change->place.result ? (double)change->place.result : NAN);
+    json_number(out, "previous_result", change->previous_result ? (double)change->previous_result : NAN);
     json_time(out, "time", change->place.time);
     json_number(out, "before", change->before);
     json_number(out, "after", change->after);

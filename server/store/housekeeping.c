@@ -104,12 +104,28 @@ static void release_commit_and_branch(Db *db, const RunRow *row)
             place->project, place->branch, place->time);
 }
 
+/* A change that was triaged outlives its results, and must not lead to them. */
+static void unlink_changes(Db *db, const RunRow *row, const GArray *series)
+{
+#define UNLINK(column) column " = CASE WHEN " column " BETWEEN ?4 AND ?5 THEN 0 ELSE " column " END"
+    const RunPlace *place = &row->place;
+    g_autofree char *list = db_id_list(IDS(series), series->len);
+    db_exec(db,
+            "UPDATE changes SET " UNLINK("result_id") ", " UNLINK(
+                "previous_result") " WHERE project_id = ?1 "
+                                   "AND series_id" IN_LIST " AND branch_id + 0 = ?3 "
+                                   "AND (result_id BETWEEN ?4 AND ?5 OR previous_result BETWEEN ?4 AND ?5)",
+            place->project, list, place->branch, place->id, place->id + row->result_count);
+    analysis_turn_take(db, place->project, analysis_turn(db, place->project)); /* findings under way still have them */
+}
+
 void run_delete(Db *db, const RunRow *row)
 {
 #define DELETE_RUN_FROM(table) db_exec(db, "DELETE FROM " table " WHERE project_id = ?1 AND id = ?2", project, id)
     int64_t project = row->place.project, id = row->place.id;
     g_autoptr(GArray) series = run_series(db, project, id);
     points_remove(db, &row->place, IDS(series), series->len);
+    unlink_changes(db, row, series);
     samples_delete(db, project, id);
     DELETE_RUN_FROM("run_headers");
     DELETE_RUN_FROM("run_origins");

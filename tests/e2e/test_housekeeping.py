@@ -112,6 +112,16 @@ def test_deleting_a_run_takes_what_only_it_had(server, admin):
     assert [len(server.history(name)) for name in ("decode", "parked", "dceode")] == [1, 1, 1]
 
 
+def test_a_triaged_change_does_not_lead_to_deleted_results(server):
+    post_history(server, levels((12, 100), (12, 200)))
+    [change] = changes(server)
+    server.request("PATCH", f"changes/{change['id']}", {"state": "accepted"}, status=200)
+    for point in server.history("decode")[11:]:
+        server.request("DELETE", f"runs/{point['run']}", status=204)
+    [kept] = changes(server)
+    assert (kept["id"], kept["commit"], kept["result"], kept["previous_result"]) == (change["id"], commit(12), None, None)
+
+
 def test_deleting_a_series_leaves_the_others_exact(server, admin):
     chance = random.Random(3)
     outcomes = {f"b{number}": [chance.random() for _ in range(3000)] for number in range(6)}  # several chunks
@@ -206,3 +216,13 @@ def test_retention_removes_what_it_previewed_and_no_more(server, admin):
     admin("retention", "--branch-days", "off", "--yes")
     assert server.get("retention") == {"branch_days": None, "sample_days": 10}
     server.request("PUT", "retention", {"sample_days": 0}, status=400)
+
+
+def test_retention_keeps_samples_that_take_less_room_than_their_summary(server):
+    outcomes = {"short": [1000, 1010, 1003], "long": {"samples": list(range(1000, 9000, 7)), "sample_kind": "batch_mean"}}
+    short, long = (f"results/{result['id']}" for result in post_commit(server, 0, outcomes)["results"])
+    before = server.get(long)
+    assert server.request("POST", "retention/preview", {"sample_days": 1}).json["samples"] == before["n"]
+    server.request("PUT", "retention", {"sample_days": 1}, status=200)
+    wait_until(lambda: not server.get(long)["samples"])
+    assert server.get(long) == before | {"samples": []} and server.get(short)["samples"] == outcomes["short"]
