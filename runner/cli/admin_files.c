@@ -103,8 +103,9 @@ static bool take_line(Importer *importer, const char *line, size_t length, GErro
     if (strlen(line) != length)
         return fail(error, ERROR_INVALID,
                     "line %zu: holds NUL bytes; an export is UTF-8 text, not UTF-16 or compressed", number);
-    if (length > LIMIT_BODY_BYTES)
-        return fail(error, ERROR_TOO_LARGE, "line %zu: is longer than the limit of %d bytes", number, LIMIT_BODY_BYTES);
+    if (length > LIMIT_IMPORT_BYTES)
+        return fail(error, ERROR_TOO_LARGE, "line %zu: is longer than the limit of %d bytes", number,
+                    LIMIT_IMPORT_BYTES);
     if (g_str_has_prefix(line, BYTE_ORDER_MARK)) {
         line += strlen(BYTE_ORDER_MARK);
         length -= strlen(BYTE_ORDER_MARK);

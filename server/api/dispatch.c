@@ -4,9 +4,7 @@
 #include "api/access.h"
 #include "api/metrics.h"
 #include "api/routes.h"
-#include "core/model/limits.h"
 #include "log.h"
-#include <unistd.h>
 
 #define LIMIT_OBJECT_BYTES (1 << 20)
 
@@ -33,7 +31,7 @@ static bool identify(Db *db, void *context, GError **error)
 static bool admit(Exchange *exchange, void *app, GError **error)
 {
     Request *request = exchange->state = g_new(Request, 1);
-    *request = (Request){.app = app, .exchange = exchange, .caller.access = ACCESS_ANYONE, .spool = -1};
+    *request = (Request){.app = app, .exchange = exchange, .caller.access = ACCESS_ANYONE};
 
     /* A proxy may pass the sub-path on, or take it off. */
     const char *path = exchange->path, *base = request->app->base_path;
@@ -42,7 +40,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
     if (!route_match(request, exchange->method, *path ? path : "/", error))
         return false;
     const Route *route = request->route;
-    exchange->body_limit = route->takes_runs ? LIMIT_BODY_BYTES : LIMIT_OBJECT_BYTES;
+    exchange->body_limit = route->body_limit ? route->body_limit : LIMIT_OBJECT_BYTES;
     /* Pages and the health check answer while the database is away. */
     return (route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name) ||
            store_read(request->app->store, identify, request, error);
@@ -53,9 +51,7 @@ static void discard_reply(Request *request)
     json_writer_clear(&request->out);
     if (request->text)
         g_string_free(g_steal_pointer(&request->text), true);
-    if (request->spool >= 0)
-        close(request->spool);
-    request->spool = -1;
+    g_clear_pointer(&request->spool, spool_free);
     g_clear_pointer(&request->body, cJSON_Delete);
 }
 
@@ -90,20 +86,19 @@ static bool run_handler(Db *db, void *context, GError **error)
 
 static bool send_reply(Request *request, GError **error)
 {
-    if (request->spool >= 0) {
-        if (!reply_spool_all(request, error))
-            return false;
-        reply_file(request->exchange, request->type, request->spool);
-        request->spool = -1;
-    } else if (request->text) {
+    const char *type = request->text ? request->type : "application/json";
+    if (!request->text && request->out.length)
+        json_append(&request->out, "\n", 1);
+    if (request->out.failed)
+        return fail(error, ERROR_UNAVAILABLE, "the server is short of memory for this reply; ask for less");
+    if (request->spool)
+        return reply_spool_all(request, error) && spool_reply(request->spool, request->exchange, type, error);
+    if (request->text) {
         size_t length = request->text->len;
         char *text = g_string_free(g_steal_pointer(&request->text), false);
-        reply_owned(request->exchange, request->status, request->type, text, length);
-    } else if (request->out.length || request->out.failed) {
-        json_append(&request->out, "\n", 1);
-        if (request->out.failed)
-            return fail(error, ERROR_UNAVAILABLE, "the server is short of memory for this reply; ask for less");
-        reply_owned(request->exchange, request->status, "application/json", request->out.text, request->out.length);
+        reply_owned(request->exchange, request->status, type, text, length);
+    } else if (request->out.length) {
+        reply_owned(request->exchange, request->status, type, request->out.text, request->out.length);
         request->out = (JsonWriter){0};
     }
     return true;
@@ -117,18 +112,35 @@ static bool client_has_it(Request *request)
     return reply_if_unchanged(request->exchange, etag);
 }
 
+/* While nothing can be written, the findings so far are better than no dashboard, if the reply says that they are old.
+ * An export must be whole. */
+static bool catch_up(Request *request, bool *is_behind, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    if (analysis_catch_up(request->app->store, request->project->id, &fault))
+        return true;
+    *is_behind = fault->code == ERROR_DISK_FULL || fault->code == ERROR_UNAVAILABLE;
+    if (!*is_behind || request->route->access != ACCESS_READ) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
+    reply_header(request->exchange, "Tailmark-Analysis", "behind");
+    return true;
+}
+
 static bool handle(Exchange *exchange, GError **error)
 {
     Request *request = exchange->state;
     const Route *route = request->route;
     Store *store = request->app->store;
     request->project_id = request->project ? request->project->id : 0;
-    if (route->cacheable && request->project && client_has_it(request))
-        return true;
     if (route->reads_many || route->analysed)
         store_settle(store);
-    if (route->analysed && request->project && !analysis_catch_up(store, request->project->id, error))
+    bool is_behind = false;
+    if (route->analysed && request->project && !catch_up(request, &is_behind, error))
         return false;
+    if (route->cacheable && request->project && !is_behind && client_has_it(request))
+        return true;
     bool ok = route->transaction == IN_READ    ? store_read(store, run_handler, request, error)
               : route->transaction == IN_WRITE ? store_write(store, run_handler, request, error)
                                                : run_handler(NULL, request, error);

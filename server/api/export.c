@@ -196,7 +196,7 @@ bool export_project(Request *request, GError **error)
 
 const Route transfer_routes[] = {
     {"GET", PROJECT_PATH "/export", ACCESS_ADMIN, IN_READ, export_project, .analysed = true},
-    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .takes_runs = true,
+    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .body_limit = LIMIT_IMPORT_BYTES,
      .creates_project = true},
     {0},
 };

@@ -1,9 +1,8 @@
 /* Query parameters, cursors, and the replies that are not plain JSON. */
 #include "api/request.h"
-#include <errno.h>
-#include <unistd.h>
 
-#define SPOOL_BYTES (1 << 20)
+#define FIRST_SPOOL_BYTES (4 << 20) /* above a history of the usual length */
+#define SPOOL_BYTES (256 << 10)
 
 const char *query_text(const Request *request, const char *name)
 {
@@ -110,25 +109,30 @@ GString *reply_text(Request *request, const char *type, const char *filename)
     return request->text;
 }
 
+static size_t unspooled(const Request *request)
+{
+    return request->text ? request->text->len : request->out.length;
+}
+
 bool reply_spool_all(Request *request, GError **error)
 {
-    if (request->spool < 0) {
-        g_autofree char *path = NULL;
-        request->spool = g_file_open_tmp("tailmark-XXXXXX", &path, error);
-        if (request->spool < 0)
-            return false;
-        unlink(path);
-    }
-    errno = ENOSPC; /* what a short write to a file means */
-    if (write(request->spool, request->text->str, request->text->len) != (ssize_t)request->text->len)
-        return fail(error, ERROR_DISK_FULL, "cannot write a long reply to %s: %s", g_get_tmp_dir(), g_strerror(errno));
-    g_string_truncate(request->text, 0);
+    const char *bytes = request->text ? request->text->str : request->out.text;
+    if (!spool_write(&request->spool, request->exchange, bytes, unspooled(request), error))
+        return false;
+    if (request->text)
+        g_string_truncate(request->text, 0);
+    request->out.length = 0;
     return true;
 }
 
 bool reply_spool(Request *request, GError **error)
 {
-    return request->text->len < SPOOL_BYTES || reply_spool_all(request, error);
+    if (request->stays_in_memory || unspooled(request) < (request->spool ? SPOOL_BYTES : FIRST_SPOOL_BYTES))
+        return true;
+    if (request->text || request->spool)
+        return reply_spool_all(request, error);
+    request->stays_in_memory = !reply_spool_all(request, NULL); /* JSON comes in pages, and must on a full disk too */
+    return true;
 }
 
 bool not_found(const Request *request, const char *what, GError **error)

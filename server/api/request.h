@@ -2,7 +2,7 @@
 #pragma once
 #include "app.h"
 #include "core/wire/fields.h"
-#include "http/http.h"
+#include "http/spool.h"
 #include "store/projects.h"
 
 #define PROJECT_PATH "/api/v1/projects/{project}"
@@ -50,8 +50,9 @@ typedef struct {
     JsonWriter out;
     GString *text;
     const char *type;
-    int status; /* 200 unless changed */
-    int spool;  /* the temporary file of reply_spool, or -1 */
+    int status;   /* 200 unless changed */
+    Spool *spool; /* what reply_spool has moved out of `out` or `text` */
+    bool stays_in_memory;
 } Request;
 
 struct Route {
@@ -61,7 +62,7 @@ struct Route {
     Transaction transaction;
     bool (*handle)(Request *request, GError **error);
     bool takes_object;    /* the body is a small JSON object */
-    bool takes_runs;      /* the body may be as large as LIMIT_BODY_BYTES; the handler parses exchange->body */
+    size_t body_limit;    /* for a larger body, which the handler reads from exchange->body */
     bool creates_project; /* the admin may name a project that does not exist */
     bool reads_many;      /* it reads many series, so fresh points are settled first */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
@@ -98,8 +99,8 @@ void reply_next(Request *request, const int64_t *parts, size_t count);
 GString *reply_text(Request *request, const char *type, const char *filename);
 #define CSV_TYPE "text/csv; charset=utf-8"
 
-/* For a reply too long to hold in memory: call it now and then while writing to reply_text's buffer, and what is there
- * moves to a temporary file. */
+/* For a reply too long to hold in memory: call it now and then while writing, and what is there moves to a temporary
+ * file. */
 bool reply_spool(Request *request, GError **error);
 /* The same, however little is there. */
 bool reply_spool_all(Request *request, GError **error);

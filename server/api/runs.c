@@ -1,12 +1,14 @@
 /* Posting runs, and reading them back. */
 #include "api/encode.h"
 #include "api/request.h"
+#include "core/model/limits.h"
 #include "core/wire/document.h"
 #include "store/branches.h"
 #include "store/commits.h"
 #include "store/ingest.h"
 
 #define DOCUMENT_ANCESTORS 200
+#define RUNS_AT_ONCE 64
 
 typedef struct {
     const Request *request;
@@ -64,6 +66,28 @@ static bool post_run(Request *request, GError **error)
     return true;
 }
 
+/* Writes up to `limit` runs, and leaves filter->before at the last one, or at 0 if no more follow. A few are read at a
+ * time, since a header may be most of a megabyte. */
+static bool runs_encode(Request *request, RunFilter *filter, int64_t limit, GError **error)
+{
+    for (bool more = true; more && limit > 0;) {
+        int64_t count = MIN(limit, RUNS_AT_ONCE);
+        filter->limit = count + 1;
+        g_autoptr(GPtrArray) runs = runs_list(request->db, request->project_id, filter);
+        more = runs->len > count;
+        for (guint i = 0; i < MIN(runs->len, count); i++) {
+            json_begin_object(&request->out, NULL);
+            run_members(&request->out, request->project_name, runs->pdata[i]);
+            json_end_object(&request->out);
+            if (!reply_spool(request, error))
+                return false;
+        }
+        filter->before = more ? ((const RunRow *)runs->pdata[count - 1])->place.id : 0;
+        limit -= count;
+    }
+    return true;
+}
+
 static bool list_runs(Request *request, GError **error)
 {
     Page page;
@@ -76,22 +100,14 @@ static bool list_runs(Request *request, GError **error)
     RunFilter filter = {.branch = branch ? branch_find(request->db, request->project_id, branch) : 0,
                         .commit = whole_commit ? whole_commit : commit,
                         .testbed = query_text(request, "testbed"),
-                        .before = page.cursor[0],
-                        .limit = page.limit + 1};
-    g_autoptr(GPtrArray) runs =
-        branch && !filter.branch ? g_ptr_array_new() : runs_list(request->db, request->project_id, &filter);
-    int64_t last = 0;
+                        .before = page.cursor[0]};
+    bool may_have_runs = !branch || filter.branch;
     json_begin_object(&request->out, NULL);
     json_begin_array(&request->out, "runs");
-    for (guint i = 0; i < MIN(runs->len, page.limit); i++) {
-        const RunRow *row = runs->pdata[i];
-        json_begin_object(&request->out, NULL);
-        run_members(&request->out, request->project_name, row);
-        json_end_object(&request->out);
-        last = row->place.id;
-    }
+    if (may_have_runs && !runs_encode(request, &filter, page.limit, error))
+        return false;
     json_end_array(&request->out);
-    reply_next(request, &last, runs->len > page.limit);
+    reply_next(request, &filter.before, may_have_runs && filter.before);
     json_end_object(&request->out);
     return true;
 }
@@ -137,7 +153,7 @@ const Route run_routes[] = {
      .access = ACCESS_WRITE,
      .transaction = NO_TRANSACTION,
      .handle = post_run,
-     .takes_runs = true,
+     .body_limit = LIMIT_BODY_BYTES,
      .creates_project = true},
     {.method = "GET", .path = PROJECT_PATH "/runs", .access = ACCESS_READ, .handle = list_runs, .cacheable = true},
     {.method = "GET", .path = PROJECT_PATH "/runs/{id}", .access = ACCESS_READ, .handle = get_run, .cacheable = true},

@@ -63,7 +63,8 @@ static Estimate percentile_of(Request *request, const Point *point, double perce
     return quantile_estimate(result->samples, result->n, percentile / 100);
 }
 
-static void history_csv(Request *request, const Series *series, const Points *points, size_t first, double percentile)
+static bool history_csv(Request *request, const Series *series, const Points *points, size_t first, double percentile,
+                        GError **error)
 {
     GString *out = reply_text(request, CSV_TYPE, "history.csv");
     g_string_append_printf(out, POINT_CSV_HEADER ",unit%s\n",
@@ -78,10 +79,14 @@ static void history_csv(Request *request, const Series *series, const Points *po
             csv_number(out, estimate.high);
         }
         csv_end_row(out);
+        if (!reply_spool(request, error))
+            return false;
     }
+    return true;
 }
 
-static void history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile)
+static bool history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile,
+                         GError **error)
 {
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
@@ -100,11 +105,14 @@ static void history_json(Request *request, const Series *series, const Points *p
             json_end_object(out);
         }
         json_end_object(out);
+        if (!reply_spool(request, error))
+            return false;
     }
     json_end_array(out);
     Place oldest = first ? points->items[first].place : PLACE_FIRST;
     reply_next(request, (int64_t[]){oldest.position, oldest.time, oldest.result}, first ? 3 : 0);
     json_end_object(out);
+    return true;
 }
 
 static bool get_history(Request *request, GError **error)
@@ -126,8 +134,7 @@ static bool get_history(Request *request, GError **error)
     g_autoptr(Points) points = points_before(db, track, end, (size_t)page.limit + 1);
     points_add_runs(db, request->project_id, points);
     size_t first = points->count > (size_t)page.limit; /* the one point too many only shows that there are more */
-    (csv ? history_csv : history_json)(request, series, points, first, percentile);
-    return true;
+    return (csv ? history_csv : history_json)(request, series, points, first, percentile, error);
 }
 
 const Route series_routes[] = {

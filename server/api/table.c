@@ -88,7 +88,7 @@ static bool add_track(Table *table, const Series *series, Track track, Place aft
                                 point->place.result};
             memcpy(table->last, cursor, sizeof cursor);
         }
-        if (table->csv && !reply_spool(request, error))
+        if (!reply_spool(request, error))
             return false;
     }
     return true;

@@ -11,8 +11,8 @@ static void release(Call *call)
 {
     buffered -= call->charged;
     call->charged = 0;
-    if (call->body)
-        g_string_free(g_steal_pointer(&call->body), true);
+    g_clear_pointer(&call->body, g_free);
+    call->room = 0;
     if (call->inflater)
         inflateEnd(call->inflater);
     g_clear_pointer(&call->inflater, g_free);
@@ -56,7 +56,6 @@ void body_begin(Call *call)
     } else if (encoding && !gzipped && g_ascii_strcasecmp(encoding, "identity") != 0) {
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_INVALID, "Content-Encoding: only gzip is understood");
     } else {
-        call->body = g_string_sized_new(MIN(declared_length(call), MOST_RESERVED));
         call->inflater = gzipped ? g_new0(z_stream, 1) : NULL;
         if (gzipped && inflateInit2(call->inflater, MAX_WBITS + 16) != Z_OK)
             g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is short of memory");
@@ -69,16 +68,33 @@ bool body_is_worth_draining(const Call *call)
     return !awaits_leave && MAX(declared_length(call), call->received) <= MOST_DRAINED && !has_two_lengths(call);
 }
 
+/* Makes room for what is charged and a NUL: never more than was declared, and with a failure that is no crash. */
+static bool make_room(Call *call)
+{
+    if (call->charged < call->room)
+        return true;
+    size_t declared = call->inflater ? 0 : declared_length(call);
+    size_t room = call->charged + call->charged / 4;
+    if (declared >= call->charged)
+        room = MIN(MAX(room, MOST_RESERVED), declared);
+    char *body = g_try_realloc(call->body, room + 1);
+    if (!body)
+        return false;
+    call->body = body;
+    call->room = room + 1;
+    return true;
+}
+
 static void keep(Call *call, const char *data, size_t length)
 {
     call->charged += length;
     size_t in_all = atomic_fetch_add(&buffered, length) + length;
     if (call->charged > call->exchange.body_limit)
         refuse_size(call);
-    else if (in_all > LIMIT_BUFFERED_BYTES)
+    else if (in_all > MAX(LIMIT_BUFFERED_BYTES, call->exchange.body_limit) || !make_room(call))
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is taking in too much at once");
     else
-        g_string_append_len(call->body, data, (gssize)length);
+        *(char *)mempcpy(call->body + call->charged - length, data, length) = '\0';
 }
 
 static void keep_unpacked(Call *call, const char *data, size_t length)
@@ -116,8 +132,8 @@ void body_end(Call *call)
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_INVALID, "body: the gzip data is cut short");
     if (call->error)
         return;
-    call->exchange.body = call->body->str;
-    call->exchange.body_length = call->body->len;
+    call->exchange.body = call->body ? call->body : "";
+    call->exchange.body_length = call->charged;
 }
 
 void body_free(Call *call)

@@ -11,8 +11,19 @@
 #define CONNECTION_BUFFER_BYTES (128 << 10) /* bounds a request's URL and headers too */
 #define STOP_WAIT_MS 10000
 
-/* Reading a body takes several times its size in memory, so large ones take turns. */
-#define LARGE_BODY_BYTES (4 << 20)
+/* Reading a body can take forty times its size in memory, so bodies take turns: a lane lets one more in while it holds
+ * less than this. Large ones have a lane of their own, and so never hold up usual posts. */
+#define LANE_BYTES (2 << 20)
+
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t room;
+    size_t bytes;
+} Lane;
+#define EMPTY_LANE                                                                                                     \
+    {                                                                                                                  \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .room = PTHREAD_COND_INITIALIZER                                            \
+    }
 
 struct HttpServer {
     struct MHD_Daemon *daemon;
@@ -23,7 +34,7 @@ struct HttpServer {
     atomic_int active; /* from the start of the handler to the end of the reply */
     atomic_int handling;
     atomic_bool stopping;
-    pthread_mutex_t large_body;
+    Lane small_bodies, large_bodies;
 };
 
 static Call *call_begin(HttpServer *server, struct MHD_Connection *connection, const char *method, const char *path)
@@ -42,18 +53,36 @@ static Call *call_begin(HttpServer *server, struct MHD_Connection *connection, c
     return call;
 }
 
+static void lane_enter(Lane *lane, size_t bytes)
+{
+    pthread_mutex_lock(&lane->lock);
+    while (lane->bytes >= LANE_BYTES)
+        pthread_cond_wait(&lane->room, &lane->lock);
+    lane->bytes += bytes;
+    pthread_mutex_unlock(&lane->lock);
+}
+
+static void lane_leave(Lane *lane, size_t bytes)
+{
+    pthread_mutex_lock(&lane->lock);
+    lane->bytes -= bytes;
+    pthread_cond_broadcast(&lane->room);
+    pthread_mutex_unlock(&lane->lock);
+}
+
 static void call_handle(HttpServer *server, Call *call)
 {
-    bool is_large = call->exchange.body_length > LARGE_BODY_BYTES;
+    size_t bytes = call->exchange.body_length;
+    Lane *lane = bytes >= LANE_BYTES / 2 ? &server->large_bodies : &server->small_bodies;
     if (++server->handling > LIMIT_ACTIVE_REQUESTS || server->stopping) {
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is %s; try again shortly",
                     server->stopping ? "stopping" : "overloaded");
     } else {
-        if (is_large)
-            pthread_mutex_lock(&server->large_body);
+        if (bytes)
+            lane_enter(lane, bytes);
         server->handlers.handle(&call->exchange, &call->error);
-        if (is_large)
-            pthread_mutex_unlock(&server->large_body);
+        if (bytes)
+            lane_leave(lane, bytes);
     }
     server->handling--;
 }
@@ -165,7 +194,8 @@ HttpServer *http_listen(const HttpOptions *options, GError **error)
     g_autoptr(HttpServer) server = g_new(HttpServer, 1);
     *server = (HttpServer){.socket = -1,
                            .connections = connections_new(options->request_seconds),
-                           .large_body = PTHREAD_MUTEX_INITIALIZER};
+                           .small_bodies = EMPTY_LANE,
+                           .large_bodies = EMPTY_LANE};
     if (!options->tls_certificate != !options->tls_key) {
         g_set_error(error, TAILMARK_ERROR, ERROR_INVALID, "--tls-cert and --tls-key go together");
         return NULL;

@@ -62,6 +62,8 @@ void reply_header(Exchange *exchange, const char *name, const char *value);
 void reply_owned(Exchange *exchange, int status, const char *type, char *body, size_t length);
 /* The body lives for ever. */
 void reply_static(Exchange *exchange, int status, const char *type, const char *body, size_t length);
+/* Whether a long reply to this client is worth compressing. */
+bool reply_wants_gzip(const Exchange *exchange);
 /* Takes over a file's descriptor, and sends the file from its start. */
 void reply_file(Exchange *exchange, const char *type, int descriptor);
 /* Sends the ETag. If the client has that version, replies 304 and returns true. */

@@ -12,11 +12,12 @@ typedef struct {
     GPtrArray *query; /* names and values in turn */
     GError *error;
 
-    GString *body;
+    char *body;
+    size_t room;
     z_stream *inflater;
     bool inflated;   /* the gzip stream has ended */
     size_t received; /* bytes as sent, also those thrown away */
-    size_t charged;  /* against LIMIT_BUFFERED_BYTES */
+    size_t charged;  /* the body's length, which counts against LIMIT_BUFFERED_BYTES */
 
     GPtrArray *headers; /* of the reply: names and values in turn */
     struct MHD_Response *response;

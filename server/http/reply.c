@@ -47,6 +47,11 @@ static bool is_nearby(const Call *call)
     return loopback && !exchange_header(&call->exchange, "X-Forwarded-For");
 }
 
+bool reply_wants_gzip(const Exchange *exchange)
+{
+    return exchange_accepts_gzip(exchange) && !is_nearby((const Call *)exchange);
+}
+
 static void compress_body(Exchange *exchange, char **body, size_t *length)
 {
     z_stream stream = {.next_in = (Bytef *)*body, .avail_in = (uInt)*length};
@@ -71,7 +76,7 @@ void reply_owned(Exchange *exchange, int status, const char *type, char *body, s
     Call *call = (Call *)exchange;
     if (length >= SHORTEST_COMPRESSED) {
         reply_header(exchange, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
-        if (exchange_accepts_gzip(exchange) && !is_nearby(call))
+        if (reply_wants_gzip(exchange))
             compress_body(exchange, &body, &length);
     }
     set_response(call, status, type, MHD_create_response_from_buffer_with_free_callback(length, body, free), length);

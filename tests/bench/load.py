@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support.programs import resident_megabytes  # noqa: E402
 from support.server import ADMIN, Server  # noqa: E402
 
 PROJECT = "/api/v1/projects/demo"
@@ -86,8 +87,7 @@ def median_ms(action, repeats):
 
 
 def peak_megabytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    return resident_megabytes(process, "VmHWM")
 
 
 def folder_bytes(folder):

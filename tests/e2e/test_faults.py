@@ -69,12 +69,38 @@ def bad_disk(tmp_path_factory):
     return library
 
 
+@pytest.fixture
+def on_bad_disk(start_server, bad_disk, tmp_path):
+    """A server, and the file that makes its disk fail."""
+    switch = tmp_path / "fault"
+    return start_server(env={"LD_PRELOAD": str(bad_disk), "BAD_DISK": str(switch),
+                             "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0"}), switch
+
+
+@pytest.mark.sqlite_only
+def test_findings_are_served_and_marked_as_old_while_the_disk_is_full(on_bad_disk):
+    server, switch = on_bad_disk
+    for number in range(20):  # until the disk fills up ahead of the background analysis
+        switch.unlink(missing_ok=True)
+        assert number == 0 or len(server.get("overview")["rows"]) == RESULTS
+        server.post_run(run_of(number))
+        switch.write_text("full")
+        reply = server.request("GET", "overview", status=200)
+        if number and "Tailmark-Analysis" in reply.headers:
+            break
+    assert len(reply.json["rows"]) == RESULTS
+    for path in ("overview", "changes", "attention", "badge.svg"):
+        headers = server.request("GET", path, status=200).headers
+        assert headers["Tailmark-Analysis"] == "behind" and "ETag" not in headers
+    server.request("GET", "export", status=507)
+    switch.unlink()
+    assert "Tailmark-Analysis" not in server.request("GET", "changes", status=200).headers
+
+
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize("fault, status", [("full", 507), ("write", 503), ("sync", 503)])
-def test_a_failing_disk_loses_nothing_and_the_server_recovers(start_server, bad_disk, tmp_path, fault, status):
-    switch = tmp_path / "fault"
-    server = start_server(env={"LD_PRELOAD": str(bad_disk), "BAD_DISK": str(switch),
-                               "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0"})
+def test_a_failing_disk_loses_nothing_and_the_server_recovers(on_bad_disk, fault, status):
+    server, switch = on_bad_disk
     server.post_run(run_of(1))
     switch.write_text(fault)
     reply = server.request("POST", "runs", run_of(2), status=status)

@@ -5,9 +5,11 @@ import gzip
 import resource
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.programs import resident_megabytes
 from support.server import ADMIN
 
 SMALL = {"results": [{"benchmark": "b", "samples_ms": [1]}]}
@@ -48,10 +50,31 @@ def test_past_a_limit_under_a_memory_cap(start_server):
         (b'{"results":[%s]}' % (one % (b"0," * 30_000_000)), {}, 413, "samples"),
         (b'{"results":[%s{}]}' % (b"{}," * 100_000), {}, 413, "results"),
         (b'{"metadata":[%s0]}' % (b"[]," * 20_000_000), {}, 413, "values"),
+        (b'{"results":[%s{}]}' % (b'{"metadata":{"samples":[%s0]}},' % (b"0," * 100_000) * 150), {}, 413, "values"),
+        (SMALL | {"metadata": {"a": "x" * 262_000}, "unknown": "y" * 1000}, {}, 400, "metadata"),
         (SMALL | {"metadata": {"a": "x" * 300_000}}, {}, 400, "metadata"),
         (SMALL | {"git": {"commit": "c", "ancestors": ["a"] * 10_001}}, {}, 400, "git.ancestors"),
     ]:
         assert cause in server.request("POST", "runs", body, headers=headers, status=status).json["detail"]
+    server.post_run(SMALL)
+
+
+@pytest.mark.plain_build
+@pytest.mark.once
+def test_many_costly_bodies_at_once_under_a_memory_cap(start_server):
+    server = start_server(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20)))
+    body = b'{"metadata":[%s0]}' % (b"[]," * 330_000)
+    with ThreadPoolExecutor(30) as pool:
+        assert set(pool.map(lambda _: server.request("POST", "runs", body).status, range(30))) == {400}
+    assert resident_megabytes(server.process) < 200
+    server.post_run(SMALL)
+
+
+@pytest.mark.plain_build
+@pytest.mark.once
+def test_a_body_that_memory_cannot_hold_is_told_to_come_back(start_server):
+    server = start_server(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (80 << 20, 80 << 20)))
+    assert server.request("POST", "runs", b" " * (64 << 20), status=503).headers["Retry-After"]
     server.post_run(SMALL)
 
 

@@ -41,6 +41,22 @@ def test_backfills_between_two_commits_never_run_out_of_room(server):
     assert values(server) == list(range(41))
 
 
+@pytest.mark.parametrize("order", [range(1, 60), range(59, 0, -1), random.Random(3).sample(range(1, 60), 59)])
+@pytest.mark.parametrize("clock", [0, 9999])
+def test_a_backfill_moves_no_later_commit(server, order, clock):
+    """Moving them for each few commits would make a long backfill quadratic. A cursor holds a commit's position."""
+    def post_commit(number, minutes):
+        return post(server, number, git={"commit": f"c{number}", "time": stamp(minutes),
+                                         "ancestors": [f"c{i}" for i in range(number - 1, -1, -1)]})
+
+    post_commit(0, 0)
+    path = f"series/{post_commit(60, 0)['results'][0]['series']}/history"
+    cursor = server.get(path, limit=1)["next"]
+    for number in order:
+        post_commit(number, clock)
+    assert values(server) == list(range(61)) and server.get(path, limit=1)["next"] == cursor
+
+
 def test_without_ancestry_commit_time_decides_then_run_time(server):
     post(server, 4, time=stamp(1), git={"commit": "late", "time": stamp(20)})
     post(server, 3, time=stamp(90), git={"commit": "early", "time": stamp(10)})
@@ -137,3 +153,14 @@ def test_validators_and_compression(server):
     assert b"Chart.js" in gzip.decompress(asset.body)
     server.request("GET", "/assets/vendor/chart.js", headers={"If-None-Match": asset.headers["ETag"]}, status=304)
     server.request("GET", "/assets/../schema/001_results.sql", status=404)
+
+
+def test_long_lists_come_whole_and_compressed(server):
+    metadata = {"log": "x" * 40_000}
+    posted = [post(server, i, metadata=metadata)["id"] for i in range(130)]
+    plain = server.request("GET", "runs", status=200, limit=129)
+    assert [run["id"] for run in plain.json["runs"]] == posted[:0:-1]
+    assert all(run["metadata"] == metadata for run in plain.json["runs"])
+    assert [run["id"] for run in server.get("runs", cursor=plain.json["next"])["runs"]] == posted[:1]
+    remote = server.request("GET", "runs", limit=129, headers={"Accept-Encoding": "gzip", "X-Forwarded-For": "127.0.0.2"})
+    assert gzip.decompress(remote.body) == plain.body

@@ -106,6 +106,18 @@ def test_runs_that_lost_their_samples_move_too(server):
     assert everything(server, "copy") == everything(server, "demo")
 
 
+@pytest.mark.plain_build
+@pytest.mark.once
+def test_a_run_that_is_longer_in_an_export_than_a_post_may_be(server, tailmark, tmp_path):
+    result = b'{"benchmark":"b%d","unit":"s","samples":[%s9]}'
+    server.post_run(b'{"results":[%s]}' % b",".join(result % (i, b"9000," * 2_500_000) for i in range(2)))
+    tailmark("admin", "export", "all.jsonl", env=server.cli_env())
+    assert (tmp_path / "all.jsonl").stat().st_size > 64 << 20
+    tailmark("admin", "import", "all.jsonl", env=server.cli_env("copy"))
+    rows = server.get("/api/v1/projects/copy/table")["rows"]
+    assert [(row["n"], row["min"], row["p50"]) for row in rows] == [(2_500_001, 9e9, 9e12)] * 2
+
+
 def test_a_long_export_goes_in_batches_and_a_cut_one_says_so(server, tailmark, tmp_path):
     chance = random.Random(2)
     for index in range(5):

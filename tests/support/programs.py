@@ -22,6 +22,11 @@ def clean_env(home, **extra):
     return env | {key: str(value) for key, value in extra.items()}
 
 
+def resident_megabytes(process, figure="VmHWM"):
+    """A process's memory at its peak, or with VmRSS now."""
+    return int(Path(f"/proc/{process.pid}/status").read_text().split(f"{figure}:")[1].split()[0]) * 1024 / 1e6
+
+
 class Cli:
     """Runs `tailmark` in a scratch folder, and checks its exit status."""
 

@@ -1,11 +1,12 @@
 /* The stated limits of a run document. The CLI and the server enforce the same ones. */
 #pragma once
 
-#define LIMIT_BODY_BYTES (64 << 20) /* a request's body, packed or unpacked */
-#define LIMIT_RESULTS 100000        /* in one run */
-#define LIMIT_SAMPLES 5000000       /* in one result */
-#define LIMIT_RUN_SAMPLES 16000000  /* in one request */
-#define LIMIT_JSON_VALUES 2000000   /* in one request, samples aside */
+#define LIMIT_BODY_BYTES (64 << 20)    /* a request's body, packed or unpacked */
+#define LIMIT_IMPORT_BYTES (512 << 20) /* the same for an export's lines, where a sample may take 25 bytes */
+#define LIMIT_RESULTS 100000           /* in one run */
+#define LIMIT_SAMPLES 5000000          /* in one result */
+#define LIMIT_RUN_SAMPLES 16000000     /* in one request */
+#define LIMIT_JSON_VALUES 2000000      /* in one request, samples aside */
 #define LIMIT_NESTING 64
 #define LIMIT_NAME_BYTES 1024 /* a benchmark, a group, a branch, a key */
 #define LIMIT_LABEL_BYTES 256 /* a metric, unit, version, testbed, tag, commit or CPU model */

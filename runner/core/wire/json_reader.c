@@ -1,8 +1,8 @@
 /* One strict pass over JSON text enforces the limits and lifts out what cJSON would alter or be slow with. cJSON then
  * parses the rest, and the lifted values are patched into its tree. */
 #include "core/wire/json_reader.h"
-#include "core/wire/long_numbers.h"
 #include "core/model/limits.h"
+#include "core/wire/long_numbers.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +26,8 @@ typedef struct {
     const char *copied;
     GArray *patches;
     size_t values, packed_numbers, last_packed;
+    int samples_depth;   /* of a result's members, in a run document or a list of them */
+    const char *samples; /* where the value of the last such member that holds samples starts */
     const char *fault;
     ErrorCode code;
     GString *path; /* to the fault, built on the way out */
@@ -253,7 +255,7 @@ static bool scan_value(Scanner *scanner, int depth);
 static bool scan_array(Scanner *scanner, int depth)
 {
     const char *start = scanner->at;
-    if (scanner->flags & JSON_PACK) {
+    if ((scanner->flags & JSON_PACK) && ((scanner->flags & JSON_UNBOUNDED) || start == scanner->samples)) {
         size_t most = scanner->flags & JSON_UNBOUNDED ? INT_MAX - 1 : LIMIT_RUN_SAMPLES - scanner->packed_numbers;
         if (try_packing(scanner, most) > most)
             return refuse_size(scanner, "more samples than the limit of " G_STRINGIFY(LIMIT_RUN_SAMPLES) " in all");
@@ -283,6 +285,11 @@ typedef struct {
     size_t length;
 } Key;
 
+static bool key_is(Key key, const char *name)
+{
+    return key.length == strlen(name) && memcmp(key.text, name, key.length) == 0;
+}
+
 static bool scan_member_value(Scanner *scanner, Key key, const Key *earlier, size_t count, int depth)
 {
     for (size_t i = 0; i < count && !(scanner->flags & JSON_UNBOUNDED); i++)
@@ -291,7 +298,9 @@ static bool scan_member_value(Scanner *scanner, Key key, const Key *earlier, siz
     scanner->at = skip_space(scanner->at);
     if (*scanner->at != ':')
         return refuse(scanner, "broken JSON: expected ':'");
-    scanner->at++;
+    scanner->at = skip_space(scanner->at + 1);
+    if (depth == scanner->samples_depth && (key_is(key, "samples") || key_is(key, "samples_ms")))
+        scanner->samples = scanner->at;
     return scan_value(scanner, depth + 1);
 }
 
@@ -384,6 +393,7 @@ static cJSON *parse(const char *text, size_t length, size_t *offset, bool alone,
                        .rest = rest,
                        .path = path,
                        .patches = patches,
+                       .samples_depth = *skip_space(start) == '[' ? 3 : 2,
                        .code = ERROR_INVALID};
     if (skip_space(start) == scanner.end)
         scanner.fault = "expected JSON, but there is nothing";

@@ -11,7 +11,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonWriter, json_writer_clear)
 typedef enum {
     JSON_STRICT = 0,
     /* Packs each array of nothing but numbers into its own node, which then has no children: twenty times faster and
-     * ten times smaller. Read one with json_take_numbers, or give it children again with json_unpack. */
+     * ten times smaller. Read one with json_take_numbers, or give it children again with json_unpack.
+     * Without JSON_UNBOUNDED only the samples of run documents are packed, so other numbers count as values. */
     JSON_PACK = 1 << 0,
     JSON_NON_FINITE = 1 << 1, /* accepts bare NaN, Infinity and -Infinity */
     JSON_UNBOUNDED = 1 << 2,  /* for the user's own files: LIMIT_JSON_VALUES and LIMIT_RUN_SAMPLES do not apply */
