@@ -25,10 +25,12 @@ typedef struct {
     bool measures;   /* a command or suite, not files */
     char **operands; /* borrowed: the command, or the paths */
     GPtrArray *runs;
+    bool same_job; /* the only repeat was taken here, on the first run's host */
 } Check;
 
 static void check_clear(Check *check)
 {
+    g_clear_pointer(&check->inputs.failures, g_hash_table_unref);
     import_options_clear(&check->inputs);
     workload_clear(&check->workload);
     rerun_clear(&check->rerun);
@@ -137,6 +139,7 @@ static bool measure(Check *check, char *const *only, GError **error)
 
 static bool gather(Check *check, GError **error)
 {
+    check->inputs.failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)result_free);
     check->runs = check->measures ? run_list_new() : inputs_read(&check->inputs, check->operands, error);
     return check->runs && (!check->measures || measure(check, NULL, error)) && label_runs_from(check, 0, error);
 }
@@ -152,25 +155,49 @@ static bool has_budget(const GPtrArray *runs)
     return false;
 }
 
-static cJSON *judge_without_history(const Check *check, GError **error)
+/* What other tools gave as failed, as a run that borrows its results. It is judged but never stored, since a file
+ * seldom says which series a failed benchmark would have had. */
+static Run *failures_as_run(GHashTable *failures)
+{
+    Run *run = run_new();
+    g_ptr_array_set_free_func(run->results, NULL);
+    GHashTableIter iterator;
+    void *result;
+    for (g_hash_table_iter_init(&iterator, failures); g_hash_table_iter_next(&iterator, NULL, &result);)
+        g_ptr_array_add(run->results, result);
+    run_redact(run);
+    return run;
+}
+
+static GStrv accepted_names(const Check *check)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    char **lists[] = {check->accept, check->origin.ci->accepted};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (lists[i])
+            g_strv_builder_addv(names, (const char **)lists[i]);
+    return g_strv_builder_end(names);
+}
+
+static cJSON *judge_without_history(GPtrArray *runs, char *const *accepted, GError **error)
 {
     JsonWriter out = {0};
-    judge_budgets(&out, check->runs);
+    judge_budgets(&out, runs, accepted);
     return report_from_writer(&out, error);
 }
 
-static cJSON *judge_on_server(const Check *check, GError **error)
+static cJSON *judge_on_server(const Check *check, const GPtrArray *runs, char *const *accepted, GError **error)
 {
     g_autoptr(GString) path = g_string_new("check");
-    char **lists[] = {check->accept, check->origin.ci->accepted};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (char **name = lists[i]; name && *name; name++)
-            query_add(path, "accept", *name);
+    for (; *accepted; accepted++)
+        query_add(path, "accept", *accepted);
+    if (check->same_job)
+        query_add(path, "same_job", "true");
 
     JsonWriter out = {0};
     json_begin_array(&out, NULL);
-    for (guint i = 0; i < check->runs->len; i++)
-        run_encode(&out, NULL, check->runs->pdata[i]);
+    for (guint i = 0; i < runs->len; i++)
+        run_encode(&out, NULL, runs->pdata[i]);
     json_end_array(&out);
     g_autofree char *body = json_finish(&out);
     cJSON *report = client_call(check->destination.client, "POST", path->str, body, error);
@@ -183,17 +210,23 @@ static cJSON *judge_on_server(const Check *check, GError **error)
 
 static cJSON *judge(const Check *check, GError **error)
 {
+    g_auto(GStrv) accepted = accepted_names(check);
+    g_autoptr(Run) failures = failures_as_run(check->inputs.failures);
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_extend(runs, check->runs, NULL, NULL);
+    if (failures->results->len)
+        g_ptr_array_add(runs, failures);
     if (!check->destination.client) {
-        if (has_budget(check->runs))
-            return judge_without_history(check, error);
+        if (has_budget(runs))
+            return judge_without_history(runs, accepted, error);
         (void)fail(error, ERROR_INVALID,
                    "there is nothing to judge by: give --server or TAILMARK_SERVER for a history, or a --budget");
         return NULL;
     }
     g_autoptr(GError) problem = NULL;
-    cJSON *report = judge_on_server(check, &problem);
+    cJSON *report = judge_on_server(check, runs, accepted, &problem);
     if (check->post && g_error_matches(problem, TAILMARK_ERROR, ERROR_NOT_FOUND))
-        return judge_without_history(check, error); /* the post will create the project, or say why not */
+        return judge_without_history(runs, accepted, error); /* the post will create the project, or say why not */
     if (problem)
         g_propagate_error(error, g_steal_pointer(&problem));
     return report;
@@ -227,6 +260,7 @@ static bool repeat_suspects(Check *check, cJSON **report, GError **error)
     bool repeated = check->measures ? measure(check, suspects, error)
                                     : rerun_suspects(&check->rerun, suspects, &check->inputs, check->operands[0],
                                                      check->runs, error);
+    check->same_job = first == 1; /* several runs may have come from several jobs */
     cJSON *second = repeated && label_runs_from(check, first, error) ? judge(check, error) : NULL;
     if (!second) {
         g_prefix_error(error, "repeating the suspects: ");

@@ -174,8 +174,9 @@ void entry_set_better(Entry *entry, Better better)
     measure->better = better;
 }
 
-void entry_report(Entry *entry, const char *format, ...)
+void entry_report(Entry *entry, bool failed, const char *format, ...)
 {
+    entry->failed |= failed;
     if (entry->problem)
         return;
     va_list arguments;
@@ -243,6 +244,14 @@ static void tell_apart(Result *result, GHashTable *seen)
     }
 }
 
+static void keep_failure(const Entry *entry, GHashTable *failures)
+{
+    Result *result = result_new(entry->name);
+    result->params = json_copy(entry->params);
+    result->error = g_utf8_make_valid(entry->problem, -1);
+    g_hash_table_replace(failures, result_identity(result), result);
+}
+
 static void finish_entry(Entry *entry, GHashTable *seen)
 {
     fit_params(&entry->params);
@@ -261,6 +270,8 @@ static void finish_entry(Entry *entry, GHashTable *seen)
         g_ptr_array_add(entry->import->run->results, result);
         kept++;
     }
+    if (entry->failed && !kept && entry->import->options->failures)
+        keep_failure(entry, entry->import->options->failures);
     if (entry->problem || !entry->measures->len)
         report(entry, kept ? "left out part of" : "left out", NULL, entry->problem ? entry->problem : "no measurement");
 }

@@ -12,6 +12,8 @@ typedef struct {
     char *unit;   /* of numbers whose file states none */
     char *name;   /* of numbers whose file names no benchmark; by default the file's own name */
     char *better; /* "lower" or "higher", for figures that are not times and whose file does not say */
+    /* Borrowed. Gets a failed Result, under its result_identity, for each benchmark that its tool says has failed. */
+    GHashTable *failures;
 } ImportOptions;
 
 void import_options_clear(ImportOptions *options);

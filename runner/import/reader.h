@@ -59,6 +59,7 @@ typedef struct {
     GPtrArray *measures;
     guint last_measure;
     char *problem;
+    bool failed; /* the tool says so, as opposed to skipping it */
 } Entry;
 
 /* A new entry. If its name and parameters turn out to repeat an earlier one's, it gets the parameter "occurrence". */
@@ -80,8 +81,9 @@ void entry_add_sorted(Entry *entry, const char *unit, double *values, size_t n, 
 /* Sets the direction of the metric last added to, where the file states it. Times always improve downwards. */
 void entry_set_better(Entry *entry, Better better);
 
-/* Reports that the entry, or a part of it, failed or was skipped. Figures that were added stay. */
-void entry_report(Entry *entry, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Reports that the entry, or a part of it, was left out: because it `failed`, or was skipped or may have been.
+ * Figures that were added stay. */
+void entry_report(Entry *entry, bool failed, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The kind of a sample that is the mean of this many calls. */
 SampleKind kind_of_batch(double calls);

@@ -94,6 +94,7 @@ def test_a_suspect_command_is_measured_once_more(tailmark):
         tailmark("check", "--server", stand_in.url, "--name", "nothing", "--repeats", "5", "--", "true", status=1)
     first, second = (run["results"][0]["samples"] for run in stand_in.requests[-1].json)
     assert len(stand_in.requests) == 2 and len(first) == len(second) == 5 and first != second
+    assert ["same_job=true" in request.path for request in stand_in.requests] == [False, True]
 
 
 def test_check_with_no_server_in_reach_saves_what_it_would_post(tailmark, server):
@@ -113,9 +114,22 @@ def test_budgets_need_no_server(tailmark, tmp_path):
     assert "budget missed" in check("--fps", "60", status=1).stdout
     check("--fps", "60", "--frames", "2", status=0)
     check("--budget", "p50:21ms", status=1)
+    assert "1 accepted" in check("--budget", "p50:21ms", "--accept", "frame", status=0).stdout
     for budget in ("p50:21ms", "21ms miss 1%"):
         assert "names no percentile" in check("--budget", budget, "--may-miss", "5%", status=2).stderr
     assert "nothing to judge by" in check(status=2).stderr
+
+
+def test_a_benchmark_that_its_tool_gave_as_failed_is_reported_and_not_stored(tailmark, server, tmp_path):
+    rows = [{"name": "sound", "iterations": 9, "real_time": 5, "cpu_time": 5, "time_unit": "ns"},
+            {"name": "broken", "error_occurred": True, "error_message": "no input"},
+            {"name": "idle", "skipped": True}]
+    (tmp_path / "out.json").write_text(json.dumps({"context": {"num_cpus": 2}, "benchmarks": rows}))
+    for flags, env in ((["--budget", "1ms"], {}), (["--post"], server.cli_env()), (["out.json"], server.cli_env())):
+        report = json.loads(tailmark("check", "--json", "out.json", *flags, env=env, status=2).stdout)
+        errors = {row["benchmark"]: row["error"] for row in report["results"]}
+        assert errors == {"broken": "failed: no input", "sound": None} and report["errors"] == 1
+    assert {series["benchmark"] for series in server.get("series")["series"]} == {"sound"}
 
 
 def test_two_files_need_no_server(tailmark, tmp_path):

@@ -165,7 +165,7 @@ void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, c
     report_write(out, report);
 }
 
-void judge_budgets(JsonWriter *out, GPtrArray *runs)
+void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept)
 {
     g_autoptr(Report) report = report_new("budget");
     report_add_runs(report, runs);
@@ -184,5 +184,6 @@ void judge_budgets(JsonWriter *out, GPtrArray *runs)
             row_set_reason(row, "the samples neither prove nor break the budget");
         }
     }
+    report_accept(report, accept);
     report_write(out, report);
 }

@@ -121,7 +121,7 @@ static void read_benchmark(Import *import, const cJSON *root, cJSON *row, const 
         json_set_string(&entry->params, "asv_env", json_get_string(root, "env_name"));
         double calls = cJSON_IsObject(number) ? json_get_number(number, "number") : cJSON_GetNumberValue(number);
         if (!cJSON_IsNumber(result) || isnan(result->valuedouble))
-            entry_report(entry, cJSON_IsNumber(result) ? "skipped" : "failed");
+            entry_report(entry, !cJSON_IsNumber(result), cJSON_IsNumber(result) ? "skipped" : "failed");
         else if (!entry_add_array(entry, metric, unit, samples, kind_of_batch(calls)))
             entry_add(entry, metric, unit, result->valuedouble, SAMPLE_SUMMARY);
         turn_dials(dials, count);

@@ -62,7 +62,7 @@ static void on_start(void *data, const char *element, const char **attributes)
         entry_add(reading->entry, MAIN_METRIC, "ns", parse_number(attribute(attributes, "value"), &mean) ? mean : NAN,
                   SAMPLE_SUMMARY);
     else if (reading->entry && g_str_equal(element, "failed"))
-        entry_report(reading->entry, "failed: %s", attribute(attributes, "message"));
+        entry_report(reading->entry, true, "failed: %s", attribute(attributes, "message"));
     else if (g_str_equal(element, "Catch2TestRun") && *attribute(attributes, "catch2-version"))
         json_set_string(&reading->import->run->environment, "catch2", attribute(attributes, "catch2-version"));
 }

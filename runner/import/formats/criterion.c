@@ -114,7 +114,7 @@ static void read_estimate(Import *import, const char *name, char *figures)
 static void report_unfinished(Import *import, GString *running)
 {
     if (running->len)
-        entry_report(entry_new(import, running->str), "it began, and failed or was cut off");
+        entry_report(entry_new(import, running->str), true, "it began, and failed or was cut off");
     g_string_truncate(running, 0);
 }
 

@@ -230,14 +230,14 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
     Entry *entry = entry_of_row(import, sheet, layout, cells);
     const char *failure = failure_of_row(layout, cells);
     if (failure)
-        entry_report(entry, "calls failed, as on line %zu (%.40s)", import->line, failure);
+        entry_report(entry, true, "calls failed, as on line %zu (%.40s)", import->line, failure);
     for (guint i = 0; !failure && i < layout->values->len; i++) {
         const ValueColumn *column = &g_array_index(layout->values, ValueColumn, i);
         double value;
         if ((i > 0 && !*cells[column->index]) || !sheet_number(import, sheet, cells[column->index], &value))
             continue;
         if (i == 0 && is_total(sheet, layout, entry, value)) {
-            entry_report(entry, "it is the sum of the rows above it");
+            entry_report(entry, false, "it is the sum of the rows above it");
             return;
         }
         layout->sum += i == 0 ? value : 0;

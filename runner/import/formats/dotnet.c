@@ -113,7 +113,7 @@ void dotnet_read_json(Import *import, cJSON *root)
         read_parameters(entry, json_get_string(benchmark, "Parameters"));
         read_job(entry, benchmark);
         if (!cJSON_IsObject(json_get(benchmark, "Statistics"))) {
-            entry_report(entry, "failed");
+            entry_report(entry, true, "failed");
             continue;
         }
         read_times(entry, benchmark);

@@ -75,7 +75,7 @@ static void read_google_row(Import *import, const cJSON *row, char *name, GHashT
     }
     Entry *entry = google_entry(import, name, NULL);
     if (gab_value(row) == 0)
-        entry_report(entry, "failed or skipped");
+        entry_report(entry, false, "failed or skipped");
     else
         gab_add(entry, row, gab_value(row));
 }

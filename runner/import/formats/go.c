@@ -81,7 +81,7 @@ static void read_figures(Reading *reading, char *figures, bool is_unended)
     double calls = g_ascii_strtod(next_word(&figures), NULL);
     SampleKind kind = kind_of_batch(calls);
     if (calls == 0)
-        entry_report(entry, "failed or skipped, after no iteration");
+        entry_report(entry, false, "failed or skipped, after no iteration");
     for (const char *number; calls > 0 && (number = next_word(&figures));) {
         const char *unit = next_word(&figures);
         double value;
@@ -102,7 +102,7 @@ static void read_figures(Reading *reading, char *figures, bool is_unended)
 static void report(Reading *reading, const char *name, const char *what)
 {
     if (name && starts_with_name(name))
-        entry_report(go_entry(reading->import, name, reading->package), "%s", what);
+        entry_report(go_entry(reading->import, name, reading->package), g_str_equal(what, "failed"), "%s", what);
     g_string_truncate(reading->waiting, 0);
 }
 

@@ -110,9 +110,10 @@ static void read_row(Import *import, const cJSON *row)
     bool failed = cJSON_IsTrue(json_get(row, "error_occurred"));
     const char *message = json_get_string(row, failed ? "error_message" : "skip_message");
     if (failed || cJSON_IsTrue(json_get(row, "skipped")))
-        entry_report(entry, "%s%s%s", failed ? "failed" : "skipped", message ? ": " : "", message ? message : "");
+        entry_report(entry, failed, "%s%s%s", failed ? "failed" : "skipped", message ? ": " : "",
+                     message ? message : "");
     else if (!is_aggregate(row) && json_get_number(row, "iterations") == 0)
-        entry_report(entry, "ran no iteration");
+        entry_report(entry, false, "ran no iteration");
     else if (json_get(row, "real_time"))
         read_figures(entry, row,
                      is_aggregate(row) ? SAMPLE_SUMMARY : kind_of_batch(json_get_number(row, "iterations")));

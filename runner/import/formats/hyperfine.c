@@ -29,7 +29,7 @@ static void read_command(Import *import, cJSON *command)
             entry_add(entry, MAIN_METRIC, "s", times[i], SAMPLE_CALL);
     }
     if (failed)
-        entry_report(entry, "%zu of %zu runs failed", failed, runs);
+        entry_report(entry, true, "%zu of %zu runs failed", failed, runs);
     if (!runs)
         entry_add(entry, MAIN_METRIC, "s", json_get_number(command, json_get(command, "median") ? "median" : "mean"),
                   SAMPLE_SUMMARY);

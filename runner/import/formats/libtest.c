@@ -53,7 +53,7 @@ static bool read_outcome(Import *import, const char *name, char *text)
     if (bench && (bench == text || strstr(bench, "/iter")))
         read_figures(import, name, bench + strlen(BENCH));
     else if (g_str_has_prefix(text, "ignored") || g_str_has_prefix(text, "FAILED"))
-        entry_report(entry_new(import, name), text[0] == 'i' ? "ignored" : "failed");
+        entry_report(entry_new(import, name), text[0] != 'i', text[0] == 'i' ? "ignored" : "failed");
     else
         return g_str_equal(g_strchomp(text), "ok");
     return true;
@@ -67,7 +67,7 @@ void libtest_read_text(Import *import, const char *text)
     for (char *line; (line = lines_read(&lines, import));) {
         char *dots = g_str_has_prefix(line, START) ? g_strrstr(line, DOTS) : NULL;
         if (waiting->len && (dots || g_str_has_prefix(line, "error: "))) {
-            entry_report(entry_new(import, waiting->str), "failed");
+            entry_report(entry_new(import, waiting->str), true, "failed");
             g_string_truncate(waiting, 0);
         }
         if (g_str_has_prefix(line, "running ") && !waiting->len) {

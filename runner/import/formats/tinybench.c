@@ -11,7 +11,8 @@ static void read_task(Entry *entry, const cJSON *task)
     g_autofree double *samples = json_take_numbers(json_get(latency, "samples"), &n);
     if ((error && !cJSON_IsNull(error)) || (!n && isnan(json_get_number(latency, "mean")))) {
         const char *message = cJSON_IsString(error) ? cJSON_GetStringValue(error) : json_get_string(error, "message");
-        entry_report(entry, "failed%s%s", message ? ": " : " or skipped", message ? message : "");
+        entry_report(entry, error && !cJSON_IsNull(error), "failed%s%s", message ? ": " : " or skipped",
+                     message ? message : "");
     } else if (n) {
         entry_add_sorted(entry, "ms", samples, n, SAMPLE_CALL);
     } else {
