@@ -70,7 +70,7 @@ Report *compare_sides(Db *db, const Project *project, const Side *base, const Si
     index_side(sources, baseline.left_out, head);
 
     g_autofree const ReportRow **matches = compare_match_rows(report, before);
-    g_autoptr(Docket) docket = docket_new(true);
+    g_autoptr(Docket) docket = docket_new(DOCKET_COMPARE);
     size_t without_past = 0;
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];

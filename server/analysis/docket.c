@@ -13,7 +13,7 @@ typedef struct {
 } Entry;
 
 struct Docket {
-    bool against_last;
+    DocketKind kind;
     GArray *entries;
     GHashTable *suites; /* from a description to its number */
 };
@@ -23,10 +23,10 @@ static void entry_clear(void *entry)
     g_free(((Entry *)entry)->values);
 }
 
-Docket *docket_new(bool against_last)
+Docket *docket_new(DocketKind kind)
 {
     Docket *docket = g_new(Docket, 1);
-    *docket = (Docket){against_last, g_array_new(false, false, sizeof(Entry)),
+    *docket = (Docket){kind, g_array_new(false, false, sizeof(Entry)),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_array_set_clear_func(docket->entries, entry_clear);
     return docket;
@@ -107,7 +107,8 @@ void docket_add(Docket *docket, ReportRow *row, const GArray *points, double sma
         .suite = suite_of(docket, row_reading(row, 0)),
         .is_time = g_str_equal(result->unit, "ns"),
         .higher_is_better = result->better == BETTER_HIGHER,
-        .against_last = docket->against_last,
+        .against_last = docket->kind == DOCKET_COMPARE,
+        .same_job = docket->kind == DOCKET_CHECK_SAME_JOB,
         .smallest = smallest,
     };
     for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++)
@@ -128,7 +129,7 @@ static void record_outcome(const Docket *docket, const Entry *entry)
     comparison->verdict = confirmed ? comparison->verdict : outcome->verdict;
     comparison->base = outcome->base;
     comparison->ratio = outcome->ratio;
-    entry->row->suspect |= outcome->suspect && !docket->against_last;
+    entry->row->suspect |= outcome->suspect && docket->kind != DOCKET_COMPARE;
 }
 
 static void explain(const Entry *entry)
@@ -141,7 +142,9 @@ static void explain(const Entry *entry)
     const char *proof = row->verdict == VERDICT_INCONCLUSIVE ? "a repeat would decide"
                         : track->now_count > 1               ? "confirmed by a repeat"
                                                              : "too far for noise";
-    if (track->outcome.with_suite)
+    if (track->outcome.maybe_host)
+        row_set_reason(row, "slow hosts have done as much before; a repeat in another job would decide");
+    else if (track->outcome.with_suite)
         row_set_reason(row, "the whole suite moved; %s", proof);
     else if (row->verdict == VERDICT_IMPROVED || isnan(track->outcome.tolerance))
         row_set_reason(row, "outside the noise of %zu past runs; %s", track->past_count, proof);

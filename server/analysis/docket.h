@@ -5,9 +5,15 @@
 
 typedef struct Docket Docket;
 
-/* With `against_last`, rows are held against the last point of their past, and a verdict that a row already has from
- * its samples stands in for a repeat. */
-Docket *docket_new(bool against_last);
+typedef enum {
+    DOCKET_CHECK,
+    DOCKET_CHECK_SAME_JOB, /* the repeats were taken right after the run, on its host */
+    /* Rows are held against the last point of their past, and a verdict that a row already has from its samples stands
+     * in for a repeat. */
+    DOCKET_COMPARE,
+} DocketKind;
+
+Docket *docket_new(DocketKind kind);
 void docket_free(Docket *docket);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Docket, docket_free)
 

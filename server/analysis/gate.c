@@ -5,6 +5,7 @@
 #include "analysis/docket.h"
 #include "core/report/surroundings.h"
 #include "core/stats/past.h"
+#include "store/standings.h"
 
 #define NAMESAKES_TO_READ 50
 
@@ -38,13 +39,6 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
         row_set_reason(row, "a new benchmark");
 }
 
-static bool is_later(Place a, Place b)
-{
-    return a.position != b.position ? a.position > b.position
-           : a.time != b.time       ? a.time > b.time
-                                    : a.result > b.result;
-}
-
 /* Puts a row on the docket if it can be judged, and keeps in *newest the newest point that any row is held against. */
 static void prepare_row(Db *db, const Baseline *baseline, Docket *docket, ReportRow *row, Point *newest)
 {
@@ -69,7 +63,7 @@ static void prepare_row(Db *db, const Baseline *baseline, Docket *docket, Report
     }
     docket_add(docket, row, points, smallest);
     const Point *last = &g_array_index(points, Point, points->len - 1);
-    if (!newest->run || is_later(last->place, newest->place))
+    if (!newest->run || place_precedes(newest->place, last->place))
         *newest = *last;
 }
 
@@ -92,7 +86,7 @@ static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_r
         report_note(report, "The benchmarks' source has changed since the baseline, under the same suite version.");
 }
 
-Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, GError **error)
+Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, GError **error)
 {
     const Run *run = runs->pdata[0];
     g_autoptr(Report) report = report_new("check");
@@ -105,7 +99,7 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, GError
         }
     }
     g_auto(Baseline) baseline = baseline_choose(db, project, run);
-    g_autoptr(Docket) docket = docket_new(false);
+    g_autoptr(Docket) docket = docket_new(same_job ? DOCKET_CHECK_SAME_JOB : DOCKET_CHECK);
     Point newest = {0};
     for (size_t i = 0; i < report->rows->len; i++)
         prepare_row(db, &baseline, docket, report->rows->pdata[i], &newest);

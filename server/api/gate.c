@@ -13,6 +13,7 @@
 typedef struct {
     const Project *project;
     const GPtrArray *runs;
+    bool same_job;
     Report *report;
 } Check;
 
@@ -20,7 +21,7 @@ static bool judge_runs(Db *db, void *context, GError **error)
 {
     Check *check = context;
     report_free(check->report);
-    check->report = gate_check(db, check->project, check->runs, error);
+    check->report = gate_check(db, check->project, check->runs, check->same_job, error);
     return check->report != NULL;
 }
 
@@ -31,6 +32,8 @@ static bool post_check(Request *request, GError **error)
     if (!runs)
         return false;
     Check check = {request->project, runs};
+    if (!query_bool(request, "same_job", &check.same_job, error))
+        return false;
     bool judged = store_read(request->app->store, judge_runs, &check, error);
     g_autoptr(Report) report = check.report;
     if (!judged)

@@ -229,3 +229,14 @@ def test_check_refuses_bad_bodies(server):
     for body in (b"", b"[]", {"results": []}, [run([bare(1)]), 7]):
         server.request("POST", "check", body, status=400)
     server.request("POST", "check", run([bare(1)]), token=None, status=401)
+
+
+def test_a_repeat_in_the_same_job_does_not_confirm_a_slow_host(server):
+    post_history(server, [1300 if index in (9, 27) else 1000 for index in range(40)])
+
+    def judge(value, **query):
+        return check(server, [run([bare(value)], parents=["c39"])] * 2, **query)["verdict"]
+
+    assert [judge(1300), judge(1300, same_job="true"), judge(1700, same_job="true")] == [
+        "regressed", "inconclusive", "regressed"]
+    assert "same_job" in server.request("POST", "check", run([bare(1)]), status=400, same_job="so").json["detail"]

@@ -75,6 +75,54 @@ static void test_shared_hosts(void)
     g_assert_cmpint(caught_all, >=, 45);
 }
 
+static void test_benchmarks_that_feel_a_slow_host_unequally(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    int false_failures = 0, caught = 0;
+    for (int trial = 0; trial < 20; trial++) {
+        g_autofree World *world = world_new(random, SUITE, 0.02, 0, 0);
+        for (size_t job = 0; job < HISTORY + 2; job++) {
+            double host = job >= HISTORY ? 1.5 : draw_factor(random, 0.06) * (job % 10 == 4 ? 1.35 : 1);
+            for (size_t i = 0; i < SUITE; i++)
+                world->points[i][job].value *= pow(host, 0.6 + 0.8 * i / SUITE);
+        }
+        false_failures += check(world) > 0;
+        scale(world, 0, 1, HISTORY, 1.25);
+        caught += check(world) > 0 && world->tracks[0].outcome.verdict == VERDICT_REGRESSED;
+    }
+    g_assert_cmpint(false_failures, <=, 1);
+    g_assert_cmpint(caught, >=, 19);
+}
+
+static void test_a_step_of_the_whole_suite_in_the_baseline(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(9);
+    int on_steady_hosts = 0, on_varied_hosts = 0;
+    for (int trial = 0; trial < 100; trial++) {
+        g_autofree World *steady = world_new(random, 20, 0.02, 0, 0), *varied = world_new(random, 20, 0.02, 0.06, 0.1);
+        scale(steady, 0, 20, HISTORY - 1, 1.5);
+        scale(varied, 0, 20, HISTORY - 2, 1.5);
+        on_steady_hosts += check(steady) > 0;
+        on_varied_hosts += check(varied) > 0;
+    }
+    g_assert_cmpint(on_steady_hosts, <=, 2);
+    g_assert_cmpint(on_varied_hosts, <=, 2);
+}
+
+static void test_one_of_many_alike(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    int false_failures = 0, caught = 0;
+    for (int trial = 0; trial < 100; trial++) {
+        g_autofree World *world = world_new(random, SUITE, 0.025, 0, 0);
+        false_failures += check(world) > 0;
+        scale(world, 0, 1, HISTORY, 1.15);
+        caught += check(world) > 0 && world->tracks[0].outcome.verdict == VERDICT_REGRESSED;
+    }
+    g_assert_cmpint(false_failures, <=, 2);
+    g_assert_cmpint(caught, >=, 95);
+}
+
 static void test_left_behind_is_no_regression(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
@@ -144,6 +192,9 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/gate/shared-hosts", test_shared_hosts);
+    g_test_add_func("/gate/unequal-sensitivity", test_benchmarks_that_feel_a_slow_host_unequally);
+    g_test_add_func("/gate/suite-step-in-the-baseline", test_a_step_of_the_whole_suite_in_the_baseline);
+    g_test_add_func("/gate/one-of-many-alike", test_one_of_many_alike);
     g_test_add_func("/gate/left-behind-is-no-regression", test_left_behind_is_no_regression);
     g_test_add_func("/gate/steps-in-the-baseline", test_steps_in_the_baseline);
     g_test_add_func("/gate/undoing-a-gain-fails", test_undoing_a_gain_fails);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define TRIALS 200
-#define SMALLEST STEPS_DEFAULT_SMALLEST
+#define SMALLEST DEFAULT_SMALLEST_CHANGE
 
 static GRand *chance;
 

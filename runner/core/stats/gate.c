@@ -8,11 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define DEFAULT_SMALLEST 0.02
 #define MEDIAN_MARGIN 0.025
 #define TAIL_MARGIN 0.08
 #define MOST_THIN_WIDENING 3.0
-#define FOLLOWER_SCATTER 0.7 /* a track follows its suite if that leaves less than this share of its scatter */
+#define FOLLOWER_SCATTER 0.7  /* a track follows its suite if that leaves less than this share of its scatter */
+#define SENSITIVITY_FEWEST 20 /* past runs; fewer would fit their noise */
+#define SENSITIVITY_GAIN 10.0 /* an F ratio, which chance reaches about one time in 400 */
 #define ALIKE_NOISE 1.6
 #define UNCORRECTED_TRACKS 3.0
 #define CORRECTION_SLOPE 0.15
@@ -27,6 +28,7 @@ typedef struct {
     double bend; /* 0 for plain logs; else the size below which the scale is straight, so that zero has a place */
     Past model;
     bool follows;          /* the suite, whose shifts are then taken out of `own` */
+    bool host_unknown;     /* so `own` allows for the rare slow ones */
     Excess raw[2], own[2]; /* towards worse, and towards better */
     Evidence suite[2];
     double suite_distance[2];
@@ -67,7 +69,7 @@ static LimitRule rule_of(const GateTrack *track)
 {
     return (LimitRule){
         .margin = track->is_tail ? TAIL_MARGIN : MEDIAN_MARGIN,
-        .smallest = log1p(track->smallest > 0 ? track->smallest : DEFAULT_SMALLEST),
+        .smallest = log1p(track->smallest > 0 ? track->smallest : DEFAULT_SMALLEST_CHANGE),
         .widening = fmin(sqrt(fmax(track->thinness, 1)), MOST_THIN_WIDENING),
         .exact = !track->is_time,
         .against_last = track->against_last,
@@ -141,28 +143,54 @@ static const JobShift *repeat_effect(const Suite *suite, const JobValue *repeat,
     return effect && 2 * effect->count > first->count ? effect : NULL;
 }
 
+static Past model_without_shifts(const double *values, const double *shifts, size_t n, double sensitivity)
+{
+    double rest[PAST_MOST];
+    for (size_t i = 0; i < n; i++)
+        rest[i] = values[i] - sensitivity * shifts[i];
+    return past_model(rest, n);
+}
+
+/* A slow host costs some benchmarks more than others. Returns the share of the suite's shifts that leaves the least
+ * noise in this one, with the model of what is left. */
+static double fit_member(const double *values, const double *shifts, size_t n, Past *model)
+{
+    *model = model_without_shifts(values, shifts, n, 1);
+    double sensitivity = n >= SENSITIVITY_FEWEST ? host_sensitivity(values, shifts, n) : 1;
+    if (sensitivity == 1)
+        return 1;
+    Past fitted = model_without_shifts(values, shifts, n, sensitivity);
+    if ((model->scatter - fitted.scatter) * n <= SENSITIVITY_GAIN * fitted.scatter)
+        return 1;
+    *model = fitted;
+    return sensitivity;
+}
+
 /* Judges a member by what is left once its suite's shifts are taken out, if its past shows that it follows them. */
 static void separate_member(const Suite *suite, Scaled *member, double usual_shift)
 {
     const JobValue *repeats = member->track->now;
     const JobShift *first = effect_of(suite, repeats);
-    double values[PAST_MOST], now[GATE_MOST_REPEATS];
+    double values[PAST_MOST], shifts[PAST_MOST], now[GATE_MOST_REPEATS];
     size_t n = 0;
     for (size_t i = 0; i < member->n; i++) {
         const JobShift *effect = effect_of(suite, &member->past[i]);
-        if (effect)
-            values[n++] = member->values[i] - effect->shift;
+        if (effect) {
+            values[n] = member->values[i];
+            shifts[n++] = effect->shift;
+        }
     }
     if (!first || member->bend != 0 || n < PAST_FEWEST || !effect_of(suite, &member->past[member->n - 1]))
         return;
-    Past model = past_model(values, n);
+    Past model;
+    double sensitivity = fit_member(values, shifts, n, &model);
     member->follows = model.scatter < FOLLOWER_SCATTER * member->model.scatter;
     if (!member->follows)
         return;
     for (size_t i = 0; i < member->count; i++) {
         const JobShift *effect = repeat_effect(suite, &repeats[i], first);
         double assumed = repeats[i].other_host ? fmax(first->shift, usual_shift) : first->shift;
-        now[i] = member->now[i] - (effect ? effect->shift : assumed);
+        now[i] = member->now[i] - sensitivity * (effect ? effect->shift : assumed);
     }
     LimitRule rule = rule_of(member->track);
     rule.exact = false;
@@ -201,7 +229,11 @@ static GateOutcome judge_suite(const Suite *suite)
     }
     if (!first || n < PAST_FEWEST)
         return not_judged;
-    LimitRule rule = {MEDIAN_MARGIN, log1p(DEFAULT_SMALLEST), 1, true, false, guide->track->against_last};
+    LimitRule rule = {.margin = MEDIAN_MARGIN,
+                      .smallest = log1p(DEFAULT_SMALLEST_CHANGE),
+                      .widening = 1,
+                      .rare = true,
+                      .against_last = guide->track->against_last};
     for (size_t i = 0; i < guide->count; i++) {
         const JobShift *effect = repeat_effect(suite, &guide->track->now[i], first);
         if (effect) {
@@ -241,11 +273,25 @@ static bool pool_noise(const Suite *suite, int way)
     bool alike = typical > 0 && quantile_sorted(noises, n, 0.75) < ALIKE_NOISE * quantile_sorted(noises, n, 0.25);
     free(noises);
     for (Scaled *member = suite->members; alike && member < suite->members + suite->size; member++) {
-        double *noise = &member->own[way].noise;
-        if (shapes_suite(member) && *noise<ALIKE_NOISE * typical && * noise> typical / ALIKE_NOISE)
-            *noise = sqrt(*noise * typical);
+        Excess *own = &member->own[way];
+        if (shapes_suite(member) && fabs(log(own->noise / typical)) < log(ALIKE_NOISE)) {
+            own->noise = sqrt(own->noise * typical);
+            own->well_known = !member->follows; /* where hosts matter, the next may be unlike any so far */
+        }
     }
     return true;
+}
+
+/* With no suite to show the host's speed, a repeat in the same job cannot clear a slow host. */
+static void allow_for_slow_hosts(const Suite *suite)
+{
+    for (Scaled *member = suite->members; member < suite->members + suite->size; member++) {
+        if (!member->track->same_job)
+            continue;
+        LimitRule rule = rule_of(member->track);
+        rule.rare = member->host_unknown = true;
+        measure_both_ways(&member->model, member->now, member->count, rule, member->own);
+    }
 }
 
 static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
@@ -254,13 +300,15 @@ static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
         while (end < count && all[end].track->suite == all[first].track->suite)
             end++;
         Suite suite = {all + first, end - first};
-        if (all[first].track->suite == 0 || suite.size < SUITE_FEWEST)
+        if (all[first].track->suite == 0)
             continue;
         if (!find_effects(&suite))
             return false;
         GateOutcome outcome = judge_suite(&suite);
         *worst = outcome.verdict > worst->verdict ? outcome : *worst;
         free(suite.effects);
+        if (outcome.verdict == VERDICT_NO_BASELINE)
+            allow_for_slow_hosts(&suite);
         if (!pool_noise(&suite, 0) || !pool_noise(&suite, 1))
             return false;
     }
@@ -355,6 +403,10 @@ static void conclude(Scaled *all, size_t count)
                 outcome->with_suite = true;
             }
         }
+        outcome->maybe_host = scaled->host_unknown && evidence[0] == EVIDENCE_NONE &&
+                              excess_evidence(&scaled->raw[0], corrections[0]) != EVIDENCE_NONE;
+        if (outcome->maybe_host)
+            evidence[0] = EVIDENCE_SUSPECT;
         outcome->verdict = verdict_of(evidence);
         outcome->suspect = outcome->verdict == VERDICT_INCONCLUSIVE;
         outcome->promising = outcome->verdict == VERDICT_PASS && evidence[1] == EVIDENCE_SUSPECT;

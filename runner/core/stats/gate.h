@@ -20,6 +20,7 @@ typedef struct {
     Verdict verdict;
     bool suspect;     /* VERDICT_INCONCLUSIVE, and a repeat would decide */
     bool promising;   /* VERDICT_PASS, and a repeat might show an improvement */
+    bool maybe_host;  /* a suspect that its repeat on the same host could not decide */
     bool with_suite;  /* it moved along with the whole suite */
     double base;      /* the level that it was held against */
     Estimate ratio;   /* new over base, with the range that the series' noise allows */
@@ -37,6 +38,7 @@ typedef struct {
     bool is_time; /* any other figure that never varied is taken to be exact */
     bool higher_is_better;
     bool against_last; /* compare with the newest past point, not with the level */
+    bool same_job;     /* the repeats were taken right after the run, on its host */
     double smallest;   /* the smallest change of interest, as a share; 0 for the default */
     double thinness;   /* how many times fewer samples the new figure rests on than the past ones; 0 if not known */
     GateOutcome outcome;

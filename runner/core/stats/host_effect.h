@@ -17,5 +17,9 @@ typedef struct {
  * those are: 0 if memory ran out. */
 size_t host_effects_reduce(JobShift *shifts, size_t n);
 
+/* By how much one benchmark moves when its suite moves by 1, from n >= 3 jobs in order. It is 1 unless these show
+ * otherwise. */
+double host_sensitivity(const double *values, const double *shifts, size_t n);
+
 /* One job's entry among reduced shifts, or NULL. */
 const JobShift *host_effect_find(const JobShift *effects, size_t n, int64_t job);

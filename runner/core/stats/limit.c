@@ -12,10 +12,10 @@
 #define LONGEST_STREAK 10 /* runs on faster hosts than usual */
 #define DEEPEST_STREAK 0.22
 #define YOUNG_STEP_LIMITS 3.5
-#define SURE_NOISES 5.0
-#define SURE_MARGINS 2.0
+#define SURE_NOISES 6.0
+#define SURE_MARGINS 2.5
 #define SURE_FURTHEST 2.0
-#define SURE_LEAST 0.15 /* even the quietest host has spikes of this size */
+#define SURE_LEAST 0.2 /* even the quietest host has spikes of this size */
 
 static double noise_of(const Past *past, const Reach *reach, const LimitRule *rule)
 {
@@ -55,6 +55,8 @@ Excess excess_measure(const Past *past, const double *now, size_t count, Directi
         furthest = fmin(furthest, reach->rare);
         level = last;
         excess.noise *= LONE_POINT_WIDENING;
+    } else if (rule->rare && fmin(last, direction * past->before_last) > level + reach->usual) {
+        level = fmin(last, direction * past->before_last); /* two slow hosts in a row are less likely than a step */
     } else if (recent < level - fmax(YOUNG_STEP_LIMITS * limit, exact ? 0 : DEEPEST_STREAK)) {
         level = recent; /* two runs far on the other side: a young step that the new run may undo */
         excess.noise *= LONE_POINT_WIDENING;
@@ -73,7 +75,10 @@ Excess excess_measure(const Past *past, const double *now, size_t count, Directi
 
 double excess_limit(const Excess *excess, double correction)
 {
-    return fmax(excess->noise * correction + excess->margin, excess->least);
+    double widened = excess->noise * correction;
+    if (excess->well_known)
+        return fmax(fmax(hypot(widened, excess->margin), excess->noise + excess->margin), excess->least);
+    return fmax(widened + excess->margin, excess->least);
 }
 
 Evidence excess_evidence(const Excess *excess, double correction)

@@ -21,6 +21,7 @@ typedef struct {
     double noise, margin; /* the limit is noise times a correction, plus margin */
     double least;         /* whatever the limit, the distance must pass this */
     double sure;          /* one run that passes this is beyond doubt */
+    bool well_known;      /* a whole suite bears out the noise, so the margin and a correction need not add in full */
     bool repeated;
 } Excess;
 
