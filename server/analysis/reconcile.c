@@ -9,8 +9,10 @@
 #define SAME_PLACE 5 /* points by which a step may move and remain the same change */
 #define PICTURE_REACH 16
 #define LIMIT_UNMEASURED 1000
-#define SETTLED_POINTS 24 /* a younger step is told only if it also passes with TELLING_CAUTION */
-#define TELLING_CAUTION 4.0
+#define YOUNG_CAUTION 8.0 /* that a brand-new step must also pass with; it falls with each point */
+#define SETTLED_CAUTION 2.0
+#define SETTLED_POINTS 24
+#define PLAIN_STEP 10.0 /* times the noise */
 #define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is told */
 #define SMALL_STEP_POINTS 8
 #define UNDONE_SHARE 0.25 /* of a regression, that may remain when it counts as fixed */
@@ -155,15 +157,30 @@ static void find_shifts(const Reconciler *r, size_t from, size_t to, double caut
     shifts_find(&history, subject_smallest(r->subject), caution, found);
 }
 
-/* A step among the newest points often melts away with the next few, and nobody can be un-told. */
+/* The search for steps lets any one point be a spike, so it gives a huge step little more credit than a large one. */
+static bool is_plain(const Window *window, ShiftStatistic statistic, const Step *step, size_t from)
+{
+    double logs[STEPS_WINDOW];
+    size_t count = 0;
+    for (size_t i = from; i < step->at; i++)
+        if (window->values[statistic][i] > 0)
+            logs[count++] = log(window->values[statistic][i]);
+    return fabs(log(step->after / step->before)) > PLAIN_STEP * window_noise(logs, count);
+}
+
+/* Every new point is another chance for noise to look like a step, and nobody can be un-told. So the younger a step,
+ * the surer it has to be. */
 static bool is_worth_telling(const Reconciler *r, ShiftStatistic statistic, const Step *step, size_t from, size_t to)
 {
-    if (to - step->at >= SETTLED_POINTS)
-        return true;
-    if (to - step->at < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
+    size_t age = to - step->at;
+    if (age < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
         return false;
+    if (is_plain(r->window, statistic, step, from))
+        return true;
+    double youth = fmax(1 - (double)age / SETTLED_POINTS, 0);
+    double caution = SETTLED_CAUTION + (YOUNG_CAUTION - SETTLED_CAUTION) * youth;
     Steps sure[STATISTIC_COUNT];
-    find_shifts(r, from, to, TELLING_CAUTION, sure);
+    find_shifts(r, from, to, caution, sure);
     for (size_t i = 0; i < sure[statistic].count; i++)
         if (labs((long)(from + sure[statistic].steps[i].at) - (long)step->at) <= SAME_PLACE)
             return true;

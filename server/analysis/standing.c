@@ -73,7 +73,7 @@ static void describe_failure(Db *db, Subject *subject, const Point *newest, bool
     g_autoptr(Result) result = result_load(db, subject->project->id, newest->place.result, NULL, NULL);
     subject->standing->error = g_strdup(result && result->error ? result->error : "");
     if (tell)
-        g_ptr_array_add(subject->alerts, alert_of_failure(subject, newest));
+        subject->failure = alert_of_failure(subject, newest);
 }
 
 static void describe_budget(Db *db, Subject *subject, const Point *newest, const GPtrArray *budgets, bool tell)
@@ -88,7 +88,7 @@ static void describe_budget(Db *db, Subject *subject, const Point *newest, const
     budget_outcome_encode(&out, NULL, &check.budget, &check.outcome);
     standing->missed_budget = json_finish(&out);
     if (tell && !standing->budget_told) {
-        g_ptr_array_add(subject->alerts, alert_of_budget(subject, newest, &check));
+        subject->missed_budget = alert_of_budget(subject, newest, &check);
         standing->budget_told = true;
     }
 }

@@ -65,8 +65,7 @@ Subject *subject_analyse(Db *db, const Project *project, const Work *work, const
     *subject = (Subject){.work = *work,
                          .project = project,
                          .series = series_load(db, project->id, work->track.series),
-                         .branch = branch_name(db, project->id, work->track.branch),
-                         .alerts = g_ptr_array_new_with_free_func((GDestroyNotify)alert_free)};
+                         .branch = branch_name(db, project->id, work->track.branch)};
     if (!subject->series || !subject->branch || subject->series->id != work->track.series)
         return subject;
     subject->tracked = branch_is_tracked(subject->branch, project->default_branch, project->tracked_branches);
@@ -100,6 +99,9 @@ static void save_changes(Db *db, const Subject *subject)
 void subject_save(Db *db, const Subject *subject)
 {
     Track track = subject->work.track;
+    /* Asked only now, since one batch may hold several of a family. */
+    bool tell_failure = subject->failure && !family_failure_is_told(db, track, subject->series);
+    bool tell_budget = subject->missed_budget && !family_budget_is_told(db, track, subject->series);
     standing_save(db, track, subject->standing);
     if (subject->changes) {
         save_changes(db, subject);
@@ -109,8 +111,10 @@ void subject_save(Db *db, const Subject *subject)
         if (heir)
             stale_add_series(db, track.project, &heir, 1);
     }
-    for (guint i = 0; i < subject->alerts->len; i++)
-        alert_add(db, track.project, subject->alerts->pdata[i]);
+    if (tell_failure)
+        alert_add(db, track.project, subject->failure);
+    if (tell_budget)
+        alert_add(db, track.project, subject->missed_budget);
 }
 
 void subject_free(Subject *subject)
@@ -119,6 +123,7 @@ void subject_free(Subject *subject)
     g_free(subject->branch);
     g_clear_pointer(&subject->changes, g_ptr_array_unref);
     standing_free(subject->standing);
-    g_ptr_array_unref(subject->alerts);
+    g_clear_pointer(&subject->failure, alert_free);
+    g_clear_pointer(&subject->missed_budget, alert_free);
     g_free(subject);
 }

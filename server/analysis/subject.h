@@ -24,13 +24,13 @@ typedef struct {
 
     /* What is to be written. */
     GPtrArray *changes;
-    Standing *standing; /* NULL when the track has no points */
-    GPtrArray *alerts;  /* other than those of changes */
+    Standing *standing;             /* NULL when the track has no points */
+    Alert *failure, *missed_budget; /* NULL unless new to this series */
 } Subject;
 
 static inline double subject_smallest(const Subject *subject)
 {
-    return subject->setting.smallest_change > 0 ? subject->setting.smallest_change : STEPS_DEFAULT_SMALLEST;
+    return subject->setting.smallest_change > 0 ? subject->setting.smallest_change : DEFAULT_SMALLEST_CHANGE;
 }
 
 static inline bool subject_is_arrival(const Subject *subject, const Point *point)

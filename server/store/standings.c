@@ -88,6 +88,29 @@ GPtrArray *standings_list(Db *db, int64_t project, int64_t branch)
     return list;
 }
 
+/* Of results at one commit, those in trouble count first. */
+#define FAMILY_NEWEST(trouble)                                                                                         \
+    "SELECT CASE WHEN " trouble " THEN 1 ELSE 0 END AS troubled FROM series s CROSS JOIN standings t "                 \
+    "WHERE s.project_id = ?1 AND s.benchmark = ?2 AND s.merged_into IS NULL AND s.params = ?3 AND s.metric = ?4 "      \
+    "AND s.unit = ?5 AND s.testbed = ?6 AND s.archived = 0 AND t.project_id = ?1 AND t.branch_id = ?7 "                \
+    "AND t.series_id = s.id ORDER BY t.position DESC, troubled DESC LIMIT 1"
+
+static bool ask_of_family(Db *db, const char *query, Track track, const Series *series)
+{
+    return db_scalar(db, query, track.project, series->benchmark, series->params, series->metric, series->unit,
+                     series->testbed, track.branch);
+}
+
+bool family_failure_is_told(Db *db, Track track, const Series *series)
+{
+    return ask_of_family(db, FAMILY_NEWEST("t.error IS NOT NULL AND t.imported = 0"), track, series);
+}
+
+bool family_budget_is_told(Db *db, Track track, const Series *series)
+{
+    return ask_of_family(db, FAMILY_NEWEST("t.budget_told = 1"), track, series);
+}
+
 static GArray *series_matching(Db *db, int64_t project, int64_t branch, const char *pattern)
 {
     GArray *ids = g_array_new(false, false, sizeof(int64_t));

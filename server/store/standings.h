@@ -37,6 +37,11 @@ void standing_save(Db *db, Track track, const Standing *standing);
 /* The Standings of a branch's live series that are not archived, in the order of the series' ids. */
 GPtrArray *standings_list(Db *db, int64_t project, int64_t branch);
 
+/* Whether the newest result of a series' family, on any CPU model of its testbed, is a failure that has been told; and
+ * whether it is under a missed budget that has been told. */
+bool family_failure_is_told(Db *db, Track track, const Series *series);
+bool family_budget_is_told(Db *db, Track track, const Series *series);
+
 /* Has analysis look again at the newest result of each benchmark that matches a name or glob. Call it when a budget
  * comes or goes. The project is locked. */
 void standings_queue(Db *db, int64_t project, const char *pattern);

@@ -96,3 +96,24 @@ def test_the_overview_pages(server):
     rest = server.get("overview", cursor=first["next"])
     assert [row["benchmark"] for row in first["rows"] + rest["rows"]] == list("abcde") and rest["next"] is None
     assert server.get("overview", branch="nothing")["rows"] == []
+
+
+@pytest.mark.parametrize("kind, trouble", [("failed", {"error": "crashed"}), ("budget", list(range(2000, 2400)))])
+def test_trouble_on_several_cpu_models_is_told_once(server, kind, trouble):
+    def post(index, outcome, cpus):
+        for cpu in cpus:
+            post_commit(server, index, {"decode": outcome}, machine={"cpu": cpu})
+        return len(alerts(server, kind))
+
+    sound = list(range(500, 900))
+    post(0, sound, "ABC")
+    server.request("POST", "budgets", {"benchmark": "decode", "percentile": 99, "limit": 1000})
+    assert [post(1, trouble, "AB"), post(2, trouble, "C"), post(3, trouble, "D")] == [1, 1, 1]
+    assert [post(4, sound, "A"), post(5, trouble, "A")] == [1, 2]
+
+
+def test_a_modest_spike_tells_nobody_and_a_plain_step_is_told_by_its_third_run(server):
+    post_history(server, levels((30, 1000), (1, 1190), (10, 1000), (2, 1190)), one_by_one=True)
+    assert alerts(server, "change") == []
+    post_history(server, levels((30, 1000), (3, 1190)), benchmark="encode", one_by_one=True)
+    assert [alert["detail"]["commit"] for alert in alerts(server, "change")] == [commit(30)]

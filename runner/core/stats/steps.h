@@ -1,12 +1,12 @@
 /* Steps in a history of one figure. libm only, no shared state. docs/changes.md explains the method. */
 #pragma once
+#include "core/stats/noise.h"
 #include <stdbool.h>
 #include <stddef.h>
 
 #define STEPS_WINDOW 256 /* the most values that one call looks at; longer histories are read in windows */
 #define STEPS_SHORTEST 3 /* values at a new level before it counts as one */
 #define STEPS_MOST (STEPS_WINDOW / STEPS_SHORTEST)
-#define STEPS_DEFAULT_SMALLEST 0.02
 
 typedef struct {
     size_t at;            /* index of the first value at the new level */
