@@ -28,12 +28,13 @@ static bool judge_runs(Db *db, void *context, GError **error)
 /* The body is parsed outside the transaction, which a large one would otherwise hold open. */
 static bool post_check(Request *request, GError **error)
 {
+    bool same_job = false;
+    if (!query_bool(request, "same_job", &same_job, error))
+        return false;
     g_autoptr(GPtrArray) runs = run_parse_all(request->exchange->body, request->exchange->body_length, 0, error);
     if (!runs)
         return false;
-    Check check = {request->project, runs};
-    if (!query_bool(request, "same_job", &check.same_job, error))
-        return false;
+    Check check = {request->project, runs, same_job};
     bool judged = store_read(request->app->store, judge_runs, &check, error);
     g_autoptr(Report) report = check.report;
     if (!judged)
