@@ -102,7 +102,8 @@ def time_writes(connection):
     timings = {
         "check of 100": lambda: post(body(LONG - 1, range(CHECKED), "pull"), "/check"),
         "changes after a post of 100": lambda: then_changes(body(next(numbers), range(CHECKED))),
-        "changes after a backfill of 100": lambda: then_changes(body(LONG - 200, range(CHECKED), key=str(next(numbers)))),
+        "changes after a backfill of 100":
+            lambda: then_changes(body(LONG - 200, range(CHECKED), key=str(next(numbers)))),
         "post of 1": lambda: post(body(next(numbers), [1], name="long")),
         "post of 100": lambda: post(body(next(numbers), range(CHECKED))),
         "post of 5,000": lambda: post(body(next(numbers), range(SERIES))),
