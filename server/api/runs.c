@@ -45,9 +45,10 @@ static void receipt_encode(Request *request, const Receipt *receipt, guint count
     json_end_object(out);
 }
 
-static Run *read_run(const Exchange *exchange, GError **error)
+static Run *read_run(Exchange *exchange, GError **error)
 {
     g_autoptr(cJSON) document = json_parse(exchange->body, exchange->body_length, JSON_PACK, error);
+    exchange_free_body(exchange);
     return document ? run_decode(document, error) : NULL;
 }
 

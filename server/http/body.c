@@ -136,8 +136,9 @@ void body_end(Call *call)
     call->exchange.body_length = call->charged;
 }
 
-void body_free(Call *call)
+void exchange_free_body(Exchange *exchange)
 {
-    call->exchange.body = NULL;
-    release(call);
+    exchange->body = NULL;
+    exchange->body_length = 0;
+    release((Call *)exchange);
 }

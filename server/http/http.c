@@ -109,7 +109,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     body_end(call);
     if (!call->error)
         call_handle(server, call);
-    body_free(call);
+    exchange_free_body(&call->exchange);
     enum MHD_Result result = reply_send(call);
     connection_waits(server->connections, connection, call->response_length);
     return result;
@@ -126,7 +126,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
                             (double)(g_get_monotonic_time() - call->started) / G_USEC_PER_SEC);
     server->active -= call->is_active;
     connection_waits(server->connections, connection, 0);
-    body_free(call);
+    exchange_free_body(&call->exchange);
     if (call->response)
         MHD_destroy_response(call->response);
     g_ptr_array_unref(call->query);

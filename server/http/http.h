@@ -55,6 +55,8 @@ const char *exchange_query(const Exchange *exchange, const char *name);
 /* Every value of a repeated query parameter. The caller frees the list. */
 GStrv exchange_query_all(const Exchange *exchange, const char *name);
 bool exchange_accepts_gzip(const Exchange *exchange);
+/* Frees the body ahead of the reply, once it has been read. */
+void exchange_free_body(Exchange *exchange);
 
 /* Adds a header, or replaces a default one. A value with a line break in it is dropped. */
 void reply_header(Exchange *exchange, const char *name, const char *value);

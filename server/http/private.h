@@ -32,7 +32,6 @@ bool call_read_query(Call *call, GError **error);
 void body_begin(Call *call);
 void body_add(Call *call, const char *data, size_t length);
 void body_end(Call *call);
-void body_free(Call *call);
 /* Whether to wait for the end of a refused body: a client that is still sending would else never see the reply. */
 bool body_is_worth_draining(const Call *call);
 
