@@ -39,7 +39,7 @@ static void check_summary(const double *values, size_t n)
 static void check_steps(const double *values, size_t n)
 {
     Steps found;
-    steps_find(values, n, STEPS_DEFAULT_SMALLEST, 0, &found);
+    steps_find(values, n, CREEP_SMALLEST, 0, &found);
     for (size_t i = 0; i < found.count; i++)
         g_assert_true(found.steps[i].at < n && found.steps[i].at > (i ? found.steps[i - 1].at : 0));
     Creep creep;
@@ -51,7 +51,7 @@ static void check_figures(const double *values, size_t n)
     check_summary(values, n);
     check_steps(values, MIN(n, STEPS_WINDOW));
     if (n > 1 && n <= MOST_PAIRED)
-        paired_compare(values, values + n / 2, n / 2, 0.5, STEPS_DEFAULT_SMALLEST);
+        paired_compare(values, values + n / 2, n / 2, 0.5, CREEP_SMALLEST);
 }
 
 /* As raw doubles, and as one small number a byte, which gives ties and steps. */
@@ -115,7 +115,7 @@ void fuzz_compare(const char *text, size_t length)
     if (!head)
         return;
     JsonWriter out = {0};
-    judge_budgets(&out, head);
+    judge_budgets(&out, head, NULL);
     check_written_report(&out);
     if (head->len < 2)
         return;
