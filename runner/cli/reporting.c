@@ -1,8 +1,8 @@
 /* Delivers a report. */
 #include "cli/reporting.h"
+#include "cli/forge.h"
 #include "cli/progress.h"
 #include "cli/publish.h"
-#include "client/forge.h"
 #include <sys/stat.h>
 
 #define SUMMARY_BYTES (1 << 20) /* GitHub drops a step's whole summary above this */

@@ -1,5 +1,5 @@
 /* Keeps one comment up to date on GitHub or GitLab. */
-#include "client/forge.h"
+#include "cli/forge.h"
 #include "client/http.h"
 
 #define GITHUB_COMMENT_CHARACTERS 65536
