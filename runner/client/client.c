@@ -1,7 +1,6 @@
 /* Calls to a Tailmark server's API. */
 #include "client/client.h"
 
-#define JSON_TYPE "application/json"
 #define PAGE_ITEMS 10000
 
 struct Client {
@@ -81,11 +80,10 @@ static bool is_repeatable(const char *method, const char *path)
     return !g_str_equal(method, "POST") || g_str_equal(path, "runs") || g_str_has_prefix(path, "check");
 }
 
-static cJSON *exchange(Client *client, const char *path, HttpRequest request, const char *content_type, GError **error)
+static cJSON *exchange(Client *client, const char *path, HttpRequest request, GError **error)
 {
     g_autofree char *url = client_url(client, path);
-    g_autofree char *type = g_strconcat("Content-Type: ", content_type, NULL);
-    char *headers[] = {type, client->authorization, NULL};
+    char *headers[] = {"Content-Type: application/json", client->authorization, NULL};
     request.url = url;
     request.headers = headers;
     request.repeatable = is_repeatable(request.method, path);
@@ -101,19 +99,13 @@ static cJSON *exchange(Client *client, const char *path, HttpRequest request, co
 
 cJSON *client_call(Client *client, const char *method, const char *path, const char *json_body, GError **error)
 {
-    return exchange(client, path, (HttpRequest){.method = method, .body = json_body}, JSON_TYPE, error);
+    return exchange(client, path, (HttpRequest){.method = method, .body = json_body}, error);
 }
 
 bool client_download(Client *client, const char *method, const char *path, FILE *to, GError **error)
 {
-    g_autoptr(cJSON) done = exchange(client, path, (HttpRequest){.method = method, .download = to}, JSON_TYPE, error);
+    g_autoptr(cJSON) done = exchange(client, path, (HttpRequest){.method = method, .download = to}, error);
     return done != NULL;
-}
-
-cJSON *client_upload(Client *client, const char *method, const char *path, FILE *from, const char *content_type,
-                     GError **error)
-{
-    return exchange(client, path, (HttpRequest){.method = method, .upload = from}, content_type, error);
 }
 
 cJSON *client_list(Client *client, const char *path, const char *member, size_t most, GError **error)

@@ -23,10 +23,6 @@ cJSON *client_list(Client *client, const char *path, const char *member, size_t 
 /* Streams a reply into `to`. After a failure `to` may hold the start of it. */
 bool client_download(Client *client, const char *method, const char *path, FILE *to, GError **error);
 
-/* Streams a regular file as the body. */
-cJSON *client_upload(Client *client, const char *method, const char *path, FILE *from, const char *content_type,
-                     GError **error);
-
 /* The whole address of a path: a page such as a reply's `url`, or a route. The caller frees it. */
 char *client_url(const Client *client, const char *path);
 

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
-#include <sys/stat.h>
 
 #define CONNECT_SECONDS 5L
 #define LEAST_SILENCE_SECONDS 10.0
@@ -90,7 +89,7 @@ void http_reply_clear(HttpReply *reply)
     *reply = (HttpReply){0};
 }
 
-bool http_succeeded(const HttpReply *reply)
+static bool succeeded(const HttpReply *reply)
 {
     return reply->status / 100 == 2;
 }
@@ -134,24 +133,11 @@ static size_t receive(char *bytes, size_t size, size_t length, void *context)
     return length;
 }
 
-static void set_body(CURL *handle, const HttpRequest *request)
-{
-    struct stat file;
-    if (request->upload && fstat(fileno(request->upload), &file) == 0) {
-        rewind(request->upload);
-        curl.easy_setopt(handle, CURLOPT_UPLOAD, 1L);
-        curl.easy_setopt(handle, CURLOPT_READDATA, request->upload);
-        curl.easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)file.st_size);
-    } else if (request->body || g_str_equal(request->method, "POST")) {
-        curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body ? request->body : "");
-    }
-}
-
 /* A request that moves no byte for this long is given up. */
 static long silence_seconds(const Http *http, const HttpRequest *request)
 {
-    bool streams = request->download || request->upload;
-    return lround(fmax(http->patience.busy_seconds, streams ? STREAM_SILENCE_SECONDS : LEAST_SILENCE_SECONDS));
+    return lround(
+        fmax(http->patience.busy_seconds, request->download ? STREAM_SILENCE_SECONDS : LEAST_SILENCE_SECONDS));
 }
 
 static void set_connection(const Http *http, const HttpRequest *request)
@@ -184,7 +170,8 @@ static void try_once(const Http *http, Attempt *attempt)
     for (char *const *line = request->headers; line && *line; line++)
         headers = curl.slist_append(headers, *line);
     set_connection(http, request);
-    set_body(handle, request);
+    if (request->body || g_str_equal(request->method, "POST"))
+        curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body ? request->body : "");
     curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
@@ -307,10 +294,10 @@ static void fail_reply(const HttpReply *reply, const cJSON *problem, GError **er
 
 cJSON *http_reply_json(const HttpReply *reply, GError **error)
 {
-    if (http_succeeded(reply) && reply->body->len == 0)
+    if (succeeded(reply) && reply->body->len == 0)
         return cJSON_CreateObject();
     g_autoptr(cJSON) json = json_parse(reply->body->str, reply->body->len, JSON_UNBOUNDED, NULL);
-    if (!http_succeeded(reply)) {
+    if (!succeeded(reply)) {
         fail_reply(reply, json, error);
         return NULL;
     }

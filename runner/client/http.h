@@ -16,7 +16,6 @@ typedef struct {
     const char *method, *url;
     char *const *headers; /* "Name: value" lines, ended by NULL */
     const char *body;     /* or NULL */
-    FILE *upload;         /* a regular file to send, from its start, in place of `body` */
     FILE *download;       /* receives a 2xx reply in place of HttpReply.body */
     bool repeatable;      /* harmless to send again when nobody knows whether it arrived */
 } HttpRequest;
@@ -43,8 +42,6 @@ void http_set_patience(Http *http, Patience patience, void (*on_wait)(const char
 /* Sends a request, with back-off and Retry-After, and fills *reply, which starts as {0}. True when a reply came,
  * whatever its status; otherwise the error is ERROR_UNAVAILABLE or, for what waiting cannot cure, ERROR_INTERNAL. */
 bool http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError **error);
-
-bool http_succeeded(const HttpReply *reply);
 
 /* The JSON of a 2xx reply, or an empty object when it has no body. Any other reply is an error whose code is the status
  * and whose message is the reply's `detail` or `message`. */

@@ -198,7 +198,7 @@ static bool copy_snapshot(Db *from, void *context, GError **error)
     return ok;
 }
 
-bool store_copy(Store *source, const char *target, Copied *copied, GError **error)
+static bool copy_store(Store *source, const char *target, Copied *copied, GError **error)
 {
     return store_read(source, copy_snapshot, &(Copy){.target = target, .copied = copied}, error);
 }
@@ -206,14 +206,14 @@ bool store_copy(Store *source, const char *target, Copied *copied, GError **erro
 bool store_copy_from(const char *source, const char *target, Copied *copied, GError **error)
 {
     g_autoptr(Store) store = store_open_existing(source, error);
-    return store && store_copy(store, target, copied, error);
+    return store && copy_store(store, target, copied, error);
 }
 
 static int backup_in(Store *store, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, "backup.db", NULL);
     int descriptor = -1;
-    if (store_copy(store, path, &(Copied){0}, error) && (descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+    if (copy_store(store, path, &(Copied){0}, error) && (descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
         g_set_error(error, TAILMARK_ERROR, ERROR_INTERNAL, "cannot read %s: %s", path, g_strerror(errno));
     for (const char *const *end = (const char *const[]){"", "-journal", "-wal", "-shm", NULL}; *end; end++) {
         g_autofree char *file = g_strconcat(path, *end, NULL);
