@@ -94,7 +94,7 @@ static bool is_of_type(const char *line, size_t length, const char *type)
     g_autoptr(cJSON) object = length <= LIMIT_METADATA_BYTES && !strstr(line, "\"results\":")
                                   ? json_parse(line, length, JSON_STRICT, NULL)
                                   : NULL;
-    return g_strcmp0(json_get_string(object, "type"), type) == 0;
+    return json_has_string(object, "type", type);
 }
 
 static bool take_line(Importer *importer, const char *line, size_t length, GError **error)

@@ -161,7 +161,7 @@ static void add_point(TextTable *table, const cJSON *point, const char *unit, bo
 {
     double n = json_get_number(point, "n");
     bool hide_tail = n > 0 && summary_is_few_rounds(&(Summary){.n = (size_t)n});
-    bool calls = g_strcmp0(json_get_string(point, "sample_kind"), "summary") != 0;
+    bool calls = !json_has_string(point, "sample_kind", "summary");
     bool marked = calls && !hide_tail && n > 0 && !cJSON_IsTrue(json_get(point, "tail_is_trustworthy"));
     g_autofree char *p99 = g_strconcat(quantity_format(hide_tail ? NAN : json_get_number(point, "p99"), unit).text,
                                        marked ? "?" : " ", NULL);

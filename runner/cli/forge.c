@@ -84,8 +84,7 @@ static bool is_own(const Api *api, const cJSON *comment, const cJSON *self)
 {
     const cJSON *author = json_get(comment, api->author_key);
     const char *name = json_get_string(self, api->name_key);
-    return name ? g_strcmp0(json_get_string(author, api->name_key), name) == 0
-                : g_strcmp0(json_get_string(author, "type"), "User") != 0;
+    return name ? json_has_string(author, api->name_key, name) : !json_has_string(author, "type", "User");
 }
 
 /* Sets *url to the comment's own, if there is one. */

@@ -164,7 +164,7 @@ static void tell_local(Client *client, const Run *run, const cJSON *reply)
 
 static void tell_posted(const Destination *destination, const Run *run, const cJSON *reply)
 {
-    if (g_strcmp0(json_get_string(reply, "branch"), LOCAL_BRANCH) == 0)
+    if (json_has_string(reply, "branch", LOCAL_BRANCH))
         tell_local(destination->client, run, reply);
     progress_clear();
     if (destination->links_to_stdout)

@@ -19,11 +19,6 @@ static const Unit *find_unit(const char *name)
     return unit_find(name);
 }
 
-static bool is_time(const Unit *unit)
-{
-    return unit && g_str_equal(unit->stored, "ns");
-}
-
 static bool means_call(const char *word)
 {
     static const char *const words[] = {"op", "ops", "iter", "iters", "iteration", "iterations", "call", NULL};
@@ -41,13 +36,13 @@ static Scale *scale_new(const char *written)
     } else if (slash) {
         g_autofree char *counted = g_strndup(above, slash - above);
         const Unit *below = find_unit(slash + 1 + strspn(slash + 1, " "));
-        scale->per = means_call(counted) && is_time(below) ? below : NULL;
+        scale->per = means_call(counted) && unit_is_time(below) ? below : NULL;
     }
     scale->known = find_unit(g_strchomp(above));
     scale->unit = fit_name(g_strdup(scale->known ? scale->known->stored : above), LIMIT_LABEL_BYTES);
     if (!scale->unit)
         scale->unit = g_strdup("count");
-    if (scale->per || is_time(scale->known))
+    if (scale->per || unit_is_time(scale->known))
         scale->main_metric = g_strdup("time");
     else
         scale->main_metric = g_strdup(scale->known ? "size" : scale->unit);
@@ -84,11 +79,12 @@ Better scale_guess_better(const char *benchmark, const char *metric, const char 
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_auto(GStrv) words = g_strsplit_set(lower, " -_./:()", -1);
     const char *slash = strrchr(unit, '/');
-    bool higher = slash && is_time(find_unit(slash + 1));
+    bool higher = slash && unit_is_time(find_unit(slash + 1));
     for (char **word = words; *word; word++) {
         if (g_strv_contains(bad, *word))
             return BETTER_LOWER;
-        higher |= g_strv_contains(good, *word) || (g_str_equal(*word, "per") && word[1] && is_time(find_unit(word[1])));
+        higher |=
+            g_strv_contains(good, *word) || (g_str_equal(*word, "per") && word[1] && unit_is_time(find_unit(word[1])));
     }
     return higher ? BETTER_HIGHER : BETTER_LOWER;
 }

@@ -143,7 +143,7 @@ static void read_github_event(Ci *ci, const cJSON *event)
         offer(&ci->branch, json_get_string(cause, "head_branch"));
         ci->fork = is_other_repository(json_get(cause, "head_repository"), event);
         /* A push lists the pull requests that start from its branch too. */
-        if (g_strcmp0(json_get_string(cause, "event"), "pull_request") == 0)
+        if (json_has_string(cause, "event", "pull_request"))
             read_github_pull(ci, cJSON_GetArrayItem(json_get(cause, "pull_requests"), 0));
     }
 }

@@ -32,7 +32,7 @@ bool parse_duration(const char *what, const char *text, double *ns, GError **err
     bool minutes = g_str_equal(name, "m") || g_str_equal(name, "min"), hours = g_str_equal(name, "h");
     const Unit *unit = unit_find(!*name || minutes || hours ? "s" : name);
     double converted = unit ? unit_convert(unit, value) * (hours ? 3600 : minutes ? 60 : 1) : NAN;
-    if (!unit || !isfinite(converted) || !g_str_equal(unit->stored, "ns"))
+    if (!unit_is_time(unit) || !isfinite(converted))
         return fail(error, ERROR_INVALID, "%s: must be a time above zero, such as 500ms, 30s or 2min, not '%s'", what,
                     text);
     *ns = converted;

@@ -3,7 +3,6 @@
 #include <float.h>
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
 
 static const struct {
     Unit unit;
@@ -33,6 +32,11 @@ const Unit *unit_find(const char *name)
             if ((units[i].exact_case ? strcmp(name, *known) : g_ascii_strcasecmp(name, *known)) == 0)
                 return &units[i].unit;
     return NULL;
+}
+
+bool unit_is_time(const Unit *unit)
+{
+    return unit && g_str_equal(unit->stored, "ns");
 }
 
 double unit_convert(const Unit *unit, double value)

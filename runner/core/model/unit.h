@@ -1,5 +1,6 @@
 /* Known units, and conversion to the stored ones. */
 #pragma once
+#include <stdbool.h>
 
 typedef struct {
     const char *stored; /* "ns" or "bytes" */
@@ -8,6 +9,9 @@ typedef struct {
 
 /* Finds a unit of time ("ms", "µs", "Seconds") or size ("KiB", "MB"). NULL for any other. */
 const Unit *unit_find(const char *name);
+
+/* False for NULL. */
+bool unit_is_time(const Unit *unit);
 
 /* Converts to the stored unit, so that a short decimal stays one: 1.04 ms is exactly 1040000 ns. */
 double unit_convert(const Unit *unit, double value);

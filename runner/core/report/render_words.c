@@ -13,26 +13,21 @@ static const char *text_of(const cJSON *object, const char *key)
     return text ? text : "";
 }
 
-static bool has_text(const cJSON *object, const char *key, const char *text)
-{
-    return g_str_equal(text_of(object, key), text);
-}
-
 RowState row_state(const cJSON *row)
 {
-    if (has_text(row, "verdict", "regressed"))
+    if (json_has_string(row, "verdict", "regressed"))
         return cJSON_IsTrue(json_get(row, "accepted")) ? ROW_ACCEPTED : ROW_REGRESSED;
     if (json_get_string(row, "error"))
         return ROW_FAILED;
-    if (has_text(row, "verdict", "inconclusive"))
+    if (json_has_string(row, "verdict", "inconclusive"))
         return ROW_INCONCLUSIVE;
-    if (has_text(row, "verdict", "improved"))
+    if (json_has_string(row, "verdict", "improved"))
         return ROW_IMPROVED;
-    if (has_text(json_get(row, "budget"), "verdict", "met"))
+    if (json_has_string(json_get(row, "budget"), "verdict", "met"))
         return ROW_BUDGET_MET;
-    if (has_text(json_get(row, "budget"), "verdict", "unproven"))
+    if (json_has_string(json_get(row, "budget"), "verdict", "unproven"))
         return ROW_INCONCLUSIVE;
-    return has_text(row, "verdict", "pass") ? ROW_UNCHANGED : ROW_NO_BASELINE;
+    return json_has_string(row, "verdict", "pass") ? ROW_UNCHANGED : ROW_NO_BASELINE;
 }
 
 const char *row_state_name(RowState state)
@@ -76,7 +71,7 @@ GPtrArray *report_context(const cJSON *report)
     if (placed || *reason)
         add_line(lines, "Baseline: %s%s%.12s%s%s%s", branch, *branch && *commit ? " at " : "", commit,
                  placed && *reason ? " (" : "", reason, placed && *reason ? ")" : "");
-    if (cJSON_IsObject(suite) && !has_text(suite, "verdict", "pass"))
+    if (cJSON_IsObject(suite) && !json_has_string(suite, "verdict", "pass"))
         add_line(lines, "All benchmarks together: %s, %s", change_format(json_get_number(suite, "ratio")).text,
                  text_of(suite, "verdict"));
     return lines;
@@ -168,7 +163,7 @@ static void add_statistic(RowWords *words, const cJSON *statistic, const char *u
     Quantity base = quantity_format(json_get_number(statistic, "base"), unit);
     Quantity value = quantity_format(json_get_number(statistic, "value"), unit);
     Quantity change = change_format(json_get_number(statistic, "ratio")), interval = interval_words(statistic);
-    if (has_text(statistic, "name", words->statistic)) {
+    if (json_has_string(statistic, "name", words->statistic)) {
         words->base = base;
         words->value = value;
         words->change = change;

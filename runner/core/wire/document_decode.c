@@ -143,7 +143,7 @@ static bool decode_unit(cJSON *object, bool in_ms, Result *result, GError **erro
         unit = g_strdup(in_ms ? "ms" : g_strcmp0(metric, "peak_rss") == 0 ? "bytes" : "ns");
 
     const Unit *known = unit_find(unit);
-    bool is_time = known && g_str_equal(known->stored, "ns");
+    bool is_time = unit_is_time(known);
     if (!metric)
         metric = g_strdup(known && !is_time ? "size" : "time");
     if (g_str_equal(metric, "time") && !is_time)

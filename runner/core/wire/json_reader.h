@@ -47,6 +47,8 @@ char *json_display(const cJSON *node);
 cJSON *json_get(const cJSON *object, const char *key);
 const char *json_get_string(const cJSON *object, const char *key);
 double json_get_number(const cJSON *object, const char *key);
+/* Whether the member is the string `text`. */
+bool json_has_string(const cJSON *object, const char *key, const char *text);
 
 /* Sets or replaces a member, creating *object if it is NULL. Takes over `value`; NULL sets nothing. */
 void json_set(cJSON **object, const char *key, cJSON *value);

@@ -104,6 +104,12 @@ const char *json_get_string(const cJSON *object, const char *key)
     return cJSON_GetStringValue(json_get(object, key));
 }
 
+bool json_has_string(const cJSON *object, const char *key, const char *text)
+{
+    const char *found = json_get_string(object, key);
+    return found && g_str_equal(found, text);
+}
+
 double json_get_number(const cJSON *object, const char *key)
 {
     return cJSON_GetNumberValue(json_get(object, key));

@@ -29,7 +29,7 @@ static Entry *new_entry(Import *import, const char *id, const cJSON *description
 
 static void read_message(Import *import, const cJSON *message)
 {
-    if (g_strcmp0(json_get_string(message, "reason"), "benchmark-complete") == 0)
+    if (json_has_string(message, "reason", "benchmark-complete"))
         read_batches(new_entry(import, json_get_string(message, "id"), message), json_get_string(message, "unit"),
                      json_get(message, "measured_values"), json_get(message, "iteration_count"));
 }

@@ -76,7 +76,7 @@ static Figure figure_of(const char *title)
 
 static bool is_time(const char *unit)
 {
-    return unit && g_str_equal(unit_find(unit)->stored, "ns");
+    return unit && unit_is_time(unit_find(unit));
 }
 
 /* How fit a column is to be the main one: 0 for one that holds no values. */

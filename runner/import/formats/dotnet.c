@@ -62,17 +62,12 @@ static void read_job(Entry *entry, const cJSON *benchmark)
         json_set_string(&entry->params, "job", stable);
 }
 
-static bool has_text(const cJSON *object, const char *key, const char *text)
-{
-    return g_strcmp0(json_get_string(object, key), text) == 0;
-}
-
 static void read_times(Entry *entry, const cJSON *benchmark)
 {
     const cJSON *statistics = json_get(benchmark, "Statistics"), *row;
     size_t n = 0;
     cJSON_ArrayForEach (row, json_get(benchmark, "Measurements")) {
-        if (!has_text(row, "IterationMode", "Workload") || !has_text(row, "IterationStage", "Result"))
+        if (!json_has_string(row, "IterationMode", "Workload") || !json_has_string(row, "IterationStage", "Result"))
             continue;
         double calls = json_get_number(row, "Operations");
         entry_add(entry, MAIN_METRIC, "ns", json_get_number(row, "Nanoseconds") / calls, kind_of_batch(calls));

@@ -74,7 +74,7 @@ static void read_figures(Entry *entry, const cJSON *row, SampleKind kind)
 
 static bool is_aggregate(const cJSON *row)
 {
-    return g_strcmp0(json_get_string(row, "run_type"), "aggregate") == 0;
+    return json_has_string(row, "run_type", "aggregate");
 }
 
 char *google_aggregate_ending(const char *name)
@@ -99,7 +99,7 @@ static void read_row(Import *import, const cJSON *row)
 {
     if (is_unmarked_aggregate(import, row))
         return;
-    if (is_aggregate(row) && g_strcmp0(json_get_string(row, "aggregate_name"), "median") != 0)
+    if (is_aggregate(row) && !json_has_string(row, "aggregate_name", "median"))
         return;
     /* A benchmark registered twice under one name is two families. */
     char family[NUMBER_TEXT_SIZE] = "";
