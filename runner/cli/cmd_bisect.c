@@ -13,7 +13,7 @@
 #define FEWEST_USEFUL_PAIRS 8
 
 /* A tail needs many more pairs for an interval of any use. */
-static const int usual_pairs[REPORT_STATISTICS] = {50, 400, 2000};
+static const int usual_pairs[STATISTIC_COUNT] = {50, 400, 2000};
 
 typedef struct {
     size_t at;
@@ -27,7 +27,7 @@ typedef struct {
     gboolean json;
 
     Line line;
-    ReportStatistic statistic;
+    Statistic statistic;
     bool seeks_improvement;
     Bisection bisection;
     Kept kept[KEPT_BUILDS]; /* the most recently used first */
@@ -213,9 +213,9 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
         !(bisect->change ? read_change(bisect, error) : line_between(arguments[0], arguments[1], &bisect->line, error)))
         return false;
     if (!bisect->statistic_name)
-        bisect->statistic_name = g_strdup(report_statistic_names[REPORT_P50]);
-    while (g_strcmp0(bisect->statistic_name, report_statistic_names[bisect->statistic]) != 0)
-        if (++bisect->statistic == REPORT_STATISTICS)
+        bisect->statistic_name = g_strdup(statistic_names[STATISTIC_P50]);
+    while (g_strcmp0(bisect->statistic_name, statistic_names[bisect->statistic]) != 0)
+        if (++bisect->statistic == STATISTIC_COUNT)
             return fail(error, ERROR_INVALID, "--statistic: '%s' must be p50, p95 or p99", bisect->statistic_name);
     bisect->unusable = g_new0(bool, bisect->line.count);
     bisect->bisection = (Bisection){.count = bisect->line.count, .direction = 1, .probe = probe, .context = bisect};

@@ -9,7 +9,7 @@
 
 static void decide(PairedOutcome *outcome, Better better)
 {
-    for (ReportStatistic i = REPORT_P95; i < REPORT_STATISTICS; i++) {
+    for (Statistic i = STATISTIC_P95; i < STATISTIC_COUNT; i++) {
         Paired *paired = &outcome->statistics[i];
         if (paired->verdict != PAIRED_SLOWER)
             continue;
@@ -23,11 +23,11 @@ static void decide(PairedOutcome *outcome, Better better)
 
 PairedOutcome paired_judge(const Result *base, const Result *head)
 {
-    static const double quantiles[REPORT_STATISTICS] = {0.5, 0.95, 0.99};
+    static const double quantiles[STATISTIC_COUNT] = {0.5, 0.95, 0.99};
     size_t n = base->error || head->error ? 0 : head->n;
     size_t processes = (size_t)fmax(json_get_number(json_get(head->metadata, "observed"), "processes"), 1);
     PairedOutcome outcome = {.pairs = n};
-    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         outcome.statistics[i] =
             paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_PAIRED_CHANGE);
     decide(&outcome, BETTER_LOWER);
@@ -44,10 +44,10 @@ static Paired compare_figures(PairedFigures figures, size_t pairs, Better better
     return paired;
 }
 
-PairedOutcome paired_judge_figures(const PairedFigures figures[REPORT_STATISTICS], size_t pairs, Better better)
+PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, Better better)
 {
     PairedOutcome outcome = {.pairs = pairs};
-    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         outcome.statistics[i] = compare_figures(figures[i], pairs, better);
     decide(&outcome, better);
     return outcome;
@@ -60,9 +60,9 @@ static void fill_row(ReportRow *row, const Result *base, const Result *head, con
                                        [PAIRED_FASTER] = VERDICT_IMPROVED,
                                        [PAIRED_INCONCLUSIVE] = VERDICT_INCONCLUSIVE};
     Summary before = result_summary(base);
-    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++) {
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++) {
         Comparison *comparison = &row->statistics[i];
-        comparison->shown = i == REPORT_P50 || !isnan(outcome->statistics[i].ratio.value);
+        comparison->shown = i == STATISTIC_P50 || !isnan(outcome->statistics[i].ratio.value);
         comparison->base = report_statistic(&before, i).value;
         comparison->ratio = outcome->statistics[i].ratio;
         comparison->verdict = verdicts[outcome->statistics[i].verdict];

@@ -5,8 +5,8 @@
 #include "core/stats/paired.h"
 
 typedef struct {
-    Paired statistics[REPORT_STATISTICS]; /* a ratio is NAN where the pairs are too few */
-    ReportStatistic deciding;
+    Paired statistics[STATISTIC_COUNT]; /* a ratio is NAN where the pairs are too few */
+    Statistic deciding;
     PairedVerdict verdict;
     size_t pairs;
 } PairedOutcome;
@@ -20,7 +20,7 @@ typedef struct {
 } PairedFigures;
 
 /* The same from pairs of whole invocations. "Slower" means worse, whichever way that is. */
-PairedOutcome paired_judge_figures(const PairedFigures figures[REPORT_STATISTICS], size_t pairs, Better better);
+PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, Better better);
 
 /* Adds a row, which borrows `head` and `run`. `run` may be NULL. */
 ReportRow *paired_add_row(Report *report, const Run *run, const Result *base, const Result *head,

@@ -5,15 +5,15 @@
 #include "core/wire/quantity.h"
 #include <math.h>
 
-static double figure(const Result *result, ReportStatistic statistic)
+static double figure(const Result *result, Statistic statistic)
 {
     Summary summary = result_summary(result);
     return report_statistic(&summary, statistic).value;
 }
 
-static bool is_shown(const PairedOutcome *outcome, ReportStatistic statistic)
+static bool is_shown(const PairedOutcome *outcome, Statistic statistic)
 {
-    return statistic == REPORT_P50 || !isnan(outcome->statistics[statistic].ratio.value);
+    return statistic == STATISTIC_P50 || !isnan(outcome->statistics[statistic].ratio.value);
 }
 
 static char *ratio_text(double ratio)
@@ -22,15 +22,14 @@ static char *ratio_text(double ratio)
 }
 
 static void add_row(TextTable *table, const char *label, const Result *base, const Result *head,
-                    const PairedOutcome *outcome, ReportStatistic statistic)
+                    const PairedOutcome *outcome, Statistic statistic)
 {
     const Paired *paired = &outcome->statistics[statistic];
     g_autofree char *ratio = ratio_text(paired->ratio.value);
     g_autofree char *low = ratio_text(paired->ratio.low);
     g_autofree char *high = ratio_text(paired->ratio.high);
     g_autofree char *interval = g_strconcat(low, " to ", high, NULL);
-    text_table_add(table, label, report_statistic_names[statistic],
-                   quantity_format(figure(base, statistic), base->unit).text,
+    text_table_add(table, label, statistic_names[statistic], quantity_format(figure(base, statistic), base->unit).text,
                    quantity_format(figure(head, statistic), head->unit).text, ratio, interval,
                    head->error ? "FAILED" : paired_verdict_name(paired->verdict));
 }
@@ -42,8 +41,8 @@ static guint find_worst(const PairedRuns *runs, const PairedOutcome *outcomes)
     guint worst = 0;
     for (guint i = 1; i < runs->head->results->len; i++) {
         int worse_by = ranks[outcomes[i].verdict] - ranks[outcomes[worst].verdict];
-        if (worse_by > 0 || (worse_by == 0 && outcomes[i].statistics[REPORT_P50].ratio.value >
-                                                  outcomes[worst].statistics[REPORT_P50].ratio.value))
+        if (worse_by > 0 || (worse_by == 0 && outcomes[i].statistics[STATISTIC_P50].ratio.value >
+                                                  outcomes[worst].statistics[STATISTIC_P50].ratio.value))
             worst = i;
     }
     return worst;
@@ -70,7 +69,7 @@ static void show_conclusion(FILE *to, const Result *head, const PairedOutcome *o
                 is_time     ? paired_verdict_name(outcome->verdict)
                 : ratio > 1 ? "larger"
                             : "smaller",
-                fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", report_statistic_names[outcome->deciding], head->n);
+                fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", statistic_names[outcome->deciding], head->n);
 }
 
 static void show_counts(FILE *to, const PairedRuns *runs, const PairedOutcome *outcomes)
@@ -94,9 +93,10 @@ void paired_show(FILE *to, const PairedRuns *runs)
         g_autofree char *label = result_shown_label(head);
         if (!of_suites)
             fprintf(to, "A: %s\nB: %s\n", base_label, label);
-        for (ReportStatistic statistic = REPORT_P50; statistic < REPORT_STATISTICS; statistic++)
+        for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++)
             if (is_shown(&outcomes[i], statistic))
-                add_row(table, of_suites && statistic == REPORT_P50 ? label : "", base, head, &outcomes[i], statistic);
+                add_row(table, of_suites && statistic == STATISTIC_P50 ? label : "", base, head, &outcomes[i],
+                        statistic);
     }
     g_autofree char *text = text_table_render(table);
     fputs(text, to);
@@ -128,14 +128,14 @@ static void write_case(JsonWriter *out, const Result *base, const Result *head, 
     json_int(out, "pairs", (int64_t)head->n);
     json_string(out, "error", head->error);
     json_bool(out, "overridden", base->conditions.overridden || head->conditions.overridden);
-    write_ratio(out, outcome->verdict, outcome->statistics[REPORT_P50].ratio);
-    json_string(out, "statistic", report_statistic_names[outcome->deciding]);
+    write_ratio(out, outcome->verdict, outcome->statistics[STATISTIC_P50].ratio);
+    json_string(out, "statistic", statistic_names[outcome->deciding]);
     json_begin_array(out, "statistics");
-    for (ReportStatistic statistic = REPORT_P50; statistic < REPORT_STATISTICS; statistic++) {
+    for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++) {
         if (!is_shown(outcome, statistic))
             continue;
         json_begin_object(out, NULL);
-        json_string(out, "name", report_statistic_names[statistic]);
+        json_string(out, "name", statistic_names[statistic]);
         json_number(out, "a", figure(base, statistic));
         json_number(out, "b", figure(head, statistic));
         write_ratio(out, outcome->statistics[statistic].verdict, outcome->statistics[statistic].ratio);
@@ -155,8 +155,8 @@ void paired_show_json(FILE *to, const PairedRuns *runs)
     const PairedOutcome *worst = &outcomes[find_worst(runs, outcomes)];
     g_auto(JsonWriter) out = {0};
     json_begin_object(&out, NULL);
-    write_ratio(&out, worst->verdict, worst->statistics[REPORT_P50].ratio);
-    json_string(&out, "statistic", report_statistic_names[worst->deciding]);
+    write_ratio(&out, worst->verdict, worst->statistics[STATISTIC_P50].ratio);
+    json_string(&out, "statistic", statistic_names[worst->deciding]);
     json_begin_array(&out, "results");
     for (guint i = 0; i < runs->head->results->len; i++)
         write_case(&out, runs->base->results->pdata[i], runs->head->results->pdata[i], &outcomes[i]);

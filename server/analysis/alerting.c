@@ -30,7 +30,7 @@ void series_name_members(JsonWriter *out, const Series *series)
 
 void change_finding_members(JsonWriter *out, const Series *series, const Change *change)
 {
-    json_string(out, "statistic", change_statistic_names[change->statistic]);
+    json_string(out, "statistic", statistic_names[change->statistic]);
     json_string(out, "commit", change->commit);
     json_string(out, "previous_commit", change->previous_commit);
     json_number(out, "unmeasured", change->unmeasured < 0 ? NAN : (double)change->unmeasured);
@@ -93,7 +93,7 @@ static void append_differences(GString *text, const char *json)
 Alert *alert_of_change(const Subject *subject, const Change *change, int64_t id, int64_t group)
 {
     const Series *series = subject->series;
-    const char *statistic = change_statistic_names[change->statistic];
+    const char *statistic = statistic_names[change->statistic];
     Draft draft = draft_begin("change", group, subject->project, subject->branch, series, change->commit);
     g_string_append_printf(draft.text, "%s went from %s to %s", statistic,
                            quantity_format(change->before, series->unit).text,

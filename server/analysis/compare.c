@@ -30,9 +30,9 @@ static void index_side(GHashTable *sources, GArray *ids, const Side *side)
 static Point base_point(const ReportRow *base, const Source *source)
 {
     Point point = {.run = source->row->place.id, .digest.summary = row_reading(base, 0)->summary};
-    point.digest.summary.p50.value = base->statistics[REPORT_P50].value;
-    point.digest.summary.p95.value = base->statistics[REPORT_P95].value;
-    point.digest.summary.p99.value = base->statistics[REPORT_P99].value;
+    point.digest.summary.p50.value = base->statistics[STATISTIC_P50].value;
+    point.digest.summary.p95.value = base->statistics[STATISTIC_P95].value;
+    point.digest.summary.p99.value = base->statistics[STATISTIC_P99].value;
     return point;
 }
 

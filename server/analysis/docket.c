@@ -9,7 +9,7 @@ typedef struct {
     GateTrack track;
     JobValue *values; /* owns the track's past and repeats */
     ReportRow *row;
-    ReportStatistic statistic;
+    Statistic statistic;
 } Entry;
 
 struct Docket {
@@ -58,7 +58,7 @@ static const char *host_of(const Run *run)
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(run->machine, "host"));
 }
 
-static size_t add_repeats(JobValue *values, const ReportRow *row, ReportStatistic statistic)
+static size_t add_repeats(JobValue *values, const ReportRow *row, Statistic statistic)
 {
     const Reading *first = row_reading(row, 0);
     size_t count = 0;
@@ -74,8 +74,7 @@ static size_t add_repeats(JobValue *values, const ReportRow *row, ReportStatisti
     return count;
 }
 
-static void add_statistic(Docket *docket, ReportRow *row, ReportStatistic statistic, const GArray *points,
-                          GateTrack track)
+static void add_statistic(Docket *docket, ReportRow *row, Statistic statistic, const GArray *points, GateTrack track)
 {
     JobValue *values = g_new(JobValue, points->len + row->readings->len);
     double samples = 0;
@@ -93,7 +92,7 @@ static void add_statistic(Docket *docket, ReportRow *row, ReportStatistic statis
     track.now = values + track.past_count;
     /* A tail that the newest baseline lacks may have moved since it was last seen. */
     track.now_count = has_newest ? add_repeats(values + track.past_count, row, statistic) : 0;
-    track.is_tail = statistic != REPORT_P50;
+    track.is_tail = statistic != STATISTIC_P50;
     size_t n = row_reading(row, 0)->summary.n;
     track.thinness = n && track.past_count ? samples / track.past_count / n : 0;
     Entry entry = {track, values, row, statistic};
@@ -111,7 +110,7 @@ void docket_add(Docket *docket, ReportRow *row, const GArray *points, double sma
         .same_job = docket->kind == DOCKET_CHECK_SAME_JOB,
         .smallest = smallest,
     };
-    for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++)
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         if (row->statistics[statistic].shown)
             add_statistic(docket, row, statistic, points, track);
 }

@@ -60,7 +60,7 @@ static void mark_changes(Db *db, JsonWriter *out, Track track, const Series *ser
     g_autoptr(GPtrArray) changes = changes_list(db, track.project, &filter);
     for (guint i = changes->len; i-- > 0;) {
         const Change *change = changes->pdata[i];
-        g_autofree char *text = g_strdup_printf("%s %s from %s to %s", change_statistic_names[change->statistic],
+        g_autofree char *text = g_strdup_printf("%s %s from %s to %s", statistic_names[change->statistic],
                                                 direction_name(series, change->before, change->after),
                                                 quantity_format(change->before, series->unit).text,
                                                 quantity_format(change->after, series->unit).text);

@@ -57,7 +57,7 @@ static long distance_to(const Window *window, const Change *change, const Step *
 }
 
 /* The change that a step is. One of another statistic will do only if nothing else has claimed it. */
-static Change *find_match(const Reconciler *r, ShiftStatistic statistic, const Step *step, bool any_statistic)
+static Change *find_match(const Reconciler *r, Statistic statistic, const Step *step, bool any_statistic)
 {
     Change *best = NULL;
     long best_distance = LONG_MAX;
@@ -119,7 +119,7 @@ static void place_change(const Reconciler *r, Change *change, size_t at)
         change->unmeasured = count_unmeasured(r->db, project, change->commit, change->previous_commit);
 }
 
-static char *draw_picture(const Window *window, ShiftStatistic statistic, size_t at)
+static char *draw_picture(const Window *window, Statistic statistic, size_t at)
 {
     const double *values = window->values[statistic];
     size_t from = at > PICTURE_REACH ? at - PICTURE_REACH : 0, to = MIN(at + PICTURE_REACH, window->n);
@@ -135,7 +135,7 @@ static char *draw_picture(const Window *window, ShiftStatistic statistic, size_t
 }
 
 /* Describes a step in `change`, or with NULL in a new one. */
-static Change *record(Reconciler *r, Change *change, ShiftStatistic statistic, const Step *step)
+static Change *record(Reconciler *r, Change *change, Statistic statistic, const Step *step)
 {
     if (!change)
         g_ptr_array_add(r->subject->changes, change = g_new0(Change, 1));
@@ -158,7 +158,7 @@ static void find_shifts(const Reconciler *r, size_t from, size_t to, double caut
 }
 
 /* The search for steps lets any one point be a spike, so it gives a huge step little more credit than a large one. */
-static bool is_plain(const Window *window, ShiftStatistic statistic, const Step *step, size_t from)
+static bool is_plain(const Window *window, Statistic statistic, const Step *step, size_t from)
 {
     double logs[STEPS_WINDOW];
     size_t count = 0;
@@ -170,7 +170,7 @@ static bool is_plain(const Window *window, ShiftStatistic statistic, const Step 
 
 /* Every new point is another chance for noise to look like a step, and nobody can be un-told. So the younger a step,
  * the surer it has to be. */
-static bool is_worth_telling(const Reconciler *r, ShiftStatistic statistic, const Step *step, size_t from, size_t to)
+static bool is_worth_telling(const Reconciler *r, Statistic statistic, const Step *step, size_t from, size_t to)
 {
     size_t age = to - step->at;
     if (age < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
@@ -187,7 +187,7 @@ static bool is_worth_telling(const Reconciler *r, ShiftStatistic statistic, cons
     return false;
 }
 
-static void confirm(Reconciler *r, Change *change, ShiftStatistic statistic, const Step *step, size_t from, size_t to)
+static void confirm(Reconciler *r, Change *change, Statistic statistic, const Step *step, size_t from, size_t to)
 {
     change = record(r, change, statistic, step);
     change->visible = true;
@@ -238,7 +238,7 @@ static void withdraw_unmatched(const Reconciler *r)
 }
 
 /* Whether one statistic of the point at `at` is worse than those before it beyond doubt; if so, as a step. */
-static bool is_beyond_doubt(const Reconciler *r, ShiftStatistic statistic, size_t at, Step *step)
+static bool is_beyond_doubt(const Reconciler *r, Statistic statistic, size_t at, Step *step)
 {
     const double *values = r->window->values[statistic];
     double known[STEPS_WINDOW];
@@ -275,7 +275,7 @@ static void tell_early(Reconciler *r)
     if (!subject_is_arrival(r->subject, r->window->usable[newest]))
         return;
     Step step, earlier;
-    ShiftStatistic statistic = STATISTIC_P50;
+    Statistic statistic = STATISTIC_P50;
     if (!is_beyond_doubt(r, statistic, newest, &step) && !is_beyond_doubt(r, statistic = STATISTIC_P99, newest, &step))
         return;
     if (is_beyond_doubt(r, statistic, newest - 1, &earlier))

@@ -131,7 +131,7 @@ static void write_change(Export *export, const Series *series, const char *branc
     JsonWriter *out = begin_line(export, "change");
     series_encode(out, "series", series);
     json_string(out, "branch", branch);
-    json_string(out, "statistic", change_statistic_names[change->statistic]);
+    json_string(out, "statistic", statistic_names[change->statistic]);
     json_string(out, "commit", change->commit);
     json_string(out, "previous_commit", change->previous_commit);
     json_time(out, "time", change->place.time);

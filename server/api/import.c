@@ -179,19 +179,17 @@ static bool take_archived(Import *import, cJSON *members, GError **error)
 
 static bool read_change(cJSON *members, Change *change, GError **error)
 {
-    const char *const *names = change_statistic_names;
     const cJSON *differences = json_get(members, "differences"), *picture = json_get(members, "picture");
     int statistic = 0;
-    bool ok =
-        field_choice(members, "statistic", (const char *[]){names[0], names[1], names[2], NULL}, &statistic, error) &&
-        field_name(members, "commit", LIMIT_LABEL_BYTES, &change->commit, error) &&
-        field_name(members, "previous_commit", LIMIT_LABEL_BYTES, &change->previous_commit, error) &&
-        field_time(members, "time", &change->place.time, error) && require(change->place.time, "time", error) &&
-        field_number(members, "before", -DBL_MAX, DBL_MAX, &change->before, error) &&
-        field_number(members, "after", -DBL_MAX, DBL_MAX, &change->after, error) &&
-        require(cJSON_IsArray(differences), "differences", error) &&
-        require(cJSON_IsArray(json_get(picture, "values")), "picture.values", error);
-    change->statistic = (ShiftStatistic)statistic;
+    bool ok = field_choice(members, "statistic", statistic_names, &statistic, error) &&
+              field_name(members, "commit", LIMIT_LABEL_BYTES, &change->commit, error) &&
+              field_name(members, "previous_commit", LIMIT_LABEL_BYTES, &change->previous_commit, error) &&
+              field_time(members, "time", &change->place.time, error) && require(change->place.time, "time", error) &&
+              field_number(members, "before", -DBL_MAX, DBL_MAX, &change->before, error) &&
+              field_number(members, "after", -DBL_MAX, DBL_MAX, &change->after, error) &&
+              require(cJSON_IsArray(differences), "differences", error) &&
+              require(cJSON_IsArray(json_get(picture, "values")), "picture.values", error);
+    change->statistic = (Statistic)statistic;
     change->differences = json_print(differences);
     change->picture = json_print(picture);
     change->unmeasured = -1;

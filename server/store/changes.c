@@ -19,8 +19,6 @@
     "FROM changes m CROSS JOIN series o WHERE m.project_id = ?1 AND o.project_id = ?1 AND o.id = m.series_id "         \
     "AND m.visible = 1 AND o.archived = 0 "
 
-const char *const change_statistic_names[STATISTIC_COUNT] = {"p50", "p95", "p99"};
-
 void change_free(Change *change)
 {
     if (!change)

@@ -8,7 +8,7 @@
 typedef struct {
     int64_t id, group; /* 0 until stored */
     int64_t branch;
-    ShiftStatistic statistic;
+    Statistic statistic;
     Place place;
     int64_t previous_result;
     char *commit, *previous_commit;
@@ -28,8 +28,6 @@ typedef struct {
 
 void change_free(Change *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
-
-extern const char *const change_statistic_names[STATISTIC_COUNT];
 
 static inline bool is_regression(const Series *series, double before, double after)
 {

@@ -33,7 +33,7 @@ static PairedVerdict leaning_of(const Pairing *pairing)
         return PAIRED_SAME;
     if (pairing->outcome.verdict != PAIRED_INCONCLUSIVE)
         return pairing->outcome.verdict;
-    Estimate ratio = pairing->outcome.statistics[REPORT_P50].ratio;
+    Estimate ratio = pairing->outcome.statistics[STATISTIC_P50].ratio;
     double smallest = 1 + SMALLEST_PAIRED_CHANGE;
     bool worse = pairing->head->better == BETTER_LOWER ? ratio.value > smallest : ratio.value < 1 / smallest;
     return worse ? PAIRED_SLOWER : PAIRED_SAME;
@@ -103,7 +103,7 @@ static void add_row(Report *report, const Suspect *suspect, int needed)
 {
     PairedOutcome outcome = suspect->shown->outcome;
     bool unproven = is_change(outcome.verdict) && (outcome.verdict != suspect->leaning || suspect->proofs < needed);
-    for (ReportStatistic i = REPORT_P50; unproven && i < REPORT_STATISTICS; i++)
+    for (Statistic i = STATISTIC_P50; unproven && i < STATISTIC_COUNT; i++)
         if (is_change(outcome.statistics[i].verdict))
             outcome.verdict = outcome.statistics[i].verdict = PAIRED_INCONCLUSIVE;
     ReportRow *row = paired_add_row(report, NULL, suspect->shown->base, suspect->shown->head, &outcome);

@@ -12,8 +12,8 @@
 
 /* What one side's invocations of a harness gave for one benchmark. */
 typedef struct {
-    Result *pooled;                     /* the first result, with the samples of the others */
-    GArray *figures[REPORT_STATISTICS]; /* one for each invocation that had it */
+    Result *pooled;                   /* the first result, with the samples of the others */
+    GArray *figures[STATISTIC_COUNT]; /* one for each invocation that had it */
 } Tally;
 
 typedef struct {
@@ -86,7 +86,7 @@ static void tally_free(void *data)
 {
     Tally *tally = data;
     g_clear_pointer(&tally->pooled, result_free);
-    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         g_array_unref(tally->figures[i]);
     g_free(tally);
 }
@@ -112,7 +112,7 @@ static Tally *find_tally(HarnessSide *side, const Result *result)
     Tally *tally = g_hash_table_lookup(side->by_identity, identity);
     if (!tally) {
         g_ptr_array_add(side->tallies, tally = g_new0(Tally, 1));
-        for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+        for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
             tally->figures[i] = g_array_new(false, false, sizeof(double));
     }
     g_hash_table_insert(side->by_identity, identity, tally);
@@ -148,7 +148,7 @@ static bool invoke(HarnessSide *side, GError **error)
     for (guint i = 0; i < report->rows->len; i++) {
         const ReportRow *row = report->rows->pdata[i];
         Tally *tally = find_tally(side, row->result);
-        for (ReportStatistic statistic = REPORT_P50; statistic < REPORT_STATISTICS; statistic++)
+        for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++)
             if (row->statistics[statistic].shown)
                 g_array_append_val(tally->figures[statistic], row->statistics[statistic].value);
     }
@@ -161,30 +161,30 @@ static bool invoke(HarnessSide *side, GError **error)
     return true;
 }
 
-static double *figures_of(const Tally *tally, ReportStatistic statistic)
+static double *figures_of(const Tally *tally, Statistic statistic)
 {
     return (double *)(void *)tally->figures[statistic]->data;
 }
 
 static Result *take_pooled(Tally *tally)
 {
-    guint count = tally->figures[REPORT_P50]->len;
+    guint count = tally->figures[STATISTIC_P50]->len;
     if (!isnan(tally->pooled->value) && count)
-        tally->pooled->value = median_of(figures_of(tally, REPORT_P50), count);
+        tally->pooled->value = median_of(figures_of(tally, STATISTIC_P50), count);
     return g_steal_pointer(&tally->pooled);
 }
 
 static Pairing judge_tallies(Tally *base, Tally *head, size_t pairs)
 {
-    PairedFigures figures[REPORT_STATISTICS] = {0};
-    for (ReportStatistic i = REPORT_P50; i < REPORT_STATISTICS; i++)
+    PairedFigures figures[STATISTIC_COUNT] = {0};
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         if (base->figures[i]->len == pairs && head->figures[i]->len == pairs)
             figures[i] = (PairedFigures){figures_of(base, i), figures_of(head, i)};
     PairedOutcome outcome = paired_judge_figures(figures, pairs, head->pooled->better);
     Pairing pairing = {take_pooled(base), take_pooled(head), outcome};
     if (!pairing.head->error && pairing.base->error)
         pairing.head->error = g_strconcat("the other side failed: ", pairing.base->error, NULL);
-    if (!pairing.head->error && !figures[REPORT_P50].base)
+    if (!pairing.head->error && !figures[STATISTIC_P50].base)
         pairing.head->error = g_strdup("the harness did not report it once in every invocation");
     return pairing;
 }

@@ -11,7 +11,7 @@
 #define TAIL_ALLOWANCE 1.0
 
 /* Where a statistic may lie, over all of a side's repeats. A tail with no upper bound reaches infinity. */
-static Estimate side_range(const ReportRow *row, ReportStatistic statistic)
+static Estimate side_range(const ReportRow *row, Statistic statistic)
 {
     Estimate range = {row->statistics[statistic].value, INFINITY, -INFINITY};
     for (size_t i = 0; i < row->readings->len; i++) {
@@ -19,7 +19,7 @@ static Estimate side_range(const ReportRow *row, ReportStatistic statistic)
         Estimate estimate = report_statistic(summary, statistic);
         if (isnan(estimate.value))
             continue;
-        double unbounded = statistic == REPORT_P50 ? fmax(summary->max, estimate.value) : INFINITY;
+        double unbounded = statistic == STATISTIC_P50 ? fmax(summary->max, estimate.value) : INFINITY;
         range.low = fmin(range.low, isnan(estimate.low) ? fmin(summary->min, estimate.value) : estimate.low);
         range.high = fmax(range.high, isnan(estimate.high) ? unbounded : estimate.high);
     }
@@ -32,7 +32,7 @@ static bool exceeds(double value, double base, double share)
     return value - base > share * fabs(base);
 }
 
-static Verdict judge_ranges(Estimate base, Estimate head, ReportStatistic statistic, Better better, double smallest,
+static Verdict judge_ranges(Estimate base, Estimate head, Statistic statistic, Better better, double smallest,
                             double allowance)
 {
     if (exceeds(head.low, base.high, allowance))
@@ -40,14 +40,14 @@ static Verdict judge_ranges(Estimate base, Estimate head, ReportStatistic statis
     if (exceeds(base.low, head.high, allowance))
         return better == BETTER_LOWER ? VERDICT_IMPROVED : VERDICT_REGRESSED;
     bool moved;
-    if (statistic == REPORT_P50)
+    if (statistic == STATISTIC_P50)
         moved = exceeds(head.value, base.value, smallest) || exceeds(base.value, head.value, smallest);
     else
         moved = exceeds(head.low, isinf(base.high) ? 2 * base.value : base.high, fmax(smallest, TAIL_WORTH_A_LOOK));
     return moved ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
 }
 
-static void compare_statistic(ReportRow *row, const ReportRow *base_row, ReportStatistic statistic, double smallest)
+static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statistic statistic, double smallest)
 {
     Comparison *comparison = &row->statistics[statistic];
     if (!comparison->shown || !base_row->statistics[statistic].shown)
@@ -61,7 +61,7 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, ReportS
         comparison->ratio.high = isinf(head.high) ? NAN : head.high / base.low;
     }
     bool bare_time = row->result->kind == SAMPLE_SUMMARY && g_str_equal(row->result->unit, "ns");
-    double allowance = statistic != REPORT_P50 ? TAIL_ALLOWANCE : bare_time ? BARE_TIME_ALLOWANCE : MEDIAN_ALLOWANCE;
+    double allowance = statistic != STATISTIC_P50 ? TAIL_ALLOWANCE : bare_time ? BARE_TIME_ALLOWANCE : MEDIAN_ALLOWANCE;
     comparison->verdict = judge_ranges(base, head, statistic, row->result->better, smallest, fmax(allowance, smallest));
 }
 
@@ -87,7 +87,7 @@ bool compare_row(ReportRow *row, const ReportRow *base, double smallest)
         return false;
     }
     g_autofree char *unlike = why_unlike(row_reading(base, 0), row_reading(row, 0));
-    for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++) {
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         compare_statistic(row, base, statistic, smallest > 0 ? smallest : SMALLEST_CHANGE);
         if (unlike && row->statistics[statistic].verdict != VERDICT_NO_BASELINE)
             row->statistics[statistic].verdict = VERDICT_INCONCLUSIVE;

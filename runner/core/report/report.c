@@ -35,14 +35,14 @@ void report_free(Report *report)
     g_free(report);
 }
 
-Estimate report_statistic(const Summary *summary, ReportStatistic statistic)
+Estimate report_statistic(const Summary *summary, Statistic statistic)
 {
     bool has_p95 = summary->kind == SAMPLE_CALL && !summary_is_few_rounds(summary);
-    if (statistic == REPORT_P50)
+    if (statistic == STATISTIC_P50)
         return summary->p50;
-    if (statistic == REPORT_P95 && has_p95)
+    if (statistic == STATISTIC_P95 && has_p95)
         return summary->p95;
-    if (statistic == REPORT_P99 && summary_tail_is_trustworthy(summary))
+    if (statistic == STATISTIC_P99 && summary_tail_is_trustworthy(summary))
         return summary->p99;
     return (Estimate){NAN, NAN, NAN};
 }
@@ -69,7 +69,7 @@ static void add_reading(ReportRow *row, const Run *run, const Result *result)
 static void finish_row(ReportRow *row)
 {
     g_autofree double *values = g_new(double, row->readings->len);
-    for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++) {
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         size_t n = 0;
         for (size_t i = 0; i < row->readings->len; i++) {
             values[n] = report_statistic(&row_reading(row, i)->summary, statistic).value;
@@ -151,14 +151,14 @@ void report_accept(Report *report, char *const *patterns)
 
 void row_decide(ReportRow *row)
 {
-    row->deciding = REPORT_P50;
-    for (ReportStatistic statistic = REPORT_P95; statistic < REPORT_STATISTICS; statistic++)
+    row->deciding = STATISTIC_P50;
+    for (Statistic statistic = STATISTIC_P95; statistic < STATISTIC_COUNT; statistic++)
         if (row->statistics[statistic].verdict > row->statistics[row->deciding].verdict)
             row->deciding = statistic;
     /* Doubt about a tail does not hide a median that plainly improved. */
     if (row->statistics[row->deciding].verdict == VERDICT_INCONCLUSIVE && !row->suspect &&
-        row->statistics[REPORT_P50].verdict == VERDICT_IMPROVED)
-        row->deciding = REPORT_P50;
+        row->statistics[STATISTIC_P50].verdict == VERDICT_IMPROVED)
+        row->deciding = STATISTIC_P50;
     row->verdict = row->statistics[row->deciding].verdict;
 }
 

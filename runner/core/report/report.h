@@ -1,11 +1,9 @@
 /* A report of verdicts, as check, compare, ab and budgets all fill it, and its JSON form. */
 #pragma once
 #include "core/model/run.h"
+#include "core/stats/statistic.h"
 #include "core/stats/verdict.h"
 #include "core/wire/json_writer.h"
-
-typedef enum { REPORT_P50, REPORT_P95, REPORT_P99, REPORT_STATISTICS } ReportStatistic;
-extern const char *const report_statistic_names[REPORT_STATISTICS];
 
 /* One statistic of one benchmark against its baseline. Figures that are not known are NAN. */
 typedef struct {
@@ -32,8 +30,8 @@ typedef struct {
     bool accepted; /* a regression or missed budget that fails nothing */
     bool muted;    /* likewise */
     bool suspect;  /* a repeat would decide */
-    Comparison statistics[REPORT_STATISTICS];
-    ReportStatistic deciding;
+    Comparison statistics[STATISTIC_COUNT];
+    Statistic deciding;
     Budget budget; /* percentile 0 for none */
     BudgetOutcome budget_outcome;
 } ReportRow;
@@ -86,7 +84,7 @@ static inline const Reading *row_reading(const ReportRow *row, size_t index)
 }
 
 /* A statistic of a summary; all NAN for a tail that too few samples or batch means cannot give. */
-Estimate report_statistic(const Summary *summary, ReportStatistic statistic);
+Estimate report_statistic(const Summary *summary, Statistic statistic);
 
 /* "pass", "regressed", "improved", "inconclusive" or "no_baseline". */
 const char *verdict_name(Verdict verdict);

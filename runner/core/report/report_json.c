@@ -3,8 +3,6 @@
 #include "core/wire/document.h"
 #include <math.h>
 
-const char *const report_statistic_names[REPORT_STATISTICS] = {"p50", "p95", "p99"};
-
 const char *verdict_name(Verdict verdict)
 {
     static const char *const names[] = {
@@ -93,14 +91,14 @@ static void write_samples(JsonWriter *out, const ReportRow *row)
 
 static void write_statistics(JsonWriter *out, const ReportRow *row)
 {
-    json_string(out, "statistic", report_statistic_names[row->deciding]);
+    json_string(out, "statistic", statistic_names[row->deciding]);
     json_begin_array(out, "statistics");
-    for (ReportStatistic statistic = 0; statistic < REPORT_STATISTICS; statistic++) {
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         const Comparison *comparison = &row->statistics[statistic];
         if (!comparison->shown)
             continue;
         json_begin_object(out, NULL);
-        json_string(out, "name", report_statistic_names[statistic]);
+        json_string(out, "name", statistic_names[statistic]);
         json_number(out, "base", comparison->base);
         json_number(out, "value", comparison->value);
         json_number(out, "ratio", comparison->ratio.value);

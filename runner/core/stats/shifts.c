@@ -16,7 +16,7 @@ typedef struct {
     double values[STEPS_WINDOW], relative[STEPS_WINDOW];
 } Tail;
 
-static void gather_tail(const Percentiles *history, ShiftStatistic statistic, Tail *tail)
+static void gather_tail(const Percentiles *history, Statistic statistic, Tail *tail)
 {
     tail->n = 0;
     for (size_t i = 0; i < history->n; i++) {
@@ -64,7 +64,7 @@ static bool has_like_step(const Steps *steps, const Step *step, double part)
     return false;
 }
 
-static void find_tail_steps(const Percentiles *history, ShiftStatistic statistic, double smallest, double caution,
+static void find_tail_steps(const Percentiles *history, Statistic statistic, double smallest, double caution,
                             Steps found[STATISTIC_COUNT])
 {
     Tail tail = {0};

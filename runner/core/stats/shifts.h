@@ -1,8 +1,7 @@
 /* Steps in the median and the tails of one history, as one list. libm only, no shared state. */
 #pragma once
+#include "core/stats/statistic.h"
 #include "core/stats/steps.h"
-
-typedef enum { STATISTIC_P50, STATISTIC_P95, STATISTIC_P99, STATISTIC_COUNT } ShiftStatistic;
 
 /* Up to STEPS_WINDOW results in order. A tail that a result's samples do not support is NAN. */
 typedef struct {
