@@ -11,7 +11,7 @@
 #define LIMIT_UNMEASURED 1000
 #define YOUNG_CAUTION 8.0 /* that a brand-new step must also pass with; it falls with each point */
 #define SETTLED_CAUTION 2.0
-#define SETTLED_POINTS 24
+#define SETTLED_POINTS 48
 #define PLAIN_STEP 10.0 /* times the noise */
 #define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is told */
 #define SMALL_STEP_POINTS 8
