@@ -18,9 +18,10 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
     SeriesFilter filter = {result->benchmark, .metric = result->metric, .limit = NAMESAKES_TO_READ};
     g_autoptr(GPtrArray) namesakes = series_list(db, project, &filter);
     g_autofree char *params = result->params ? json_display(result->params) : g_strdup("{}");
-    bool on_testbed = false, same_version = false, elsewhere = false;
+    bool on_testbed = false, same_version = false, elsewhere = false, anonymous = false;
     for (size_t i = 0; i < namesakes->len; i++) {
         const Series *series = namesakes->pdata[i];
+        anonymous |= !series->cpu && run->machine && g_str_equal(series->testbed, DEFAULT_TESTBED);
         if (!g_str_equal(series->params, params) || !g_str_equal(series->unit, result->unit))
             continue;
         bool here = g_str_equal(series->testbed, testbed);
@@ -33,6 +34,8 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
         row_set_reason(row, "never measured on this hardware: %s", hardware);
     else if (on_testbed)
         row_set_reason(row, "this version of the workload has no history");
+    else if (anonymous)
+        row_set_reason(row, "its history names no hardware, and so is no baseline");
     else if (elsewhere)
         row_set_reason(row, "never measured on the testbed '%s'", testbed);
     else
@@ -86,6 +89,19 @@ static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_r
         report_note(report, "The benchmarks' source has changed since the baseline, under the same suite version.");
 }
 
+static void advise_on_short_history(Report *report)
+{
+    for (size_t i = 0; i < report->rows->len; i++) {
+        if (((const ReportRow *)report->rows->pdata[i])->verdict == VERDICT_NO_BASELINE) {
+            report_note(report,
+                        "A benchmark cannot regress until it has %d comparable runs on %s. `tailmark backfill` "
+                        "measures past commits, and `tailmark ab --base` needs none.",
+                        PAST_FEWEST, report->baseline_branch);
+            return;
+        }
+    }
+}
+
 Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, GError **error)
 {
     const Run *run = runs->pdata[0];
@@ -107,5 +123,6 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
         return NULL;
     budget_check_report(db, project->id, report);
     describe_baseline(db, &baseline, newest.run, run, report);
+    advise_on_short_history(report);
     return g_steal_pointer(&report);
 }

@@ -240,3 +240,9 @@ def test_a_repeat_in_the_same_job_does_not_confirm_a_slow_host(server):
     assert [judge(1300), judge(1300, same_job="true"), judge(1700, same_job="true")] == [
         "regressed", "inconclusive", "regressed"]
     assert "same_job" in server.request("POST", "check", run([bare(1)]), status=400, same_job="so").json["detail"]
+
+
+def test_a_history_without_hardware_is_explained_with_what_to_do(server):
+    server.post_run({"results": [bare(1000)]})
+    report = check(server, run([bare(3000)]) | {"testbed": "ci"})
+    assert "names no hardware" in report["results"][0]["reason"] and "tailmark backfill" in report["notes"][0]
