@@ -67,7 +67,7 @@ static bool post_run(Request *request, GError **error)
     return true;
 }
 
-/* Writes up to `limit` runs, and leaves filter->before at the last one, or at 0 if no more follow. A few are read at a
+/* Writes up to `limit` runs, and leaves filter->before at the last one, or zero if no more follow. A few are read at a
  * time, since a header may be most of a megabyte. */
 static bool runs_encode(Request *request, RunFilter *filter, int64_t limit, GError **error)
 {
@@ -83,7 +83,7 @@ static bool runs_encode(Request *request, RunFilter *filter, int64_t limit, GErr
             if (!reply_spool(request, error))
                 return false;
         }
-        filter->before = more ? ((const RunRow *)runs->pdata[count - 1])->place.id : 0;
+        filter->before = more ? ((const RunRow *)runs->pdata[count - 1])->place : (RunPlace){0};
         limit -= count;
     }
     return true;
@@ -101,14 +101,15 @@ static bool list_runs(Request *request, GError **error)
     RunFilter filter = {.branch = branch ? branch_find(request->db, request->project_id, branch) : 0,
                         .commit = whole_commit ? whole_commit : commit,
                         .testbed = query_text(request, "testbed"),
-                        .before = page.cursor[0]};
+                        .before = {.id = page.cursor[0], .position = page.cursor[1], .time = page.cursor[2]}};
     bool may_have_runs = !branch || filter.branch;
     json_begin_object(&request->out, NULL);
     json_begin_array(&request->out, "runs");
     if (may_have_runs && !runs_encode(request, &filter, page.limit, error))
         return false;
     json_end_array(&request->out);
-    reply_next(request, &filter.before, may_have_runs && filter.before);
+    RunPlace last = filter.before;
+    reply_next(request, (int64_t[]){last.id, last.position, last.time}, may_have_runs && last.id ? 3 : 0);
     json_end_object(&request->out);
     return true;
 }

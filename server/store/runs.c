@@ -49,7 +49,8 @@ RunRow *run_row_load(Db *db, int64_t project, int64_t id)
 
 static Rows *query_runs(Db *db, int64_t project, const RunFilter *filter)
 {
-    int64_t before = filter->before ? filter->before : INT64_MAX;
+    RunPlace last = filter->before.id ? filter->before : (RunPlace){.id = INT64_MAX, .position = INT64_MAX};
+    int64_t before = last.id;
     if (filter->commit)
         return db_query(db,
                         SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND commit_hash = ?5 AND id < ?3",
@@ -65,13 +66,11 @@ static Rows *query_runs(Db *db, int64_t project, const RunFilter *filter)
                         SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND id < ?3",
                                     ON_TESTBED "ORDER BY chosen.id DESC LIMIT ?4"),
                         project, filter->testbed, before, filter->limit);
-    g_autoptr(RunRow) last = filter->before ? run_row_load(db, project, filter->before) : NULL;
     return db_query(db,
                     SELECT_RUNS("SELECT position, time, id FROM runs WHERE project_id = ?1 AND branch_id = ?5 "
                                 "AND (position, time, id) < (?6, ?7, ?3)",
                                 ON_TESTBED "ORDER BY chosen.position DESC, chosen.time DESC, chosen.id DESC LIMIT ?4"),
-                    project, filter->testbed, before, filter->limit, filter->branch,
-                    last ? last->place.position : INT64_MAX, last ? last->place.time : INT64_MAX);
+                    project, filter->testbed, before, filter->limit, filter->branch, last.position, last.time);
 }
 
 GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter)

@@ -21,7 +21,7 @@ RunRow *run_row_load(Db *db, int64_t project, int64_t id);
 typedef struct {
     int64_t branch;
     const char *commit, *testbed;
-    int64_t before; /* a run's id: the list goes on after it */
+    RunPlace before; /* the list goes on after the run with this id, position and time, even if it is gone */
     int64_t limit;
 } RunFilter;
 

@@ -162,5 +162,19 @@ def test_long_lists_come_whole_and_compressed(server):
     assert [run["id"] for run in plain.json["runs"]] == posted[:0:-1]
     assert all(run["metadata"] == metadata for run in plain.json["runs"])
     assert [run["id"] for run in server.get("runs", cursor=plain.json["next"])["runs"]] == posted[:1]
-    remote = server.request("GET", "runs", limit=129, headers={"Accept-Encoding": "gzip", "X-Forwarded-For": "127.0.0.2"})
+    distant = {"Accept-Encoding": "gzip", "X-Forwarded-For": "127.0.0.2"}
+    remote = server.request("GET", "runs", limit=129, headers=distant)
     assert gzip.decompress(remote.body) == plain.body
+
+
+def test_a_list_of_runs_goes_on_after_one_that_was_deleted(server):
+    posted = [post(server, i, time=stamp(i))["id"] for i in range(4)]
+    cursor = server.get("runs", branch="main", limit=2)["next"]
+    server.request("DELETE", f"runs/{posted[2]}", status=204)
+    assert [run["id"] for run in server.get("runs", branch="main", cursor=cursor)["runs"]] == posted[1::-1]
+
+
+def test_the_first_moment_of_1970_is_not_now(server):
+    post(server, 2, time=stamp(0))
+    post(server, 1, time="1970-01-01T00:00:00Z")
+    assert values(server) == [1, 2]

@@ -136,9 +136,11 @@ bool field_choice(cJSON *object, const char *key, const char *const *words, int 
 bool field_time(cJSON *object, const char *key, int64_t *out, GError **error)
 {
     g_autoptr(cJSON) member = field_take(object, key);
-    if (!member || (cJSON_IsString(member) && time_parse(member->valuestring, out)))
-        return true;
-    return fail(error, ERROR_INVALID, "%s: must be a time such as \"2027-01-02T07:00:00Z\"", key);
+    if (member && !(cJSON_IsString(member) && time_parse(member->valuestring, out)))
+        return fail(error, ERROR_INVALID, "%s: must be a time such as \"2027-01-02T07:00:00Z\"", key);
+    if (member && !*out)
+        *out = 1; /* 0 stands for no time, and would be taken for now */
+    return true;
 }
 
 bool field_object(cJSON *object, const char *key, size_t limit, cJSON **out, GError **error)
