@@ -30,6 +30,7 @@ export async function request(url, options) {
   const response = await fetch(url, { cache: 'no-store', ...options }).catch(() => {
     throw new ApiError(0, 'The server did not answer.');
   });
+  if (response.headers.has('Tailmark-Analysis')) dispatchEvent(new Event('analysis-behind'));
   const isJson = response.headers.get('Content-Type')?.includes('json') && response.status !== 204;
   const body = await (isJson ? response.json() : response.text());
   if (!response.ok) throw new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);

@@ -5,6 +5,7 @@ import { fill, h } from './dom.js';
 import { runEffects, undoEffects } from './lifetime.js';
 import { pagePath, projectName, redraw, startRouter } from './router.js';
 import { startTheme } from './theme.js';
+import { toast } from './ui/actions.js';
 import { headerBar } from './ui/header.js';
 import { failurePage } from './views/failure.js';
 import { historyView } from './views/history.js';
@@ -153,3 +154,6 @@ function keepPolling() {
 
 startTheme(redraw);
 startRouter(drawPage).finally(keepPolling);
+addEventListener('analysis-behind', () =>
+  toast('The server cannot write, so this may lack the last runs. Its disk may be full.'),
+);

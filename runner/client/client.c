@@ -91,6 +91,10 @@ static cJSON *exchange(Client *client, const char *path, HttpRequest request, GE
     g_auto(HttpReply) reply = {0};
     if (!http_send(client->http, &request, &reply, error))
         return NULL;
+    if (reply.is_behind) { /* a script must not act on old findings */
+        (void)fail(error, ERROR_UNAVAILABLE, "the server cannot analyse its last runs: its disk may be full");
+        return NULL;
+    }
     cJSON *json = http_reply_json(&reply, error);
     if (reply.status == ERROR_UNAUTHORIZED && !client->authorization)
         g_prefix_error(error, "no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE: ");

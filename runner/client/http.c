@@ -133,6 +133,13 @@ static size_t receive(char *bytes, size_t size, size_t length, void *context)
     return length;
 }
 
+static size_t receive_header(char *line, size_t size, size_t length, void *reply)
+{
+    static const char behind[] = "Tailmark-Analysis: behind";
+    ((HttpReply *)reply)->is_behind |= length >= strlen(behind) && !g_ascii_strncasecmp(line, behind, strlen(behind));
+    return length;
+}
+
 /* A request that moves no byte for this long is given up. */
 static long silence_seconds(const Http *http, const HttpRequest *request)
 {
@@ -174,6 +181,8 @@ static void try_once(const Http *http, Attempt *attempt)
         curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body ? request->body : "");
     curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+    curl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, receive_header);
+    curl.easy_setopt(handle, CURLOPT_HEADERDATA, attempt->reply);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
     curl.easy_setopt(handle, CURLOPT_WRITEDATA, attempt);
     curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, attempt->problem);

@@ -24,6 +24,7 @@ typedef struct {
     int status;
     GString *body;
     char *location; /* of a redirect */
+    bool is_behind; /* the server could not analyse its last runs, so its findings may be old */
 } HttpReply;
 
 void http_reply_clear(HttpReply *reply);

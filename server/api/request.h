@@ -61,8 +61,8 @@ struct Route {
     Access access;
     Transaction transaction;
     bool (*handle)(Request *request, GError **error);
+    size_t body_limit;    /* for a large body, which the handler reads from exchange->body */
     bool takes_object;    /* the body is a small JSON object */
-    size_t body_limit;    /* for a larger body, which the handler reads from exchange->body */
     bool creates_project; /* the admin may name a project that does not exist */
     bool reads_many;      /* it reads many series, so fresh points are settled first */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */

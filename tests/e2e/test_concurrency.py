@@ -15,13 +15,15 @@ def run_of(number, results=5):
     draw = random.Random(number)
     level = 1000 if number < WRITERS * RUNS // 2 else 2000
     return {"key": str(number), "testbed": "ci", "git": {"commit": f"c{number}", "ancestors": [f"c{number - 1}"]},
-            "results": [{"benchmark": f"b{i}", "unit": "ns", "samples": [level + draw.randrange(50) for _ in range(120)]}
+            "results": [{"benchmark": f"b{i}", "unit": "ns",
+                         "samples": [level + draw.randrange(50) for _ in range(120)]}
                         for i in range(results)]}
 
 
 def read_everything(server, posted):
     series = posted["results"][0]["series"]
-    for path in ("changes", "overview", "attention", "runs", "table", f"series/{series}/heatmap", f"runs/{posted['id']}"):
+    for path in ("changes", "overview", "attention", "runs", "table", f"series/{series}/heatmap",
+                 f"runs/{posted['id']}"):
         server.get(path)
     server.request("POST", "check", run_of(10**6), status=200)
 

@@ -78,7 +78,7 @@ def on_bad_disk(start_server, bad_disk, tmp_path):
 
 
 @pytest.mark.sqlite_only
-def test_findings_are_served_and_marked_as_old_while_the_disk_is_full(on_bad_disk):
+def test_findings_are_served_and_marked_as_old_while_the_disk_is_full(on_bad_disk, tailmark):
     server, switch = on_bad_disk
     for number in range(20):  # until the disk fills up ahead of the background analysis
         switch.unlink(missing_ok=True)
@@ -93,6 +93,7 @@ def test_findings_are_served_and_marked_as_old_while_the_disk_is_full(on_bad_dis
         headers = server.request("GET", path, status=200).headers
         assert headers["Tailmark-Analysis"] == "behind" and "ETag" not in headers
     server.request("GET", "export", status=507)
+    assert "disk may be full" in tailmark("changes", env=server.cli_env(), status=2).stderr
     switch.unlink()
     assert "Tailmark-Analysis" not in server.request("GET", "changes", status=200).headers
 
@@ -120,7 +121,8 @@ def test_a_cut_connection_stores_nothing(server):
     for sent in (0, len(body) // 2, len(body)):
         with socket.create_connection(("127.0.0.1", server.port)) as client:
             client.sendall("POST /api/v1/projects/demo/runs HTTP/1.1\r\nHost: test\r\n"
-                           f"Authorization: Bearer {ADMIN}\r\nContent-Length: {len(body) + 1}\r\n\r\n".encode() + body[:sent])
+                           f"Authorization: Bearer {ADMIN}\r\n"
+                           f"Content-Length: {len(body) + 1}\r\n\r\n".encode() + body[:sent])
     server.stop()
     server.start()
     assert_whole(server, [1], [1])
