@@ -1,16 +1,11 @@
 /* Runs the git command. */
 #include "measure/git_command.h"
+#include "measure/child.h"
 #include "measure/environment.h"
 #include <errno.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define OPEN_FOLDERS 16
 
 static GStrv git_environment(char *const *variables)
 {
@@ -19,13 +14,6 @@ static GStrv git_environment(char *const *variables)
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
     environment = g_environ_setenv(environment, "GIT_OPTIONAL_LOCKS", "0", true);
     return environment_with(environment, variables);
-}
-
-/* A session of its own keeps ssh from asking on the terminal, and lets one signal end the whole family. */
-static void detach(void *unused)
-{
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
 /* Reads both pipes to their ends, and closes them. False if the deadline comes first. */
@@ -66,7 +54,7 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
     GPid child;
     struct pollfd pipes[2] = {{.events = POLLIN}, {.events = POLLIN}};
     if (!g_spawn_async_with_pipes(call->directory, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                  call->deadline ? detach : NULL, NULL, &child, NULL, &pipes[0].fd, &pipes[1].fd,
+                                  call->deadline ? child_detach : NULL, NULL, &child, NULL, &pipes[0].fd, &pipes[1].fd,
                                   error))
         return NULL;
 
@@ -75,9 +63,7 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
     bool in_time = drain(pipes, (GString *const[]){output, complaint}, call->deadline);
     if (!in_time)
         kill(call->deadline ? -child : child, SIGKILL);
-    int status = -1;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = child_reap(child);
 
     if (!in_time || status != 0) {
         (void)fail(error, ERROR_INTERNAL, "git %s: %s", arguments[0],
@@ -87,15 +73,4 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
     if (output->len && output->str[output->len - 1] == '\n')
         g_string_truncate(output, output->len - 1);
     return g_string_free(g_steal_pointer(&output), false);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-    remove(path);
-    return 0;
-}
-
-void scratch_folder_remove(const char *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

@@ -15,6 +15,3 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
 /* git_output(directory, error, "rev-parse", "HEAD") */
 #define git_output(folder, error, ...)                                                                                 \
     git_call(&(GitCall){.directory = (folder)}, (const char *const[]){__VA_ARGS__, NULL}, (error))
-
-/* Deletes a scratch folder and all that is in it, following no link. */
-void scratch_folder_remove(const char *path);

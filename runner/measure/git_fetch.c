@@ -1,5 +1,6 @@
 /* Fetches commits into a scratch repository. */
 #include "measure/git_fetch.h"
+#include "measure/folder.h"
 #include "measure/git_settings.h"
 
 struct Fetcher {
@@ -39,7 +40,7 @@ void fetcher_free(Fetcher *fetcher)
     if (!fetcher)
         return;
     if (fetcher->scratch)
-        scratch_folder_remove(fetcher->scratch);
+        folder_remove(fetcher->scratch);
     g_ptr_array_unref(fetcher->variables);
     g_free(fetcher->scratch);
     g_free(fetcher->top);

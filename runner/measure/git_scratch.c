@@ -1,11 +1,11 @@
 /* Temporary checkouts of the user's repository. */
 #include "measure/git_scratch.h"
+#include "measure/folder.h"
 #include "measure/git_command.h"
 #include "measure/git_settings.h"
 #include "measure/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -29,31 +29,9 @@ typedef struct {
 
 #define source_git(copy, error, ...) git_output(NULL, error, "--git-dir", (copy)->git_dir, __VA_ARGS__)
 
-const char *path_below(const char *folder, const char *path)
-{
-    size_t length = strlen(folder);
-    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
-        return NULL;
-    return path + length + (path[length] == '/');
-}
-
 static bool fail_at(const char *path, GError **error)
 {
     return fail(error, ERROR_INTERNAL, "cannot copy %s to a temporary checkout: %s", path, g_strerror(errno));
-}
-
-static int make_writable(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-    if (S_ISDIR(status->st_mode) && (status->st_mode & S_IRWXU) != S_IRWXU)
-        chmod(path, S_IRWXU);
-    return 0;
-}
-
-/* Some builds, such as Go's, leave folders that cannot be written to. */
-static void remove_folder(const char *path)
-{
-    nftw(path, make_writable, 16, FTW_PHYS | FTW_MOUNT);
-    scratch_folder_remove(path);
 }
 
 static void sweep_abandoned(void)
@@ -69,7 +47,7 @@ static void sweep_abandoned(void)
             continue;
         if (fstat(root, &status) == 0 && status.st_uid == geteuid() && faccessat(root, LOCKED_MARK, F_OK, 0) == 0 &&
             flock(root, LOCK_EX | LOCK_NB) == 0)
-            remove_folder(path);
+            folder_remove(path);
         close(root);
     }
 }
@@ -112,7 +90,7 @@ Scratch *scratch_open(GError **error)
 void scratch_free(Scratch *scratch)
 {
     if (scratch->root)
-        remove_folder(scratch->root);
+        folder_remove(scratch->root);
     if (scratch->lock >= 0)
         close(scratch->lock);
     free(scratch->root);
@@ -315,7 +293,7 @@ void scratch_discard(char *tree)
 {
     g_autofree char *place = tree ? g_path_get_dirname(tree) : NULL;
     if (place)
-        remove_folder(place);
+        folder_remove(place);
     g_free(tree);
 }
 
@@ -340,6 +318,6 @@ bool scratch_carry(const Scratch *scratch, const char *tree, const char *path, G
         if (g_file_test(target, G_FILE_TEST_IS_SYMLINK))
             unlink(target);
     }
-    remove_folder(target);
+    folder_remove(target);
     return carry_entry(scratch->top, tree, path, error);
 }

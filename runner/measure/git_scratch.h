@@ -27,6 +27,3 @@ void scratch_discard(char *tree);
 
 /* Replaces a file or folder of a checkout with the user's own. `path` is relative to the top, and holds no "..". */
 bool scratch_carry(const Scratch *scratch, const char *tree, const char *path, GError **error);
-
-/* The rest of an absolute `path` below `folder`: "" for the folder itself, and NULL for a path outside it. */
-const char *path_below(const char *folder, const char *path);

@@ -1,14 +1,13 @@
 /* Runs one of the user's shell scripts. */
 #include "measure/script.h"
 #include "core/report/render_text.h"
+#include "measure/child.h"
 #include "measure/environment.h"
 #include "measure/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define TICK_MS 100
@@ -25,13 +24,6 @@ typedef struct {
     siginfo_t end;
 } Child;
 
-/* A session of its own also keeps a build from waiting for a password on the terminal. */
-static void set_up_child(gpointer unused)
-{
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-}
-
 static bool start(Child *child, GError **error)
 {
     const Script *script = child->script;
@@ -45,7 +37,7 @@ static bool start(Child *child, GError **error)
     bool started =
         output < 0 ? fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno))
                    : g_spawn_async_with_fds(script->directory, (char *[]){"/bin/sh", "-c", (char *)script->text, NULL},
-                                            environment, G_SPAWN_DO_NOT_REAP_CHILD, set_up_child, NULL, &child->pid, -1,
+                                            environment, G_SPAWN_DO_NOT_REAP_CHILD, child_detach, NULL, &child->pid, -1,
                                             output, ends[1], error);
     child->messages = ends[0];
     close(ends[1]);
@@ -80,7 +72,7 @@ static bool has_ended(Child *child)
         take_messages(child, TICK_MS);
     else
         g_usleep(child->pause_us = MIN(child->pause_us * 2 + 50, (gulong)TICK_MS * 1000));
-    return waitid(P_PID, (id_t)child->pid, &child->end, WEXITED | WNOHANG | WNOWAIT) != 0 || child->end.si_pid != 0;
+    return child_has_ended(child->pid, &child->end);
 }
 
 /* Always false. */
@@ -128,8 +120,7 @@ static void end_family(Child *child)
     for (gint64 deadline = g_get_monotonic_time() + GRACE_US; !child->end.si_pid && g_get_monotonic_time() < deadline;)
         has_ended(child);
     kill(-child->pid, SIGKILL);
-    while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    child_reap(child->pid);
 }
 
 bool script_run(const Script *script, GError **error)

@@ -3,6 +3,7 @@
 #include "core/model/limits.h"
 #include "core/wire/fields.h"
 #include "measure/environment.h"
+#include "measure/folder.h"
 #include "measure/lib/channel.h"
 #include "measure/lib/instrumentation.h"
 #include "measure/libraries.h"
@@ -10,7 +11,6 @@
 #include "measure/refusal.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <unistd.h>
 
 struct Session {
@@ -252,18 +252,12 @@ bool session_finish(Session *session, GError **error)
     return outcome(session, finish(session, error));
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *walk)
-{
-    remove(path);
-    return 0;
-}
-
 void session_free(Session *session)
 {
     g_clear_pointer(&session->worker, worker_free);
     g_clear_pointer(&session->threads_before, g_hash_table_unref);
     if (session->scratch)
-        nftw(session->scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        folder_remove(session->scratch);
     g_free(session->scratch);
     g_free(session);
 }

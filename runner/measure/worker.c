@@ -1,6 +1,7 @@
 /* Starts a worker, talks to it, watches it, and ends it with all its descendants. */
 #include "measure/worker.h"
 #include "core/wire/quantity.h"
+#include "measure/child.h"
 #include "measure/interrupt.h"
 #include "measure/lib/channel.h"
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define DEFAULT_TIMEOUT_NS 600e9
@@ -147,15 +147,9 @@ static void forget_old_messages(const Worker *worker)
         fallocate(worker->log, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, old);
 }
 
-static bool has_ended(const Worker *worker, siginfo_t *end)
-{
-    *end = (siginfo_t){0};
-    return waitid(P_PID, (id_t)worker->pid, end, WEXITED | WNOHANG | WNOWAIT) != 0 || end->si_pid != 0;
-}
-
 static bool await_end(Worker *worker, siginfo_t *end, GError **error)
 {
-    for (gulong pause_us = 50; !has_ended(worker, end); pause_us = MIN(pause_us + pause_us / 2, 10000)) {
+    for (gulong pause_us = 50; !child_has_ended(worker->pid, end); pause_us = MIN(pause_us + pause_us / 2, 10000)) {
         g_usleep(pause_us);
         forget_old_messages(worker);
         if (!watch(worker, error))
@@ -183,7 +177,7 @@ static bool receive_line(Worker *worker, GString *line, GError **error)
         if (length > 0) {
             g_string_append_len(line, bytes, length);
             worker->last_sign_of_life = clock_ns(CLOCK_MONOTONIC);
-        } else if (readable || has_ended(worker, &end)) { /* a descendant may keep the socket open */
+        } else if (readable || child_has_ended(worker->pid, &end)) { /* a descendant may keep the socket open */
             return await_end(worker, &end, error) && fail_by_end(worker, &end, "before it answered", error);
         }
         forget_old_messages(worker);
@@ -228,8 +222,7 @@ void worker_free(Worker *worker)
     if (worker->pid > 0) {
         kill(-worker->pid, SIGKILL);
         kill(worker->pid, SIGKILL); /* in case it left its group */
-        while (waitpid(worker->pid, NULL, 0) < 0 && errno == EINTR)
-            continue;
+        child_reap(worker->pid);
     }
     if (worker->page != MAP_FAILED)
         munmap(worker->page, sizeof *worker->page);

@@ -2,6 +2,7 @@
 #include "cli/history/recipe.h"
 #include "cli/history/redirect.h"
 #include "cli/progress.h"
+#include "measure/folder.h"
 #include "measure/interrupt.h"
 #include "measure/script.h"
 #include <unistd.h>

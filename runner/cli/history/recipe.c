@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/history/redirect.h"
 #include "core/report/render_text.h"
+#include "measure/folder.h"
 #include "measure/git.h"
 #include "measure/git_command.h"
 #include "measure/plan.h"

@@ -1,6 +1,7 @@
 /* Leads paths that name the user's checkout into a temporary one. */
 #include "cli/history/redirect.h"
 #include "measure/environment.h"
+#include "measure/folder.h"
 #include "measure/git_command.h"
 
 static const char list_editable[] = "import importlib.metadata as m, json, os, urllib.parse as u\n"
