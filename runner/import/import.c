@@ -1,5 +1,6 @@
 /* Takes a path through its files, and keeps the state that the readers share. */
 #include "import/frame.h"
+#include <sys/stat.h>
 
 void import_options_clear(ImportOptions *options)
 {
@@ -162,6 +163,17 @@ static const char *only_file_wanted(const char *folder, bool is_top)
     return is_top || g_str_has_suffix(folder, "/new") ? "sample.json" : "";
 }
 
+int64_t import_change_time(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec : 0;
+}
+
+static bool is_fresh_file(const Import *import, const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && import_change_time(path) >= import->options->written_since;
+}
+
 /* Links to folders are not followed, since they can form a loop. */
 static void list_files(Import *import, const char *folder, bool is_top, GPtrArray *paths)
 {
@@ -177,7 +189,7 @@ static void list_files(Import *import, const char *folder, bool is_top, GPtrArra
         if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (!g_str_equal(name, ".git") && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
                 list_files(import, path, false, paths);
-        } else if (name[0] != '.' && (!only || g_str_equal(name, only)) && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        } else if (name[0] != '.' && (!only || g_str_equal(name, only)) && is_fresh_file(import, path)) {
             g_ptr_array_add(paths, g_steal_pointer(&path));
         }
     }
@@ -204,7 +216,8 @@ static void read_folder(Import *import, const char *folder)
     if (unknown)
         import_note(import, "files passed over as not being results: %zu, such as %s", unknown, first_unknown);
     if (!import->measured)
-        import_fail(import, "there is no file with a measurement in the folder");
+        import_fail(import, "there is no %sfile with a measurement in the folder",
+                    import->options->written_since ? "newly written " : "");
 }
 
 static bool check_options(const ImportOptions *options, GError **error)

@@ -12,6 +12,8 @@ typedef struct {
     char *unit;   /* of numbers whose file states none */
     char *name;   /* of numbers whose file names no benchmark; by default the file's own name */
     char *better; /* "lower" or "higher", for figures that are not times and whose file does not say */
+    /* Of a folder's files, only those written at or after this import_change_time are read; 0 for all. */
+    int64_t written_since;
     /* Borrowed. Gets a failed Result, under its result_identity, for each benchmark that its tool says has failed. */
     GHashTable *failures;
 } ImportOptions;
@@ -27,6 +29,9 @@ bool import_path(const char *path, const ImportOptions *options, GPtrArray *runs
 /* The same for a file's bytes in memory. It opens no file: `name` serves for messages and as the default name. */
 bool import_bytes(const char *name, const void *bytes, size_t length, const ImportOptions *options, GPtrArray *runs,
                   GPtrArray *notes, GError **error);
+
+/* When a file last changed, in nanoseconds by its file system's clock, which no copy can set back. 0 if unknown. */
+int64_t import_change_time(const char *path);
 
 /* "tailmark, pytest-benchmark, ...". The caller frees it. */
 char *import_format_names(void);

@@ -44,6 +44,14 @@ def test_a_harness_alternates_in_random_order(tailmark, tmp_path):
     assert verdicts(done) == {("out", "time"): "pass"}
 
 
+def test_only_what_a_harness_has_just_written_to_its_folder_counts(tailmark, tmp_path):
+    repository, _ = create(tmp_path / "repo", [{"results/old.txt": "900\n"}])
+    compare = ("ab", "--base", "HEAD", "--harness-output", "results", "--unit", "ms", "--repeats", 8, "--json")
+    assert "no newly written file" in tailmark(*compare, "--harness", "true", cwd=repository.path, status=2).stderr
+    done = tailmark(*compare, "--harness", "mkdir results/$$; echo 10 > results/$$/new.txt", cwd=repository.path)
+    assert verdicts(done) == {("new", "time"): "pass"}
+
+
 def test_each_metric_is_judged_its_own_way(tailmark, tmp_path):
     repository, _ = create(tmp_path / "repo", [{"out": go_output({"A": 100, "B": 100})},
                                                {"out": go_output({"A": 125, "B": 80, "New": 5})}])

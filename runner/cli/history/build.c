@@ -6,8 +6,10 @@
 #include "measure/interrupt.h"
 #include "measure/script.h"
 #include <unistd.h>
+#include <utime.h>
 
 #define PRINTED_RESULTS "harness" /* the file's name is what bare numbers are called */
+#define FILE_CLOCK_STEP_US 10000  /* the kernel dates files by its tick, which is at most this long */
 
 void build_free(Build *build)
 {
@@ -113,6 +115,14 @@ Workload build_workload(const Build *build)
     return workload;
 }
 
+/* A time after that of every file in the checkouts so far. */
+static int64_t next_file_time(const Scratch *scratch)
+{
+    g_usleep(FILE_CLOCK_STEP_US);
+    utime(scratch->root, NULL);
+    return import_change_time(scratch->root);
+}
+
 static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, GError **error)
 {
     const Recipe *recipe = build->recipe;
@@ -121,7 +131,12 @@ static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, G
                                   : g_build_filename(recipe->scratch->root, PRINTED_RESULTS, NULL);
     if (named && !path_below(build->tree, path))
         return fail(error, ERROR_INVALID, "--harness-output: %s is outside the checkout", named);
-    unlink(path); /* an earlier measurement must not be read again */
+    /* An earlier measurement must not be read again. A folder stays, since it may hold what the harness needs. */
+    ImportOptions inputs = recipe->inputs;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        inputs.written_since = next_file_time(recipe->scratch);
+    else
+        unlink(path);
     Script script = {.text = recipe->harness, .output = named ? NULL : path, .timeout = recipe->harness_ns};
     if (!run_script(build, "measuring", script, error)) {
         if (interrupt_check(NULL))
@@ -130,7 +145,7 @@ static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, G
     }
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return fail(error, ERROR_INVALID, "the harness did not write %s", named);
-    if (import_path(path, &recipe->inputs, runs, notes, error))
+    if (import_path(path, &inputs, runs, notes, error))
         return true;
     if (!named)
         g_prefix_error(error, "cannot read what the harness printed (if it writes a file, use --harness-output): ");
