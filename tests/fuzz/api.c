@@ -1,7 +1,7 @@
 /* Fuzzes the routes' reading of queries, bodies and exports, on a real server in this process with a new database. */
 #include "admin_token.h"
 #include "api/dispatch.h"
-#include "measure/git_command.h"
+#include "measure/folder.h"
 #include "targets.h"
 #include <netinet/in.h>
 #include <sodium.h>
@@ -66,5 +66,5 @@ void fuzz_api(const char *text, size_t length)
     g_autofree char *folder = g_dir_make_tmp("tailmark-fuzz-XXXXXX", NULL);
     g_assert_nonnull(folder);
     serve(folder, requests);
-    scratch_folder_remove(folder);
+    folder_remove(folder);
 }
