@@ -47,7 +47,6 @@ static void print_to_standard_error(void *unused)
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
-/* A folder counts as changed, since what is written deep inside it does not show on the folder itself. */
 static bool is_unchanged_file(const char *path, const struct stat *before)
 {
     struct stat now;
@@ -61,6 +60,7 @@ bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptio
     struct stat before = {0};
     if (rerun->output)
         stat(rerun->output, &before);
+    ImportOptions newer = rerun->output ? import_only_newer(rerun->output, inputs) : *inputs;
     g_auto(GStrv) argv = command_line(rerun->command, suspects);
     g_auto(GStrv) environment = environment_with_suspects(suspects);
     g_autofree char *printed = NULL;
@@ -78,5 +78,5 @@ bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptio
     /* The first measurement, read again, would confirm itself. */
     if (is_unchanged_file(rerun->output, &before))
         return fail(error, ERROR_INVALID, "it did not write %s anew", rerun->output);
-    return import_path(rerun->output, inputs, runs, left_out, error);
+    return import_path(rerun->output, &newer, runs, left_out, error);
 }

@@ -2,6 +2,8 @@
 #include "import/frame.h"
 #include <sys/stat.h>
 
+#define FILE_CLOCK_STEP_US 10000 /* the kernel dates files by its tick, which is at most this long */
+
 void import_options_clear(ImportOptions *options)
 {
     g_free(options->format);
@@ -163,7 +165,8 @@ static const char *only_file_wanted(const char *folder, bool is_top)
     return is_top || g_str_has_suffix(folder, "/new") ? "sample.json" : "";
 }
 
-int64_t import_change_time(const char *path)
+/* In nanoseconds. Unlike the time of modification, no copy can set it back. */
+static int64_t change_time(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 ? status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec : 0;
@@ -171,7 +174,7 @@ int64_t import_change_time(const char *path)
 
 static bool is_fresh_file(const Import *import, const char *path)
 {
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && import_change_time(path) >= import->options->written_since;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && change_time(path) > import->options->written_after;
 }
 
 /* Links to folders are not followed, since they can form a loop. */
@@ -193,6 +196,22 @@ static void list_files(Import *import, const char *folder, bool is_top, GPtrArra
             g_ptr_array_add(paths, g_steal_pointer(&path));
         }
     }
+}
+
+ImportOptions import_only_newer(const char *path, const ImportOptions *options)
+{
+    ImportOptions newer = *options;
+    Import listing = {.options = options, .path = path};
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    list_files(&listing, path, true, paths);
+    g_clear_error(&listing.error);
+    for (guint i = 0; i < paths->len; i++) {
+        int64_t changed = change_time(paths->pdata[i]);
+        newer.written_after = MAX(newer.written_after, changed);
+    }
+    if (paths->len)
+        g_usleep(FILE_CLOCK_STEP_US);
+    return newer;
 }
 
 /* Tools keep indexes and reports among their results, so files of no known format are passed over. */
@@ -217,7 +236,7 @@ static void read_folder(Import *import, const char *folder)
         import_note(import, "files passed over as not being results: %zu, such as %s", unknown, first_unknown);
     if (!import->measured)
         import_fail(import, "there is no %sfile with a measurement in the folder",
-                    import->options->written_since ? "newly written " : "");
+                    import->options->written_after ? "newly written " : "");
 }
 
 static bool check_options(const ImportOptions *options, GError **error)

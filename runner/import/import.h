@@ -8,12 +8,11 @@
 
 /* Starts as {0}; every field may be NULL. */
 typedef struct {
-    char *format; /* one of import_format_names(), in place of recognition */
-    char *unit;   /* of numbers whose file states none */
-    char *name;   /* of numbers whose file names no benchmark; by default the file's own name */
-    char *better; /* "lower" or "higher", for figures that are not times and whose file does not say */
-    /* Of a folder's files, only those written at or after this import_change_time are read; 0 for all. */
-    int64_t written_since;
+    char *format;          /* one of import_format_names(), in place of recognition */
+    char *unit;            /* of numbers whose file states none */
+    char *name;            /* of numbers whose file names no benchmark; by default the file's own name */
+    char *better;          /* "lower" or "higher", for figures that are not times and whose file does not say */
+    int64_t written_after; /* see import_only_newer */
     /* Borrowed. Gets a failed Result, under its result_identity, for each benchmark that its tool says has failed. */
     GHashTable *failures;
 } ImportOptions;
@@ -30,8 +29,10 @@ bool import_path(const char *path, const ImportOptions *options, GPtrArray *runs
 bool import_bytes(const char *name, const void *bytes, size_t length, const ImportOptions *options, GPtrArray *runs,
                   GPtrArray *notes, GError **error);
 
-/* When a file last changed, in nanoseconds by its file system's clock, which no copy can set back. 0 if unknown. */
-int64_t import_change_time(const char *path);
+/* Options that pass over the files now in the folder `path`, unless they are written again. Take them before a harness
+ * runs, so that an earlier measurement is not read as its own. They borrow from `options`, and equal them if `path` is
+ * no folder. */
+ImportOptions import_only_newer(const char *path, const ImportOptions *options);
 
 /* "tailmark, pytest-benchmark, ...". The caller frees it. */
 char *import_format_names(void);

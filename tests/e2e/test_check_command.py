@@ -75,6 +75,11 @@ def test_a_rerun_decides_a_suspect(tailmark, server, project, tmp_path):
     stale = check("--rerun", "true", "--rerun-output", first, status=2)
     assert "anew" in stale.stderr and stale.stdout.startswith("Judged")
     check("--rerun", f"./again slow \"$@\" > {shlex.quote(str(first))}", "--rerun-output", first, status=1)
+    folder = tmp_path / "results"
+    folder.mkdir()
+    (folder / "first.json").write_text(first.read_text())
+    assert "no newly written file" in check("--rerun", "true", "--rerun-output", folder, status=2).stderr
+    check("--rerun", './again usual "$@" > ../results/second.json', "--rerun-output", folder, status=0)
 
 
 @pytest.mark.plain_build

@@ -6,10 +6,8 @@
 #include "measure/interrupt.h"
 #include "measure/script.h"
 #include <unistd.h>
-#include <utime.h>
 
 #define PRINTED_RESULTS "harness" /* the file's name is what bare numbers are called */
-#define FILE_CLOCK_STEP_US 10000  /* the kernel dates files by its tick, which is at most this long */
 
 void build_free(Build *build)
 {
@@ -115,14 +113,6 @@ Workload build_workload(const Build *build)
     return workload;
 }
 
-/* A time after that of every file in the checkouts so far. */
-static int64_t next_file_time(const Scratch *scratch)
-{
-    g_usleep(FILE_CLOCK_STEP_US);
-    utime(scratch->root, NULL);
-    return import_change_time(scratch->root);
-}
-
 static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, GError **error)
 {
     const Recipe *recipe = build->recipe;
@@ -132,11 +122,8 @@ static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, G
     if (named && !path_below(build->tree, path))
         return fail(error, ERROR_INVALID, "--harness-output: %s is outside the checkout", named);
     /* An earlier measurement must not be read again. A folder stays, since it may hold what the harness needs. */
-    ImportOptions inputs = recipe->inputs;
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        inputs.written_since = next_file_time(recipe->scratch);
-    else
-        unlink(path);
+    unlink(path);
+    ImportOptions inputs = import_only_newer(path, &recipe->inputs);
     Script script = {.text = recipe->harness, .output = named ? NULL : path, .timeout = recipe->harness_ns};
     if (!run_script(build, "measuring", script, error)) {
         if (interrupt_check(NULL))
