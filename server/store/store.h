@@ -20,7 +20,8 @@ typedef bool (*StoreJob)(Db *db, void *context, GError **error);
 bool store_read(Store *store, StoreJob job, void *context, GError **error);
 
 /* Runs a job, perhaps on another thread, and returns once its writes are on disk. Jobs that arrive together share one
- * commit. After ERROR_UNAVAILABLE the writes may have been stored all the same. A job that writes to a project begins with project_lock. */
+ * commit. After ERROR_UNAVAILABLE the writes may have been stored all the same. A job that writes to a project begins
+ * with project_lock. */
 bool store_write(Store *store, StoreJob job, void *context, GError **error);
 
 /* Moves fresh points to their place. Reads are right without it, but reading many series is faster after it. */
