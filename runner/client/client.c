@@ -80,6 +80,22 @@ static bool is_repeatable(const char *method, const char *path)
     return !g_str_equal(method, "POST") || g_str_equal(path, "runs") || g_str_has_prefix(path, "check");
 }
 
+/* The server speaks of a header, and the user sets variables and flags. */
+static void explain_refusal(const Client *client, GError *error)
+{
+    static const char header[] = "Authorization: ";
+    g_autofree char *said = g_steal_pointer(&error->message);
+    const char *cause = g_str_has_prefix(said, header) ? said + strlen(header) : said;
+    if (error->code == ERROR_UNAUTHORIZED && !client->authorization)
+        error->message = g_strdup("no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE, and this needs one "
+                                  "(HTTP 401)");
+    else if (error->code == ERROR_FORBIDDEN && strstr(cause, "another project"))
+        error->message = g_strconcat(cause, "; name the token's own with --project or TAILMARK_PROJECT ",
+                                     "('tailmark admin projects' lists it)", NULL);
+    else
+        error->message = g_strdup(cause);
+}
+
 static cJSON *exchange(Client *client, const char *path, HttpRequest request, GError **error)
 {
     g_autofree char *url = client_url(client, path);
@@ -96,8 +112,8 @@ static cJSON *exchange(Client *client, const char *path, HttpRequest request, GE
         return NULL;
     }
     cJSON *json = http_reply_json(&reply, error);
-    if (reply.status == ERROR_UNAUTHORIZED && !client->authorization)
-        g_prefix_error(error, "no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE: ");
+    if (error && *error)
+        explain_refusal(client, *error);
     return json;
 }
 

@@ -199,3 +199,13 @@ def test_a_run_too_large_for_one_request_is_posted_in_parts(tailmark):
     parts = [json.loads(request.body.replace(samples.encode(), b'"whole"')) for request in stand_in.requests]
     assert {part["key"]: [(result["benchmark"], result["samples"]) for result in part["results"]]
             for part in parts} == {"k": [(name, "whole") for name in "abc"], "k+3": [("d", "whole")]}
+
+
+def test_a_refused_token_says_what_to_set(tailmark, server):
+    token = tailmark("token", "create", "ci", env=server.cli_env()).stdout.strip()
+    elsewhere = server.cli_env(project="checkout", token=token)
+    for env, advice in ((elsewhere, "--project or TAILMARK_PROJECT"), (server.cli_env(token=""), "TAILMARK_TOKEN_FILE"),
+                        (server.cli_env(token="tmk_wrong"), "wrong, revoked or expired")):
+        said = tailmark("history", env=env, status=2).stderr
+        assert advice in said and "Authorization" not in said
+    assert tailmark("admin", "projects", env=elsewhere).stdout.split() == ["demo"]
