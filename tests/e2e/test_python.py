@@ -202,3 +202,15 @@ def test_a_factory_gets_the_very_value_that_names_its_case(tailmark, tmp_path):
         """)
     run = document(tailmark, "suite", suite, *FEW)
     assert [result["metadata"]["given"] for result in run["results"]] == ["0", "False", "2.0"]
+
+
+def test_a_file_with_no_suite_is_shown_one_that_works(tailmark, tmp_path):
+    said = tailmark("suite", write(tmp_path / "model.py", "class Model: pass"), status=2).stderr
+    shown = write(tmp_path / "bench.py", said.partition("such as:\n")[2])
+    assert only_result(tailmark, "suite", shown, *FEW)["benchmark"] == "order"
+
+
+def test_a_missing_module_names_the_interpreter(tailmark, tmp_path):
+    suite = python_suite(tmp_path / "s.py", "import not_installed")
+    said = tailmark("suite", suite, "--python", sys.executable, status=2).stderr
+    assert "'not_installed'" in said and sys.executable in said and "PYTHONPATH" in said

@@ -20,6 +20,14 @@ from .suite import Suite, Work
 
 SOCKET, PAGE, PAGE_BYTES = 3, 4, 16
 Reply = dict[str, object]
+SMALLEST_SUITE = """\
+  import tailmark
+  suite = tailmark.Suite()
+
+  @suite.case(frames=1)  # the new frames that one call consumes, for --fps
+  def order():
+      data = list(range(1000, 0, -1))  # built once, untimed
+      return tailmark.Work(lambda: sorted(data), validate=lambda output: output[0] == 1)"""
 
 
 def _load_suite(path: str) -> Suite:
@@ -31,6 +39,8 @@ def _load_suite(path: str) -> Suite:
     with open(path, "rb") as source:
         exec(compile(source.read(), path, "exec", dont_inherit=True), vars(module))
     suites = {value for value in vars(module).values() if isinstance(value, Suite)}
+    if not suites:
+        raise BenchError(f"the file must make a tailmark.Suite at its top level, such as:\n{SMALLEST_SUITE}")
     if len(suites) != 1:
         raise BenchError(f"the file must make one tailmark.Suite at its top level, and makes {len(suites)}")
     return suites.pop()
@@ -134,7 +144,13 @@ class Worker:
             return _encode({"error": str(error)})
         except Exception as error:
             _print_traceback(error)
-            return _encode({"error": f"{type(error).__name__}: {error}".removesuffix(": ")})
+            return _encode({"error": f"{type(error).__name__}: {error}".removesuffix(": ") + _advice(error)})
+
+
+def _advice(error: Exception) -> str:
+    if not isinstance(error, ModuleNotFoundError):
+        return ""
+    return f" (in {sys.executable}; --python names another interpreter, and PYTHONPATH adds your own folders)"
 
 
 def _plain(value: object) -> object:
