@@ -167,7 +167,8 @@ static void add_point(TextTable *table, const cJSON *point, const char *unit, bo
                                        marked ? "?" : " ", NULL);
     g_autofree char *doubts = listing_words(json_get(point, "doubts"));
     text_table_add(table, listing_cell(point, "commit", 10).text, listing_time(point).text,
-                   listing_cell(point, "n", 15).text, quantity_format(json_get_number(point, "p50"), unit).text,
+                   n > 0 ? listing_cell(point, "n", 15).text : "-",
+                   quantity_format(json_get_number(point, "p50"), unit).text,
                    quantity_format(hide_tail ? NAN : json_get_number(point, "p95"), unit).text, p99);
     if (with_percentile)
         text_table_add(table, quantity_format(json_get_number(json_get(point, "percentile"), "value"), unit).text);

@@ -4,11 +4,12 @@
 #include "cli/origin.h"
 #include "cli/progress.h"
 #include "cli/publish.h"
+#include "core/stats/past.h"
 #include "core/wire/document.h"
 #include <stdio.h>
 
 typedef struct {
-    size_t results, dirty, kept;
+    size_t results, dirty, kept, without_cpu;
 } Tally;
 
 static int64_t moment_of(const Run *run)
@@ -50,6 +51,7 @@ static bool move_in(Run *run, Origin *origin, Destination *destination, Tally *t
         run->time = run->git.time;
     tally->results += run->results->len;
     tally->dirty += run->git.dirty;
+    tally->without_cpu += !json_get_string(run->machine, "cpu");
 
     g_autoptr(GError) problem = NULL;
     if (publish_run(destination, run, &problem))
@@ -71,6 +73,10 @@ static void tell_done(guint runs, const Tally *tally)
     if (tally->dirty)
         note("%zu of the runs measured a dirty tree, so they are with the local runs, out of the branch's history",
              tally->dirty);
+    if (tally->without_cpu)
+        note("%zu of the runs name no CPU, so they are charted but 'tailmark check' holds no new result against them; "
+             "it needs %d runs on the default branch, which 'tailmark backfill' can measure",
+             tally->without_cpu, PAST_FEWEST);
 }
 
 static Status import_main(GOptionContext *options, GStrv *argv, GError **error)

@@ -186,3 +186,15 @@ def test_real_harnesses_reach_the_overview(tailmark, server, tmp_path):
         "sleep 0.002": 7, "BM_Sum/size:64": 4, "BM_Running_mean/4096/iterations:1": 4,
         "test_atlas.py::test_sum[100]": 9, "test_atlas.py::test_sum[2000]": 9, "test_atlas.py::test_batched": 5}
     assert rows["sleep 0.002"]["p50"] >= 2e6 and "batch_means" in rows["BM_Sum/size:64"]["doubts"]
+
+
+def test_an_import_says_when_it_gives_the_gate_no_baseline(tailmark, server):
+    bare = history("customSmallerIsBetter", [[row("start", 10, "ms")]])
+    assert "tailmark backfill" in tailmark("import", "-", input=bare, env=server.cli_env()).stderr
+    assert "backfill" not in tailmark("import", FIXTURES / "formats/pytest.json", env=server.cli_env()).stderr
+
+
+def test_a_moved_in_figure_shows_no_count_of_samples(tailmark, server):
+    tailmark("import", "-", input=history("customSmallerIsBetter", [[row("start", 10, "ms")]]), env=server.cli_env())
+    newest = tailmark("history", "start", env=server.cli_env()).stdout.splitlines()[-1]
+    assert newest.split()[3:6] == ["-", "10.0", "ms"]
