@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from support import manual
 from support.programs import BUILD, ROOT
 from support.workloads import compile_c, write
 
@@ -53,7 +54,7 @@ def test_the_demo_prints_a_run(tailmark):
 
 
 def example(page, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+    return manual.blocks(f"docs/{page}", language)[0]
 
 
 def test_the_manuals_examples_work(tailmark, tmp_path):

@@ -22,7 +22,7 @@ def compile_c(source, output, *flags, compiler="gcc"):
 
 
 def write(path, text):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(textwrap.dedent(text))
     return path
 
