@@ -87,8 +87,7 @@ static void explain_refusal(const Client *client, GError *error)
     g_autofree char *said = g_steal_pointer(&error->message);
     const char *cause = g_str_has_prefix(said, header) ? said + strlen(header) : said;
     if (error->code == ERROR_UNAUTHORIZED && !client->authorization)
-        error->message = g_strdup("no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE, and this needs one "
-                                  "(HTTP 401)");
+        error->message = g_strconcat("no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE: ", cause, NULL);
     else if (error->code == ERROR_FORBIDDEN && strstr(cause, "another project"))
         error->message = g_strconcat(cause, "; name the token's own with --project or TAILMARK_PROJECT ",
                                      "('tailmark admin projects' lists it)", NULL);

@@ -1,13 +1,12 @@
 """libtailmark as users link it. Its arithmetic is tested in tests/unit/test_latency.c."""
 
 import json
-import re
 import subprocess
 
 import pytest
 
 from support import manual
-from support.programs import BUILD, ROOT
+from support.programs import BUILD
 from support.workloads import compile_c, write
 
 pytestmark = pytest.mark.once
