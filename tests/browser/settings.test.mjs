@@ -44,6 +44,8 @@ await withServer([], async (server, test) => {
       const { code } = await server.call('POST', 'signin-codes', {});
       await page.visit(`/signin#${code}`);
       assert.equal(page.url(), `${server.url}/projects/demo`);
+      await page.visit(`/signin#${code}`);
+      assert.equal(page.url(), `${server.url}/projects/demo`);
       await page.context().clearCookies();
       await page.visit(`/signin#${code}`);
       await page.locator('.problem:not(:empty)').waitFor();

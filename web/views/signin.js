@@ -1,5 +1,5 @@
 // Signing in, with a token or with the single-use code of a link.
-import { send } from '../api.js';
+import { get, send } from '../api.js';
 import { h } from '../dom.js';
 import { whenShown } from '../lifetime.js';
 import { navigate, noteState, param } from '../router.js';
@@ -41,7 +41,8 @@ export const signInView = {
     noteState({}); // takes the code out of the address bar and the browser's history
     return send('POST', '/session', { code }).then(
       () => ({ signedIn: true }),
-      (error) => ({ signedIn: false, problem: messageOf(error) }),
+      // A link opened twice is no problem for the browser that it signed in.
+      async (error) => ({ signedIn: (await get('/session')).signed_in, problem: messageOf(error) }),
     );
   },
   render({ signedIn, problem }) {
