@@ -101,7 +101,7 @@ declare namespace Api {
     testbed: string;
     git?: { commit?: string; dirty?: boolean; pull_request?: number | string } | null;
     job_url?: string | null;
-    machine?: object;
+    machine?: { memory?: unknown };
     environment?: object;
     metadata?: object;
     suite?: unknown;

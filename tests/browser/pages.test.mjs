@@ -91,6 +91,7 @@ await withServer(['--public-read'], async (server, test) => {
         'text',
         history(2, () => ({
           testbed: '=A1',
+          job_url: 'javascript:alert(1)',
           metadata: { [MARKUP]: MARKUP },
           results: [timed(MARKUP, samples(1, 20), { params: { '<b>': '</b>' }, tags: ['<i>'] })],
         })),
@@ -98,7 +99,7 @@ await withServer(['--public-read'], async (server, test) => {
       for (const path of ['', `/runs/${run}`, `/results/${result.id}`, `/series/${result.series}`]) {
         await page.visit(`/projects/text${path}`);
         await page.shows(MARKUP);
-        assert.equal(await page.locator('main img, main b, main i').count(), 0);
+        assert.equal(await page.locator('main img, main b, main i, a[href^=javascript]').count(), 0);
         assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
       }
       assert.match(String(await saved(page, page.button('Save History as CSV'))), /,'=A1,/);

@@ -13,10 +13,13 @@ const TONES = new Map([
   ['inconclusive', 'warn'],
 ]);
 
+/** @param {string | null | undefined} url */
+const isWebAddress = (url) => /^https?:\/\//i.test(url ?? '');
+
 /** A link to another site, or plain text unless the address is http or https.
  * @param {string | null | undefined} url @param {Child} label */
 export const outsideLink = (url, label) =>
-  url && /^https?:\/\//i.test(url)
+  isWebAddress(url)
     ? h('a', { href: url, target: '_blank', rel: 'noopener noreferrer' }, label)
     : h('span', null, label);
 
@@ -31,7 +34,7 @@ export function commitLink(commit) {
 }
 
 /** @param {Api.Run} run */
-export const jobLink = (run) => (run.job_url ? outsideLink(run.job_url, 'CI job') : null);
+export const jobLink = (run) => (isWebAddress(run.job_url) ? outsideLink(run.job_url, 'CI job') : null);
 
 /** @param {string} time */
 export const age = (time) => h('time', { datetime: time, title: formatTime(time) }, formatAge(time));

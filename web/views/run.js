@@ -11,6 +11,15 @@ import { banner, card, facts, flattened, padded, pageHead } from '../ui/layout.j
 import { table } from '../ui/table.js';
 import { deleteButton } from './manage.js';
 
+/** @param {Api.Run['machine']} machine */
+function machineFacts(machine) {
+  const memory = machine?.memory;
+  return flattened(
+    { ...machine, memory: typeof memory === 'number' ? formatValue(memory, 'bytes') : memory },
+    'machine',
+  );
+}
+
 /** @param {Api.Run} run @returns {[string, Child][]} */
 export const runFacts = (run) => [
   ['Commit', run.git?.commit && [commitLink(run.git.commit), run.git.dirty && ', with uncommitted changes']],
@@ -18,10 +27,10 @@ export const runFacts = (run) => [
   ['Pull request', run.git?.pull_request || null],
   ['Testbed', run.testbed],
   ['Measured', formatTime(run.time)],
-  ['Job', jobLink(run)],
+  ['Job', jobLink(run) ?? run.job_url],
   ...flattened(run.suite, 'suite'),
   ...flattened(run.suite_version, 'suite.version'),
-  ...flattened(run.machine, 'machine'),
+  ...machineFacts(run.machine),
   ...flattened(run.metadata),
   ...flattened(run.environment, 'environment'),
 ];

@@ -22,9 +22,9 @@ const COLUMNS = [
   { label: 'Age', kind: 'minor subtle', cell: ({ time }) => age(time) },
   { label: 'Commit', cell: ({ git }) => commitLink(git?.commit) },
   { label: 'Branch', kind: 'wrap', cell: ({ branch }) => branchName(branch) },
-  { label: 'Testbed', cell: ({ testbed }) => testbed },
-  { label: 'Results', kind: 'number', cell: (run) => formatCount(run.result_count) },
-  { label: 'Job', cell: jobLink },
+  { label: 'Testbed', kind: 'minor', cell: ({ testbed }) => testbed },
+  { label: 'Results', kind: 'number minor', cell: (run) => formatCount(run.result_count) },
+  { label: 'Job', kind: 'minor', cell: jobLink },
 ];
 
 /** @type {View<[{runs: Api.Run[], next: string | null}, Api.Branch[]]>} */
