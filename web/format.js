@@ -94,9 +94,10 @@ export function formatAge(time) {
 /** @param {string} commit */
 export const shortCommit = (commit) => (/^[0-9a-f]{12,}$/i.test(commit) ? commit.slice(0, 7) : commit);
 
-/** A point's commit, or its time when it has none. @param {{commit: string | null, time: string}} point */
-export const placeName = ({ commit, time }) =>
-  commit
+/** A point's commit, or its time when it has none or shares it with the points it is shown among.
+ * @param {{commit: string | null, time: string}} point @param {string | null} [sharedCommit] */
+export const placeName = ({ commit, time }, sharedCommit) =>
+  commit && commit !== sharedCommit
     ? shortCommit(commit)
     : formatTime(time, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit', second: '2-digit' });
 

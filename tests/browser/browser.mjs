@@ -103,13 +103,16 @@ export async function assertAccessible(page) {
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${page.url()} is too wide`);
 }
 
-/** What a chart was given to draw: its lines' labels and values, and the kind of its upright axis. */
+/** What a chart was given to draw: its lines' labels and values, the kind and top of its upright axis, and the
+ * labels along the other. */
 export async function drawn(page, id) {
   await page.locator(`#${id}-chart`).waitFor();
   return page.evaluate((canvas) => {
     const { data, scales } = window.Chart.getChart(canvas);
     return {
-      scale: scales.y.type,
+      scale: scales.y.options.display ? scales.y.type : null,
+      top: scales.y.max,
+      ticks: scales.x.ticks.map(({ label }) => label),
       lines: data.datasets.map((line) => ({ label: line.label, values: line.data.map(({ y }) => y) })),
     };
   }, `${id}-chart`);

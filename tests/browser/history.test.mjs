@@ -114,6 +114,9 @@ await withServer([], async (server, test) => {
       (await drawn(page, 'history')).lines.map(({ values }) => values.length),
       [40, 1, 1, 40],
     );
+    await page.visit('/projects/demo/compare?base=main&head=topic');
+    await page.locator('#comparison a.name').first().click();
+    await page.button('Remove the overlay topic').waitFor();
   });
 
   await test('other CPU models, versions and imported history share one chart', async (page) => {
@@ -131,6 +134,35 @@ await withServer([], async (server, test) => {
     await page.visit(`/projects/mixed/series/${mixed[5].results[0].series}?hide=p95&hide=p99`);
     assert.deepEqual((await drawn(page, 'history')).lines.map(({ values }) => values.length).sort(), [1, 1, 3, 3, 4]);
     await page.shows('unknown hardware');
+  });
+
+  await test('the axes suit a distant budget, a long tail, a zero, only failures and re-runs', async (page) => {
+    const [{ results }] = await server.post(
+      'axes',
+      history(3, () => ({
+        git: { commit: commitOf(0), branch: 'main' },
+        results: [
+          timed('budgeted', samples(1, 400), { budget: { percentile: 99, fps: 1 } }),
+          timed('long_tail', samples(1, 400, { slow: 0.04, slowdown: 50 })),
+          timed('zero', [0, 0, 5]),
+          { benchmark: 'broken', error: 'no such file' },
+        ],
+      })),
+    );
+    const chartOf = async (at, query = '') => {
+      await page.visit(`/projects/axes/series/${results[at].series}${query}`);
+      return drawn(page, 'history');
+    };
+    const { top, ticks } = await chartOf(0);
+    assert.ok(top < 3e6, `the axis reaches ${top} ns`);
+    assert.equal(new Set(ticks).size, 3);
+    assert.equal((await chartOf(1)).scale, 'logarithmic');
+    await page.press('Linear');
+    assert.equal((await drawn(page, 'history')).scale, 'linear');
+    assert.equal((await chartOf(2, '?scale=log')).scale, 'linear');
+    const { scale, lines } = await chartOf(3);
+    assert.deepEqual([scale, lines[0].values], [null, [null, null, null]]);
+    await page.shows('no such file');
   });
 
   await test('thinning a long history keeps its spike', async (page) => {

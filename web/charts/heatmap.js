@@ -47,10 +47,7 @@ function drawHeatmap(canvas, heatmap, unit) {
     return { column, row: edges.findIndex((edge) => edge > value) - 1 };
   };
   return lineChart(canvas, [], {
-    scales: {
-      x: placeAxis(0, columns.length - 1, (at) => placeName(columns[at])),
-      y: valueAxis(unit, logarithmic, { min: edges[0], max: edges[edges.length - 1] }),
-    },
+    scales: { x: placeAxis(columns), y: valueAxis(unit, logarithmic, { min: edges[0], max: edges[edges.length - 1] }) },
     plugins: [
       {
         id: 'heatmap',

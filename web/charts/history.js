@@ -14,6 +14,7 @@ import { thinned } from './thin.js';
 /**
  * @typedef {object} Plot
  * @property {Line[]} lines @property {Flag[]} flags @property {string} unit
+ * @property {boolean} canBeLogarithmic
  * @property {boolean} logarithmic @property {boolean} intervals @property {boolean} byDate
  * @property {Api.Point[]} places @property {number} first the first place shown @property {number} last
  * @property {{value: number, label: string} | null} budget
@@ -21,6 +22,8 @@ import { thinned } from './thin.js';
 
 const STRETCHES = 400;
 const FLAG_ROOM = 18;
+/** How many times above or below the figures a budget may lie and still be given room on the axis. */
+const BUDGET_REACH = { linear: 2, logarithmic: 10 };
 const [MINUTE, HOUR, DAY] = [60e3, 3600e3, 86400e3];
 const DATE_STEPS = [
   1e3,
@@ -68,19 +71,23 @@ function dateTicks({ min, max, chart }) {
 
 /** @param {Plot} plot */
 function horizontalAxis({ byDate, lines, places, first, last }) {
-  if (!byDate) return placeAxis(first, last, (place) => placeName(places[place]));
+  if (!byDate) return placeAxis(places, first, last);
   const { low, high } = extent(lines.flatMap(({ dots }) => [dots[0]?.x, dots.at(-1)?.x ?? null]));
   const margin = (high - low) * 0.01 || HOUR;
   return axisWith(dateTicks, { min: low - margin, max: high + margin, grid: { drawOnChartArea: false } });
 }
 
-/** Intervals may stretch the axis only so far, as one wild bound would flatten every line.
+/** Intervals and the budget may stretch the axis only so far, as one distant figure would flatten every line.
  * @param {Plot} plot */
 function verticalAxis({ lines, unit, logarithmic, intervals, budget }) {
   const dots = lines.flatMap((line) => line.dots);
   /** @param {Api.Figure[]} figures */
   const spanOf = (figures) => extent(figures.filter((figure) => !logarithmic || (figure ?? 0) > 0));
-  const values = spanOf([...dots.map(({ y }) => y), budget?.value ?? null]);
+  const figures = spanOf(dots.map(({ y }) => y));
+  if (figures.low > figures.high) return { display: false };
+  const times = BUDGET_REACH[logarithmic ? 'logarithmic' : 'linear'];
+  const isBudgetNear = budget && budget.value <= figures.high * times && budget.value >= figures.low / times;
+  const values = spanOf([figures.low, figures.high, isBudgetNear ? budget.value : null]);
   const bounds = spanOf(intervals ? dots.flatMap(({ low, high }) => [low, high]) : []);
   const reach = (values.high - values.low) * 0.3 || Infinity;
   const near = [Math.max(bounds.low, values.low - reach), Math.min(bounds.high, values.high + reach)];
@@ -141,11 +148,17 @@ function paintFlags(chart, flags) {
   }
 }
 
-/** @param {Chart} chart @param {NonNullable<Plot['budget']>} budget */
+/** A line, or beyond the axis an arrow towards it. @param {Chart} chart @param {NonNullable<Plot['budget']>} budget */
 function paintBudget({ ctx: pen, scales, chartArea }, { value, label }) {
-  const y = scales.y.getPixelForValue(value);
-  rule(pen, [chartArea.left, y], [chartArea.right, y], color('text'), [7, 4], 1.25);
-  caption(pen, label, chartArea.left + 6, y - 3, color('text'));
+  /** @param {string} text @param {number} y */
+  const write = (text, y) => caption(pen, text, chartArea.left + 6, y - 3, color('text'));
+  if (value > scales.y.max) write(`↑ ${label}`, chartArea.top + FLAG_ROOM);
+  else if (value < scales.y.min) write(`↓ ${label}`, chartArea.bottom);
+  else {
+    const y = scales.y.getPixelForValue(value);
+    rule(pen, [chartArea.left, y], [chartArea.right, y], color('text'), [7, 4], 1.25);
+    write(label, y);
+  }
 }
 
 /** @param {Plot} plot */
@@ -195,7 +208,7 @@ export function drawHistory(canvas, whole, pointer) {
     },
     afterDatasetsDraw(chart) {
       lines.forEach((line) => paintDots(chart, line, plot.last - plot.first + 1));
-      if (plot.budget) paintBudget(chart, plot.budget);
+      if (plot.budget && chart.scales.y.options.display) paintBudget(chart, plot.budget);
     },
   };
   const datasets = lines.map((line) => ({

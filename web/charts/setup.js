@@ -1,5 +1,5 @@
 // Chart.js, and the options and axes that all charts share.
-import { scaleOf, withUnit } from '../format.js';
+import { placeName, scaleOf, withUnit } from '../format.js';
 import { color } from '../theme.js';
 
 /** @typedef {import('chart.js').Chart<any, any, any>} Chart */
@@ -150,9 +150,11 @@ export const valueAxis = (unit, logarithmic, range) =>
     },
   });
 
-/** An axis of named places 0, 1, 2 and so on, such as commits.
- * @param {number} first @param {number} last @param {(place: number) => string} nameOf */
-export function placeAxis(first, last, nameOf) {
+/** An axis of commits, evenly spaced. Re-runs of a single commit are named by their times.
+ * @param {Parameters<typeof placeName>[0][]} places @param {number} first the first shown @param {number} last */
+export function placeAxis(places, first = 0, last = places.length - 1) {
+  const onlyCommit = last > first && places[first].commit === places[last].commit ? places[first].commit : null;
+  const nameOf = (/** @type {number} */ place) => placeName(places[place], onlyCommit);
   /** @param {Scale} axis */
   const ticksOf = (axis) => {
     const room = Math.max(nameOf(first).length, nameOf(last).length) * 7 + 48;

@@ -48,9 +48,10 @@ export function stateSelect(name, label, options, reset) {
 }
 
 /** Buttons side by side for one name in the URL; the first is the default.
- * @param {string} name @param {string} label @param {Options} options */
-export function stateSwitch(name, label, options) {
-  const chosen = options.find(([value]) => value === param(name)) ?? options[0];
+ * @param {string} name @param {string} label @param {Options} options
+ * @param {string | null} [inEffect] the choice to show, where the data decides what the URL leaves open */
+export function stateSwitch(name, label, options, inEffect = param(name)) {
+  const chosen = options.find(([value]) => value === inEffect) ?? options[0];
   return h(
     'div.switch',
     { role: 'group', 'aria-label': label },

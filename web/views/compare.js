@@ -2,7 +2,7 @@
 import { ApiError, get, getBranches } from '../api.js';
 import { intervalPicture } from '../charts/sparkline.js';
 import { distinct } from '../collections.js';
-import { context, seriesUrl } from '../context.js';
+import { branchParam, context } from '../context.js';
 import { h, joined } from '../dom.js';
 import {
   branchName,
@@ -117,13 +117,21 @@ function tailCell(result) {
   return comparisonCell(result, tail);
 }
 
-/** @type {Column<Api.Judged>[]} */
-const COLUMNS = [
+/** A benchmark's history on the base's branch, with the head's laid over it.
+ * @param {number} series @param {Api.Report} report */
+const historyUrl = (series, { base, head }) =>
+  pageUrl(`series/${series}`, {
+    branch: branchParam(base.branch),
+    with: head.branch !== base.branch && `branch:${head.branch}`,
+  });
+
+/** @param {Api.Report} report @returns {Column<Api.Judged>[]} */
+const columnsOf = (report) => [
   {
     label: 'Benchmark',
     kind: 'wrap',
     cell: (result) => [
-      nameLink(result, result.series ? seriesUrl(result.series) : null),
+      nameLink(result, result.series ? historyUrl(result.series, report) : null),
       result.verdict !== 'pass' && h('small.clamped', null, result.error ?? result.reason),
     ],
   },
@@ -196,10 +204,10 @@ function reportSections(report) {
         'Head against base, worst first. Each bar is the interval of its ratio.',
         actionButton([icon('copy'), 'Copy as Markdown'], copyMarkdown, 'small'),
       ),
-      changed.length > 0 && table('changed', 'Changed results', COLUMNS, changed),
+      changed.length > 0 && table('changed', 'Changed results', columnsOf(report), changed),
       unchanged.length > 0 &&
         fold('unchanged', `${formatCount(unchanged.length)} unchanged`, () =>
-          table('unchanged', 'Unchanged results', COLUMNS, unchanged),
+          table('unchanged', 'Unchanged results', columnsOf(report), unchanged),
         ),
     ),
     card(

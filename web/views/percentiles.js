@@ -185,10 +185,16 @@ export function percentilesFigure(tracks, plot, subject, overlayControls) {
           ...(hasFrames ? [/** @type {[string, string]} */ (['frame', 'Per frame'])] : []),
           ['fps', 'fps'],
         ]),
-      stateSwitch('scale', 'Scale', [
-        ['', 'Linear'],
-        ['log', 'Log'],
-      ]),
+      plot.canBeLogarithmic &&
+        stateSwitch(
+          'scale',
+          'Scale',
+          [
+            ['linear', 'Linear'],
+            ['log', 'Log'],
+          ],
+          plot.logarithmic ? 'log' : 'linear',
+        ),
       stateSwitch('axis', 'Axis', [
         ['', 'Commits'],
         ['date', 'Dates'],

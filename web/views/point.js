@@ -18,9 +18,13 @@ export function pointSummary({ point, track }) {
   /** @param {Api.Statistic} name */
   const reading = (name) => percentileFigure({ ...point, [name]: convert(point[name], point.frames) }, name, unit);
   const more = h('span');
-  // A failure here only leaves out two links; the result's own page would tell of it.
+  const failure = h('p.doubt.subtle.clamped');
+  // If this fails, only the job and the error are left out; the result's own page would tell of it.
   getResult(point.result).then(
-    ({ run_details: run }) => fill(more, jobLink(run) && [' · ', jobLink(run)]),
+    ({ run_details: run, error }) => {
+      fill(more, jobLink(run) && [' · ', jobLink(run)]);
+      fill(failure, error);
+    },
     () => {},
   );
   return [
@@ -43,6 +47,7 @@ export function pointSummary({ point, track }) {
       ),
     ),
     h('a.button.primary', { href: pageUrl(`results/${point.result}`) }, point.n ? 'Samples and details' : 'Details'),
+    point.failed && failure,
     loudDoubts(point)
       .slice(0, 1)
       .map(({ meaning, advice }) => h('p.doubt.subtle', null, meaning, ' ', advice)),

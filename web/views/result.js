@@ -10,7 +10,6 @@ import {
   counted,
   formatCount,
   formatInterval,
-  formatRange,
   formatShare,
   formatTime,
   formatValue,
@@ -120,16 +119,19 @@ function verdict(result) {
 /** @param {Api.Result} result @param {Api.BudgetOutcome | null} budget @param {Neighbour[]} neighbours */
 function tiles(result, budget, neighbours) {
   const { unit } = result;
-  const range = formatRange(result.min, result.max, (bound) => formatValue(bound, unit));
+  const range = result.n > 1 && `min ${formatValue(result.min, unit)}, max ${formatValue(result.max, unit)}`;
+  /** @param {Api.Statistic} name */
+  const interval = (name) => {
+    const text = formatInterval(result, name, unit);
+    return text && `95% interval: ${text}`;
+  };
   const names = STATISTICS.filter((name) => result[name] != null && (name === 'p50' || !isFewRounds(result)));
   return (
     names.length > 0 &&
     h(
       'dl.tiles',
       null,
-      names.map((name) =>
-        tile(result.n ? name : 'Value', percentileFigure(result, name, unit), formatInterval(result, name, unit)),
-      ),
+      names.map((name) => tile(result.n ? name : 'Value', percentileFigure(result, name, unit), interval(name))),
       result.n > 0 && tile('Samples', formatCount(result.n), range),
       result.fps != null &&
         result.frames > 1 &&
@@ -162,11 +164,12 @@ function sampleCharts(result, distribution, baseline) {
       result.n > 0 && card('Samples', null, nothingHere('Retention has dropped these samples. Their summary is kept.'))
     );
   }
+  if (result.n === 1) return null;
   const sides = [
     { shape: distribution.result, label: 'This result', color: color('p50'), dash: /** @type {number[]} */ ([]) },
   ];
   if (distribution.baseline && baseline) {
-    const label = `Baseline: ${placeName(baseline)} on ${branchName(baseline.branch)}`;
+    const label = `Baseline: ${placeName(baseline, result.commit)} on ${branchName(baseline.branch)}`;
     sides.push({ shape: distribution.baseline, label, color: color('subtle'), dash: [4, 3] });
   }
   const samples = { distribution, sides, result, subject: fullName(result.series) };

@@ -1,6 +1,7 @@
 // The histories that share a benchmark's chart, and how the URL's choices turn them into lines.
 import { get } from '../api.js';
 import { mergeHistories } from '../charts/timeline.js';
+import { extent } from '../collections.js';
 import { branchName, formatRatio, formatValue, hardwareName, paramTexts } from '../format.js';
 import { param, paramList } from '../router.js';
 import { color, lineColor } from '../theme.js';
@@ -17,6 +18,8 @@ export const POINTS_AT_FIRST = 20000;
 export const MOST_POINTS = 100000;
 const DASHES = { p50: [], p95: [6, 3], p99: [2, 3] };
 const NS_A_SECOND = 1e9;
+/** Figures further apart than this many times open on a log scale: a linear one would press the median flat. */
+const WIDEST_LINEAR = 10;
 
 /** What is the same for all series of one row of the project's page. @param {Api.Series} series */
 export const rowKey = ({ benchmark, params, metric, unit, testbed }) =>
@@ -90,7 +93,10 @@ export function visible({ points, positions }, { first, last }) {
 
 /** The percentiles that the tracks have, and those of them that are switched on. @param {Track[]} tracks */
 export function statisticsOf(tracks) {
-  const offered = STATISTICS.filter((name) => tracks.some(({ points }) => points.some((point) => point[name] != null)));
+  // p50's line also carries the marks of failures, so it is there even when all failed.
+  const offered = STATISTICS.filter(
+    (name) => name === 'p50' || tracks.some(({ points }) => points.some((point) => point[name] != null)),
+  );
   const shown = offered.filter((name) => !paramList('hide').includes(name));
   return { offered, shown: shown.length ? shown : offered };
 }
@@ -149,6 +155,14 @@ function flagsOf(track, shown, changes) {
   });
 }
 
+/** A log scale has no place for zero or less. @param {Plot['lines']} lines */
+function scaleFor(lines) {
+  const { low, high } = extent(lines.flatMap(({ dots }) => dots.map(({ y }) => y)));
+  const canBeLogarithmic = low > 0 && low <= high;
+  const isWanted = param('scale') ? param('scale') === 'log' : high > low * WIDEST_LINEAR;
+  return { canBeLogarithmic, logarithmic: canBeLogarithmic && isWanted };
+}
+
 /** @param {PlacedTrack[]} tracks @param {Api.Point[]} places @param {Api.Change[]} changes
  * @param {Api.BudgetOutcome | null} budget @returns {Plot} */
 export function plotOf(tracks, places, changes, budget) {
@@ -158,18 +172,19 @@ export function plotOf(tracks, places, changes, budget) {
   const shown = tracks.map((track) => visible(track, zoom));
   const deadline = budget && convert(budget.deadline, tracks[0].points.at(-1)?.frames ?? 1);
   const flags = tracks.flatMap((track, at) => flagsOf(track, shown[at], changes));
+  const lines = tracks
+    .flatMap((track, at) => statistics.map((statistic) => lineOf(track, shown[at], statistic)))
+    .filter(({ dots }) => dots.some(({ y, point }) => y != null || point.failed));
   return {
     ...zoom,
+    ...scaleFor(lines),
     places,
     unit,
-    lines: tracks
-      .flatMap((track, at) => statistics.map((statistic) => lineOf(track, shown[at], statistic)))
-      .filter(({ dots }) => dots.some(({ y, point }) => y != null || point.failed)),
+    lines,
     flags: [...new Map(flags.map((flag) => [`${flag.x} ${flag.text}`, flag])).values()].sort((a, b) => a.x - b.x),
     budget: deadline
       ? { value: deadline, label: `p${budget.percentile} budget: ${formatValue(deadline, unit)}` }
       : null,
-    logarithmic: param('scale') === 'log',
     intervals: !paramList('hide').includes('intervals'),
     byDate: param('axis') === 'date',
   };
