@@ -2,12 +2,12 @@
 #include "cli/admin_files.h"
 #include "cli/progress.h"
 #include "core/model/limits.h"
+#include "core/wire/text.h"
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define BATCH_BYTES (2 << 20) /* one transaction on the server, which posts wait for */
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static bool file_error(const char *verb, const char *path, GError **error)
 {
@@ -106,12 +106,10 @@ static bool take_line(Importer *importer, const char *line, size_t length, GErro
     if (length > LIMIT_IMPORT_BYTES)
         return fail(error, ERROR_TOO_LARGE, "line %zu: is longer than the limit of %d bytes", number,
                     LIMIT_IMPORT_BYTES);
-    if (g_str_has_prefix(line, BYTE_ORDER_MARK)) {
-        line += strlen(BYTE_ORDER_MARK);
-        length -= strlen(BYTE_ORDER_MARK);
-    }
-    bool is_blank = strspn(line, " \t\r\n") == length;
-    if (is_blank && !importer->batch->len)
+    line = skip_byte_order_mark(line);
+    length = strlen(line);
+    bool blank = is_blank(line);
+    if (blank && !importer->batch->len)
         return true;
     if (!importer->started && !is_of_type(line, length, "project"))
         return fail(error, ERROR_INVALID,
@@ -119,9 +117,8 @@ static bool take_line(Importer *importer, const char *line, size_t length, GErro
                     "reads other files)",
                     number);
     importer->started = true;
-    importer->ended = is_blank ? importer->ended : is_of_type(line, length, "end");
-    if (!is_blank && importer->batch->len && importer->batch->len + length > BATCH_BYTES &&
-        !send_batch(importer, error))
+    importer->ended = blank ? importer->ended : is_of_type(line, length, "end");
+    if (!blank && importer->batch->len && importer->batch->len + length > BATCH_BYTES && !send_batch(importer, error))
         return false;
     if (!importer->batch->len)
         importer->first_line = number;

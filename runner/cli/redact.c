@@ -1,11 +1,11 @@
 /* Keeps secrets out of runs and messages. */
 #include "cli/redact.h"
+#include "core/wire/text.h"
 #include "measure/ci.h"
 #include "measure/environment.h"
 
 #define MASK "***"
 #define SHORTEST_SECRET 8 /* anything shorter would match ordinary words */
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 bool token_read(char **token, GError **error)
 {
@@ -17,7 +17,7 @@ bool token_read(char **token, GError **error)
     }
     if (!text)
         return true;
-    const char *start = g_strstrip(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    const char *start = skip_blanks(skip_byte_order_mark(g_strchomp(text)));
     *token = *start ? g_strdup(start) : NULL;
     return true;
 }

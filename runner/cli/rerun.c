@@ -1,6 +1,7 @@
 /* Repeats suspect benchmarks through another harness. */
 #include "cli/rerun.h"
 #include "cli/command.h"
+#include "core/wire/text.h"
 #include "measure/environment.h"
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -71,7 +72,7 @@ bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptio
         return false;
 
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-    if (!rerun->output && !printed[strspn(printed, " \t\r\n")])
+    if (!rerun->output && is_blank(printed))
         return fail(error, ERROR_INVALID, "it printed no results; if it writes a file, name that with --rerun-output");
     if (!rerun->output)
         return import_bytes(like, printed, strlen(printed), inputs, runs, left_out, error);

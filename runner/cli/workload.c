@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "core/model/limits.h"
+#include "core/wire/text.h"
 #include "measure/measure.h"
 #include "measure/selection.h"
 #include "tailmark.h"
@@ -79,7 +80,7 @@ static char *name_of_command(char **argv)
 
 static bool check_label(const char *flag, const char *text, size_t limit, GError **error)
 {
-    if (text && (!text[strspn(text, " \t\r\n")] || strlen(text) > limit))
+    if (text && (is_blank(text) || strlen(text) > limit))
         return fail(error, ERROR_INVALID, "%s: must not be blank, nor longer than %zu bytes", flag, limit);
     return true;
 }

@@ -1,5 +1,6 @@
 /* Gathers the figures that a reader finds, and turns them into results. */
 #include "core/model/limits.h"
+#include "core/wire/text.h"
 #include "import/frame.h"
 #include <math.h>
 
@@ -69,7 +70,7 @@ SampleKind kind_of_batch(double calls)
 static Measure *find_measure(Entry *entry, const char *metric, const char *unit, SampleKind kind)
 {
     /* Only a time may be called that, and every metric needs a name. */
-    if (!metric[strspn(metric, " \t\r\n")] || (g_str_equal(metric, "time") && !g_str_equal(unit, "ns")))
+    if (is_blank(metric) || (g_str_equal(metric, "time") && !g_str_equal(unit, "ns")))
         metric = "value";
     for (guint i = 0; i < entry->measures->len; i++) {
         Measure *measure = entry->measures->pdata[i];

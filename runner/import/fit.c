@@ -2,6 +2,7 @@
 #include "core/model/limits.h"
 #include "core/wire/document.h"
 #include "core/wire/request_size.h"
+#include "core/wire/text.h"
 #include "import/frame.h"
 
 #define DIGEST_CHARACTERS 12
@@ -10,7 +11,7 @@
 char *fit_name(char *text, size_t limit)
 {
     g_autofree char *owned = text;
-    if (!text || !text[strspn(text, " \t\r\n")])
+    if (!text || is_blank(text))
         return NULL;
     char *name = g_utf8_validate(text, -1, NULL) ? g_steal_pointer(&owned) : g_utf8_make_valid(text, -1);
     if (strlen(name) <= limit)

@@ -1,5 +1,6 @@
 /* The table of formats, and recognising a file by its content. A new format is a row here, a file and a fixture. */
 #include "import/formats.h"
+#include "core/wire/text.h"
 #include "import/frame.h"
 
 /* The first row that recognises a file reads it, so formats with no marker of their own come last. */
@@ -56,8 +57,8 @@ static const Format *recognise(const ImportOptions *options, const cJSON *root, 
 /* A log may begin with "[INFO]", and a title with anything. */
 static bool starts_as_json(const char *text)
 {
-    const char *first = text + strspn(text, " \t\r\n");
-    const char *second = *first ? first + 1 + strspn(first + 1, " \t\r\n") : first;
+    const char *first = skip_blanks(text);
+    const char *second = *first ? skip_blanks(first + 1) : first;
     return *first == '{' || (*first == '[' && (!*second || strchr("{]", *second)));
 }
 

@@ -1,4 +1,5 @@
 /* Takes a path through its files, and keeps the state that the readers share. */
+#include "core/wire/text.h"
 #include "import/frame.h"
 #include <sys/stat.h>
 
@@ -116,9 +117,9 @@ static FileOutcome read_bytes(Import *import, char *bytes, size_t length)
     g_clear_pointer(&import->first_left_out, g_free);
     if (!text)
         return FILE_READ;
-    if (strspn(text, " \t\r\n") == length)
+    const char *start = skip_blanks(text);
+    if (start == text + length)
         return FILE_EMPTY;
-    const char *start = text + strspn(text, " \t\r\n");
     g_snprintf(import->opening, sizeof import->opening, "%.*s", (int)sizeof import->opening - 1, start);
     if (!formats_read(import, text, length))
         return FILE_UNKNOWN;

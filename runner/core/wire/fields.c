@@ -1,5 +1,6 @@
 /* Checked reading of a JSON object's members. */
 #include "core/wire/fields.h"
+#include "core/wire/text.h"
 #include <math.h>
 #include <string.h>
 
@@ -24,7 +25,7 @@ static bool check_text(const char *key, const char *text, size_t limit, bool may
         return fail(error, ERROR_INVALID, "%s: must be a string", key);
     if (strlen(text) > limit)
         return fail(error, ERROR_INVALID, "%s: is longer than the limit of %zu bytes", key, limit);
-    return may_be_blank || text[strspn(text, " \t\r\n")] || fail(error, ERROR_INVALID, "%s: must not be empty", key);
+    return may_be_blank || !is_blank(text) || fail(error, ERROR_INVALID, "%s: must not be empty", key);
 }
 
 typedef enum { TEXT_ANY, TEXT_NAME, TEXT_LABEL } TextKind;

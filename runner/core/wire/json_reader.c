@@ -3,6 +3,7 @@
 #include "core/wire/json_reader.h"
 #include "core/model/limits.h"
 #include "core/wire/long_numbers.h"
+#include "core/wire/text.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -384,7 +385,7 @@ static cJSON *parse(const char *text, size_t length, size_t *offset, bool alone,
     g_autoptr(GString) path = g_string_new(NULL);
     g_autoptr(GArray) patches = g_array_new(false, false, sizeof(Patch));
     g_array_set_clear_func(patches, patch_clear);
-    const char *start = text + *offset + (*offset == 0 && strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    const char *start = *offset ? text + *offset : skip_byte_order_mark(text);
     Scanner scanner = {.text = text,
                        .end = text + length,
                        .at = start,

@@ -1,4 +1,5 @@
 /* Catch2's XML report, versions 2 and 3. Each benchmark is a mean in ns. */
+#include "core/wire/text.h"
 #include "import/formats.h"
 #include <expat.h>
 
@@ -15,7 +16,7 @@ typedef struct {
 
 bool catch2_is_text(const char *text, const ImportOptions *options)
 {
-    return text[strspn(text, " \t\r\n")] == '<' && strstr(text, "<Catch");
+    return *skip_blanks(text) == '<' && strstr(text, "<Catch");
 }
 
 static const char *attribute(const char **attributes, const char *name)

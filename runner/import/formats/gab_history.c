@@ -1,6 +1,7 @@
 /* github-action-benchmark's history, as data.js or as bare JSON. Each row is given back the name and parameters that
  * its own tool's file would give it, so that old and new results share a chart. Of a commit only the id and the time
  * are read, never its people or message. */
+#include "core/wire/text.h"
 #include "import/formats.h"
 
 #define SCRIPT_START "window.BENCHMARK_DATA"
@@ -167,7 +168,7 @@ void gab_history_read_json(Import *import, cJSON *root)
 
 bool gab_history_is_text(const char *text, const ImportOptions *options)
 {
-    return g_str_has_prefix(text + strspn(text, " \t\r\n"), SCRIPT_START);
+    return g_str_has_prefix(skip_blanks(text), SCRIPT_START);
 }
 
 void gab_history_read_text(Import *import, const char *text)
