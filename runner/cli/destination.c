@@ -4,10 +4,10 @@
 #include "cli/redact.h"
 #include "measure/ci.h"
 #include "measure/git.h"
+#include "measure/plan.h"
 #include <unistd.h>
 
 #define PROJECT_NAME_BYTES 64
-#define LONGEST_WAIT_SECONDS 86400
 
 void destination_add_options(Destination *destination, GOptionContext *options)
 {
@@ -63,17 +63,6 @@ static char *default_project(void)
     return g_strndup(*start ? start : "default", PROJECT_NAME_BYTES);
 }
 
-static bool read_seconds(const char *text, const char *flag, double *seconds, GError **error)
-{
-    if (!text)
-        return true;
-    char *end;
-    *seconds = g_ascii_strtod(text, &end);
-    if (end == text || (*end && !g_str_equal(end, "s")) || !(*seconds >= 0 && *seconds <= LONGEST_WAIT_SECONDS))
-        return fail(error, ERROR_INVALID, "%s takes 0 to %d seconds, not '%s'", flag, LONGEST_WAIT_SECONDS, text);
-    return true;
-}
-
 static void tell_of_wait(const char *why)
 {
     note("%s; trying again", why);
@@ -99,8 +88,8 @@ static bool connect_client(Destination *destination, GError **error)
 
     Patience patience = PATIENCE_DEFAULT;
     g_autofree char *token = NULL;
-    if (!read_seconds(destination->retry_seconds, "--retry-for", &patience.unreachable_seconds, error) ||
-        !read_seconds(destination->busy_seconds, "--busy-for", &patience.busy_seconds, error) ||
+    if (!parse_wait("--retry-for", destination->retry_seconds, &patience.unreachable_seconds, error) ||
+        !parse_wait("--busy-for", destination->busy_seconds, &patience.busy_seconds, error) ||
         !token_read(&token, error))
         return false;
     destination->client = client_new(destination->server, destination->project, token, destination->ca_file, error);

@@ -4,6 +4,7 @@
 #include "cli/publish.h"
 #include "cli/redact.h"
 #include "measure/machine.h"
+#include "measure/plan.h"
 
 #define FETCH_SECONDS 15
 #define SHORTEST_HASH 7
@@ -87,7 +88,9 @@ bool origin_prepare(Origin *origin, GError **error)
 {
     if (origin->ci)
         return true;
-    if (!check_flags(origin, error))
+    origin->fetch_seconds = FETCH_SECONDS;
+    if (!check_flags(origin, error) ||
+        !parse_wait("TAILMARK_FETCH_SECONDS", variable("TAILMARK_FETCH_SECONDS"), &origin->fetch_seconds, error))
         return false;
     origin->ci = ci_detect();
     g_autoptr(GError) problem = NULL;
@@ -164,9 +167,8 @@ static void take_from_flags(const Origin *origin, Run *run)
 static void deepen(Origin *origin, const Git *git)
 {
     Checkout *checkout = origin->checkout;
-    const char *setting = variable("TAILMARK_FETCH_SECONDS");
-    double seconds = setting ? g_ascii_strtod(setting, NULL) : FETCH_SECONDS;
-    if (!checkout->shallow || origin->deepened || !(seconds > 0))
+    double seconds = origin->fetch_seconds;
+    if (!checkout->shallow || origin->deepened || seconds == 0)
         return;
     origin->deepened = true;
 

@@ -23,6 +23,7 @@ typedef struct {
     char *own_commit;   /* --commit, else HEAD, else what the CI says; may be NULL */
     GStrv merged;       /* the other parents of a pull request's merge */
     cJSON *machine;
+    double fetch_seconds;
     bool deepened;
 } Origin;
 

@@ -3,6 +3,8 @@
 #include "core/model/unit.h"
 #include <math.h>
 
+#define LONGEST_WAIT_SECONDS 86400
+
 bool parse_count(const char *what, const char *text, int low, int high, int *out, GError **error)
 {
     gint64 value;
@@ -36,6 +38,17 @@ bool parse_duration(const char *what, const char *text, double *ns, GError **err
         return fail(error, ERROR_INVALID, "%s: must be a time above zero, such as 500ms, 30s or 2min, not '%s'", what,
                     text);
     *ns = converted;
+    return true;
+}
+
+bool parse_wait(const char *what, const char *text, double *seconds, GError **error)
+{
+    if (!text)
+        return true;
+    char *end;
+    *seconds = g_ascii_strtod(text, &end);
+    if (end == text || (*end && !g_str_equal(end, "s")) || !(*seconds >= 0 && *seconds <= LONGEST_WAIT_SECONDS))
+        return fail(error, ERROR_INVALID, "%s takes 0 to %d seconds, not '%s'", what, LONGEST_WAIT_SECONDS, text);
     return true;
 }
 

@@ -96,6 +96,11 @@ def test_a_silent_remote_is_given_up_and_its_password_kept(posted, tmp_path):
     assert "shallow" in run["stderr"] and "hunter2pass" not in json.dumps(run)
 
 
+def test_a_mistyped_limit_does_not_turn_the_fetch_off(tailmark):
+    done = tailmark("run", "--repeats", 1, "--", "true", env={"TAILMARK_FETCH_SECONDS": "thirty"}, status=2)
+    assert "TAILMARK_FETCH_SECONDS takes 0 to" in done.stderr
+
+
 def test_a_synthetic_merge_descends_from_its_target(posted, tmp_path):
     upstream = Repository.create(tmp_path / "upstream", commits=6)
     main = upstream.line()
