@@ -10,7 +10,7 @@ const confirm = (page, name) => page.getByRole('dialog').getByRole('button', { n
 
 await withServer([], async (server, test) => {
   const { samples } = seeded(1);
-  const runs = history(4, () => ({ results: [timed('alpha', samples(1, 10)), timed('beta', samples(2, 10))] }), 240);
+  const runs = history(4, () => ({ results: [timed('alpha', samples(1, 200)), timed('beta', samples(2, 200))] }), 240);
   let posted;
 
   await test('an empty server shows the command for a first result, and then the result', async (page) => {
@@ -141,7 +141,7 @@ await withServer([], async (server, test) => {
     await page.visit('/projects/demo/settings?section=retention');
     await page.getByLabel('Days to keep samples').fill('15');
     await page.press('Preview…');
-    assert.match(await page.getByRole('dialog').textContent(), /Samples40/);
+    assert.match(await page.getByRole('dialog').textContent(), /Samples800/);
     assert.equal((await server.get('projects/demo/retention')).sample_days, null);
     await confirm(page, 'Apply these rules');
     await page.shows('Retention saved');
