@@ -185,6 +185,22 @@ await withServer([], async (server, test) => {
     assert.deepEqual(JSON.parse(await saved(page, page.link('JSON'))).samples, taken);
   });
 
+  await test('a result gives its budget as a frame rate, and folds a long list of libraries', async (page) => {
+    const libraries = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`lib${at}.so`, `1.${at}`]));
+    const [{ results }] = await server.post('folded', [
+      {
+        machine: { ...MACHINE, memory: 2 ** 34 },
+        environment: { libraries, python: '3.11.2' },
+        results: [timed('clip', samples(1, 20), { frames: 15, budget: { percentile: 99, fps: 30 } })],
+      },
+    ]);
+    await page.visit(`/projects/folded/results/${results[0].id}`);
+    for (const text of ['needs 30 fps', '16.0 GiB', '3.11.2']) await page.shows(text);
+    assert.equal(await page.getByText('lib29.so').count(), 0);
+    await page.getByText('environment.libraries (30)').click();
+    await page.shows('lib29.so');
+  });
+
   await test('a result says why its tail cannot be trusted, or why it failed', async (page) => {
     const { id } = posted[39].results[4];
     await page.visit(`/projects/demo/results/${id}`);

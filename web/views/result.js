@@ -35,7 +35,7 @@ import {
 import { banner, card, facts, flattened, nothingHere, pageHead, tile } from '../ui/layout.js';
 import { percentileFigure } from './point.js';
 import { excludedBanner, runFacts } from './run.js';
-import { STATISTICS, rowKey } from './tracks.js';
+import { STATISTICS, frameRate, rowKey } from './tracks.js';
 
 /** @typedef {{series: Api.Series, point: Api.Point}} Neighbour */
 
@@ -144,7 +144,16 @@ function tiles(result, budget, neighbours) {
         tile(
           `p${budget.percentile} budget`,
           formatValue(budget.deadline, unit),
-          h('span', { title: budgetText(budget, unit) }, budgetLabel(budget)),
+          h(
+            'span',
+            { title: budgetText(budget, unit) },
+            joined([
+              budgetLabel(budget),
+              unit === 'ns' &&
+                result.frames > 1 &&
+                `needs ${formatValue(frameRate(budget.deadline, result.frames), 'fps')}`,
+            ]),
+          ),
         ),
       neighbours.map(({ series, point }) =>
         tile(
@@ -241,7 +250,7 @@ export const resultView = {
           'div.pair',
           null,
           card('Measurement', null, facts(measurementFacts(result))),
-          card(h('a', { href: pageUrl(`runs/${run.id}`) }, 'The run it came from'), null, facts(runFacts(run))),
+          card(h('a', { href: pageUrl(`runs/${run.id}`) }, 'The run it came from'), null, runFacts(run)),
         ),
       ],
     };

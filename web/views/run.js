@@ -5,11 +5,13 @@ import { h } from '../dom.js';
 import { NOTHING, branchName, counted, formatCount, formatTime, formatValue } from '../format.js';
 import { pageUrl } from '../router.js';
 import { actionButton, ask, done, downloadLink } from '../ui/actions.js';
-import { field, input } from '../ui/controls.js';
+import { field, fold, input } from '../ui/controls.js';
 import { commitLink, jobLink, nameLink, tailFigure, trustLabel } from '../ui/labels.js';
 import { banner, card, facts, flattened, padded, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 import { deleteButton } from './manage.js';
+
+const MOST_UNFOLDED = 8;
 
 /** @param {Api.Run['machine']} machine */
 function machineFacts(machine) {
@@ -21,7 +23,7 @@ function machineFacts(machine) {
 }
 
 /** @param {Api.Run} run @returns {[string, Child][]} */
-export const runFacts = (run) => [
+const fixedFacts = (run) => [
   ['Commit', run.git?.commit && [commitLink(run.git.commit), run.git.dirty && ', with uncommitted changes']],
   ['Branch', branchName(run.branch)],
   ['Pull request', run.git?.pull_request || null],
@@ -32,8 +34,23 @@ export const runFacts = (run) => [
   ...flattened(run.suite_version, 'suite.version'),
   ...machineFacts(run.machine),
   ...flattened(run.metadata),
-  ...flattened(run.environment, 'environment'),
 ];
+
+/** All that is known about a run. Long parts of its environment, such as lists of libraries, are folded.
+ * @param {Api.Run} run */
+export function runFacts(run) {
+  const parts = Object.entries(run.environment ?? {}).map(([key, value]) => ({
+    name: `environment.${key}`,
+    value,
+    pairs: flattened(value),
+  }));
+  const long = parts.filter(({ pairs }) => pairs.length > MOST_UNFOLDED);
+  const short = parts.filter((part) => !long.includes(part));
+  return [
+    facts([...fixedFacts(run), ...short.flatMap(({ name, value }) => flattened(value, name))]),
+    long.map(({ name, pairs }) => fold(name, `${name} (${formatCount(pairs.length)})`, () => facts(pairs))),
+  ];
+}
 
 /** @param {Api.Run} run @param {string | null} reason */
 const setExcluded = (run, reason) => send('PATCH', `runs/${run.id}`, { excluded: reason });
@@ -119,7 +136,7 @@ export const runView = {
         ),
         excludedBanner(run),
         card(counted(run.results.length, 'result'), null, table('results', 'Results', COLUMNS, run.results)),
-        card('Surroundings', null, facts(runFacts(run))),
+        card('Surroundings', null, runFacts(run)),
         canWrite() &&
           card(
             'Manage',

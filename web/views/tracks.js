@@ -101,12 +101,15 @@ export function statisticsOf(tracks) {
   return { offered, shown: shown.length ? shown : offered };
 }
 
+/** @param {Api.Figure} ns a call's time @param {number} frames */
+export const frameRate = (ns, frames) => (ns ? (frames * NS_A_SECOND) / ns : null);
+
 /** Per call, per frame or as a frame rate. @param {string} unit */
 export function readingOf(unit) {
   const per = unit === 'ns' ? param('per') : null;
   /** @param {Api.Figure} value @param {number} frames */
   const convert = (value, frames) => {
-    if (per === 'fps') return value ? (frames * NS_A_SECOND) / value : null;
+    if (per === 'fps') return frameRate(value, frames);
     return per === 'frame' && value != null ? value / frames : value;
   };
   return { unit: per === 'fps' ? 'fps' : unit, convert, isInverse: per === 'fps' };
