@@ -110,12 +110,10 @@ void paired_show(FILE *to, const PairedRuns *runs)
     fflush(to);
 }
 
-static void write_ratio(JsonWriter *out, PairedVerdict verdict, Estimate ratio)
+static void write_verdict(JsonWriter *out, PairedVerdict verdict, Estimate ratio)
 {
     json_string(out, "verdict", paired_verdict_name(verdict));
-    json_number(out, "ratio", ratio.value);
-    json_number(out, "ratio_low", ratio.low);
-    json_number(out, "ratio_high", ratio.high);
+    ratio_members(out, ratio);
 }
 
 static void write_case(JsonWriter *out, const Result *base, const Result *head, const PairedOutcome *outcome)
@@ -128,7 +126,7 @@ static void write_case(JsonWriter *out, const Result *base, const Result *head, 
     json_int(out, "pairs", (int64_t)head->n);
     json_string(out, "error", head->error);
     json_bool(out, "overridden", base->conditions.overridden || head->conditions.overridden);
-    write_ratio(out, outcome->verdict, outcome->statistics[STATISTIC_P50].ratio);
+    write_verdict(out, outcome->verdict, outcome->statistics[STATISTIC_P50].ratio);
     json_string(out, "statistic", statistic_names[outcome->deciding]);
     json_begin_array(out, "statistics");
     for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++) {
@@ -138,7 +136,7 @@ static void write_case(JsonWriter *out, const Result *base, const Result *head, 
         json_string(out, "name", statistic_names[statistic]);
         json_number(out, "a", figure(base, statistic));
         json_number(out, "b", figure(head, statistic));
-        write_ratio(out, outcome->statistics[statistic].verdict, outcome->statistics[statistic].ratio);
+        write_verdict(out, outcome->statistics[statistic].verdict, outcome->statistics[statistic].ratio);
         json_end_object(out);
     }
     json_end_array(out);
@@ -155,7 +153,7 @@ void paired_show_json(FILE *to, const PairedRuns *runs)
     const PairedOutcome *worst = &outcomes[find_worst(runs, outcomes)];
     g_auto(JsonWriter) out = {0};
     json_begin_object(&out, NULL);
-    write_ratio(&out, worst->verdict, worst->statistics[STATISTIC_P50].ratio);
+    write_verdict(&out, worst->verdict, worst->statistics[STATISTIC_P50].ratio);
     json_string(&out, "statistic", statistic_names[worst->deciding]);
     json_begin_array(&out, "results");
     for (guint i = 0; i < runs->head->results->len; i++)

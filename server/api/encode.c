@@ -5,7 +5,7 @@
 #include "core/wire/document.h"
 #include <math.h>
 
-void series_members(JsonWriter *out, const Series *series)
+static void series_members(JsonWriter *out, const Series *series)
 {
     json_int(out, "id", series->id);
     json_string(out, "benchmark", series->benchmark);

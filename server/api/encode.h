@@ -3,7 +3,6 @@
 #include "store/runs.h"
 
 /* Each *_members writes into an object that the caller has opened. */
-void series_members(JsonWriter *out, const Series *series);
 void series_encode(JsonWriter *out, const char *key, const Series *series);
 void point_members(JsonWriter *out, const Point *point);
 void run_members(JsonWriter *out, const char *project, const RunRow *row);

@@ -166,7 +166,7 @@ static void write_series(Export *export, const Series *series)
     }
 }
 
-bool export_project(Request *request, GError **error)
+static bool export_project(Request *request, GError **error)
 {
     Db *db = request->db;
     int64_t project = request->project_id;

@@ -2,7 +2,5 @@
 #pragma once
 #include "api/request.h"
 
-bool export_project(Request *request, GError **error);
-
 /* Takes any number of whole lines, all or none of them. A line that the project has already changes nothing. */
 bool import_lines(Request *request, GError **error);

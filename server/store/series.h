@@ -21,7 +21,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, g_free)
 #define SERIES_COLUMNS                                                                                                 \
     "s.id, s.benchmark, s.metric, s.unit, s.testbed, s.params, s.tags, s.version, s.group_name, s.cpu, s.arch, "       \
     "s.cores, s.higher_is_better, s.archived"
-#define SERIES_COLUMN_COUNT 14
 Series *series_from_row(Rows *rows, int first_column);
 
 /* NULL when there is none. The id of a merged series leads to the one that took it over. */

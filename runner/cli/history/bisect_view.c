@@ -3,6 +3,7 @@
 #include "cli/history/recipe.h"
 #include "cli/results_view.h"
 #include "core/report/render_text.h"
+#include "core/report/report.h"
 #include <math.h>
 #include <stdio.h>
 
@@ -65,13 +66,6 @@ void bisect_show(const BisectAnswer *answer)
         show_finding(answer, figure);
 }
 
-static void write_ratio(JsonWriter *out, Estimate ratio)
-{
-    json_number(out, "ratio", ratio.value);
-    json_number(out, "ratio_low", ratio.low);
-    json_number(out, "ratio_high", ratio.high);
-}
-
 void bisect_show_json(const BisectAnswer *answer)
 {
     static const char *const verdicts[] = {[BISECTION_COMMIT] = "commit",
@@ -99,9 +93,9 @@ void bisect_show_json(const BisectAnswer *answer)
     json_tree(&out, "params", answer->benchmark->params);
     json_string(&out, "metric", answer->benchmark->metric);
     json_string(&out, "statistic", answer->statistic);
-    write_ratio(&out, outcome->step);
+    ratio_members(&out, outcome->step);
     json_begin_object(&out, "whole");
-    write_ratio(&out, outcome->whole);
+    ratio_members(&out, outcome->whole);
     json_end_object(&out);
     json_end_object(&out);
     g_autofree char *text = json_finish(&out);

@@ -86,8 +86,8 @@ static inline const Reading *row_reading(const ReportRow *row, size_t index)
 /* A statistic of a summary; all NAN for a tail that too few samples or batch means cannot give. */
 Estimate report_statistic(const Summary *summary, Statistic statistic);
 
-/* "pass", "regressed", "improved", "inconclusive" or "no_baseline". */
-const char *verdict_name(Verdict verdict);
+/* Writes `ratio`, `ratio_low` and `ratio_high` into an open object. */
+void ratio_members(JsonWriter *out, Estimate ratio);
 
 /* Judges the pooled samples, or else the bare values, of n >= 1 results of one benchmark, none of them failed. */
 BudgetOutcome results_judge_budget(const Result *const *results, size_t n, const Budget *budget);

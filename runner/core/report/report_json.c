@@ -3,7 +3,14 @@
 #include "core/wire/document.h"
 #include <math.h>
 
-const char *verdict_name(Verdict verdict)
+void ratio_members(JsonWriter *out, Estimate ratio)
+{
+    json_number(out, "ratio", ratio.value);
+    json_number(out, "ratio_low", ratio.low);
+    json_number(out, "ratio_high", ratio.high);
+}
+
+static const char *verdict_name(Verdict verdict)
 {
     static const char *const names[] = {
         [VERDICT_NO_BASELINE] = "no_baseline",   [VERDICT_PASS] = "pass",           [VERDICT_IMPROVED] = "improved",
@@ -101,9 +108,7 @@ static void write_statistics(JsonWriter *out, const ReportRow *row)
         json_string(out, "name", statistic_names[statistic]);
         json_number(out, "base", comparison->base);
         json_number(out, "value", comparison->value);
-        json_number(out, "ratio", comparison->ratio.value);
-        json_number(out, "ratio_low", comparison->ratio.low);
-        json_number(out, "ratio_high", comparison->ratio.high);
+        ratio_members(out, comparison->ratio);
         json_string(out, "verdict", verdict_name(comparison->verdict));
         json_end_object(out);
     }

@@ -2,6 +2,7 @@
  * every level of each stretch, by one sweep in each direction. */
 #include "core/stats/level_model.h"
 #include "core/stats/noise.h"
+#include "core/stats/order.h"
 #include "core/stats/quantile.h"
 #include <math.h>
 #include <stdlib.h>
@@ -26,17 +27,6 @@ _Static_assert(STEPS_SHORTEST == 3, "sweep() opens a stretch with three values")
 #define NEARBY 5                      /* places either side of a step that count as the same step */
 #define LEAST_PEAK 0.02
 
-static size_t first_not_below(const double *sorted, size_t n, double value)
-{
-    size_t low = 0;
-    while (n > 1) {
-        size_t half = n / 2;
-        low += sorted[low + half - 1] < value ? half : 0;
-        n -= half;
-    }
-    return low;
-}
-
 static void set_cost(LevelModel *model, int distance, float cost)
 {
     model->cost[LEVELS_MOST + distance] = cost;
@@ -57,7 +47,7 @@ void level_model_init(LevelModel *model, const double *logs, int n, double noise
     model->cells_per_noise = scale;
     model->levels = ((int)(places[n - 1] * scale) + padding) / LANES * LANES;
     for (int i = 0; i < n; i++)
-        model->cells[i] = (int)lrint(places[first_not_below(sorted, n, logs[i])] * scale) + MARGIN_CELLS;
+        model->cells[i] = (int)lrint(places[place_in_sorted(sorted, n, logs[i])] * scale) + MARGIN_CELLS;
     for (int distance = -model->levels; distance <= model->levels; distance++) {
         double z = fmin(abs(distance) / scale, OUTLIER_DISTANCE);
         set_cost(model, distance, (float)(z * z / 2));

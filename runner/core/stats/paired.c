@@ -2,6 +2,7 @@
  * If B is A times some ratio, random order makes each difference as likely positive as negative once that ratio is
  * divided out, whatever the noise. The interval holds the ratios for which that is believable. */
 #include "core/stats/paired.h"
+#include "core/stats/order.h"
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -24,19 +25,6 @@ typedef struct {
     double q;
 } Pairs;
 
-static size_t first_not_below(const double *sorted, size_t n, double value)
-{
-    size_t low = 0;
-    while (low < n) {
-        size_t middle = low + (n - low) / 2;
-        if (sorted[middle] < value)
-            low = middle + 1;
-        else
-            n = middle;
-    }
-    return low;
-}
-
 static bool side_init(Side *side, const double *values, size_t n)
 {
     *side = (Side){malloc(n * sizeof(double)), calloc(n, sizeof(double)), malloc(n * sizeof(size_t))};
@@ -44,7 +32,7 @@ static bool side_init(Side *side, const double *values, size_t n)
         return false;
     sort_into(side->sorted, values, n);
     for (size_t i = 0; i < n; i++)
-        side->places[i] = first_not_below(side->sorted, n, values[i]);
+        side->places[i] = place_in_sorted(side->sorted, n, values[i]);
     return side->sorted[0] >= 0;
 }
 

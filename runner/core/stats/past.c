@@ -2,6 +2,7 @@
  * for hundreds of series in one request, so it is a quick and cautious cut, not the full search of steps.h. */
 #include "core/stats/past.h"
 #include "core/stats/noise.h"
+#include "core/stats/order.h"
 #include "core/stats/quantile.h"
 #include <math.h>
 
@@ -16,16 +17,6 @@ typedef struct {
     double noise;
     Past *past;
 } Cutter;
-
-static double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static double greater(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 static double median_of_five(const double *v)
 {

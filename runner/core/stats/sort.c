@@ -1,4 +1,5 @@
 /* Sorts doubles by distribution: linear in n for every shape of data, since each level uses up bits of a 64-bit key. */
+#include "core/stats/order.h"
 #include "core/stats/quantile.h"
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,16 +16,6 @@ static inline uint64_t key_of(double value)
     int64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return (uint64_t)bits ^ ((uint64_t)(bits >> 63) | UINT64_C(1) << 63);
-}
-
-static inline double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static inline double greater(double a, double b)
-{
-    return a > b ? a : b;
 }
 
 static inline void insert(double *sorted, size_t count, double value)
