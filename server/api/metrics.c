@@ -1,7 +1,7 @@
 /* The service's own figures, in Prometheus' text format. */
 #include "api/metrics.h"
+#include "notify/job.h"
 #include <pthread.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #define STATUSES 600
@@ -16,7 +16,6 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *tallies; /* from a Route to its Tally */
-static _Atomic uint64_t deliveries, failed_deliveries;
 static int64_t started;
 
 __attribute__((constructor)) static void note_start(void)
@@ -38,11 +37,6 @@ void metrics_count_request(const Route *route, int status, double seconds)
     tally->by_bucket[bucket]++;
     tally->seconds += seconds;
     pthread_mutex_unlock(&lock);
-}
-
-void metrics_count_delivery(bool delivered)
-{
-    atomic_fetch_add(delivered ? &deliveries : &failed_deliveries, 1);
 }
 
 void metric_begin(GString *out, const char *name, const char *type, const char *help)
@@ -145,7 +139,8 @@ void metrics_append_process(GString *out)
     append_routes(out, append_statuses);
     metric_begin(out, DURATION, "histogram", "Time taken by requests.");
     append_routes(out, append_durations);
+    TryCounts tries = notify_try_counts();
     metric_begin(out, TRIES, "counter", "Tries to send a webhook message.");
-    metric_sample(out, TRIES, "outcome=\"delivered\"", (double)deliveries);
-    metric_sample(out, TRIES, "outcome=\"failed\"", (double)failed_deliveries);
+    metric_sample(out, TRIES, "outcome=\"delivered\"", (double)tries.delivered);
+    metric_sample(out, TRIES, "outcome=\"failed\"", (double)tries.failed);
 }

@@ -4,7 +4,6 @@
 
 /* `route` is NULL for a request that matched none. */
 void metrics_count_request(const Route *route, int status, double seconds);
-void metrics_count_delivery(bool delivered);
 
 /* Appends what this process has counted. It names no project. */
 void metrics_append_process(GString *out);

@@ -1,11 +1,12 @@
 /* The background job: leases messages that are due, sends them side by side, and records how each try ended. */
-#include "api/metrics.h"
+#include "notify/job.h"
 #include "core/wire/fields.h"
 #include "jobs.h"
 #include "log.h"
 #include "notify/courier.h"
 #include "notify/gather.h"
 #include "store/projects.h"
+#include <stdatomic.h>
 
 #define INTERVAL_MS 250
 #define MOST_FLIGHTS 64
@@ -14,6 +15,8 @@
 #define MOST_TRIES 36                                       /* about a day */
 #define FIRST_PAUSE_MS INT64_C(1000)
 #define LONGEST_PAUSE_SECONDS INT64_C(3600)
+
+static _Atomic uint64_t delivered_tries, failed_tries;
 
 /* One try of one message. */
 typedef struct {
@@ -81,6 +84,11 @@ static void take_off(Turn *turn)
     }
 }
 
+TryCounts notify_try_counts(void)
+{
+    return (TryCounts){delivered_tries, failed_tries};
+}
+
 /* The pause doubles with each try. The webhook's other messages rest only briefly, or as the receiver asks, so one
  * that it always refuses does not hold them up. */
 static void judge(Flight *flight)
@@ -89,7 +97,7 @@ static void judge(Flight *flight)
     int tries = flight->delivery->tries;
     int64_t now = time_now();
     flight->outcome = (DeliveryOutcome){now, answer->status, answer->error, .rest_until = now};
-    metrics_count_delivery(!answer->error);
+    atomic_fetch_add(answer->error ? &failed_tries : &delivered_tries, 1);
     if (!answer->error)
         return;
     int64_t pause = MIN(FIRST_PAUSE_MS << CLAMP(tries - 1, 0, MOST_TRIES), LONGEST_PAUSE_SECONDS * 1000);
