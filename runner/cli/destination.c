@@ -2,12 +2,11 @@
 #include "cli/command.h"
 #include "cli/publish.h"
 #include "cli/redact.h"
+#include "core/model/project_name.h"
 #include "measure/ci.h"
 #include "measure/git.h"
 #include "measure/plan.h"
 #include <unistd.h>
-
-#define PROJECT_NAME_BYTES 64
 
 void destination_add_options(Destination *destination, GOptionContext *options)
 {
@@ -58,7 +57,7 @@ static char *default_project(void)
     g_autofree char *name = ci->repository ? g_strdup(ci->repository) : repository_name(NULL);
     if (!name)
         return g_strdup("default");
-    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '-');
+    g_strcanon(name, PROJECT_NAME_CHARACTERS, '-');
     const char *start = name + strspn(name, "._-");
     return g_strndup(*start ? start : "default", PROJECT_NAME_BYTES);
 }
@@ -79,10 +78,10 @@ static bool connect_client(Destination *destination, GError **error)
     fill_from(&destination->busy_seconds, "TAILMARK_BUSY_FOR");
     if (!destination->project)
         destination->project = default_project();
-    if (!g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", destination->project, G_REGEX_DOLLAR_ENDONLY, 0))
-        return fail(error, ERROR_INVALID,
-                    "'%s' cannot name a project: use up to 64 letters, digits, dots, dashes and underscores",
-                    destination->project);
+    if (!project_name_check(destination->project, error)) {
+        g_prefix_error(error, "'%s' cannot name a ", destination->project);
+        return false;
+    }
     if (destination->ca_file && access(destination->ca_file, R_OK) != 0)
         return fail(error, ERROR_INVALID, "cannot read the CA file %s", destination->ca_file);
 

@@ -1,6 +1,7 @@
 /* Projects, their settings and their branches. */
 #include "api/access.h"
 #include "core/model/limits.h"
+#include "core/model/project_name.h"
 #include "store/branches.h"
 #include "store/runs.h"
 #include "store/stale.h"

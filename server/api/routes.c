@@ -1,5 +1,6 @@
 /* The route table, and matching a request against it. */
 #include "api/routes.h"
+#include "core/model/project_name.h"
 
 extern const Route run_routes[], series_routes[], result_routes[], table_routes[], project_routes[], gate_routes[],
     change_routes[], distribution_routes[], session_routes[], token_routes[], housekeeping_routes[], retention_routes[],

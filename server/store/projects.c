@@ -3,7 +3,6 @@
 #include "store/driver.h"
 
 #define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
-#define LONGEST_NAME 64
 
 /* Each project counts within a range of its own, so ids are unique with no lock between projects, and all stay below
  * 2^53 for JavaScript. */
@@ -20,17 +19,6 @@ void project_free(Project *project)
     g_strfreev(project->tracked_branches);
     g_free(project->repository_url);
     g_free(project);
-}
-
-bool project_name_check(const char *name, GError **error)
-{
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
-    if (g_ascii_isalnum(*name) && !name[length] && length <= LONGEST_NAME)
-        return true;
-    return fail(error, ERROR_INVALID,
-                "project: a name has up to %d letters, digits, dots, dashes and underscores, and starts with a letter "
-                "or digit",
-                LONGEST_NAME);
 }
 
 static Project *next_project(Rows *rows)

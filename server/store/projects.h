@@ -16,8 +16,6 @@ typedef struct {
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
-bool project_name_check(const char *name, GError **error);
-
 /* NULL when there is no such project. */
 Project *project_find(Db *db, const char *name);
 Project *project_load(Db *db, int64_t id);
