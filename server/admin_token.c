@@ -1,13 +1,13 @@
 /* The admin token at start-up. */
 #include "admin_token.h"
 #include "core/model/limits.h"
+#include "core/wire/text.h"
 #include "log.h"
 #include "store/tokens.h"
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define VARIABLE "TAILMARK_ADMIN_TOKEN"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct {
     const AdminTokenSource *source;
@@ -18,8 +18,7 @@ typedef struct {
 /* Trims a token in place, and fails for one that no client could send. */
 static bool clean_token(char *text, const char *origin, GError **error)
 {
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-        memset(text, ' ', strlen(BYTE_ORDER_MARK));
+    memset(text, ' ', (size_t)(skip_byte_order_mark(text) - text));
     bool is_usable = *g_strstrip(text) && strlen(text) <= LIMIT_NAME_BYTES;
     for (const char *at = text; *at; at++)
         is_usable &= g_ascii_isprint(*at);

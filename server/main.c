@@ -4,6 +4,7 @@
 #include "api/dispatch.h"
 #include "api/routes.h"
 #include "api/sessions.h"
+#include "core/wire/text.h"
 #include "jobs.h"
 #include "log.h"
 #include "store/copy.h"
@@ -65,8 +66,7 @@ static bool parse_options(Options *options, char **argv, GError **error)
         *strchrnul((*error)->message, '=') = '\0'; /* a misspelt option's value may hold a password */
         return false;
     }
-    if (!options->db)
-        options->db = g_strdup("tailmark.db");
+    text_fill(&options->db, "tailmark.db");
     if (g_strv_length(arguments) > 1)
         return fail(error, ERROR_INVALID, "there is an argument with no option before it (see --help)");
     return options->request_seconds > 0 || fail(error, ERROR_INVALID, "--request-timeout: must be at least 1");

@@ -6,6 +6,7 @@
 #include "cli/origin.h"
 #include "cli/publish.h"
 #include "cli/results_view.h"
+#include "core/wire/text.h"
 #include "measure/bisection.h"
 #include "measure/interrupt.h"
 #include "measure/plan.h"
@@ -98,10 +99,8 @@ static bool prepare_origin(Origin *origin, GError **error)
                     "--commit, --pull-request, --target-branch and --fork do not apply to a range");
     if (!origin->checkout)
         return fail(error, ERROR_INVALID, "this needs a git checkout");
-    if (!origin->testbed)
-        origin->testbed = g_strdup(variable("TAILMARK_TESTBED"));
-    if (!origin->testbed)
-        origin->testbed = g_strdup(origin->ci->present ? "ci" : "local");
+    text_fill(&origin->testbed, variable("TAILMARK_TESTBED"));
+    text_fill(&origin->testbed, origin->ci->present ? "ci" : "local");
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/listing.h"
 #include "cli/publish.h"
 #include "cli/results_view.h"
+#include "core/wire/text.h"
 #include "measure/interrupt.h"
 #include <math.h>
 
@@ -190,8 +191,7 @@ static bool read_change(Bisect *bisect, GError **error)
     if (!good || !bad || !benchmark || !metric)
         return fail(error, ERROR_INVALID, "the runs around change %s name no commits", bisect->change);
     bisect->seeks_improvement = g_strcmp0(json_get_string(change, "direction"), "improved") == 0;
-    if (!bisect->statistic_name)
-        bisect->statistic_name = g_strdup(json_get_string(change, "statistic"));
+    text_fill(&bisect->statistic_name, json_get_string(change, "statistic"));
     Workload *workload = &bisect->recipe.workload;
     if (!bisect->wanted && !workload->cases)
         measure_only(bisect, benchmark, json_get(change, "params"));
@@ -212,8 +212,7 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
     if (!recipe_prepare(&bisect->recipe, error) ||
         !(bisect->change ? read_change(bisect, error) : line_between(arguments[0], arguments[1], &bisect->line, error)))
         return false;
-    if (!bisect->statistic_name)
-        bisect->statistic_name = g_strdup(statistic_names[STATISTIC_P50]);
+    text_fill(&bisect->statistic_name, statistic_names[STATISTIC_P50]);
     while (g_strcmp0(bisect->statistic_name, statistic_names[bisect->statistic]) != 0)
         if (++bisect->statistic == STATISTIC_COUNT)
             return fail(error, ERROR_INVALID, "--statistic: '%s' must be p50, p95 or p99", bisect->statistic_name);

@@ -4,6 +4,7 @@
 #include "cli/redact.h"
 #include "cli/reporting.h"
 #include "core/report/compare.h"
+#include "core/wire/text.h"
 #include "measure/git_command.h"
 
 static bool is_path(const char *side)
@@ -29,8 +30,7 @@ static void pair_lone_results(GPtrArray *base, GPtrArray *head, const char *base
     g_autofree char *file = g_path_get_basename(base_path);
     if (!g_str_has_prefix(file, old->benchmark))
         return;
-    g_free(old->benchmark);
-    old->benchmark = g_strdup(((Result *)after->pdata[0])->benchmark);
+    text_set(&old->benchmark, ((Result *)after->pdata[0])->benchmark);
 }
 
 static cJSON *compare_files(const ImportOptions *inputs, char **sides, char *const *accept, GError **error)

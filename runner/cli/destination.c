@@ -3,6 +3,7 @@
 #include "cli/publish.h"
 #include "cli/redact.h"
 #include "core/model/project_name.h"
+#include "core/wire/text.h"
 #include "measure/ci.h"
 #include "measure/git.h"
 #include "measure/plan.h"
@@ -43,12 +44,6 @@ bool destination_is_set(const Destination *destination)
     return destination->server ? destination->server[0] != '\0' : variable("TAILMARK_SERVER") != NULL;
 }
 
-static void fill_from(char **field, const char *name)
-{
-    if (!*field)
-        *field = g_strdup(variable(name));
-}
-
 /* CI services clone into folders with names such as "s" and "project", so there the repository's own name comes first.
  */
 static char *default_project(void)
@@ -71,11 +66,11 @@ static bool connect_client(Destination *destination, GError **error)
 {
     if (!destination_is_set(destination))
         return fail(error, ERROR_INVALID, "no server is set: give --server URL, or set TAILMARK_SERVER");
-    fill_from(&destination->server, "TAILMARK_SERVER");
-    fill_from(&destination->project, "TAILMARK_PROJECT");
-    fill_from(&destination->ca_file, "TAILMARK_CA_FILE");
-    fill_from(&destination->retry_seconds, "TAILMARK_RETRY_FOR");
-    fill_from(&destination->busy_seconds, "TAILMARK_BUSY_FOR");
+    text_fill(&destination->server, variable("TAILMARK_SERVER"));
+    text_fill(&destination->project, variable("TAILMARK_PROJECT"));
+    text_fill(&destination->ca_file, variable("TAILMARK_CA_FILE"));
+    text_fill(&destination->retry_seconds, variable("TAILMARK_RETRY_FOR"));
+    text_fill(&destination->busy_seconds, variable("TAILMARK_BUSY_FOR"));
     if (!destination->project)
         destination->project = default_project();
     if (!project_name_check(destination->project, error)) {

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/publish.h"
 #include "cli/redact.h"
+#include "core/wire/text.h"
 #include "measure/machine.h"
 #include "measure/plan.h"
 
@@ -44,17 +45,8 @@ void origin_clear(Origin *origin)
 /* Sets a field, unless `value` is NULL. */
 static void replace(char **field, const char *value)
 {
-    if (!value)
-        return;
-    char *copy = g_strdup(value);
-    g_free(*field);
-    *field = copy;
-}
-
-static void fill(char **field, const char *value)
-{
-    if (!*field)
-        *field = g_strdup(value);
+    if (value)
+        text_set(field, value);
 }
 
 static bool check_flags(Origin *origin, GError **error)
@@ -76,8 +68,8 @@ static void find_own_commit(Origin *origin)
     Checkout *checkout = origin->checkout;
     if (origin->commit && checkout)
         origin->own_commit = checkout_resolve(checkout, origin->commit);
-    fill(&origin->own_commit, origin->commit);
-    fill(&origin->own_commit, checkout ? checkout->head : origin->ci->commit);
+    text_fill(&origin->own_commit, origin->commit);
+    text_fill(&origin->own_commit, checkout ? checkout->head : origin->ci->commit);
     if (checkout && origin->own_commit && origin->ci->pull_request)
         origin->merged = checkout_parents(checkout, origin->own_commit);
     if (origin->merged && g_strv_length(origin->merged) != 2)
@@ -239,7 +231,7 @@ static void take_from_git(Origin *origin, Run *run, bool own)
     /* Moved-in history may hold commits that have left the repository's first-parent line since. */
     git->detached &= !run->imported;
     if (own || time)
-        fill(&git->default_branch, checkout->default_branch);
+        text_fill(&git->default_branch, checkout->default_branch);
 }
 
 void origin_describe_machine(Origin *origin, Run *run)
@@ -282,17 +274,17 @@ bool origin_apply(Origin *origin, Run *run, GError **error)
     if (own) {
         take_from_ci(origin->ci, &run->git);
         origin_describe_machine(origin, run);
-        fill(&run->job_url, origin->ci->job_url);
-        fill(&run->git.default_branch, origin->ci->default_branch);
+        text_fill(&run->job_url, origin->ci->job_url);
+        text_fill(&run->git.default_branch, origin->ci->default_branch);
     }
     take_from_flags(origin, run);
     if (origin->checkout)
         take_from_git(origin, run, own);
     else if (own && origin->ci->tag && !run->git.branch)
         run->git.detached = true;
-    fill(&run->testbed, variable("TAILMARK_TESTBED"));
+    text_fill(&run->testbed, variable("TAILMARK_TESTBED"));
     if (!run->imported) /* the server joins old history to the testbed of the results that follow it */
-        fill(&run->testbed, origin->ci->present ? "ci" : "local");
+        text_fill(&run->testbed, origin->ci->present ? "ci" : "local");
     run_redact(run);
     return true;
 }

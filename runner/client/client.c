@@ -1,5 +1,6 @@
 /* Calls to a Tailmark server's API. */
 #include "client/client.h"
+#include "core/wire/text.h"
 
 #define PAGE_ITEMS 10000
 
@@ -143,8 +144,7 @@ cJSON *client_list(Client *client, const char *path, const char *member, size_t 
         cJSON *items = json_get(page, member);
         for (; items && items->child && count < most; count++)
             cJSON_AddItemToArray(all, cJSON_DetachItemViaPointer(items, items->child));
-        g_free(cursor);
-        cursor = g_strdup(json_get_string(page, "next"));
+        text_set(&cursor, json_get_string(page, "next"));
     } while (cursor && count < most);
     return g_steal_pointer(&all);
 }

@@ -1,5 +1,6 @@
 /* What the units in other tools' files mean, and which way a figure improves. */
 #include "core/model/limits.h"
+#include "core/wire/text.h"
 #include "import/frame.h"
 
 /* JMH's units, and sizes spelled out, which a run document has no need of. */
@@ -40,8 +41,7 @@ static Scale *scale_new(const char *written)
     }
     scale->known = find_unit(g_strchomp(above));
     scale->unit = fit_name(g_strdup(scale->known ? scale->known->stored : above), LIMIT_LABEL_BYTES);
-    if (!scale->unit)
-        scale->unit = g_strdup("count");
+    text_fill(&scale->unit, "count");
     if (scale->per || unit_is_time(scale->known))
         scale->main_metric = g_strdup("time");
     else

@@ -1,5 +1,6 @@
 /* What git knows about a checkout and its commits. */
 #include "measure/git.h"
+#include "core/wire/text.h"
 #include "measure/git_fetch.h"
 
 #define SINGLE_LOOKUPS 8    /* after this many, reading the whole graph once is cheaper */
@@ -45,8 +46,7 @@ static void graph_add(CommitGraph *graph, const char *listing, GHashTable *seen)
             g_hash_table_insert(graph->commits, g_strdup(words[1]), commit = g_new0(Commit, 1));
         if (__builtin_mul_overflow(g_ascii_strtoll(words[0], NULL, 10), 1000, &commit->time))
             commit->time = 0;
-        if (!commit->parent)
-            commit->parent = g_strdup(words[2]);
+        text_fill(&commit->parent, words[2]);
         if (seen)
             g_hash_table_add(seen, g_strdup(words[1]));
     }

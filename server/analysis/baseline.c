@@ -2,6 +2,7 @@
 #include "analysis/baseline.h"
 #include "core/model/limits.h"
 #include "core/stats/past.h"
+#include "core/wire/text.h"
 #include "store/ancestry.h"
 #include "store/branches.h"
 #include "store/commits.h"
@@ -39,8 +40,7 @@ static int64_t find_ancestor(Db *db, int64_t project, const Git *git, bool itsel
             return (int64_t)passed + index + 1;
         if (count < NEAR_ANCESTORS)
             break;
-        g_free(oldest);
-        oldest = g_strdup(known[count - 1]);
+        text_set(&oldest, known[count - 1]);
         passed += count;
     }
     return -1;

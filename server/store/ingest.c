@@ -2,6 +2,7 @@
 #include "store/ingest.h"
 #include "core/wire/document.h"
 #include "core/wire/fields.h"
+#include "core/wire/text.h"
 #include "store/branches.h"
 #include "store/commits.h"
 #include "store/runs.h"
@@ -129,8 +130,7 @@ static void adopt_default_branch(Db *db, Project *project, const Git *git)
 {
     if (project->default_branch_is_set || !git->default_branch || git->fork)
         return;
-    g_free(project->default_branch);
-    project->default_branch = g_strdup(git->default_branch);
+    text_set(&project->default_branch, git->default_branch);
     project->default_branch_is_set = true;
     project_save(db, project);
     stale_add_branch(db, project->id, branch_find(db, project->id, project->default_branch));

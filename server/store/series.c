@@ -1,5 +1,6 @@
 /* Series: which results belong on one line of a chart. */
 #include "store/series.h"
+#include "core/wire/text.h"
 #include "store/driver.h"
 #include "store/moved_in.h"
 #include <math.h>
@@ -230,19 +231,13 @@ static cJSON *parse_stored(const char *text)
     return strlen(text) > 2 ? json_parse(text, strlen(text), JSON_STRICT, NULL) : NULL;
 }
 
-static void replace_text(char **field, const char *text)
-{
-    g_free(*field);
-    *field = g_strdup(text);
-}
-
 void series_name_result(const Series *series, Result *result)
 {
-    replace_text(&result->benchmark, series->benchmark);
-    replace_text(&result->group, series->group);
-    replace_text(&result->version, series->version);
-    replace_text(&result->metric, series->metric);
-    replace_text(&result->unit, series->unit);
+    text_set(&result->benchmark, series->benchmark);
+    text_set(&result->group, series->group);
+    text_set(&result->version, series->version);
+    text_set(&result->metric, series->metric);
+    text_set(&result->unit, series->unit);
     result->better = series->better;
     result->params = parse_stored(series->params);
     g_autoptr(cJSON) tags = parse_stored(series->tags);

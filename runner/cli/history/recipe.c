@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/history/redirect.h"
 #include "core/report/render_text.h"
+#include "core/wire/text.h"
 #include "measure/folder.h"
 #include "measure/git.h"
 #include "measure/git_command.h"
@@ -115,8 +116,7 @@ static bool settle_carried(Recipe *recipe, GError **error)
         const char *below = path_below(scratch->top, whole);
         if (!below || !*below || path_below(".git", below) || !g_file_test(whole, G_FILE_TEST_EXISTS))
             return fail(error, ERROR_INVALID, "--carry: '%s' is no file or folder inside this checkout", *path);
-        g_free(*path);
-        *path = g_strdup(below);
+        text_set(path, below);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* A run and its results. */
 #include "core/model/run.h"
 #include "core/model/unit.h"
+#include "core/wire/text.h"
 #include <math.h>
 
 Result *result_new(const char *benchmark)
@@ -43,8 +44,7 @@ void result_normalise(Result *result)
         result->samples[i] = unit_convert(unit, result->samples[i]);
     result->value = unit_convert(unit, result->value);
     result->budget.limit = unit_convert(unit, result->budget.limit);
-    g_free(result->unit);
-    result->unit = g_strdup(unit->stored);
+    text_set(&result->unit, unit->stored);
 }
 
 Summary result_summary(const Result *result)

@@ -1,6 +1,7 @@
 /* Builds a report's rows from runs. */
 #include "core/report/report.h"
 #include "core/report/surroundings.h"
+#include "core/wire/text.h"
 #include <math.h>
 
 static void row_free(void *data)
@@ -98,8 +99,7 @@ void report_add_runs(Report *report, const GPtrArray *runs)
     for (size_t i = 0; i < runs->len; i++) {
         const Run *run = runs->pdata[i];
         g_autofree char *hardware = run_hardware_label(run);
-        if (!report->commit)
-            report->commit = g_strdup(run->git.commit);
+        text_fill(&report->commit, run->git.commit);
         for (size_t j = 0; j < run->results->len; j++) {
             const Result *result = run->results->pdata[j];
             g_autofree char *identity = result_identity(result);

@@ -3,6 +3,7 @@
 #include "core/model/unit.h"
 #include "core/wire/document.h"
 #include "core/wire/fields.h"
+#include "core/wire/text.h"
 #include <float.h>
 #include <math.h>
 
@@ -139,13 +140,11 @@ static bool decode_unit(cJSON *object, bool in_ms, Result *result, GError **erro
         return fail(error, ERROR_INVALID, "unit: samples_ms are in ms, not in '%s'", unit);
     if (!unit && !in_ms && !json_get_string(object, "error"))
         return fail(error, ERROR_INVALID, "unit: is required with samples or a value");
-    if (!unit)
-        unit = g_strdup(in_ms ? "ms" : g_strcmp0(metric, "peak_rss") == 0 ? "bytes" : "ns");
+    text_fill(&unit, in_ms ? "ms" : g_strcmp0(metric, "peak_rss") == 0 ? "bytes" : "ns");
 
     const Unit *known = unit_find(unit);
     bool is_time = unit_is_time(known);
-    if (!metric)
-        metric = g_strdup(known && !is_time ? "size" : "time");
+    text_fill(&metric, known && !is_time ? "size" : "time");
     if (g_str_equal(metric, "time") && !is_time)
         return fail(error, ERROR_INVALID, "unit: '%s' is not ns, us, ms or s; for other figures, name a metric", unit);
     g_free(result->unit);

@@ -1,5 +1,6 @@
-/* What readers pass over at the start of a text. */
+/* Small steps on text: what readers pass over, and fields that own their text. */
 #pragma once
+#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -19,4 +20,19 @@ static inline const char *skip_byte_order_mark(const char *text)
 {
     static const char mark[] = "\xEF\xBB\xBF";
     return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
+
+/* Replaces a field's text with a copy of `value`, which may be NULL or lie within the old text. */
+static inline void text_set(char **field, const char *value)
+{
+    char *copy = g_strdup(value);
+    g_free(*field);
+    *field = copy;
+}
+
+/* The same, unless the field has a text already. */
+static inline void text_fill(char **field, const char *value)
+{
+    if (!*field)
+        *field = g_strdup(value);
 }

@@ -1,5 +1,6 @@
 /* A CSV of samples. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
 #include "core/model/unit.h"
+#include "core/wire/text.h"
 #include "import/formats.h"
 #include "import/sheet.h"
 
@@ -147,8 +148,7 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
             g_array_prepend_val(layout->values, column);
         } else if (column.metric) {
             if (!*column.metric || g_str_equal(column.metric, "time")) {
-                g_free(column.metric);
-                column.metric = g_strdup(title);
+                text_set(&column.metric, title);
             }
             g_array_append_val(layout->values, column);
         } else if (g_str_has_prefix(title, PARAM_PREFIX)) {

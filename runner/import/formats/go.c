@@ -1,4 +1,5 @@
 /* The text of `go test -bench`. Each result line is one sample of each of its metrics. */
+#include "core/wire/text.h"
 #include "import/formats.h"
 
 #define PREFIX "Benchmark"
@@ -136,8 +137,7 @@ static void read_setting(Reading *reading, char *line)
     key[strlen(key) - 1] = '\0';
     g_strstrip(line);
     if (g_str_equal(key, "pkg")) {
-        g_free(reading->package);
-        reading->package = g_strdup(line);
+        text_set(&reading->package, line);
     } else if (g_str_equal(key, "goos") || g_str_equal(key, "goarch") || g_str_equal(key, "cpu")) {
         read_machine(reading->import, key, line);
     } else if (!reading->import->entries->len) { /* later on, it is a benchmark that prints */
