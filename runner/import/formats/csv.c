@@ -147,9 +147,8 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
                 g_clear_pointer(&column.metric, g_free);
             g_array_prepend_val(layout->values, column);
         } else if (column.metric) {
-            if (!*column.metric || g_str_equal(column.metric, "time")) {
+            if (!*column.metric || g_str_equal(column.metric, "time"))
                 text_set(&column.metric, title);
-            }
             g_array_append_val(layout->values, column);
         } else if (g_str_has_prefix(title, PARAM_PREFIX)) {
             g_array_append_val(layout->params, i);
