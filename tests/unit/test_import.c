@@ -31,7 +31,8 @@ static bool try_import(const GString *text)
 /* Swaps a JSON value or a word for another, which gets past the parsers more often than a random byte does. */
 static void damage(GString *text, GRand *random)
 {
-    static const char *const values[] = {"null", "[]", "{}", "\"\"", "-1", "0", "NaN", "1e308", "[[1]]", "[1,2]", "\xff", ""};
+    static const char *const values[] = {"null", "[]",    "{}",    "\"\"",  "-1",   "0",
+                                         "NaN",  "1e308", "[[1]]", "[1,2]", "\xff", ""};
     size_t at = g_rand_int_range(random, 0, (int)text->len);
     at += strcspn(text->str + at, ":,[\t ");
     at = MIN(at + 1, text->len);
