@@ -16,6 +16,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define SHORTEST_SHARED_TOKEN 16
+
 typedef struct {
     char *db, *listen, *url, *tls_certificate, *tls_key, *admin_token_file, *copy_to;
     int request_seconds;
@@ -97,6 +99,20 @@ static void print_routes(void)
                                                     : access_name(route->access));
 }
 
+/* Nothing slows guesses down, so a token that could be guessed serves only this machine. */
+static bool check_chosen_token(const Options *options, GError **error)
+{
+    const char *token = g_getenv("TAILMARK_ADMIN_TOKEN");
+    bool is_local =
+        !options->url &&
+        (!options->listen || g_regex_match_simple("^(127\\.[0-9.]+|localhost|\\[::1]):", options->listen, 0, 0));
+    return is_local || !token || !*token || strlen(token) >= SHORTEST_SHARED_TOKEN ||
+           fail(error, ERROR_INVALID,
+                "TAILMARK_ADMIN_TOKEN: a server that others can reach needs %d characters or more; "
+                "'openssl rand -hex 32' makes one",
+                SHORTEST_SHARED_TOKEN);
+}
+
 /* Returns the name of the session cookie. */
 static char *settle_admin_token(Store *store, const Options *options, GError **error)
 {
@@ -134,7 +150,7 @@ static void announce(const App *app, const HttpServer *http)
 
 static bool serve(const Options *options, const sigset_t *stop_signals, GError **error)
 {
-    g_autoptr(Store) store = store_open(options->db, error);
+    g_autoptr(Store) store = check_chosen_token(options, error) ? store_open(options->db, error) : NULL;
     g_autofree char *cookie_name = store ? settle_admin_token(store, options, error) : NULL;
     if (!cookie_name || options->new_admin_token)
         return cookie_name != NULL;

@@ -15,8 +15,8 @@ struct Fetcher {
 
 Fetcher *fetcher_new(const char *directory, bool sha256, double seconds, GError **error)
 {
-    g_autofree char *settings =
-        git_output(directory, NULL, "config", "--local", "--includes", "--get-regexp", "^(" GIT_REMOTE_SETTINGS ")");
+    const char *wanted = "^(" GIT_REMOTE_SETTINGS ")";
+    g_autofree char *settings = git_output(directory, NULL, "config", "--local", "--includes", "--get-regexp", wanted);
     if (!settings || !strstr(settings, "remote.origin.url ")) {
         (void)fail(error, ERROR_NOT_FOUND, "the clone has no remote named origin");
         return NULL;

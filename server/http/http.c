@@ -172,9 +172,9 @@ static bool open_socket(HttpServer *server, const char *where, GError **error)
 
     /* "localhost" has two addresses, and every client tries the IPv4 one. */
     const struct addrinfo *chosen = addresses;
-    while (chosen && chosen->ai_family != AF_INET)
+    while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    server->socket = bind_address(chosen ? chosen : addresses);
+    server->socket = bind_address(chosen->ai_family == AF_INET ? chosen : addresses);
     int cause = errno;
     freeaddrinfo(addresses);
     if (server->socket < 0)

@@ -97,9 +97,9 @@ static int best_k(const uint64_t *offsets, size_t n, uint64_t *bits)
     *bits = UINT64_MAX;
     for (int k = MIN(longest, LARGEST_K); k >= 0; k--) {
         uint64_t cost = n * (uint64_t)(k + 1);
-        for (int length = MAX(k + 1, shortest); length <= longest; length++) {
-            uint64_t zeros = (11ULL << (length - k - 1)) / 8;
-            cost += counts[length] * (zeros < ESCAPE ? zeros : (uint64_t)(ESCAPE + OFFSET_BITS - k - 1));
+        for (int excess = MAX(shortest - k - 1, 0); k + 1 + excess <= longest; excess++) {
+            uint64_t zeros = (11ULL << excess) / 8;
+            cost += counts[k + 1 + excess] * (zeros < ESCAPE ? zeros : (uint64_t)(ESCAPE + OFFSET_BITS - k - 1));
         }
         if (cost < *bits) {
             *bits = cost;

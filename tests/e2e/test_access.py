@@ -205,3 +205,11 @@ def test_no_secret_is_left_anywhere(server, tailmark, tmp_path):
     for secret in (ADMIN, token, code, session):
         assert secret not in done.stdout + done.stderr
         assert [path for path in files if secret.encode() in path.read_bytes()] == []
+
+
+@pytest.mark.once
+def test_a_short_admin_token_serves_only_this_machine(start_server):
+    short = {"TAILMARK_ADMIN_TOKEN": "secret"}
+    start_server(env=short).get("/api/v1/projects", token="secret")
+    with pytest.raises(AssertionError, match="needs 16 characters"):
+        start_server("--url", "http://127.0.0.1/tailmark", env=short)

@@ -13,6 +13,7 @@ static void check_accepted(const Run *run)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) decoded = run_parse_all(text, strlen(text), JSON_STRICT, &error);
     g_assert_no_error(error);
+    g_assert_cmpuint(decoded->len, ==, 1);
 }
 
 static bool try_import(const GString *text)

@@ -42,7 +42,7 @@ static void test_any_numbers(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 3000; trial++) {
         size_t n = (size_t)g_rand_int_range(random, 1, trial % 10 ? 40 : 1500);
-        g_autofree double *values = g_new(double, n);
+        g_autofree double *values = g_new0(double, n);
         for (size_t i = 0; i < n; i++)
             values[i] = draw(random, trial % 6);
         round_trip(values, n, trial % 7 ? values[0] : draw(random, 3));

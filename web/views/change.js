@@ -46,6 +46,7 @@ const notePanel = (change) =>
 const bisectPanel = (change) => [
   h('p.subtle', null, 'To find the commit that caused it, run this in your checkout with your own BUILD and COMMAND:'),
   copyable(`tailmark bisect --change ${change.id} ${destinationFlags(projectName())} --build 'BUILD' -- COMMAND`),
+  h('p.subtle', null, 'For a suite or another harness, put --suite FILE or --harness CMD in place of -- COMMAND.'),
 ];
 
 /** Buttons that each open a panel below the change. @param {Api.Change} change */
