@@ -133,3 +133,14 @@ def test_a_refused_comment_leaves_the_verdict_alone(compare):
     with StandIn(lambda request: refusal if request.method == "POST" else (200, [])) as stand_in:
         done = compare({"a": 1}, "--comment", env=Forge(True).env(stand_in.url), status=0)
     assert "Resource not accessible" in done.stderr and "pull-requests: write" in done.stderr
+
+
+def test_a_busy_machine_explains_a_moderate_change_between_two_files(tailmark, tmp_path):
+    def verdict(factor, other_load):
+        for name, level, load in (("base.json", 1, 0), ("head.json", factor, other_load)):
+            result = {"benchmark": "b", "samples_ms": [level * (1 + i * 7 % 10 / 1000) for i in range(50)],
+                      "conditions": {"other_load": load, "cpu_ratio": 1 - load}}
+            (tmp_path / name).write_text(json.dumps({"results": [result]}))
+        return json.loads(tailmark("compare", "--json", "base.json", "head.json", status=None).stdout)["verdict"]
+
+    assert [verdict(1.25, 0), verdict(1.25, 0.7), verdict(2, 0.7)] == ["regressed", "inconclusive", "regressed"]

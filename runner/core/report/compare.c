@@ -7,6 +7,7 @@
 #define SMALLEST_CHANGE 0.04
 #define MEDIAN_ALLOWANCE 0.10
 #define BARE_TIME_ALLOWANCE 0.20 /* no samples, so not even the noise within the run is known */
+#define BUSY_ALLOWANCE 0.50      /* other work competed for the CPU on one side */
 #define TAIL_WORTH_A_LOOK 0.25
 #define TAIL_ALLOWANCE 1.0
 
@@ -62,6 +63,8 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statist
     }
     bool bare_time = row->result->kind == SAMPLE_SUMMARY && g_str_equal(row->result->unit, "ns");
     double allowance = statistic != STATISTIC_P50 ? TAIL_ALLOWANCE : bare_time ? BARE_TIME_ALLOWANCE : MEDIAN_ALLOWANCE;
+    if ((row_reading(row, 0)->summary.doubts | row_reading(base_row, 0)->summary.doubts) & DOUBT_BUSY_MACHINE)
+        allowance = fmax(allowance, BUSY_ALLOWANCE);
     comparison->verdict = judge_ranges(base, head, statistic, row->result->better, smallest, fmax(allowance, smallest));
 }
 
