@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1416449387 /* "TmMk" */
-#define START_CHECK_US 150000     /* start-up looks for damage this long, whatever the file's size */
+#define MOST_CHECKED_BYTES (128 << 20)
 
 typedef struct {
     Db db;
@@ -189,27 +189,14 @@ static void rollback(Db *db)
         sqlite3_exec(handle, "ROLLBACK", NULL, NULL, NULL);
 }
 
-static int is_past(void *deadline)
+/* A check reads every page and cannot be cut short, so of a large file it takes only the table that every request
+ * reads. SQLite itself notices a file that is shorter than its header says. */
+static void look_for_damage(Db *db)
 {
-    return g_get_monotonic_time() > *(gint64 *)deadline;
-}
-
-static void look_for_damage(Connection *connection)
-{
-    static const char sql[] = "PRAGMA quick_check(1)";
-    Statement *statement = prepare(connection, sql);
-    if (!statement)
-        return;
-    gint64 deadline = g_get_monotonic_time() + START_CHECK_US;
-    sqlite3_progress_handler(connection->handle, 1000, is_past, &deadline);
-    int code = sqlite3_step(statement->handle);
-    sqlite3_progress_handler(connection->handle, 0, NULL, NULL);
-    statement->done = true;
-    if (code == SQLITE_ROW && !g_str_equal(text(&statement->rows, 0), "ok"))
-        db_set_error(&connection->db, ERROR_INTERNAL, "the file is damaged: %s", text(&statement->rows, 0));
-    else if (code != SQLITE_INTERRUPT)
-        check(connection, code);
-    finish(&statement->rows);
+    bool is_small = db_scalar(db, "PRAGMA page_count") * db_scalar(db, "PRAGMA page_size") <= MOST_CHECKED_BYTES;
+    g_autoptr(Rows) rows = db_query(db, is_small ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(projects)");
+    if (rows_next(rows) && !g_str_equal(rows_text(rows, 0), "ok"))
+        db_set_error(db, ERROR_INTERNAL, "the file is damaged: %s", rows_text(rows, 0));
 }
 
 static bool begin_migration(Db *db)
@@ -217,8 +204,7 @@ static bool begin_migration(Db *db)
     bool has_schema = db_scalar(db, "SELECT count(*) FROM sqlite_schema") > 0;
     if (has_schema && db_scalar(db, "PRAGMA application_id") != APPLICATION_ID)
         db_set_error(db, ERROR_INTERNAL, "it is another program's database, not Tailmark's");
-    if (!db->error)
-        look_for_damage((Connection *)db);
+    look_for_damage(db);
     script(db, "PRAGMA synchronous = FULL");
     begin(db, true);
     if (!has_schema)

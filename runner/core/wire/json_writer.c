@@ -125,8 +125,14 @@ void json_string(JsonWriter *out, const char *key, const char *value)
 /* Exactly `width` digits, with leading zeros. */
 static inline char *put_digits(char *to, uint64_t value, int width)
 {
-    for (int i = width - 1; i >= 0; i--, value /= 10)
-        to[i] = (char)('0' + value % 10);
+    int left = width;
+    for (; left >= 2; left -= 2, value /= 100) {
+        unsigned pair = (unsigned)(value % 100);
+        to[left - 2] = (char)('0' + pair / 10);
+        to[left - 1] = (char)('0' + pair % 10);
+    }
+    if (left)
+        to[0] = (char)('0' + value % 10);
     return to + width;
 }
 
