@@ -8,4 +8,4 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(CORE_OBJECTS)
 
 .PHONY: bench
 bench: all examples $(BENCH_AIDS) $(WEB_TOOLS) | $(BUILD)/needs/test $(BUILD)/needs/bench
-	@for name in $(BENCH); do echo "== $$name"; $(PYTHON) -B tests/bench/bench_$$name.py || exit; done
+	@unset MAKEFLAGS; for name in $(BENCH); do echo "== $$name"; $(PYTHON) -B tests/bench/bench_$$name.py || exit; done

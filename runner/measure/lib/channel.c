@@ -39,7 +39,9 @@ static const char *answer_time(ChannelPage *page, const Handlers *handlers, char
     batch.samples = samples_allocate(batch.count);
     if (!batch.samples)
         return tailmark_status_message(TAILMARK_NO_MEMORY);
-    start_on(strtol(arguments, NULL, 10));
+    long first_cpu = strtol(arguments, NULL, 10); /* named only for the two calls of a pair */
+    batch.in_pair = first_cpu >= 0;
+    start_on(first_cpu);
 
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     double cpu_before = clock_cpu_ns();

@@ -1,6 +1,7 @@
 /* The one clock, and the one loop that times C calls. libc only. */
 #pragma once
 #include "tailmark.h"
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     int64_t warmup, count;
     double *samples;        /* room for `count`, already touched so that storing one faults in no page */
     volatile int64_t *done; /* goes up by one after each call */
+    bool in_pair;           /* one side of a paired comparison */
 } Batch;
 
 /* Records call `index` of a batch; warm-up calls have negative ones. */

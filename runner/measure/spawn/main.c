@@ -5,6 +5,7 @@
 #include "measure/lib/channel.h"
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,9 @@ typedef struct {
     const char *path;
     char **argv;
     int input, output;
+    bool in_pair;
     double elapsed_ns;
+    double queued_ns; /* of that time, ready to run with no CPU free; read only for `in_pair` */
     struct rusage usage;
 } Child;
 
@@ -44,6 +47,31 @@ static const char *describe_end(const Child *child, int status, int start_error)
     else
         return NULL;
     return failure;
+}
+
+/* Waits for the child to end, and reads the kernel's account of it before it is reaped. */
+static void note_queueing(Child *child, pid_t pid, struct timespec *end)
+{
+    waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    clock_gettime(CLOCK_MONOTONIC, end);
+    char path[64], figures[128];
+    snprintf(path, sizeof path, "/proc/%d/schedstat", (int)pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    const char *second = fgets(figures, sizeof figures, file) ? strchr(figures, ' ') : NULL;
+    child->queued_ns = second ? strtod(second, NULL) : 0;
+    fclose(file);
+}
+
+/* On a busy machine a short command waits for the scheduler's next tick, which hides what it costs itself. What it
+ * spent on a CPU always counts, so a command that queues behind its own threads or children gains nothing. */
+static double own_time(const Child *child)
+{
+    const struct rusage *usage = &child->usage;
+    double on_cpu = (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e9 +
+                    (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e3;
+    return fmax(child->elapsed_ns - child->queued_ns, fmin(on_cpu, child->elapsed_ns));
 }
 
 static const char *run(Child *child)
@@ -67,9 +95,12 @@ static const char *run(Child *child)
         _exit(127);
     }
     // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    if (pid > 0 && child->in_pair)
+        note_queueing(child, pid, &end);
     if (pid < 0 || wait4(pid, &status, 0, &child->usage) < 0)
         start_error = errno;
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    if (pid < 0 || !child->in_pair)
+        clock_gettime(CLOCK_MONOTONIC, &end);
     child->elapsed_ns = clock_between(&start, &end);
     return describe_end(child, status, start_error);
 }
@@ -82,10 +113,14 @@ static const char *run_script(int step, const char *role, int input)
     return run(&(Child){.role = role, .path = "/bin/sh", .argv = argv, .input = input, .output = STDERR_FILENO});
 }
 
-static const char *run_command(Child *child)
+static const char *run_command(Child *child, bool in_pair)
 {
-    *child = (Child){
-        .role = "the command", .path = program, .argv = arguments + COMMAND, .input = UNCHANGED, .output = output};
+    *child = (Child){.role = "the command",
+                     .path = program,
+                     .argv = arguments + COMMAND,
+                     .input = UNCHANGED,
+                     .output = output,
+                     .in_pair = in_pair};
     if (output != UNCHANGED && (ftruncate(output, 0) != 0 || lseek(output, 0, SEEK_SET) != 0))
         return "cannot empty the file that keeps the command's output";
     return run(child);
@@ -142,9 +177,9 @@ static const char *time_calls(const Batch *batch)
     for (int64_t i = -batch->warmup; i < batch->count; i++) {
         Child child;
         const char *failed = prepare(NULL);
-        if (failed || (failed = run_command(&child)))
+        if (failed || (failed = run_command(&child, batch->in_pair)))
             return failed;
-        batch_record(batch, i, child.elapsed_ns);
+        batch_record(batch, i, own_time(&child));
     }
     return NULL;
 }
@@ -152,7 +187,7 @@ static const char *time_calls(const Batch *batch)
 static const char *call(JsonWriter *reply)
 {
     Child child;
-    const char *failed = run_command(&child);
+    const char *failed = run_command(&child, false);
     json_int(reply, "peak_rss", child.usage.ru_maxrss * 1024);
     return failed;
 }
