@@ -95,11 +95,12 @@ static const char *run(Child *child)
         _exit(127);
     }
     // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-    if (pid > 0 && child->in_pair)
+    bool is_noted = pid > 0 && child->in_pair;
+    if (is_noted)
         note_queueing(child, pid, &end);
     if (pid < 0 || wait4(pid, &status, 0, &child->usage) < 0)
         start_error = errno;
-    if (pid < 0 || !child->in_pair)
+    if (!is_noted)
         clock_gettime(CLOCK_MONOTONIC, &end);
     child->elapsed_ns = clock_between(&start, &end);
     return describe_end(child, status, start_error);
