@@ -23,9 +23,7 @@ double clock_cpu_ns(void)
 {
     struct rusage children;
     getrusage(RUSAGE_CHILDREN, &children);
-    return (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
-           (double)(children.ru_utime.tv_sec + children.ru_stime.tv_sec) * 1e9 +
-           (double)(children.ru_utime.tv_usec + children.ru_stime.tv_usec) * 1e3;
+    return (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) + usage_cpu_ns(&children);
 }
 
 double *samples_allocate(int64_t count)

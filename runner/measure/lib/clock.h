@@ -3,6 +3,7 @@
 #include "tailmark.h"
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <time.h>
 
 static inline int64_t clock_ns(clockid_t clock)
@@ -16,6 +17,13 @@ static inline int64_t clock_ns(clockid_t clock)
 static inline double clock_between(const struct timespec *start, const struct timespec *end)
 {
     return (double)((int64_t)(end->tv_sec - start->tv_sec) * 1000000000 + (end->tv_nsec - start->tv_nsec));
+}
+
+/* User and system time together. */
+static inline double usage_cpu_ns(const struct rusage *usage)
+{
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e9 +
+           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e3;
 }
 
 /* The shortest time that two readings can tell apart, in ns. */

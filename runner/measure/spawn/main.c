@@ -68,10 +68,7 @@ static void note_queueing(Child *child, pid_t pid, struct timespec *end)
  * spent on a CPU always counts, so a command that queues behind its own threads or children gains nothing. */
 static double own_time(const Child *child)
 {
-    const struct rusage *usage = &child->usage;
-    double on_cpu = (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e9 +
-                    (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e3;
-    return fmax(child->elapsed_ns - child->queued_ns, fmin(on_cpu, child->elapsed_ns));
+    return fmax(child->elapsed_ns - child->queued_ns, fmin(usage_cpu_ns(&child->usage), child->elapsed_ns));
 }
 
 static const char *run(Child *child)
