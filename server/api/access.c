@@ -73,7 +73,7 @@ static bool unauthorized(const Request *request, const char *cause, GError **err
 }
 
 /* A wrong token is refused even where none is needed, so that a job learns of it. An ended session counts as none. */
-static bool identify_caller(Request *request, GError **error)
+bool access_identify(Request *request, GError **error)
 {
     const char *bearer = access_bearer(request);
     if (bearer) {
@@ -92,8 +92,6 @@ static bool identify_caller(Request *request, GError **error)
 
 bool access_check(Request *request, GError **error)
 {
-    if (!identify_caller(request, error))
-        return false;
     Access needed = request->route->access, held = access_to(request, request->project);
     if (!request->project_name)
         held = MAX(held, request->caller.access);

@@ -3,8 +3,10 @@
 #include "api/request.h"
 #include "store/tokens.h"
 
-/* Sets request->caller from the request's credential, and holds it to the route's access and request->project, which is
- * NULL when the named project does not exist. Runs in a read transaction.
+/* Sets request->caller from the request's credential. Needs request->db. */
+bool access_identify(Request *request, GError **error);
+
+/* Holds the caller to the route's access and request->project, which is NULL when the named project does not exist.
  *
  * A route with no {project} lets in any token of the right scope: its handler shows only what access_to allows. */
 bool access_check(Request *request, GError **error);

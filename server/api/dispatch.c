@@ -16,11 +16,11 @@ static bool identify(Db *db, void *context, GError **error)
     Request *request = context;
     request->db = db;
     g_clear_pointer(&request->project, project_free);
-    if (request->project_name)
-        request->project = project_find(db, request->project_name);
-    bool allowed = access_check(request, error);
+    g_autoptr(Rows) project = request->project_name ? project_ask(db, request->project_name) : NULL;
+    bool is_known = access_identify(request, error);
     request->db = NULL;
-    if (!allowed)
+    request->project = project_next(project);
+    if (!is_known || !access_check(request, error))
         return false;
     bool may_create = request->route->creates_project && request->caller.access == ACCESS_ADMIN;
     return !request->project_name || request->project || may_create ||
@@ -43,7 +43,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
     exchange->body_limit = route->body_limit ? route->body_limit : LIMIT_OBJECT_BYTES;
     /* Pages and the health check answer while the database is away. */
     return (route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name) ||
-           store_read(request->app->store, identify, request, error);
+           store_glance(request->app->store, identify, request, error);
 }
 
 static void discard_reply(Request *request)
@@ -158,6 +158,8 @@ static void finish(Exchange *exchange, int status, const GError *error, double s
     if (!request)
         return;
     discard_reply(request);
+    if (request->leftover)
+        request->free_leftover(request->leftover);
     project_free(request->project);
     g_free(request->project_name);
     g_free(request);

@@ -301,7 +301,7 @@ static bool read_line(Line *line, const char *text, size_t length, GError **erro
         return fail(error, ERROR_INVALID, "type: is missing or unknown, so this is not a line of an export");
     g_autoptr(cJSON) document = field_take(line->members, "run");
     line->run = document ? run_decode(document, error) : NULL;
-    line->ingest = line->run ? ingest_prepare(line->run) : NULL;
+    line->ingest = line->run ? ingest_prepare(line->run, false) : NULL;
     return !document || line->run;
 }
 

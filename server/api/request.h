@@ -53,6 +53,10 @@ typedef struct {
     int status;   /* 200 unless changed */
     Spool *spool; /* what reply_spool has moved out of `out` or `text` */
     bool stays_in_memory;
+
+    /* Freed once the reply has gone, so that the client does not wait for that. */
+    void *leftover;
+    GDestroyNotify free_leftover;
 } Request;
 
 struct Route {

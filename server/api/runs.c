@@ -54,10 +54,11 @@ static Run *read_run(Exchange *exchange, GError **error)
 
 static bool post_run(Request *request, GError **error)
 {
-    g_autoptr(Run) run = read_run(request->exchange, error);
+    Run *run = request->leftover = read_run(request->exchange, error);
+    request->free_leftover = (GDestroyNotify)run_free;
     if (!run)
         return false;
-    g_autoptr(Ingest) ingest = ingest_prepare(run);
+    g_autoptr(Ingest) ingest = ingest_prepare(run, store_has_time_to_spare(request->app->store));
     Post post = {.request = request, .ingest = ingest};
     if (!store_write(request->app->store, store_run, &post, error))
         return false;

@@ -2,9 +2,14 @@
 #include "store/branches.h"
 #include "store/projects.h"
 
+Rows *branch_ask(Db *db, int64_t project, const char *name)
+{
+    return db_query(db, "SELECT id FROM branches WHERE project_id = ?1 AND name = ?2", project, name);
+}
+
 int64_t branch_find(Db *db, int64_t project, const char *name)
 {
-    return db_scalar(db, "SELECT id FROM branches WHERE project_id = ?1 AND name = ?2", project, name);
+    return rows_to_int(branch_ask(db, project, name));
 }
 
 char *branch_name(Db *db, int64_t project, int64_t id)
@@ -13,17 +18,19 @@ char *branch_name(Db *db, int64_t project, int64_t id)
     return rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
 }
 
-int64_t branch_touch(Db *db, int64_t project, const char *name, int64_t time)
+Rows *branch_touch(Db *db, int64_t project, const char *name, int64_t time)
 {
-    int64_t id = db_scalar(db,
-                           "UPDATE branches SET last_run = CASE WHEN last_run > ?3 THEN last_run ELSE ?3 END "
-                           "WHERE project_id = ?1 AND name = ?2 RETURNING id",
-                           project, name, time);
-    if (!id) {
-        id = project_take_ids(db, project, 1);
-        db_exec(db, "INSERT INTO branches (project_id, name, id, last_run) VALUES (?1, ?2, ?3, ?4)", project, name, id,
-                time);
-    }
+    return db_query(db,
+                    "UPDATE branches SET last_run = CASE WHEN last_run > ?3 THEN last_run ELSE ?3 END "
+                    "WHERE project_id = ?1 AND name = ?2 RETURNING id",
+                    project, name, time);
+}
+
+int64_t branch_create(Db *db, int64_t project, const char *name, int64_t time)
+{
+    int64_t id = project_take_ids(db, project, 1);
+    db_exec(db, "INSERT INTO branches (project_id, name, id, last_run) VALUES (?1, ?2, ?3, ?4)", project, name, id,
+            time);
     return id;
 }
 

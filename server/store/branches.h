@@ -10,11 +10,14 @@ typedef struct {
 
 /* 0 when nothing was ever posted to it, which is the id of no point. */
 int64_t branch_find(Db *db, int64_t project, const char *name);
+/* The same, for rows_to_int to read later. */
+Rows *branch_ask(Db *db, int64_t project, const char *name);
 /* NULL when there is none. The caller frees it. */
 char *branch_name(Db *db, int64_t project, int64_t id);
 
-/* Notes a run at `time`, creating the branch if need be, and returns its id. */
-int64_t branch_touch(Db *db, int64_t project, const char *name, int64_t time);
+/* Notes a run at `time`. rows_to_int gives the branch's id, or 0 if it has yet to be created. */
+Rows *branch_touch(Db *db, int64_t project, const char *name, int64_t time);
+int64_t branch_create(Db *db, int64_t project, const char *name, int64_t time);
 
 /* Branches whose names contain `search` (which may be NULL), the most recently active first. */
 GPtrArray *branches_list(Db *db, int64_t project, const char *search, int64_t offset, int64_t limit);

@@ -10,30 +10,31 @@ typedef struct {
     int64_t position, distance;
 } Bound;
 
-/* `found` gets the hash, for the caller to free. */
-static Bound nearest_ancestor(Db *db, int64_t project, const char *hash, char **found)
+static Rows *ask_nearest_ancestor(Db *db, int64_t project, const char *hash)
 {
-    g_autoptr(Rows) rows =
-        db_query(db,
-                 "WITH RECURSIVE line (hash, parent, position) AS ("
-                 "SELECT hash, parent, position FROM commits WHERE project_id = ?1 AND hash = ?2 "
-                 "UNION SELECT c.hash, c.parent, c.position FROM line CROSS JOIN commits c "
-                 "WHERE line.position IS NULL AND c.project_id = ?1 AND c.hash = line.parent) "
-                 "SELECT max(position), count(*), max(CASE WHEN position IS NOT NULL THEN hash END) FROM line",
-                 project, hash);
-    if (!rows_next(rows) || rows_is_null(rows, 0))
-        return (Bound){0};
-    *found = g_strdup(rows_text(rows, 2));
-    return (Bound){true, rows_int(rows, 0), rows_int(rows, 1) - 1};
+    return db_query(db,
+                    "WITH RECURSIVE line (hash, parent, position) AS ("
+                    "SELECT hash, parent, position FROM commits WHERE project_id = ?1 AND hash = ?2 "
+                    "UNION SELECT c.hash, c.parent, c.position FROM line CROSS JOIN commits c "
+                    "WHERE line.position IS NULL AND c.project_id = ?1 AND c.hash = line.parent) "
+                    "SELECT max(position), count(*) - 1, max(CASE WHEN position IS NOT NULL THEN hash END) FROM line",
+                    project, hash);
+}
+
+/* Reads a position and a distance. */
+static Bound bound_of(Rows *rows)
+{
+    return rows_next(rows) && !rows_is_null(rows, 0) ? (Bound){true, rows_int(rows, 0), rows_int(rows, 1)} : (Bound){0};
 }
 
 char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t *position)
 {
-    char *found = NULL;
-    Bound bound = nearest_ancestor(db, project, hash, &found);
-    if (bound.exists)
-        *position = bound.position;
-    return found;
+    g_autoptr(Rows) rows = ask_nearest_ancestor(db, project, hash);
+    Bound bound = bound_of(rows);
+    if (!bound.exists)
+        return NULL;
+    *position = bound.position;
+    return g_strdup(rows_text(rows, 2));
 }
 
 /* The descendants of ?2, down to the first measured one on each path. */
@@ -43,10 +44,9 @@ char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t
     "UNION SELECT c.hash, c.position FROM line CROSS JOIN commits c "                                                  \
     "WHERE line.position IS NULL AND c.project_id = ?1 AND c.parent = line.hash) "
 
-static Bound lowest_descendant(Db *db, int64_t project, const char *hash)
+static Rows *ask_lowest_descendant(Db *db, int64_t project, const char *hash)
 {
-    g_autoptr(Rows) rows = db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
-    return rows_next(rows) && !rows_is_null(rows, 0) ? (Bound){true, rows_int(rows, 0), rows_int(rows, 1)} : (Bound){0};
+    return db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
 }
 
 static void set_position(Db *db, int64_t project, const char *hash, int64_t position)
@@ -106,19 +106,46 @@ static GPtrArray *line_of(const Git *git)
     return line;
 }
 
+struct Lineage {
+    const Git *git;
+    GPtrArray *line;
+    char *list;          /* the line as JSON */
+    Rows *known;         /* those of the line that are stored */
+    Rows *above, *below; /* its nearest measured ancestor and descendant */
+};
+
+Lineage *lineage_ask(Db *db, int64_t project, const Git *git)
+{
+    Lineage lineage = {.git = git, .line = line_of(git)};
+    JsonWriter out = {0};
+    json_strings(&out, NULL, (char **)lineage.line->pdata);
+    lineage.list = json_finish(&out);
+    lineage.known = db_query(db,
+                             "SELECT j.key, c.parent FROM json_each(?2) j CROSS JOIN commits c "
+                             "WHERE c.project_id = ?1 AND c.hash = j.value",
+                             project, lineage.list);
+    return g_memdup2(&lineage, sizeof lineage);
+}
+
+void lineage_free(Lineage *lineage)
+{
+    rows_free(lineage->known);
+    rows_free(lineage->above);
+    rows_free(lineage->below);
+    g_ptr_array_unref(lineage->line);
+    g_free(lineage->list);
+    g_free(lineage);
+}
+
 typedef enum { UNKNOWN, WITHOUT_PARENT, LINKED } Knowledge;
 
 /* Stores the links that are new, and restores the order where one of them joins commits that were known apart. */
-static void link_line(Db *db, int64_t project, char *const *line, size_t count)
+static void link_line(Db *db, int64_t project, const Lineage *lineage)
 {
-    JsonWriter out = {0};
-    json_strings(&out, NULL, line);
-    g_autofree char *list = json_finish(&out);
+    char *const *line = (char **)lineage->line->pdata;
+    size_t count = lineage->line->len - 1;
     g_autofree Knowledge *known = g_new0(Knowledge, count);
-    g_autoptr(Rows) rows = db_query(db,
-                                    "SELECT j.key, c.parent FROM json_each(?2) j CROSS JOIN commits c "
-                                    "WHERE c.project_id = ?1 AND c.hash = j.value",
-                                    project, list);
+    Rows *rows = lineage->known;
     while (rows_next(rows))
         known[rows_int(rows, 0)] = rows_is_null(rows, 1) ? WITHOUT_PARENT : LINKED;
 
@@ -133,11 +160,18 @@ static void link_line(Db *db, int64_t project, char *const *line, size_t count)
             continue;
         db_exec(db, "UPDATE commits SET parent = ?3 WHERE project_id = ?1 AND hash = ?2", project, line[i],
                 line[i + 1]);
-        g_autofree char *ancestor = NULL;
-        Bound low = nearest_ancestor(db, project, line[i + 1], &ancestor);
-        if (low.exists)
-            push_descendants(db, project, ancestor, low.position);
+        int64_t position;
+        g_autofree char *ancestor = commit_nearest_measured(db, project, line[i + 1], &position);
+        if (ancestor)
+            push_descendants(db, project, ancestor, position);
     }
+}
+
+void lineage_store(Db *db, int64_t project, Lineage *lineage)
+{
+    link_line(db, project, lineage);
+    lineage->above = ask_nearest_ancestor(db, project, lineage->git->commit);
+    lineage->below = ask_lowest_descendant(db, project, lineage->git->commit);
 }
 
 /* `wanted`, if that leaves room for the unmeasured commits on both sides. Else the room is shared out among them, so
@@ -153,16 +187,13 @@ static int64_t fit_between(int64_t wanted, Bound low, Bound high)
     return low.position + (share > 0 ? share : STEP) * low.distance;
 }
 
-int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
+int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time)
 {
-    g_autoptr(GPtrArray) line = line_of(git);
-    link_line(db, project, (char **)line->pdata, line->len - 1);
-
-    g_autofree char *nearest = NULL;
-    Bound low = nearest_ancestor(db, project, git->commit, &nearest);
+    const Git *git = lineage->git;
+    Bound low = bound_of(lineage->above);
     if (low.exists && !low.distance)
         return low.position;
-    Bound high = lowest_descendant(db, project, git->commit);
+    Bound high = bound_of(lineage->below);
     int64_t position = fit_between(POSITION_OF_TIME(git->time ? git->time : time), low, high);
     set_position(db, project, git->commit, position);
     if (high.exists && high.position <= position)

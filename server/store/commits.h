@@ -9,9 +9,18 @@
 
 #define POSITION_OF_TIME(ms) ((ms)*1000)
 
-/* Records a commit as measured, with its ancestors, and returns its position. `time` stands in for a commit time that
- * is not given. The project is locked. */
-int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time);
+/* A commit and its ancestors as they were posted, with what is stored of them. It borrows `git`, which names a commit.
+ * The project is locked, or its lock has been asked for. */
+typedef struct Lineage Lineage;
+Lineage *lineage_ask(Db *db, int64_t project, const Git *git);
+void lineage_free(Lineage *lineage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lineage, lineage_free)
+
+/* Records the ancestry, and asks for what commit_place needs. */
+void lineage_store(Db *db, int64_t project, Lineage *lineage);
+/* Records the commit of a stored lineage as measured, and returns its position. `time` stands in for a commit time that
+ * is not given. */
+int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time);
 
 /* Finds the nearest measured commit among `hash` and its known ancestors. Returns its hash, for the caller to free, and
  * sets its position; NULL when there is none. Measured means on any branch. */

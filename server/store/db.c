@@ -12,6 +12,12 @@ void db_set_error(Db *db, ErrorCode code, const char *format, ...)
     va_end(arguments);
 }
 
+void db_forget(Db *db)
+{
+    g_clear_pointer(&db->series_cache, g_hash_table_unref);
+    g_clear_pointer(&db->run_cache, g_hash_table_unref);
+}
+
 bool db_ok(const Db *db)
 {
     return !db->error;
@@ -27,7 +33,14 @@ Rows *db_query_values(Db *db, const char *sql, const DbValue *values, size_t cou
     return db->error ? NULL : db->driver->query(db, sql, values, count);
 }
 
-int64_t db_exec_values(Db *db, const char *sql, const DbValue *values, size_t count)
+void db_exec_values(Db *db, const char *sql, const DbValue *values, size_t count)
+{
+    g_autoptr(Rows) rows = db_query_values(db, sql, values, count);
+    while (!db->driver->send && rows_next(rows))
+        continue;
+}
+
+int64_t db_change_values(Db *db, const char *sql, const DbValue *values, size_t count)
 {
     g_autoptr(Rows) rows = db_query_values(db, sql, values, count);
     while (rows_next(rows))
@@ -37,14 +50,19 @@ int64_t db_exec_values(Db *db, const char *sql, const DbValue *values, size_t co
 
 int64_t db_scalar_values(Db *db, const char *sql, const DbValue *values, size_t count)
 {
-    g_autoptr(Rows) rows = db_query_values(db, sql, values, count);
-    return rows_next(rows) ? rows_int(rows, 0) : 0;
+    return rows_to_int(db_query_values(db, sql, values, count));
 }
 
 void db_insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
 {
     if (!db->error && rows)
         db->driver->insert_rows(db, target, columns, values, rows);
+}
+
+void db_send(Db *db)
+{
+    if (!db->error && db->driver->send)
+        db->driver->send(db);
 }
 
 const char *db_insert_statement(const char *target, size_t columns)
@@ -90,6 +108,13 @@ void rows_free(Rows *rows)
 {
     if (rows)
         rows->db->driver->finish(rows);
+}
+
+int64_t rows_to_int(Rows *rows)
+{
+    int64_t value = rows_next(rows) ? rows_int(rows, 0) : 0;
+    rows_free(rows);
+    return value;
 }
 
 GArray *rows_to_ids(Rows *rows)

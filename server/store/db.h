@@ -3,6 +3,10 @@
  * Errors stick: after the first failure every later statement does nothing and returns no rows, and the transaction
  * ends with that error. So store functions report only what is particular to them.
  *
+ * Nothing waits for the database until an answer is read, so a failure may show some statements later, and queries that
+ * are asked together cost one round trip. PostgreSQL runs a query where it is asked and SQLite where it is read:
+ * between the two, change nothing that it reads.
+ *
  * SQL must be a string literal, since statements are cached by its address, and must run on SQLite 3.37 and
  * PostgreSQL alike. Parameters are ?1, ?2 and so on. A list is passed as a JSON array and read with json_each(?N),
  * whose `key` counts from 0 and whose `value` is text: cast it where it is an id. */
@@ -87,18 +91,24 @@ static inline DbValue db_same_value(DbValue value)
 
 /* Runs a query. Hold the result in a g_autoptr(Rows); it may be NULL, which reads as no rows. */
 #define db_query(db, sql, ...) db_query_values(db, sql, DB_VALUES(__VA_ARGS__))
-/* Runs a statement, and returns how many rows it changed. */
+/* Runs a statement that has no answer. */
 #define db_exec(db, sql, ...) db_exec_values(db, sql, DB_VALUES(__VA_ARGS__))
+/* Runs a statement, and returns how many rows it changed. */
+#define db_change(db, sql, ...) db_change_values(db, sql, DB_VALUES(__VA_ARGS__))
 /* The first column of the first row as an integer: 0 for NULL and for no row. */
 #define db_scalar(db, sql, ...) db_scalar_values(db, sql, DB_VALUES(__VA_ARGS__))
 
 Rows *db_query_values(Db *db, const char *sql, const DbValue *values, size_t count);
-int64_t db_exec_values(Db *db, const char *sql, const DbValue *values, size_t count);
+void db_exec_values(Db *db, const char *sql, const DbValue *values, size_t count);
+int64_t db_change_values(Db *db, const char *sql, const DbValue *values, size_t count);
 int64_t db_scalar_values(Db *db, const char *sql, const DbValue *values, size_t count);
 
 /* Inserts many rows in the fastest way that the database has. `target` is a literal, "table (a, b)"; `values` holds
  * `columns` values for each row, of the columns' own types. */
 void db_insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows);
+
+/* Lets the database start on all that has been asked, while the caller does something else. */
+void db_send(Db *db);
 
 /* Moves to the next row. Text and bytes are borrowed until then. NULL reads as 0, NAN or NULL. */
 bool rows_next(Rows *rows);
@@ -110,11 +120,13 @@ bool rows_is_null(Rows *rows, int column);
 void rows_free(Rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 
+/* Reads the first row as db_scalar does, and frees the rows. */
+int64_t rows_to_int(Rows *rows);
 /* Reads the first column of every row as int64_t, and frees the rows. */
 GArray *rows_to_ids(Rows *rows);
 #define IDS(array) ((int64_t *)(void *)(array)->data)
 
-/* Whether nothing has failed so far. */
+/* Whether nothing is known to have failed so far. */
 bool db_ok(const Db *db);
 /* Fails the transaction because something that was stored cannot be read. */
 void db_damaged(Db *db, const char *what);

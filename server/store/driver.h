@@ -11,6 +11,9 @@ typedef enum {
     GIVE_UP,   /* the database is away, or the commit may have happened */
 } Recourse;
 
+/* A glance is queries with no transaction around them. */
+typedef enum { GLANCE, READ, WRITE } Purpose;
+
 /* A driver's connection and its cursor each begin with these. */
 struct Db {
     const Driver *driver;
@@ -19,13 +22,13 @@ struct Db {
     bool is_writer;
     bool in_batch; /* the transaction holds several jobs */
 
-    /* Ids of one project that this transaction has reserved and not yet used, and how often it has taken ids. */
-    struct SpareIds {
-        int64_t project, next, count, takes;
-    } spare_ids;
+    /* The id counter of the project that this transaction locked last. See store/projects.c. */
+    struct Counter {
+        int64_t project, last, stored;
+    } counter;
 
-    /* What the writer remembers between transactions. A rollback empties the cache. */
-    GHashTable *series_cache;
+    /* What is remembered between transactions. A rollback or a new connection empties the caches. */
+    GHashTable *series_cache, *run_cache;
     size_t fresh_points;
 };
 
@@ -47,13 +50,15 @@ struct Driver {
     /* Called on the writer once the schema is known to be Tailmark's, and current. May be NULL. */
     void (*accept)(Db *db);
 
-    void (*begin)(Db *db, bool write);
+    void (*begin)(Db *db, Purpose purpose);
     void (*commit)(Db *db);
     void (*rollback)(Db *db);
     void (*script)(Db *db, const char *sql);
     void (*insert_rows)(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows);
 
     Rows *(*query)(Db *db, const char *sql, const DbValue *values, size_t count);
+    /* NULL where the database works on the caller's thread, as rows are read. Elsewhere a query runs unread too. */
+    void (*send)(Db *db);
     /* A query whose rows need not fit in memory. No other statement runs until they are freed, and none but a rollback
      * if some were left unread. */
     Rows *(*scan)(Db *db, const char *sql);
@@ -74,6 +79,9 @@ Db *location_open(const char *location, GError **error);
 
 /* The statement that inserts one row into a target of db_insert_rows. It lives for ever. */
 const char *db_insert_statement(const char *target, size_t columns);
+
+/* Empties the caches. */
+void db_forget(Db *db);
 
 /* Keeps the first error only. */
 void db_set_error(Db *db, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,4 +1,5 @@
-/* Storing a run: whole or not at all. */
+/* Storing a run: whole or not at all. It takes three round trips, and what is left of summarising and packing is done
+ * while the database works on each. */
 #include "store/ingest.h"
 #include "core/wire/document.h"
 #include "core/wire/fields.h"
@@ -9,14 +10,21 @@
 #include "store/stale.h"
 #include <sodium.h>
 
+/* About a millisecond's work, which is what a transaction spends waiting for a database's answers. */
+#define MOST_SAMPLES_MEANWHILE 50000
+#define SAMPLES_LIKE_A_RESULT 50 /* what a result costs apart from its samples */
+
 struct Ingest {
     const Run *run;
     int64_t time;
     char *header;
     int64_t surroundings;
-    uint8_t content[16]; /* a hash of all of the run, where it has a key */
-    GArray *chunks;      /* of ChunkWriter */
+
+    guint summarised; /* results, which are in the next two */
     PackedDigests digests;
+    double *medians;
+    GArray *chunks;      /* of ChunkWriter; this and the next are set by pack */
+    uint8_t content[16]; /* a hash of all of the run, where it has a key */
 
     Receipt receipt;
     char *branch;
@@ -28,18 +36,15 @@ static void chunk_writer_clear(void *chunk)
     g_byte_array_unref(((ChunkWriter *)chunk)->data);
 }
 
-static void pack_results(Ingest *ingest)
+/* Goes on until `count` results are summarised. */
+static void summarise(Ingest *ingest, guint count)
 {
-    ChunkWriter *chunk = NULL;
-    for (guint i = 0; i < ingest->run->results->len; i++) {
-        if (!chunk || chunk->data->len >= CHUNK_BYTES) {
-            g_array_append_vals(ingest->chunks, &(ChunkWriter){g_byte_array_new()}, 1);
-            chunk = &g_array_index(ingest->chunks, ChunkWriter, ingest->chunks->len - 1);
-        }
-        const Result *result = ingest->run->results->pdata[i];
-        Digest digest = digest_of(result);
+    const GPtrArray *results = ingest->run->results;
+    for (; ingest->summarised < count; ingest->summarised++) {
+        guint i = ingest->summarised;
+        Digest digest = digest_of(results->pdata[i]);
         packed_digests_add(&ingest->digests, &digest);
-        chunk_append(chunk, result, digest.summary.p50.value);
+        ingest->medians[i] = digest.summary.p50.value;
     }
 }
 
@@ -66,7 +71,32 @@ static void hash_content(Ingest *ingest)
     crypto_generichash_final(&state, ingest->content, sizeof ingest->content);
 }
 
-Ingest *ingest_prepare(const Run *run)
+static void pack(Ingest *ingest)
+{
+    if (ingest->chunks->len)
+        return;
+    summarise(ingest, ingest->run->results->len);
+    ChunkWriter *chunk = NULL;
+    for (guint i = 0; i < ingest->run->results->len; i++) {
+        if (!chunk || chunk->data->len >= CHUNK_BYTES) {
+            g_array_append_vals(ingest->chunks, &(ChunkWriter){g_byte_array_new()}, 1);
+            chunk = &g_array_index(ingest->chunks, ChunkWriter, ingest->chunks->len - 1);
+        }
+        chunk_append(chunk, ingest->run->results->pdata[i], ingest->medians[i]);
+    }
+    if (ingest->run->key)
+        hash_content(ingest);
+}
+
+static bool is_small(const Run *run)
+{
+    size_t samples = 0;
+    for (guint i = 0; i < run->results->len; i++)
+        samples += SAMPLES_LIKE_A_RESULT + ((const Result *)run->results->pdata[i])->n;
+    return samples <= MOST_SAMPLES_MEANWHILE;
+}
+
+Ingest *ingest_prepare(const Run *run, bool has_time_to_spare)
 {
     Ingest *ingest = g_new(Ingest, 1);
     *ingest = (Ingest){.run = run,
@@ -74,6 +104,7 @@ Ingest *ingest_prepare(const Run *run)
                                : run->first_sent ? run->first_sent
                                                  : time_now(),
                        .chunks = g_array_new(false, false, sizeof(ChunkWriter)),
+                       .medians = g_new(double, run->results->len),
                        .series = g_new0(int64_t, run->results->len)};
     g_array_set_clear_func(ingest->chunks, chunk_writer_clear);
 
@@ -87,9 +118,8 @@ Ingest *ingest_prepare(const Run *run)
     g_autofree char *text = json_print(surroundings);
     ingest->surroundings = (int32_t)g_str_hash(text);
 
-    pack_results(ingest);
-    if (run->key)
-        hash_content(ingest);
+    if (!has_time_to_spare || !is_small(run))
+        pack(ingest);
     return ingest;
 }
 
@@ -98,18 +128,24 @@ void ingest_free(Ingest *ingest)
     g_free(ingest->header);
     g_array_unref(ingest->chunks);
     packed_digests_clear(&ingest->digests);
+    g_free(ingest->medians);
     g_free(ingest->branch);
     g_free(ingest->series);
     g_free(ingest);
 }
 
-/* Fills in the receipt if the key is known. */
-static bool find_repeat(Db *db, int64_t project, Ingest *ingest, GError **error)
+static Rows *ask_repeat(Db *db, int64_t project, const char *key)
 {
-    g_autoptr(Rows) rows = db_query(db, "SELECT id, digest FROM run_headers WHERE project_id = ?1 AND run_key = ?2",
-                                    project, ingest->run->key);
+    return key ? db_query(db, "SELECT id, digest FROM run_headers WHERE project_id = ?1 AND run_key = ?2", project, key)
+               : NULL;
+}
+
+/* Fills in the receipt if the key is known. */
+static bool find_repeat(Db *db, int64_t project, Rows *rows, Ingest *ingest, GError **error)
+{
     if (!rows_next(rows))
         return true;
+    pack(ingest);
     size_t length;
     const uint8_t *content = rows_bytes(rows, 1, &length);
     int64_t id = rows_int(rows, 0);
@@ -152,15 +188,23 @@ static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
     }
 }
 
-static int64_t insert_run(Db *db, const Project *project, Ingest *ingest)
+static int64_t insert_run(Db *db, const Project *project, Lineage *lineage, Ingest *ingest)
 {
     const Run *run = ingest->run;
-    bool in_commit_order = run->git.commit && !g_str_equal(ingest->branch, LOCAL_BRANCH);
+    bool in_commit_order = lineage && !g_str_equal(ingest->branch, LOCAL_BRANCH);
     RunPlace place = {.project = project->id, .time = ingest->time};
-    place.branch = branch_touch(db, project->id, ingest->branch, ingest->time);
-    place.position =
-        in_commit_order ? commit_place(db, project->id, &run->git, ingest->time) : POSITION_OF_TIME(ingest->time);
+    Rows *branch = branch_touch(db, project->id, ingest->branch, ingest->time);
+    if (in_commit_order)
+        lineage_store(db, project->id, lineage);
+    db_send(db);
+
+    summarise(ingest, run->results->len);
     series_resolve(db, project, run, ingest->series);
+    place.position =
+        in_commit_order ? commit_place(db, project->id, lineage, ingest->time) : POSITION_OF_TIME(ingest->time);
+    place.branch = rows_to_int(branch);
+    if (!place.branch)
+        place.branch = branch_create(db, project->id, ingest->branch, ingest->time);
     place.id = project_take_ids(db, project->id, 1 + run->results->len);
 
     db_exec(db,
@@ -168,10 +212,6 @@ static int64_t insert_run(Db *db, const Project *project, Ingest *ingest)
             "result_count, imported) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
             project->id, place.id, run->git.commit, ingest->surroundings, place.branch, place.position, place.time,
             run->testbed ? run->testbed : DEFAULT_TESTBED, run->results->len, run->imported);
-    db_exec(db, "INSERT INTO run_headers (project_id, id, run_key, digest, header) VALUES (?1, ?2, ?3, ?4, ?5)",
-            project->id, place.id, run->key, db_bytes(run->key ? ingest->content : NULL, sizeof ingest->content),
-            ingest->header);
-    insert_chunks(db, &place, ingest);
     points_insert(db, &place, ingest->series, &ingest->digests);
     stale_add(db, project->id,
               &(Stale){.id = place.id,
@@ -181,6 +221,13 @@ static int64_t insert_run(Db *db, const Project *project, Ingest *ingest)
                        .run = place.id,
                        .series = ingest->series,
                        .count = run->results->len});
+    db_send(db);
+
+    pack(ingest);
+    db_exec(db, "INSERT INTO run_headers (project_id, id, run_key, digest, header) VALUES (?1, ?2, ?3, ?4, ?5)",
+            project->id, place.id, run->key, db_bytes(run->key ? ingest->content : NULL, sizeof ingest->content),
+            ingest->header);
+    insert_chunks(db, &place, ingest);
     return place.id;
 }
 
@@ -188,16 +235,22 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
 {
     ingest->receipt = (Receipt){0};
     g_clear_pointer(&ingest->branch, g_free);
-    g_autoptr(Project) project = project_lock(db, project_id);
-    if (!project || (ingest->run->key && !find_repeat(db, project_id, ingest, error)))
+    const Git *git = &ingest->run->git;
+    Rows *lock = project_ask_lock(db, project_id);
+    g_autoptr(Rows) repeat = ask_repeat(db, project_id, ingest->run->key);
+    g_autoptr(Lineage) lineage = git->commit ? lineage_ask(db, project_id, git) : NULL;
+    db_send(db);
+    summarise(ingest, ingest->run->results->len / 2);
+    g_autoptr(Project) project = project_locked(db, lock);
+    if (!project || !find_repeat(db, project_id, repeat, ingest, error))
         return NULL;
     if (ingest->receipt.repeated)
         return &ingest->receipt;
 
-    adopt_default_branch(db, project, &ingest->run->git);
+    adopt_default_branch(db, project, git);
     ingest->branch =
         branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
     ingest->receipt =
-        (Receipt){.id = insert_run(db, project, ingest), .branch = ingest->branch, .series = ingest->series};
+        (Receipt){.id = insert_run(db, project, lineage, ingest), .branch = ingest->branch, .series = ingest->series};
     return &ingest->receipt;
 }

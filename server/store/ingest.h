@@ -3,11 +3,12 @@
 #include "core/model/run.h"
 #include "store/store.h"
 
-/* A run that is summarised and packed, which is most of the work and needs no transaction. */
+/* A run on its way into the store. */
 typedef struct Ingest Ingest;
 
-/* Borrows the run. */
-Ingest *ingest_prepare(const Run *run);
+/* Borrows the run, and summarises and packs it: most of the work, which needs no transaction. With `has_time_to_spare`,
+ * that of a small run is left for ingest_store to do while it waits for the database. */
+Ingest *ingest_prepare(const Run *run, bool has_time_to_spare);
 void ingest_free(Ingest *ingest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ingest, ingest_free)
 

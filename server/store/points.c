@@ -61,30 +61,6 @@ Points *points_after(Db *db, Track track, Place place, size_t limit)
     return read_points(db, SELECT_POINTS(">", "ASC"), track, place, limit);
 }
 
-void points_add_runs(Db *db, int64_t project, Points *points)
-{
-    if (!points->count)
-        return;
-    g_autofree int64_t *ids = g_new(int64_t, points->count);
-    for (size_t i = 0; i < points->count; i++)
-        ids[i] = points->items[i].run;
-    g_autofree char *list = db_id_list(ids, points->count);
-    if (!points->texts)
-        points->texts = g_string_chunk_new(4096);
-
-    g_autoptr(Rows) rows = db_query(db,
-                                    "SELECT j.key, r.commit_hash, r.surroundings, r.imported FROM json_each(?2) j "
-                                    "CROSS JOIN runs r WHERE r.project_id = ?1 AND r.id = CAST(j.value AS BIGINT)",
-                                    project, list);
-    while (rows_next(rows)) {
-        Point *point = &points->items[rows_int(rows, 0)];
-        const char *commit = rows_text(rows, 1);
-        point->commit = commit ? g_string_chunk_insert(points->texts, commit) : NULL;
-        point->surroundings = rows_int(rows, 2);
-        point->imported = rows_int(rows, 3);
-    }
-}
-
 int64_t points_next_branch(Db *db, int64_t project, int64_t series, int64_t after)
 {
     return db_scalar(db,
@@ -155,7 +131,7 @@ void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t co
 
 void points_settle(Db *db)
 {
-    if (db->driver->clustered && db_exec(db, "INSERT INTO points SELECT * FROM fresh_points"))
+    if (db->driver->clustered && db_change(db, "INSERT INTO points SELECT * FROM fresh_points"))
         db_exec(db, "DELETE FROM fresh_points");
     db->fresh_points = 0;
 }

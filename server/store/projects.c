@@ -3,12 +3,12 @@
 #include "store/driver.h"
 
 #define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
+#define COLUMN_COUNT 8
 
 /* Each project counts within a range of its own, so ids are unique with no lock between projects, and all stay below
  * 2^53 for JavaScript. */
 #define IDS_A_PROJECT INT64_C(10000000000)
 #define MOST_PROJECTS 900000
-#define TAKES_A_SPARE_ID 128
 
 void project_free(Project *project)
 {
@@ -21,7 +21,7 @@ void project_free(Project *project)
     g_free(project);
 }
 
-static Project *next_project(Rows *rows)
+Project *project_next(Rows *rows)
 {
     if (!rows_next(rows))
         return NULL;
@@ -40,16 +40,21 @@ static Project *next_project(Rows *rows)
     return project;
 }
 
+Rows *project_ask(Db *db, const char *name)
+{
+    return db_query(db, "SELECT " COLUMNS " FROM projects WHERE name = ?1", name);
+}
+
 Project *project_find(Db *db, const char *name)
 {
-    g_autoptr(Rows) rows = db_query(db, "SELECT " COLUMNS " FROM projects WHERE name = ?1", name);
-    return next_project(rows);
+    g_autoptr(Rows) rows = project_ask(db, name);
+    return project_next(rows);
 }
 
 Project *project_load(Db *db, int64_t id)
 {
     g_autoptr(Rows) rows = db_query(db, "SELECT " COLUMNS " FROM projects WHERE id = ?1", id);
-    return next_project(rows);
+    return project_next(rows);
 }
 
 GPtrArray *projects_list(Db *db, int64_t after, int64_t limit)
@@ -57,7 +62,7 @@ GPtrArray *projects_list(Db *db, int64_t after, int64_t limit)
     GPtrArray *projects = g_ptr_array_new_with_free_func((GDestroyNotify)project_free);
     g_autoptr(Rows) rows =
         db_query(db, "SELECT " COLUMNS " FROM projects WHERE id > ?1 ORDER BY id LIMIT ?2", after, limit);
-    for (Project *project; (project = next_project(rows));)
+    for (Project *project; (project = project_next(rows));)
         g_ptr_array_add(projects, project);
     return projects;
 }
@@ -76,24 +81,49 @@ int64_t project_create(Db *db, const char *name)
     return last + 1;
 }
 
-static Project *lock(Db *db, int64_t id, int64_t revisions)
+void project_store_counter(Db *db)
 {
-    g_autoptr(Rows) rows =
-        db_query(db, "UPDATE projects SET revision = revision + ?2 WHERE id = ?1 RETURNING " COLUMNS, id, revisions);
-    Project *project = next_project(rows);
-    if (!project)
+    struct Counter *counter = &db->counter;
+    if (counter->last != counter->stored)
+        db_exec(db, "UPDATE projects SET last_id = ?2 WHERE id = ?1", counter->project, counter->last);
+    counter->stored = counter->last;
+}
+
+static Rows *ask_lock(Db *db, int64_t id, int64_t revisions)
+{
+    return db_query(db, "UPDATE projects SET revision = revision + ?2 WHERE id = ?1 RETURNING " COLUMNS ", last_id", id,
+                    revisions);
+}
+
+Rows *project_ask_lock(Db *db, int64_t id)
+{
+    return ask_lock(db, id, 1);
+}
+
+/* While the lock is held nobody else can take an id, so they are counted in memory, and the counter is stored once. */
+Project *project_locked(Db *db, Rows *answer)
+{
+    g_autoptr(Rows) rows = answer;
+    Project *project = project_next(rows);
+    if (!project) {
         db_set_error(db, ERROR_NOT_FOUND, "project: there is no such project");
+    } else if (db->counter.project != project->id) {
+        int64_t last = rows_int(rows, COLUMN_COUNT);
+        g_clear_pointer(&rows, rows_free);
+        project_store_counter(db);
+        db->counter = (struct Counter){project->id, last, last};
+    }
     return project;
 }
 
 Project *project_lock(Db *db, int64_t id)
 {
-    return lock(db, id, 1);
+    return project_locked(db, project_ask_lock(db, id));
 }
 
 Project *project_lock_quietly(Db *db, int64_t id)
 {
-    return lock(db, id, 0);
+    return project_locked(db, ask_lock(db, id, 0));
 }
 
 void project_save(Db *db, const Project *project)
@@ -108,21 +138,10 @@ void project_save(Db *db, const Project *project)
 
 int64_t project_take_ids(Db *db, int64_t project, int64_t count)
 {
-    /* On PostgreSQL each update of a row slows the next in the same transaction, so one that takes ids often reserves
-     * ever more at a time. */
-    struct SpareIds *spare = &db->spare_ids;
-    if (spare->project != project)
-        *spare = (struct SpareIds){.project = project};
-    if (spare->count < count) {
-        spare->count = count + spare->takes / TAKES_A_SPARE_ID;
-        spare->next = db_scalar(db, "UPDATE projects SET last_id = last_id + ?2 WHERE id = ?1 RETURNING last_id",
-                                project, spare->count) -
-                      spare->count + 1;
-    }
-    spare->takes++;
-    spare->count -= count;
-    spare->next += count;
-    return spare->next - count;
+    if (db->counter.project != project)
+        project_free(project_lock_quietly(db, project));
+    db->counter.last += count;
+    return db->counter.last - count + 1;
 }
 
 void project_forget_series(Db *db, int64_t project)

@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 /* NULL when there is no such project. */
 Project *project_find(Db *db, const char *name);
 Project *project_load(Db *db, int64_t id);
+/* project_find in two steps, between which other queries can join its round trip. */
+Rows *project_ask(Db *db, const char *name);
+Project *project_next(Rows *rows);
 /* Up to `limit` projects with ids above `after`, in the order of their ids. */
 GPtrArray *projects_list(Db *db, int64_t after, int64_t limit);
 
@@ -30,11 +33,16 @@ int64_t project_create(Db *db, const char *name);
 Project *project_lock(Db *db, int64_t id);
 /* The same for writes of what is only derived from the project's data, which leave the revision alone. */
 Project *project_lock_quietly(Db *db, int64_t id);
+/* project_lock in two steps. What is asked between them is answered under the lock. The second frees the rows. */
+Rows *project_ask_lock(Db *db, int64_t id);
+Project *project_locked(Db *db, Rows *answer);
 
 void project_save(Db *db, const Project *project);
 
 /* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. */
 int64_t project_take_ids(Db *db, int64_t project, int64_t count);
+/* Records the ids that were taken. Every transaction ends with it. */
+void project_store_counter(Db *db);
 
 /* Makes every server forget which series a name leads to. Call it on renaming, merging, archiving or deleting one. */
 void project_forget_series(Db *db, int64_t project);

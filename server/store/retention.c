@@ -122,8 +122,8 @@ static bool sweep_step(Db *db, void *context, GError **error)
         if (fate == FATE_DELETED)
             run_delete(db, row);
         else if (fate == FATE_THINNED &&
-                 db_exec(db, "INSERT INTO thinned_runs (project_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-                         project->id, row->place.id))
+                 db_change(db, "INSERT INTO thinned_runs (project_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                           project->id, row->place.id))
             samples_drop(db, project->id, row->place.id);
         if (g_get_monotonic_time() > deadline)
             break;

@@ -154,7 +154,7 @@ static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Resul
     if (id) {
         /* A failed result may not know its direction. */
         DbValue higher = {.type = DB_INT, .integer = result->better == BETTER_HIGHER, .is_null = result->error != NULL};
-        if (db_exec(
+        if (db_change(
                 db,
                 "UPDATE series SET (group_name, tags, higher_is_better, archived) = ("
                 "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better), 0) "

@@ -172,9 +172,9 @@ static void script(Db *db, const char *sql)
         check(connection, sqlite3_exec(connection->handle, sql, NULL, NULL, NULL));
 }
 
-static void begin(Db *db, bool write)
+static void begin(Db *db, Purpose purpose)
 {
-    db_exec(db, write ? "BEGIN IMMEDIATE" : "BEGIN");
+    db_exec(db, purpose == WRITE ? "BEGIN IMMEDIATE" : "BEGIN");
 }
 
 static void commit(Db *db)
@@ -206,7 +206,7 @@ static bool begin_migration(Db *db)
         db_set_error(db, ERROR_INTERNAL, "it is another program's database, not Tailmark's");
     look_for_damage(db);
     script(db, "PRAGMA synchronous = FULL");
-    begin(db, true);
+    begin(db, WRITE);
     if (!has_schema)
         script(db, "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID));
     return has_schema;

@@ -84,5 +84,5 @@ GArray *stale_projects(Db *db)
 
 int64_t stale_remove(Db *db, int64_t project, int64_t id)
 {
-    return db_exec(db, "DELETE FROM stale WHERE project_id = ?1 AND id <= ?2", project, id);
+    return db_change(db, "DELETE FROM stale WHERE project_id = ?1 AND id <= ?2", project, id);
 }

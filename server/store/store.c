@@ -3,6 +3,7 @@
 #include "store/driver.h"
 #include "store/location.h"
 #include "store/points.h"
+#include "store/projects.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -65,40 +66,46 @@ Store *store_open_existing(const char *location, GError **error)
     return open_store(location, false, error);
 }
 
+static void close_db(Db *db)
+{
+    db_forget(db);
+    db->driver->close(db);
+}
+
 void store_close(Store *store)
 {
     store_settle(store);
     for (Db *reader; (reader = g_queue_pop_head(&store->idle_readers));)
-        store->driver->close(reader);
-    if (store->writer) {
-        g_clear_pointer(&store->writer->series_cache, g_hash_table_unref);
-        store->driver->close(store->writer);
-    }
+        close_db(reader);
+    if (store->writer)
+        close_db(store->writer);
     g_free(store->location);
     g_free(store);
 }
 
 /* Runs the tasks in one transaction, again if the database asks for that. Returns the error, or NULL. */
-static GError *transact(Db *db, bool write, Task *const *tasks, size_t count)
+static GError *transact(Db *db, Purpose purpose, Task *const *tasks, size_t count)
 {
     for (int attempt = 1;; attempt++) {
         GError *error = NULL;
         size_t fresh_points = db->fresh_points;
         db->recourse = RUN_APART;
         db->in_batch = count > 1;
-        db->spare_ids = (struct SpareIds){0};
-        db->driver->begin(db, write);
+        db->counter = (struct Counter){0};
+        db->driver->begin(db, purpose);
         bool ok = db_ok(db);
         for (size_t i = 0; ok && i < count; i++)
             ok = tasks[i]->job(db, tasks[i]->context, &error) && db_ok(db);
         if (ok)
+            project_store_counter(db);
+        if (ok && db_ok(db))
             db->driver->commit(db);
         if (ok && db_ok(db))
             return NULL;
 
         db->driver->rollback(db);
         db->fresh_points = fresh_points;
-        g_clear_pointer(&db->series_cache, g_hash_table_unref);
+        db_forget(db);
         if (db->error || !error) {
             db_set_error(db, ERROR_INTERNAL, "a transaction failed without a reason");
             g_clear_error(&error);
@@ -151,27 +158,37 @@ static bool succeeded(GError *outcome, GError **error)
     return !outcome;
 }
 
-bool store_read(Store *store, StoreJob job, void *context, GError **error)
+static bool use_reader(Store *store, Purpose purpose, StoreJob job, void *context, GError **error)
 {
     Db *reader = take_reader(store, error);
     if (!reader)
         return false;
     Task task = {.job = job, .context = context};
-    GError *outcome = transact(reader, false, (Task *[]){&task}, 1);
+    GError *outcome = transact(reader, purpose, (Task *[]){&task}, 1);
     give_back_reader(store, reader);
     return succeeded(outcome, error);
+}
+
+bool store_read(Store *store, StoreJob job, void *context, GError **error)
+{
+    return use_reader(store, READ, job, context, error);
+}
+
+bool store_glance(Store *store, StoreJob job, void *context, GError **error)
+{
+    return use_reader(store, GLANCE, job, context, error);
 }
 
 /* One job's failure must not be the others', so after a failure each one gets a transaction of its own. But jobs
  * that may have been committed never run again, and none waits once more for a database that is away. */
 static void commit_together(Store *store, Task **batch, size_t count)
 {
-    GError *error = transact(store->writer, true, batch, count);
+    GError *error = transact(store->writer, WRITE, batch, count);
     bool settled = count == 1 || !error || store->writer->recourse == GIVE_UP;
     for (size_t i = 0; i < count; i++) {
         if (!settled) {
             g_clear_error(&error);
-            error = transact(store->writer, true, &batch[i], 1);
+            error = transact(store->writer, WRITE, &batch[i], 1);
             settled = error && store->writer->recourse == GIVE_UP;
         }
         batch[i]->error = error ? g_error_copy(error) : NULL;
@@ -210,6 +227,14 @@ bool store_write(Store *store, StoreJob job, void *context, GError **error)
     pthread_mutex_unlock(&store->lock);
     pthread_cond_destroy(&task.wake);
     return succeeded(task.error, error);
+}
+
+bool store_has_time_to_spare(Store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool is_idle = !store->writing && !store->writes.length;
+    pthread_mutex_unlock(&store->lock);
+    return is_idle && store->driver->send;
 }
 
 static bool settle(Db *db, void *context, GError **error)

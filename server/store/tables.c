@@ -44,7 +44,7 @@ static bool purge_step(Db *db, void *context, GError **error)
 {
     int64_t project = *(int64_t *)context;
     for (size_t i = 0; i < G_N_ELEMENTS(by_steps); i++)
-        if (db_exec(db, by_steps[i], project))
+        if (db_change(db, by_steps[i], project))
             return true;
     db_exec(db, "DELETE FROM deleted_projects WHERE id = ?1", project);
     return true;

@@ -96,7 +96,7 @@ GPtrArray *tokens_list(Db *db, int64_t project, int64_t after, int64_t limit)
 bool token_revoke(Db *db, int64_t project, int64_t id)
 {
     db_exec(db, "DELETE FROM sessions WHERE project_id = ?1 AND token_id = ?2", project, id);
-    return db_exec(db, "DELETE FROM tokens WHERE project_id = ?1 AND id = ?2", project, id) > 0;
+    return db_change(db, "DELETE FROM tokens WHERE project_id = ?1 AND id = ?2", project, id) > 0;
 }
 
 char *installation_claim(Db *db)
@@ -148,6 +148,6 @@ Grant session_grant(Db *db, SessionKind kind, const char *secret)
 bool session_end(Db *db, SessionKind kind, const char *secret)
 {
     Hash hash = hash_of(secret);
-    return db_exec(db, "DELETE FROM sessions WHERE selector = ?1 AND hash = ?2 AND is_code = ?3", HASH_VALUES(hash),
-                   (int)kind) > 0;
+    return db_change(db, "DELETE FROM sessions WHERE selector = ?1 AND hash = ?2 AND is_code = ?3", HASH_VALUES(hash),
+                     (int)kind) > 0;
 }

@@ -65,7 +65,7 @@ GPtrArray *webhooks_list(Db *db, int64_t project, int64_t after)
 bool webhook_remove(Db *db, int64_t project, int64_t id)
 {
     db_exec(db, "DELETE FROM deliveries" ITS_QUEUE, project, id);
-    return db_exec(db, "DELETE FROM webhooks" THIS_WEBHOOK, project, id);
+    return db_change(db, "DELETE FROM webhooks" THIS_WEBHOOK, project, id);
 }
 
 GPtrArray *webhooks_behind(Db *db, int64_t paced_until)
@@ -89,8 +89,8 @@ bool webhook_has_alerts_before(Db *db, const Webhook *webhook, int64_t time)
 
 bool webhook_advance(Db *db, const Webhook *webhook, int64_t last_alert, int64_t paced_until)
 {
-    return db_exec(db, "UPDATE webhooks SET last_alert = ?4, paced_until = ?5" THIS_WEBHOOK " AND last_alert = ?3",
-                   webhook->project, webhook->id, webhook->last_alert, last_alert, paced_until);
+    return db_change(db, "UPDATE webhooks SET last_alert = ?4, paced_until = ?5" THIS_WEBHOOK " AND last_alert = ?3",
+                     webhook->project, webhook->id, webhook->last_alert, last_alert, paced_until);
 }
 
 GPtrArray *webhooks_due(Db *db, int64_t now, int64_t limit)
@@ -122,18 +122,18 @@ void delivery_add(Db *db, const Webhook *webhook, const char *message_id, const 
     db_exec(db, "INSERT INTO deliveries VALUES (?1, ?2, ?3, 0, 0, ?4, ?5)", webhook->project, webhook->id, id,
             message_id, body);
     count_dropped(db, webhook,
-                  db_exec(db,
-                          "DELETE FROM deliveries" ITS_QUEUE " AND id <= (SELECT id FROM deliveries" ITS_QUEUE
-                          " ORDER BY id DESC LIMIT 1 OFFSET ?3)",
-                          webhook->project, webhook->id, LIMIT_QUEUED_MESSAGES));
+                  db_change(db,
+                            "DELETE FROM deliveries" ITS_QUEUE " AND id <= (SELECT id FROM deliveries" ITS_QUEUE
+                            " ORDER BY id DESC LIMIT 1 OFFSET ?3)",
+                            webhook->project, webhook->id, LIMIT_QUEUED_MESSAGES));
 }
 
 Delivery *delivery_claim(Db *db, const Webhook *webhook, int64_t now, int64_t lease)
 {
     int64_t id =
         db_scalar(db, "SELECT min(id) FROM deliveries" ITS_QUEUE " AND due <= ?3", webhook->project, webhook->id, now);
-    if (!id || !db_exec(db, "UPDATE webhooks SET busy_until = ?4" THIS_WEBHOOK " AND busy_until <= ?3",
-                        webhook->project, webhook->id, now, lease))
+    if (!id || !db_change(db, "UPDATE webhooks SET busy_until = ?4" THIS_WEBHOOK " AND busy_until <= ?3",
+                          webhook->project, webhook->id, now, lease))
         return NULL;
     g_autoptr(Rows) rows = db_query(
         db, "UPDATE deliveries SET tries = tries + 1" ITS_QUEUE " AND id = ?3 RETURNING tries, message_id, body",
@@ -152,8 +152,8 @@ Delivery *delivery_claim(Db *db, const Webhook *webhook, int64_t now, int64_t le
 /* False if the lease ran out and another server has taken over. */
 static bool end_lease(Db *db, const Webhook *webhook, const Delivery *delivery, int64_t rest_until)
 {
-    return db_exec(db, "UPDATE webhooks SET busy_until = ?4" THIS_WEBHOOK " AND busy_until = ?3", webhook->project,
-                   webhook->id, delivery->lease, rest_until);
+    return db_change(db, "UPDATE webhooks SET busy_until = ?4" THIS_WEBHOOK " AND busy_until = ?3", webhook->project,
+                     webhook->id, delivery->lease, rest_until);
 }
 
 void delivery_finish(Db *db, const Webhook *webhook, const Delivery *delivery, const DeliveryOutcome *outcome)
@@ -168,7 +168,7 @@ void delivery_finish(Db *db, const Webhook *webhook, const Delivery *delivery, c
         return;
     }
     int64_t removed =
-        db_exec(db, "DELETE FROM deliveries" ITS_QUEUE " AND id = ?3", webhook->project, webhook->id, delivery->id);
+        db_change(db, "DELETE FROM deliveries" ITS_QUEUE " AND id = ?3", webhook->project, webhook->id, delivery->id);
     count_dropped(db, webhook, outcome->error ? removed : 0);
 }
 

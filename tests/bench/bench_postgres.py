@@ -1,7 +1,9 @@
 """Ingest, history and size on PostgreSQL with its default settings, against a bare COPY of the same samples."""
 
+import itertools
 import struct
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -13,6 +15,7 @@ from support.server import Server
 RUNS, RESULTS, SAMPLES = 1000, 100, 200
 ALL_RESULTS = RUNS * RESULTS
 ROUNDS = 3  # in turn, and the median counts: whichever goes first pays for a new cluster's memory and log files
+CLIENTS = 4
 INT8 = 20
 
 
@@ -45,6 +48,26 @@ def table_sizes(cluster, url):
     return {name: int(size) for name, size in (line.split("|") for line in lines)}
 
 
+def first_read_ms(server, path):
+    """On a server that has just started, and so remembers no run and has planned no query."""
+    server.stop()
+    server.start()
+    connection = Connection(server.port)
+    connection.get(PROJECT)
+    return median_ms(lambda: connection.call("GET", path), 1)
+
+
+def measure_crowd(cluster, server, bodies):
+    def post_all(share):
+        connection = Connection(server.port)
+        for body in share:
+            connection.call("POST", f"{PROJECT}/runs", body)
+
+    cluster.sql("CHECKPOINT")
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        return seconds(lambda: list(pool.map(post_all, [bodies[i::CLIENTS] for i in range(CLIENTS)])))
+
+
 def measure_tailmark(cluster, server, bodies):
     connection = Connection(server.port)
     cluster.sql("CHECKPOINT")
@@ -52,24 +75,32 @@ def measure_tailmark(cluster, server, bodies):
     ingest = seconds(lambda: [connection.call("POST", f"{PROJECT}/runs", body) for body in bodies])
     deferred = seconds(lambda: connection.get(f"{PROJECT}/changes"))
     log = int(cluster.sql(f"SELECT pg_current_wal_lsn() - '{log_start}'"))
-    [series] = connection.get(f"{PROJECT}/series?benchmark=case7")["series"]
-    path = f"{PROJECT}/series/{series['id']}/history?limit={RUNS}"
-    assert len(connection.get(path)["points"]) == RUNS
-    history = median_ms(lambda: connection.call("GET", path), 200)
+    paths = [f"{PROJECT}/series/{series['id']}/history?limit={RUNS}"
+             for series in connection.get(f"{PROJECT}/series")["series"]]
+    assert len(connection.get(paths[0])["points"]) == RUNS
+    turns = itertools.cycle(paths)
+    history = median_ms(lambda: connection.call("GET", next(turns)), 200)
+    first_history = numpy.median([first_read_ms(server, path) for path in paths[:5]])
+    connection = Connection(server.port)
     sizes = table_sizes(cluster, server.db)
     backup = seconds(lambda: connection.call("GET", "/api/v1/backup"))
-    return ingest, deferred, history, backup, log, sum(sizes.values()), sizes["chunks"], sizes["points"]
+    return ingest, deferred, history, first_history, backup, log, sum(sizes.values()), sizes["chunks"], sizes["points"]
 
 
-def measure_round(cluster, bodies, text, binary):
+def on_new_server(measure, cluster, bodies):
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), cluster.new_database())
         try:
-            ours = measure_tailmark(cluster, server, bodies)
+            figures = measure(cluster, server, bodies)
         finally:
             server.stop()
     cluster.drop_database(server.db)
-    return *ours, *measure_copy(cluster, text, "text"), *measure_copy(cluster, binary, "binary")
+    return figures
+
+
+def measure_round(cluster, bodies, text, binary):
+    return (*on_new_server(measure_tailmark, cluster, bodies), *measure_copy(cluster, text, "text"),
+            *measure_copy(cluster, binary, "binary"), on_new_server(measure_crowd, cluster, bodies))
 
 
 def main():
@@ -84,8 +115,8 @@ def main():
     inputs = bodies, b"".join(text), b"".join(binary) + b"\xff\xff"
     with Cluster(fsync="on", shared_buffers="128MB") as cluster:
         rounds = [measure_round(cluster, *inputs) for _ in range(ROUNDS)]
-    ingest, deferred, history, backup, log, size, chunks, points, copy, copy_size, binary_copy, _ = numpy.median(
-        rounds, axis=0)
+    (ingest, deferred, history, first_history, backup, log, size, chunks, points, copy, copy_size, binary_copy, _,
+     crowd) = numpy.median(rounds, axis=0)
 
     def rate(elapsed):
         return f"{ALL_RESULTS / elapsed:,.0f}"
@@ -97,8 +128,10 @@ def main():
         (f"{RUNS} runs of {RESULTS} x {SAMPLES} samples", "Tailmark", "bare COPY", "ratio", "goal"),
         ("results a second", rate(ingest), rate(copy), f"{copy / ingest:.2f}x", "0.5x"),
         ("  with all deferred work", rate(ingest + deferred), "", f"{copy / (ingest + deferred):.2f}x", ""),
+        (f"  from {CLIENTS} clients", rate(crowd), "", f"{copy / crowd:.2f}x", ""),
         ("  against a binary COPY", "", rate(binary_copy), f"{binary_copy / ingest:.2f}x", ""),
         ("history, ms", f"{history:.2f}", "", "", "5"),
+        ("  the first after a start", f"{first_history:.2f}", "", "", ""),
         ("bytes a result", each(size), each(copy_size), "", ""),
         ("  samples", each(chunks), "", "", ""),
         ("  summaries and their index", each(points), "", "", ""),

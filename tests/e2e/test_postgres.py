@@ -1,6 +1,7 @@
 """One server on PostgreSQL: what it refuses, what it keeps secret, and how it meets the database's faults."""
 
 import os
+import random
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -89,6 +90,36 @@ def test_deadlocks_and_serialisation_failures_are_retried_and_a_full_disk_is_nam
     server.request("POST", "runs", run_of(2), status=507)
     server.post_run(run_of(3))
     assert stored_numbers(server) == [1, 3]
+
+
+@pytest.mark.parametrize("table", ["commits", "points", "stale", "chunks"])
+def test_a_failure_in_a_statement_that_was_not_waited_for_stores_nothing(cluster, server, table):
+    def run(number):
+        return run_of(number) | {"git": {"commit": f"c{number}"}}
+
+    server.post_run(run(0))
+    cluster.sql(f"""SET ROLE {USER};
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+        CREATE TRIGGER refuse BEFORE INSERT ON {table} EXECUTE FUNCTION refuse()""", server.db)
+    draw = random.Random(1)
+    more_than_a_pipeline = [{"benchmark": f"b{i}", "unit": "ns", "samples": [draw.random() for _ in range(8200)]}
+                            for i in range(70)]
+    for document in (run(1), run(1) | {"results": more_than_a_pipeline}):
+        server.request("POST", "runs", document, status=507)
+    cluster.sql(f"DROP TRIGGER refuse ON {table}", server.db)
+    server.post_run(run(2))
+    assert stored_numbers(server) == [0, 2]
+    assert cluster.sql("SELECT count(*) FROM points UNION ALL SELECT count(*) FROM commits", server.db) == "20\n2"
+
+
+def test_what_a_server_remembers_of_runs_ends_with_its_connection(cluster, server):
+    """A standby that was behind gives the ids of the lost runs to other runs."""
+    [result, *_] = server.post_run(run_of(1) | {"git": {"commit": "lost"}})["results"]
+    path = f"series/{result['series']}/history"
+    assert [point["commit"] for point in server.get(path)["points"]] == ["lost"]
+    cluster.sql("UPDATE runs SET commit_hash = 'other'; SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                f"WHERE usename = '{USER}' AND datname = current_database()", server.db)
+    assert [point["commit"] for point in server.get(path)["points"]] == ["other"]
 
 
 def test_commits_wait_for_the_disk_whatever_the_database_says(cluster, new_postgres, start_server):

@@ -7,7 +7,6 @@
 #include <math.h>
 
 #define MOST_PARAMETERS 32
-#define MOST_QUEUED 64
 #define FEWEST_COPIED_ROWS 256 /* fewer are inserted, since a COPY takes round trips of its own */
 #define FIRST_ANALYSIS_ROWS 32
 #define MIGRATION_LOCK "1416449387" /* "TmMk" */
@@ -22,14 +21,14 @@ typedef struct {
     GHashTable *statements;   /* the set of those prepared on this connection */
     GHashTable *growths;      /* table's name -> Growth */
     const char *unsent_begin; /* goes out with the first statement, which saves a round trip */
-    int queued;               /* statements in the pipeline, whose answers have not been read */
+    bool is_unproven;         /* BEGIN has not been answered, so the connection may have died while idle */
 } Connection;
 
 typedef struct {
     const char *sql;
     uint64_t types; /* of the parameters, two bits each */
     char name[16];
-    bool adds_one_row; /* and returns nothing, so there is no need to wait for it */
+    bool adds_one_row;
 } Statement;
 
 typedef struct {
@@ -38,7 +37,7 @@ typedef struct {
 
 typedef struct {
     Rows rows;
-    PGresult *result;
+    Answer answer;
     int row;
     bool streaming; /* each row is a result of its own, and more may come */
 } Cursor;
@@ -54,19 +53,16 @@ static gboolean statement_equal(const void *one, const void *other)
     return a->sql == b->sql && a->types == b->types;
 }
 
-/* Waits for all that was sent, and gives the last answer. */
-static PGresult *collect(Connection *connection)
+/* Waits for all that was sent. */
+static void collect(Connection *connection)
 {
-    Link *link = &connection->link;
-    connection->queued = 0;
-    if (link->handle && PQpipelineStatus(link->handle) != PQ_PIPELINE_OFF)
-        link_sent(link, PQpipelineSync(link->handle));
-    return link_collect(link);
+    link_settle(&connection->link);
+    connection->is_unproven = false;
 }
 
 static PGresult *run(Connection *connection, const char *sql)
 {
-    PQclear(collect(connection));
+    collect(connection);
     if (!db_ok(&connection->link.db))
         return NULL;
     const char *begin = g_steal_pointer(&connection->unsent_begin);
@@ -97,7 +93,7 @@ static const Statement *prepare(Connection *connection, const char *sql, const D
     g_snprintf(wanted.name, sizeof wanted.name, "s%u", g_hash_table_size(connection->statements));
     g_autofree char *ours = dialect_statement(sql, values, count);
     wanted.adds_one_row = dialect_adds_one_row(sql);
-    PQclear(collect(connection));
+    collect(connection);
     if (db_ok(&link->db) && link_sent(link, PQsendPrepare(link->handle, wanted.name, ours, (int)count, oids)))
         PQclear(link_collect(link));
     if (!db_ok(&link->db))
@@ -107,13 +103,13 @@ static const Statement *prepare(Connection *connection, const char *sql, const D
     return statement;
 }
 
-static bool queue_text(PGconn *handle, const char *sql)
+static bool queue_text(Link *link, const char *sql)
 {
-    return PQenterPipelineMode(handle) && PQsendQueryParams(handle, sql, 0, NULL, NULL, NULL, NULL, 0);
+    return link_queue(link, NULL) &&
+           link_sent(link, PQsendQueryParams(link->handle, sql, 0, NULL, NULL, NULL, NULL, 0));
 }
 
-static bool send_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count,
-                           bool queued)
+static bool send_statement(Link *link, const Statement *statement, const DbValue *values, size_t count)
 {
     uint64_t numbers[MOST_PARAMETERS];
     const char *data[MOST_PARAMETERS];
@@ -122,21 +118,20 @@ static bool send_statement(Connection *connection, const Statement *statement, c
         data[i] = value_encode(&values[i], &numbers[i], &lengths[i]);
         binary[i] = true;
     }
-    PGconn *handle = connection->link.handle;
-    const char *begin = g_steal_pointer(&connection->unsent_begin);
-    bool sent =
-        begin ? queue_text(handle, begin) && PQsendFlushRequest(handle) : !queued || PQenterPipelineMode(handle);
-    return link_sent(&connection->link,
-                     sent && PQsendQueryPrepared(handle, statement->name, (int)count, data, lengths, binary, true));
+    return link_sent(link, PQsendQueryPrepared(link->handle, statement->name, (int)count, data, lengths, binary, true));
 }
 
-/* With `may_queue` the answer may be left for later, and is then NULL. That of a transaction's first statement never
- * is: a connection that died while idle must show before any COMMIT is sent. */
-static PGresult *execute(Connection *connection, const Statement *statement, const DbValue *values, size_t count,
-                         bool may_queue)
+/* `answer` is NULL where nobody will read it. */
+static void queue_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count,
+                            Answer *answer)
 {
-    bool queued = may_queue && !connection->unsent_begin && ++connection->queued < MOST_QUEUED;
-    return send_statement(connection, statement, values, count, queued) && !queued ? collect(connection) : NULL;
+    Link *link = &connection->link;
+    const char *begin = g_steal_pointer(&connection->unsent_begin);
+    connection->is_unproven |= begin != NULL;
+    if (begin && !(queue_text(link, begin) && link_sent(link, PQsendFlushRequest(link->handle))))
+        return;
+    if (link_queue(link, answer))
+        send_statement(link, statement, values, count);
 }
 
 /* A plan made for an empty table may read all of a full one, and autovacuum comes a minute late. So a table that has
@@ -161,15 +156,22 @@ static void note_growth(Connection *connection, const char *target, int64_t rows
     }
 }
 
-static Rows *new_cursor(Db *db, PGresult *result, bool streaming)
+static Cursor *new_cursor(Db *db, bool streaming)
 {
-    return g_memdup2(&(Cursor){.rows.db = db, .result = result, .row = -1, .streaming = streaming}, sizeof(Cursor));
+    return g_memdup2(&(Cursor){.rows.db = db, .row = -1, .streaming = streaming}, sizeof(Cursor));
+}
+
+static PGresult *await_answer(Cursor *cursor)
+{
+    if (cursor->answer.is_due)
+        collect((Connection *)cursor->rows.db);
+    return db_ok(cursor->rows.db) ? cursor->answer.result : NULL;
 }
 
 static int64_t changed(Rows *rows)
 {
-    PGresult *result = ((Cursor *)rows)->result;
-    return result ? g_ascii_strtoll(PQcmdTuples(result), NULL, 10) : 1;
+    PGresult *result = await_answer((Cursor *)rows);
+    return result ? g_ascii_strtoll(PQcmdTuples(result), NULL, 10) : 0;
 }
 
 static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
@@ -179,10 +181,16 @@ static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
     const Statement *statement = prepare(connection, sql, values, count);
     if (!statement)
         return NULL;
-    Rows *rows = new_cursor(db, execute(connection, statement, values, count, statement->adds_one_row), false);
+    Cursor *cursor = new_cursor(db, false);
+    queue_statement(connection, statement, values, count, &cursor->answer);
     if (db_ok(db) && g_str_has_prefix(sql, insert))
-        note_growth(connection, sql + strlen(insert), changed(rows));
-    return rows;
+        note_growth(connection, sql + strlen(insert), statement->adds_one_row ? 1 : changed(&cursor->rows));
+    return &cursor->rows;
+}
+
+static void send_queue(Db *db)
+{
+    link_send((Link *)db);
 }
 
 static Rows *scan(Db *db, const char *sql)
@@ -190,10 +198,10 @@ static Rows *scan(Db *db, const char *sql)
     Connection *connection = (Connection *)db;
     PQclear(run(connection, NO_TIME_LIMITS "; SET LOCAL enable_seqscan = on"));
     const Statement *statement = db_ok(db) ? prepare(connection, sql, NULL, 0) : NULL;
-    if (!statement || !send_statement(connection, statement, NULL, 0, false))
+    if (!statement || !send_statement(&connection->link, statement, NULL, 0))
         return NULL;
     PQsetSingleRowMode(connection->link.handle);
-    return new_cursor(db, NULL, true);
+    return &new_cursor(db, true)->rows;
 }
 
 static void end_stream(Cursor *cursor)
@@ -206,13 +214,13 @@ static bool next(Rows *rows)
 {
     Cursor *cursor = (Cursor *)rows;
     if (cursor->streaming) {
-        PQclear(cursor->result);
-        cursor->result = link_next((Link *)rows->db);
+        PQclear(cursor->answer.result);
+        cursor->answer.result = link_next((Link *)rows->db);
         cursor->row = -1;
-        if (PQresultStatus(cursor->result) != PGRES_SINGLE_TUPLE)
+        if (PQresultStatus(cursor->answer.result) != PGRES_SINGLE_TUPLE)
             end_stream(cursor);
     }
-    return ++cursor->row < PQntuples(cursor->result);
+    return ++cursor->row < PQntuples(await_answer(cursor));
 }
 
 static void finish(Rows *rows)
@@ -220,7 +228,7 @@ static void finish(Rows *rows)
     Cursor *cursor = (Cursor *)rows;
     if (cursor->streaming) /* left early, so the transaction is failing: the rest of the table is of no use */
         link_drop((Link *)rows->db);
-    PQclear(cursor->result);
+    link_forget((Link *)rows->db, &cursor->answer);
     g_free(cursor);
 }
 
@@ -239,6 +247,16 @@ static void copy_rows(Db *db, const char *target, size_t columns, const DbValue 
     note_growth(connection, target, (int64_t)rows);
 }
 
+static bool is_constant_id(const DbValue *first, size_t columns, size_t rows)
+{
+    bool same = first->type == DB_INT;
+    for (size_t i = 1; same && i < rows; i++)
+        same = first[i * columns].integer == first->integer && first[i * columns].is_null == first->is_null;
+    return same;
+}
+
+/* Each column goes as an array. One that holds the same integer in every row goes once, unless it is the last, which
+ * gives the count of rows. */
 static void insert_arrays(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
 {
     g_autoptr(GString) sql = g_string_new("INSERT INTO ");
@@ -246,6 +264,11 @@ static void insert_arrays(Db *db, const char *target, size_t columns, const DbVa
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     DbValue arrays[MOST_PARAMETERS];
     for (size_t i = 0; i < columns; i++) {
+        if (i + 1 < columns && is_constant_id(&values[i], columns, rows)) {
+            g_string_append_printf(sql, "%s?%zu::int8", i ? ", " : "", i + 1);
+            arrays[i] = values[i];
+            continue;
+        }
         g_string_append_printf(sql, "%sunnest(?%zu::%s)", i ? ", " : "", i + 1, value_array_type(&values[i]));
         GByteArray *array = values_as_array(&values[i], columns, rows);
         g_ptr_array_add(owner, array);
@@ -254,7 +277,7 @@ static void insert_arrays(Db *db, const char *target, size_t columns, const DbVa
     Connection *connection = (Connection *)db;
     const Statement *statement = prepare(connection, g_intern_string(sql->str), NULL, 0);
     if (statement)
-        PQclear(execute(connection, statement, arrays, columns, true));
+        queue_statement(connection, statement, arrays, columns, NULL);
     note_growth(connection, target, (int64_t)rows);
 }
 
@@ -267,31 +290,31 @@ static void insert_rows(Db *db, const char *target, size_t columns, const DbValu
 static bool is_null(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return PQgetisnull(cursor->result, cursor->row, column);
+    return PQgetisnull(cursor->answer.result, cursor->row, column);
 }
 
 static int64_t integer(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return is_null(rows, column) ? 0 : cell_integer(cursor->result, cursor->row, column);
+    return is_null(rows, column) ? 0 : cell_integer(cursor->answer.result, cursor->row, column);
 }
 
 static double real(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return is_null(rows, column) ? NAN : cell_real(cursor->result, cursor->row, column);
+    return is_null(rows, column) ? NAN : cell_real(cursor->answer.result, cursor->row, column);
 }
 
 static const char *text(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return is_null(rows, column) ? NULL : PQgetvalue(cursor->result, cursor->row, column);
+    return is_null(rows, column) ? NULL : PQgetvalue(cursor->answer.result, cursor->row, column);
 }
 
 static const uint8_t *bytes(Rows *rows, int column, size_t *length)
 {
     const Cursor *cursor = (Cursor *)rows;
-    *length = (size_t)PQgetlength(cursor->result, cursor->row, column);
+    *length = (size_t)PQgetlength(cursor->answer.result, cursor->row, column);
     return (const uint8_t *)text(rows, column);
 }
 
@@ -299,7 +322,7 @@ static const uint8_t *bytes(Rows *rows, int column, size_t *length)
 static void reconnect(Connection *connection)
 {
     g_hash_table_remove_all(connection->statements);
-    connection->queued = 0;
+    db_forget(&connection->link.db); /* a promoted standby may give out ids that the old primary had used */
     g_autoptr(GError) error = NULL;
     if (link_connect(&connection->link, &error))
         return;
@@ -308,7 +331,7 @@ static void reconnect(Connection *connection)
     db_set_error(&connection->link.db, ERROR_UNAVAILABLE, "the database cannot be reached; try again shortly");
 }
 
-static void begin(Db *db, bool write)
+static void begin(Db *db, Purpose purpose)
 {
     Connection *connection = (Connection *)db;
     Link *link = &connection->link;
@@ -317,7 +340,7 @@ static void begin(Db *db, bool write)
         PQclear(link_collect(link)); /* the end of the last read */
     else
         reconnect(connection);
-    connection->unsent_begin = write ? BEGIN_WRITE : BEGIN_READ;
+    connection->unsent_begin = purpose == WRITE ? BEGIN_WRITE : purpose == READ ? BEGIN_READ : NULL;
     /* Two servers' batches may lock projects in opposite orders, and a deadlock takes a second to be found. */
     if (db->in_batch)
         PQclear(run(connection, "SET LOCAL lock_timeout = '50ms'"));
@@ -329,13 +352,20 @@ static void commit(Db *db)
     Link *link = &connection->link;
     if (g_steal_pointer(&connection->unsent_begin))
         return;
+    /* A connection that died while idle must show before a COMMIT is sent, after which nothing can be run again. */
+    if (connection->is_unproven || !db->is_writer)
+        collect(connection);
+    if (!db_ok(db))
+        return;
     if (!db->is_writer) { /* nothing depends on the answer */
-        link_sent(link, PQsendQuery(link->handle, "COMMIT"));
+        if (PQtransactionStatus(link->handle) != PQTRANS_IDLE)
+            link_sent(link, PQsendQuery(link->handle, "COMMIT"));
         return;
     }
-    link->committing = true;
-    if (link_sent(link, queue_text(link->handle, "COMMIT")))
-        PQclear(collect(connection));
+    link_make_room(link);
+    link->committing = db_ok(db);
+    if (link->committing && queue_text(link, "COMMIT"))
+        collect(connection);
     link->committing = false;
 }
 
@@ -344,7 +374,7 @@ static void rollback(Db *db)
     Connection *connection = (Connection *)db;
     Link *link = &connection->link;
     connection->unsent_begin = NULL;
-    PQclear(collect(connection));
+    collect(connection);
     if (link->handle && PQtransactionStatus(link->handle) != PQTRANS_IDLE && !PQsendQuery(link->handle, "ROLLBACK"))
         link_drop(link);
 }
@@ -358,7 +388,7 @@ static void rollback(Db *db)
 static bool begin_migration(Db *db)
 {
     Connection *connection = (Connection *)db;
-    begin(db, true);
+    begin(db, WRITE);
     PQclear(run(connection, NO_TIME_LIMITS "; SET LOCAL lock_timeout = 0"));
     connection->link.wait_ms = -1;
     PQclear(run(connection, "SELECT pg_advisory_xact_lock(" MIGRATION_LOCK ")"));
@@ -421,6 +451,7 @@ const Driver postgres_driver = {
     .script = script,
     .insert_rows = insert_rows,
     .query = query,
+    .send = send_queue,
     .scan = scan,
     .next = next,
     .changed = changed,

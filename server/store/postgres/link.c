@@ -20,8 +20,17 @@ static const char session_setup[] =
     "WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);"
     "SELECT setting FROM pg_settings WHERE name = 'statement_timeout'";
 
+static void empty_queue(Link *link)
+{
+    for (int i = 0; i < link->queued; i++)
+        if (link->queue[i].answer)
+            link->queue[i].answer->is_due = false;
+    link->queued = 0;
+}
+
 void link_drop(Link *link)
 {
+    empty_queue(link);
     g_clear_pointer(&link->handle, PQfinish);
 }
 
@@ -130,22 +139,62 @@ PGresult *link_next(Link *link)
 PGresult *link_collect(Link *link)
 {
     g_autoptr(PGresult) last = NULL;
-    while (link->handle) {
-        g_autoptr(PGresult) result = link_next(link);
-        if (!link->handle || (!result && PQpipelineStatus(link->handle) == PQ_PIPELINE_OFF))
-            break;
-        if (!result)
-            continue;
-        if (PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
-            link_sent(link, PQexitPipelineMode(link->handle));
-            break;
-        }
+    for (PGresult *result; PQresultStatus(last) != PGRES_COPY_IN && (result = link_next(link));) {
         PQclear(last);
-        last = g_steal_pointer(&result);
-        if (PQresultStatus(last) == PGRES_COPY_IN)
-            break;
+        last = result;
     }
     return db_ok(&link->db) ? g_steal_pointer(&last) : NULL;
+}
+
+void link_send(Link *link)
+{
+    if (link->queued && !link->queue[link->queued - 1].is_last && link_sent(link, PQpipelineSync(link->handle)))
+        link->queue[link->queued - 1].is_last = true;
+}
+
+void link_settle(Link *link)
+{
+    if (!link->queued) {
+        PQclear(link_collect(link));
+        return;
+    }
+    link_send(link);
+    for (int i = 0; i < link->queued; i++) {
+        g_autoptr(PGresult) result = link_collect(link);
+        if (result && link->queue[i].answer)
+            link->queue[i].answer->result = g_steal_pointer(&result);
+        if (link->queue[i].is_last)
+            PQclear(link_next(link)); /* the answer to the sync */
+    }
+    empty_queue(link);
+    if (link->handle)
+        link_sent(link, PQexitPipelineMode(link->handle));
+}
+
+void link_make_room(Link *link)
+{
+    if (link->queued == MOST_QUEUED)
+        link_settle(link);
+}
+
+bool link_queue(Link *link, Answer *answer)
+{
+    link_make_room(link);
+    if (!db_ok(&link->db) || !link_sent(link, PQenterPipelineMode(link->handle)))
+        return false;
+    if (answer)
+        answer->is_due = true;
+    link->queue[link->queued].answer = answer;
+    link->queue[link->queued++].is_last = false;
+    return true;
+}
+
+void link_forget(Link *link, Answer *answer)
+{
+    for (int i = 0; answer->is_due && i < link->queued; i++)
+        if (link->queue[i].answer == answer)
+            link->queue[i].answer = NULL;
+    PQclear(answer->result);
 }
 
 PGresult *link_run(Link *link, const char *sql)
