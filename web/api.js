@@ -1,4 +1,5 @@
 // Talks to the server. A path with no leading slash is below the current project.
+import { objectsOf } from './blocks.js';
 import { projectName, queryText } from './router.js';
 
 /** @typedef {import('./router.js').Query} Query */
@@ -37,24 +38,31 @@ export async function request(url, options) {
   return body;
 }
 
-/** Callers share the reply, and must not change it. @param {string} path @param {Query} [query] */
-export function get(path, query) {
-  const url = apiUrl(path, query);
+/** Callers share the reply, and must not change it. @param {string} path @param {Query} [query]
+ * @param {string} [longList] the key of a list that the route can send by column */
+export function get(path, query, longList) {
+  const url = apiUrl(path, { ...query, layout: longList && 'columns' });
   let reply = replies.get(url);
   if (!reply) {
-    replies.set(url, (reply = request(url)));
+    reply = request(url).then((body) => (longList ? { ...body, [longList]: objectsOf(body[longList]) } : body));
+    replies.set(url, reply);
     reply.catch(() => replies.delete(url));
   }
   return reply;
 }
 
+/** Every page of a list. @param {string} path @param {Query} [query] @param {string} [longList] as for get() */
+async function getPages(path, query, longList) {
+  const pages = [await get(path, { ...query, limit: LIST_LIMIT }, longList)];
+  while (pages.at(-1).next) {
+    pages.push(await get(path, { ...query, limit: LIST_LIMIT, cursor: pages.at(-1).next }, longList));
+  }
+  return pages;
+}
+
 /** A whole list, however many pages it has. @param {string} path @param {string} key @param {Query} [query]
  * @returns {Promise<any[]>} */
-export async function getList(path, key, query) {
-  const pages = [await get(path, { ...query, limit: LIST_LIMIT })];
-  while (pages.at(-1).next) pages.push(await get(path, { ...query, limit: LIST_LIMIT, cursor: pages.at(-1).next }));
-  return pages.flatMap((page) => page[key]);
-}
+export const getList = async (path, key, query) => (await getPages(path, query)).flatMap((page) => page[key]);
 
 /** @param {string} method @param {string} path @param {object} [body] */
 export async function send(method, path, body) {
@@ -77,8 +85,8 @@ export const getSeriesOf = (benchmark) => getList('series', 'series', { benchmar
 
 /** @param {string | null} branch @returns {Promise<Api.Overview>} */
 export async function getOverview(branch) {
-  const rows = await getList('overview', 'rows', { branch });
-  return { rows, branch: (await get('overview', { branch, limit: LIST_LIMIT })).branch };
+  const pages = await getPages('overview', { branch }, 'rows');
+  return { rows: pages.flatMap(({ rows }) => rows), branch: pages[0].branch };
 }
 
 /** @param {string} benchmark @returns {Promise<Api.BenchmarkSetting>} */

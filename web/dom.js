@@ -3,7 +3,7 @@
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
 /** @param {Element} parent @param {Child} child */
-function append(parent, child) {
+export function append(parent, child) {
   if (Array.isArray(child)) child.forEach((each) => append(parent, each));
   else if (child instanceof Node) parent.append(child);
   else if (child != null && typeof child !== 'boolean') parent.append(String(child));

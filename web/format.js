@@ -69,9 +69,16 @@ export const formatCount = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, 
 /** @param {number} count @param {string} one @param {string} [many] */
 export const counted = (count, one, many = `${one}s`) => `${formatCount(count)} ${count === 1 ? one : many}`;
 
+/** By their options: making one takes as long as using it many times. @type {Map<string, Intl.DateTimeFormat>} */
+const timeFormats = new Map();
+
 /** @param {string | number} time @param {Intl.DateTimeFormatOptions} [options] */
-export const formatTime = (time, options = { dateStyle: 'medium', timeStyle: 'short' }) =>
-  new Date(time).toLocaleString(undefined, options);
+export function formatTime(time, options = { dateStyle: 'medium', timeStyle: 'short' }) {
+  const key = JSON.stringify(options);
+  const format = timeFormats.get(key) ?? new Intl.DateTimeFormat(undefined, options);
+  timeFormats.set(key, format);
+  return format.format(new Date(time));
+}
 
 /** @type {[string, number][]} */
 const AGES = [
@@ -136,8 +143,11 @@ export const branchName = (branch) =>
 /** @param {string} text @param {number} length */
 export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
-/** Orders names as people do: "size=9" before "size=10". */
-export const byName = new Intl.Collator('en', { numeric: true }).compare;
+/** Made on first use, which takes 10 ms. @type {Intl.Collator | undefined} */
+let collator;
+
+/** Orders names as people do: "size=9" before "size=10". @param {string} a @param {string} b */
+export const byName = (a, b) => (a === b ? 0 : (collator ??= new Intl.Collator('en', { numeric: true })).compare(a, b));
 
 /** Time first. @param {string} a @param {string} b */
 export const byMetric = (a, b) => (a === b ? 0 : Number(b === 'time') - Number(a === 'time') || byName(a, b));

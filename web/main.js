@@ -2,31 +2,25 @@
 import { ApiError, apiUrl, forgetReplies, get, request } from './api.js';
 import { context } from './context.js';
 import { fill, h } from './dom.js';
+import { formatTime } from './format.js';
 import { runEffects, undoEffects } from './lifetime.js';
 import { pagePath, projectName, redraw, startRouter } from './router.js';
 import { startTheme } from './theme.js';
 import { toast } from './ui/actions.js';
 import { headerBar } from './ui/header.js';
+import { compareView } from './views/compare.js';
 import { failurePage } from './views/failure.js';
 import { historyView } from './views/history.js';
 import { homeView } from './views/home.js';
 import { projectView } from './views/project.js';
+import { resultView } from './views/result.js';
+import { runView } from './views/run.js';
+import { runsView } from './views/runs.js';
+import { scalingView } from './views/scaling.js';
+import { settingsView } from './views/settings.js';
 import { signInView } from './views/signin.js';
 
 const POLL_MS = 2000;
-
-/** A view whose code is fetched on first use, so that the pages opened most wait for fewer files.
- * web.mk lists such files too, to leave them out of what index.html preloads.
- * @template Data @param {() => Promise<View<Data>>} fetchView
- * @returns {View<() => ReturnType<View<Data>['render']>>} */
-const onDemand = (fetchView) => ({
-  async load(id) {
-    const view = await fetchView();
-    const data = await view.load(id);
-    return () => view.render(data);
-  },
-  render: (render) => render(),
-});
 
 /** Paths with the project's name as P and an id as N. @type {Map<string, View<any>>} */
 const VIEWS = new Map(
@@ -34,13 +28,13 @@ const VIEWS = new Map(
     '': homeView,
     signin: signInView,
     'projects/P': projectView,
-    'projects/P/scaling': onDemand(async () => (await import('./views/scaling.js')).scalingView),
+    'projects/P/scaling': scalingView,
     'projects/P/series/N': historyView,
-    'projects/P/results/N': onDemand(async () => (await import('./views/result.js')).resultView),
-    'projects/P/runs': onDemand(async () => (await import('./views/runs.js')).runsView),
-    'projects/P/runs/N': onDemand(async () => (await import('./views/run.js')).runView),
-    'projects/P/compare': onDemand(async () => (await import('./views/compare.js')).compareView),
-    'projects/P/settings': onDemand(async () => (await import('./views/settings.js')).settingsView),
+    'projects/P/results/N': resultView,
+    'projects/P/runs': runsView,
+    'projects/P/runs/N': runView,
+    'projects/P/compare': compareView,
+    'projects/P/settings': settingsView,
   }),
 );
 
@@ -154,6 +148,7 @@ function keepPolling() {
 
 startTheme(redraw);
 startRouter(drawPage).finally(keepPolling);
+formatTime(0); // the first loads the locale's data, which is best done while the server is being asked
 addEventListener('analysis-behind', () =>
   toast('The server cannot write, so this may lack the last runs. Its disk may be full.'),
 );

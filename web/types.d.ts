@@ -57,7 +57,7 @@ declare namespace Api {
     p99: Figure;
     tail_is_trustworthy: boolean;
     doubts: string[];
-    failed?: boolean;
+    failed?: boolean | null;
   }
   interface Point extends Tail {
     result: number;

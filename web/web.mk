@@ -1,8 +1,6 @@
-# The dashboard: stages its files under $(BUILD)/web/ for the server to embed, and lints and tests them.
+# The dashboard: builds its files under $(BUILD)/web/ for the server to embed, and lints and tests them.
 WEB_FILES := $(sort $(shell find web -name node_modules -prune -o -type f \
 	\( -name '*.js' -o -name '*.css' -o -name '*.svg' \) ! -name eslint.config.js -printf '%P\n'))
-WEB_ON_DEMAND := $(addprefix views/,compare.js result.js run.js runs.js scaling.js settings%) charts/distribution.js
-WEB_MODULES := $(filter-out $(WEB_ON_DEMAND),$(filter %.js,$(WEB_FILES))) vendor/chart.js
 WEB_PACKAGES := $(BUILD)/npm/node_modules
 WEB_TOOLS := web/node_modules/.package-lock.json
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel=error
@@ -10,7 +8,7 @@ PRETTIER := web/node_modules/.bin/prettier --print-width 120 --single-quote --ob
 	'web/**/*.{js,ts}' $(wildcard tests/browser/*.mjs)
 
 $(WEB_PACKAGES)/.package-lock.json: web/package.json web/package-lock.json | $(BUILD)/needs/web
-	@echo "  npm chart.js"
+	@echo "  npm packages"
 	@mkdir -p $(BUILD)/npm && cp $^ $(BUILD)/npm/
 	@cd $(BUILD)/npm && $(NPM_CI) --omit=dev >/dev/null
 
@@ -18,19 +16,21 @@ $(WEB_TOOLS): web/package.json web/package-lock.json | $(BUILD)/needs/web
 	@echo "  npm tools"
 	@cd web && $(NPM_CI) --include=dev >/dev/null
 
-# index.html names the modules, so that a browser fetches them together and not import by import.
+# The modules are joined into one file, and so are the styles: fetching them one by one takes a quarter of a page's time.
+# Chart.js gets a file of its own, which only pages with charts fetch.
 $(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(WEB_PACKAGES)/.package-lock.json \
 		| $(BUILD)/needs/web
 	@echo "  stage web"
-	@rm -rf $(BUILD)/web && mkdir -p $(BUILD)/web/vendor
-	@cd web && cp --parents $(WEB_FILES) $(abspath $(BUILD))/web/
-	@sed '/^\/\/# sourceMappingURL/d' $(WEB_PACKAGES)/chart.js/dist/chart.umd.min.js >$(BUILD)/web/vendor/chart.js
+	@rm -rf $(BUILD)/web $(BUILD)/npm/web && mkdir -p $(BUILD)/web/vendor $(BUILD)/npm/web
+	@cd web && cp --parents $(WEB_FILES) $(abspath $(BUILD))/npm/web/
+	@cd $(BUILD)/npm && node_modules/.bin/esbuild main=web/main.js main=web/styles/main.css --outdir=../web --bundle \
+		--format=esm --splitting '--chunk-names=[name]' --minify --sourcemap --loader:.svg=dataurl '--external:*.woff2' \
+		--log-level=warning
+	@cp web/index.html web/icon.svg $(BUILD)/web/
 	@cp $(WEB_PACKAGES)/chart.js/LICENSE.md $(BUILD)/web/vendor/chart.js.LICENSE.txt
 	@cp $(WEB_PACKAGES)/@kurkle/color/LICENSE $(BUILD)/web/vendor/kurkle-color.LICENSE.txt
 	@cp $(WEB_PACKAGES)/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2 $(BUILD)/web/vendor/inter.woff2
 	@cp $(WEB_PACKAGES)/@fontsource-variable/inter/LICENSE $(BUILD)/web/vendor/inter.LICENSE.txt
-	@sed 's|<!-- modules -->|$(foreach module,$(WEB_MODULES),<link rel="modulepreload" href="assets/$(module)">)|' \
-		web/index.html >$(BUILD)/web/index.html
 	@touch $@
 
 .PHONY: format-web lint-web browser-tools test-browser screenshot

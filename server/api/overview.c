@@ -3,18 +3,18 @@
 #include "analysis/families.h"
 #include "api/changes.h"
 #include "api/encode.h"
+#include "api/listing.h"
 #include "core/wire/document.h"
 #include "store/branches.h"
 #include <math.h>
 
 #define ATTENTION_CHANGES 1000 /* the newest */
 
-static void row_encode(JsonWriter *out, const Family *family)
+static void row_members(JsonWriter *out, const Family *family)
 {
     const Standing *standing = family->newest;
     const Series *series = standing->series;
     const Summary *summary = &standing->digest.summary;
-    json_begin_object(out, NULL);
     series_name_members(out, series);
     json_begin_array(out, "all_series");
     for (guint i = 0; i < family->series->len; i++)
@@ -38,13 +38,13 @@ static void row_encode(JsonWriter *out, const Family *family)
     json_number(out, "noise", round(standing->noise * 1e5) / 1e5);
     json_raw(out, "spark", standing->spark);
     json_bool(out, "muted", standing->muted);
-    json_end_object(out);
 }
 
 bool api_get_overview(Request *request, GError **error)
 {
     Page page;
-    if (!query_page(request, &page, error))
+    g_autoptr(Listing) listing = listing_new(request, error);
+    if (!listing || !query_page(request, &page, error))
         return false;
     int64_t project = request->project->id, last = page.cursor[0], written = 0;
     g_autoptr(Families) families =
@@ -52,17 +52,18 @@ bool api_get_overview(Request *request, GError **error)
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     json_string(out, "branch", query_branch(request));
-    json_begin_array(out, "rows");
+    listing_begin(listing, "rows");
     guint i = 0;
     for (; i < families->items->len && written < page.limit; i++) {
         const Family *family = &g_array_index(families->items, Family, i);
         if (IDS(family->series)[0] > last) {
-            row_encode(out, family);
+            row_members(listing_begin_item(listing), family);
+            listing_end_item(listing);
             last = IDS(family->series)[0];
             written++;
         }
     }
-    json_end_array(out);
+    listing_end(listing);
     reply_next(request, &last, i < families->items->len);
     json_end_object(out);
     return true;

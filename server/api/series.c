@@ -1,6 +1,7 @@
 /* Series and their histories. */
 #include "api/series.h"
 #include "api/encode.h"
+#include "api/listing.h"
 #include "core/wire/csv_writer.h"
 #include "store/branches.h"
 #include <math.h>
@@ -88,27 +89,30 @@ static bool history_csv(Request *request, const Series *series, const Points *po
 static bool history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile,
                          GError **error)
 {
+    g_autoptr(Listing) listing = listing_new(request, error);
+    if (!listing)
+        return false;
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     json_string(out, "unit", series->unit);
     json_string(out, "branch", query_branch(request));
-    json_begin_array(out, "points");
+    listing_begin(listing, "points");
     for (size_t i = first; i < points->count; i++) {
-        json_begin_object(out, NULL);
-        point_members(out, &points->items[i]);
+        JsonWriter *item = listing_begin_item(listing);
+        point_members(item, &points->items[i]);
         if (!isnan(percentile)) {
             Estimate estimate = percentile_of(request, &points->items[i], percentile);
-            json_begin_object(out, "percentile");
-            json_number(out, "value", estimate.value);
-            json_number(out, "low", estimate.low);
-            json_number(out, "high", estimate.high);
-            json_end_object(out);
+            json_begin_object(item, "percentile");
+            json_number(item, "value", estimate.value);
+            json_number(item, "low", estimate.low);
+            json_number(item, "high", estimate.high);
+            json_end_object(item);
         }
-        json_end_object(out);
+        listing_end_item(listing);
         if (!reply_spool(request, error))
             return false;
     }
-    json_end_array(out);
+    listing_end(listing);
     Place oldest = first ? points->items[first].place : PLACE_FIRST;
     reply_next(request, (int64_t[]){oldest.position, oldest.time, oldest.result}, first ? 3 : 0);
     json_end_object(out);

@@ -31,7 +31,7 @@ test('thinning keeps every lone spike, dip and gap, in order', () => {
     const dots = Array.from({ length: 3 + Math.floor(uniform() * 5000) }, (_, x) => ({ x, y: 1 + uniform() }));
     const start = Math.floor(uniform() * (dots.length - 2));
     const odd = [9, 0, null].map((y, at) => Object.assign(dots[start + at], { y }));
-    const kept = thinned(dots, 100);
+    const kept = thinned(dots, 100, ({ y }) => y);
     assert.ok(kept.length <= 302 && odd.every((dot) => kept.includes(dot)));
     assert.ok(kept.every(({ x }, at) => at === 0 || x > kept[at - 1].x));
   }

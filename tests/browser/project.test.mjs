@@ -141,6 +141,19 @@ await withServer([], async (server, test) => {
     assert.equal(await requests('demo'), await requests('wide'));
     await page.press('Last');
     assert.equal((await names(page)).at(-1), 'storage/case_249 size=1000');
+
+    await page.locator('#search').fill('storage');
+    await page.shows('1–50 of 1,000');
+    await page.locator('#benchmarks-table a.name').nth(49).waitFor();
+    const firstPage = await names(page);
+    assert.equal(new Set(firstPage).size, 50);
+    const turned = await page.evaluate(() => {
+      document.querySelector('#benchmarks-Next').click();
+      return document.querySelectorAll('#benchmarks-table a.name').length;
+    });
+    assert.equal(turned, 50);
+    await page.visit('/projects/wide?q=storage');
+    assert.deepEqual(await names(page), firstPage);
   });
 
   await test('two commits are compared, with unchanged rows folded, and copied as Markdown', async (page) => {

@@ -149,10 +149,46 @@ def test_validators_and_compression(server):
     post(server, 1)
     server.request("GET", path, headers=known, status=200)
 
-    asset = server.request("GET", "/assets/vendor/chart.js", token=None, headers={"Accept-Encoding": "gzip"})
+    asset = server.request("GET", "/assets/library.js", token=None, headers={"Accept-Encoding": "gzip"})
     assert b"Chart.js" in gzip.decompress(asset.body)
-    server.request("GET", "/assets/vendor/chart.js", headers={"If-None-Match": asset.headers["ETag"]}, status=304)
+    server.request("GET", "/assets/library.js", headers={"If-None-Match": asset.headers["ETag"]}, status=304)
     server.request("GET", "/assets/../schema/001_results.sql", status=404)
+
+
+def objects_of(blocks):
+    assert all(len(values) == block["count"] for block in blocks for values in block["columns"].values())
+    return [block["same"] | {key: values[at] for key, values in block["columns"].items()}
+            for block in blocks for at in range(block["count"])]
+
+
+def without_nulls(objects):
+    return [{key: value for key, value in each.items() if value is not None} for each in objects]
+
+
+def test_columns_hold_what_objects_do(server):
+    draw = random.Random(3)
+
+    def awkward():
+        return "x" + "".join(draw.choices(['"', "\\", ",", ":", "[", "]", "{", "}", "é", "\n", "null"], k=4))
+
+    def outcome():
+        return draw.choice([{"value": 1}, {"error": awkward()}, {"samples": [draw.random() for _ in range(5)]},
+                            {"value": 2, "conditions": {"preliminary": True}}])
+
+    many = [{"benchmark": f"{awkward()}{i}", "params": {awkward(): awkward()}, "tags": [awkward()], "unit": "ns"}
+            | outcome() for i in range(2001)]
+    server.post_run({"results": many})
+    for _ in range(30):
+        run = server.post_run({"git": {"commit": awkward()}, "results": [{"benchmark": "b", "unit": "ns"} | outcome()]})
+    history = f"series/{run['results'][0]['series']}/history"
+    for path, key, query, count in [("overview", "rows", {"limit": 5000}, 2002), ("overview", "rows", {"limit": 1}, 1),
+                                    (history, "points", {"percentile": 90}, 30), (history, "points", {"limit": 7}, 7),
+                                    (history, "points", {"branch": "none"}, 0)]:
+        plain, packed = server.get(path, **query), server.get(path, layout="columns", **query)
+        assert len(plain[key]) == count
+        assert without_nulls(objects_of(packed.pop(key))) == without_nulls(plain.pop(key))
+        assert packed == plain
+    assert "layout" in server.request("GET", history, layout="rows", status=400).json["detail"]
 
 
 def test_long_lists_come_whole_and_compressed(server):

@@ -52,7 +52,7 @@ def use_as_people_do(tailmark, url, authority):
     assert cookie.secure and cookie.has_nonstandard_attr("HttpOnly")
     send(url + "/api/v1/projects/demo/runs", RUN)
     assert len(json.loads(send(url + "/api/v1/projects/demo/runs"))["runs"]) == 2
-    assert send(url) == send(link) and "export" in send(url + "/assets/api.js")
+    assert send(url) == send(link) and "api/v1" in send(url + "/assets/main.js")
     send(url + "/api/v1/session", method="DELETE")
     assert not list(jar)
     return cookie, send(link)

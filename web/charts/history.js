@@ -5,7 +5,6 @@ import { color, faded } from '../theme.js';
 import { TRUST_LOOKS, trustOf } from '../ui/labels.js';
 import { caption, inPlot, mark, rule, upright } from './paint.js';
 import { axisWith, lineChart, placeAxis, valueAxis, withMargin } from './setup.js';
-import { thinned } from './thin.js';
 
 /** @typedef {import('./setup.js').Chart} Chart */
 /** @typedef {{x: number, y: Api.Figure, low: Api.Figure, high: Api.Figure, point: Api.Point}} Dot */
@@ -13,14 +12,15 @@ import { thinned } from './thin.js';
 /** @typedef {{x: number, point: Api.Point, isChange: boolean, tone: string, flag: string, text: string}} Flag */
 /**
  * @typedef {object} Plot
- * @property {Line[]} lines @property {Flag[]} flags @property {string} unit
+ * @property {Line[]} lines thinned to what a screen can show
+ * @property {import('../views/point.js').Spot[]} spots every point in view, from left to right
+ * @property {Flag[]} flags @property {string} unit
  * @property {boolean} canBeLogarithmic
  * @property {boolean} logarithmic @property {boolean} intervals @property {boolean} byDate
  * @property {Api.Point[]} places @property {number} first the first place shown @property {number} last
  * @property {{value: number, label: string} | null} budget
  */
 
-const STRETCHES = 400;
 const FLAG_ROOM = 18;
 /** How many times above or below the figures a budget may lie and still be given room on the axis. */
 const BUDGET_REACH = { linear: 2, logarithmic: 10 };
@@ -195,9 +195,8 @@ function tooltipOf({ lines, flags, unit }) {
 /** @param {Dot} dot */
 const isUntrusted = ({ point }) => !point.tail_is_trustworthy;
 
-/** @param {HTMLCanvasElement} canvas @param {Plot} whole @param {import('./setup.js').Plugin} pointer */
-export function drawHistory(canvas, whole, pointer) {
-  const plot = { ...whole, lines: whole.lines.map((line) => ({ ...line, dots: thinned(line.dots, STRETCHES) })) };
+/** @param {HTMLCanvasElement} canvas @param {Plot} plot @param {import('./setup.js').Plugin} pointer */
+export function drawHistory(canvas, plot, pointer) {
   const { lines } = plot;
   /** @type {import('./setup.js').Plugin} */
   const layers = {

@@ -8,14 +8,10 @@ import { color } from '../theme.js';
 /** @typedef {import('chart.js').TooltipItem<any>} TooltipItem */
 
 export const FONT = 'Inter, system-ui, sans-serif';
-const CHART_JS = '../vendor/chart.js';
 const VALUE_AXIS_WIDTH = 68;
 
-/** Runs Chart.js, which a page with no chart never pays for. @returns {Promise<typeof import('chart.js').Chart>} */
-export async function loadCharts() {
-  await Promise.all([import(CHART_JS), document.fonts.load('12px Inter')]);
-  return /** @type {any} */ (globalThis).Chart;
-}
+/** Runs Chart.js, which a page with no chart never pays for. */
+export const loadCharts = () => Promise.all([import('./library.js'), document.fonts.load('12px Inter')]);
 
 /**
  * Call after loadCharts().
@@ -39,7 +35,6 @@ export function lineChart(canvas, datasets, { scales, tooltip, plugins, options 
       interaction: { mode: 'nearest', axis: 'x', intersect: false },
       elements: { line: { borderWidth: 1.75, borderJoinStyle: 'round' }, point: { radius: 0, hoverRadius: 4 } },
       plugins: {
-        legend: { display: false },
         tooltip: {
           backgroundColor: color('inverse'),
           titleColor: color('on-inverse'),

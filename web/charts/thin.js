@@ -1,26 +1,28 @@
 // Thins a line that has more points than the screen has pixels.
 
 /**
- * Splits `dots` into at most `stretches` runs, and keeps the ends and each run's lowest, highest and first missing
+ * Splits `items` into at most `stretches` runs, and keeps the ends and each run's lowest, highest and first missing
  * value, so that no spike, dip or gap is lost.
- * @template {{y: number | null}} Dot @param {Dot[]} dots @param {number} stretches @returns {Dot[]}
+ * @template Item @param {Item[]} items @param {number} stretches @param {(item: Item) => number | null} heightOf
+ * @returns {Item[]}
  */
-export function thinned(dots, stretches) {
-  const size = Math.ceil(dots.length / stretches);
-  if (size <= 2) return dots;
-  const kept = new Set([0, dots.length - 1]);
-  for (let start = 0; start < dots.length; start += size) {
-    let [lowest, highest, missing] = [-1, -1, -1];
-    for (let at = start; at < Math.min(start + size, dots.length); at++) {
-      const { y } = dots[at];
+export function thinned(items, stretches, heightOf) {
+  const size = Math.ceil(items.length / stretches);
+  if (size <= 2) return items;
+  const kept = new Set([0, items.length - 1]);
+  for (let start = 0; start < items.length; start += size) {
+    const end = Math.min(start + size, items.length);
+    let [lowest, highest, missing, low, high] = [0, 0, 0, Infinity, -Infinity];
+    for (let at = start; at < end; at++) {
+      const y = heightOf(items[at]);
       if (y == null) {
-        if (missing < 0) missing = at;
+        missing ||= at;
         continue;
       }
-      if (y < (dots[lowest]?.y ?? Infinity)) lowest = at;
-      if (y > (dots[highest]?.y ?? -Infinity)) highest = at;
+      if (y < low) [lowest, low] = [at, y];
+      if (y > high) [highest, high] = [at, y];
     }
     kept.add(lowest).add(highest).add(missing);
   }
-  return dots.filter((_, at) => kept.has(at));
+  return [...kept].sort((a, b) => a - b).map((at) => items[at]);
 }

@@ -1,9 +1,11 @@
 // Tables and lists of any length: one page is drawn at a time, and the URL holds which.
-import { fill, h } from '../dom.js';
+import { append, fill, h } from '../dom.js';
 import { formatCount } from '../format.js';
 import { noteState, param } from '../router.js';
 
 const PAGE_ROWS = 50;
+const LOWEST_ROW_PIXELS = 36;
+const TYPING_PAUSE_MS = 250;
 
 /** @template T @param {string} id its page is `${id}-page` in the URL @param {T[]} items @param {number} size
  * @param {(shown: T[]) => Child} draw */
@@ -50,11 +52,24 @@ export function paged(id, items, size, draw) {
   return holder;
 }
 
+/** A table's body with the rows that a screen can hold. The rest follow, unless another key has replaced it by then.
+ * @template Row @param {Row[]} rows @param {(row: Row, index: number, rows: Row[]) => Child} drawRow */
+function hurriedBody(rows, drawRow) {
+  const screenful = Math.ceil(innerHeight / LOWEST_ROW_PIXELS);
+  /** @param {number} from @param {number} to */
+  const part = (from, to) => rows.slice(from, to).map((row, at) => drawRow(row, from + at, rows));
+  const body = h('tbody', null, part(0, screenful));
+  setTimeout(() => body.isConnected && append(body, part(screenful, rows.length)), TYPING_PAUSE_MS);
+  return body;
+}
+
 /**
  * @template Row @param {string} id @param {string} label @param {Column<Row>[]} allColumns @param {Row[]} rows
- * @param {{size?: number, heading?: (row: Row, above?: Row) => Child}} [options] `heading` may open a group of rows
+ * @param {object} [options] @param {number} [options.size] of a page
+ * @param {(row: Row, above?: Row) => Child} [options.heading] may open a group of rows
+ * @param {boolean} [options.answersKey] a key was typed, and another may follow
  */
-export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading } = {}) {
+export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading, answersKey = false } = {}) {
   const columns = allColumns.filter(({ cell }) => cell);
   /** @param {Row} row @param {number} index @param {Row[]} shown */
   const drawRow = (row, index, shown) => {
@@ -68,6 +83,13 @@ export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading }
       ),
     ];
   };
+  let isHurried = answersKey;
+  /** @param {Row[]} shown */
+  function bodyOf(shown) {
+    const body = isHurried ? hurriedBody(shown, drawRow) : h('tbody', null, shown.map(drawRow));
+    isHurried = false; // a page that is turned to comes whole
+    return body;
+  }
   return paged(id, rows, size, (shown) =>
     h(
       'div.scroller',
@@ -86,7 +108,7 @@ export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading }
             ),
           ),
         ),
-        h('tbody', null, shown.map(drawRow)),
+        bodyOf(shown),
       ),
     ),
   );

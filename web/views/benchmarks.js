@@ -139,13 +139,14 @@ export function benchmarksSection({ rows, branch }) {
   const list = h('div');
   const count = h('span', { role: 'status' });
 
-  function show() {
+  /** @param {boolean} answersKey */
+  function show(answersKey) {
     const found = matching(entries);
     fill(count, found.length < rows.length && `${formatCount(found.length)} of ${formatCount(rows.length)} match`);
     fill(
       list,
       found.length
-        ? table('benchmarks', 'Benchmarks', columnsOf(branch, testbeds.length > 1), found, { heading })
+        ? table('benchmarks', 'Benchmarks', columnsOf(branch, testbeds.length > 1), found, { heading, answersKey })
         : nothingHere(
             rows.length
               ? [
@@ -160,10 +161,10 @@ export function benchmarksSection({ rows, branch }) {
   /** @param {{target: HTMLInputElement}} event */
   function oninput({ target }) {
     noteState({ ...FIRST_PAGE, q: target.value });
-    show();
+    show(true);
   }
 
-  show();
+  show(false);
   return h(
     'section.card',
     { id: 'benchmarks' },

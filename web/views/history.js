@@ -2,7 +2,7 @@
 import { get, getBenchmarkSetting, getBranches, getList, getSeriesOf } from '../api.js';
 import { heatmapFigure } from '../charts/heatmap.js';
 import { loadCharts } from '../charts/setup.js';
-import { distinct, grouped } from '../collections.js';
+import { distinct, extent, grouped } from '../collections.js';
 import { seriesUrl } from '../context.js';
 import { fill, h } from '../dom.js';
 import {
@@ -27,7 +27,7 @@ import { table } from '../ui/table.js';
 import { changeLog } from './attention.js';
 import { manageCard } from './manage.js';
 import { NO_ZOOM, percentilesFigure } from './percentiles.js';
-import { getHistory, loadTrack, placeTracks, plotOf, rowKey, visible } from './tracks.js';
+import { getHistory, loadTrack, placeTracks, plotOf, rowKey } from './tracks.js';
 
 /** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
 /** @typedef {Awaited<ReturnType<typeof loadHistoryPage>>} Data */
@@ -182,12 +182,13 @@ let heatmapHeight = 0;
 /** It reads every sample, so it is fetched once the rest of the page is on screen.
  * @param {PlacedTrack[]} tracks @param {import('../charts/history.js').Plot} plot @param {string} subject */
 function heatmapSection(tracks, plot, subject) {
-  const sampled = tracks
-    .map((track) => ({ track, shown: visible(track, plot).filter(({ point }) => point.n > 0) }))
-    .filter(({ shown }) => shown.length);
+  /** @param {PlacedTrack} track */
+  const isSampledIn = (track) => (/** @type {import('./point.js').Spot} */ spot) =>
+    spot.track === track && spot.point.n > 0;
+  const sampled = tracks.filter((track) => plot.spots.some(isSampledIn(track)));
   if (!sampled.length) return null;
   const keyOf = (/** @type {PlacedTrack} */ { series, branch }) => `${series.id}:${branch}`;
-  const { track, shown } = sampled.find((each) => keyOf(each.track) === param('heat')) ?? sampled[0];
+  const track = sampled.find((each) => keyOf(each) === param('heat')) ?? sampled[0];
   const chooser =
     sampled.length > 1 &&
     h(
@@ -196,7 +197,7 @@ function heatmapSection(tracks, plot, subject) {
       stateSelect(
         'heat',
         'Series',
-        sampled.map((each) => [keyOf(each.track), each.track.label]),
+        sampled.map((each) => [keyOf(each), each.label]),
       ),
     );
   const holder = h('div');
@@ -208,8 +209,9 @@ function heatmapSection(tracks, plot, subject) {
     runEffects();
     heatmapHeight = holder.offsetHeight;
   };
-  const visibleCount = track.points.indexOf(shown[shown.length - 1].point) - track.points.indexOf(shown[0].point) + 1;
-  const query = { branch: track.branch, limit: visibleCount, to: shown[shown.length - 1].point.result };
+  const { low, high } = extent(plot.spots.filter(isSampledIn(track)).map(({ place }) => place));
+  const [from, to] = [track.positions.indexOf(low), track.positions.indexOf(high)];
+  const query = { branch: track.branch, limit: to - from + 1, to: track.points[to].result };
   whenShown(
     () =>
       void get(`series/${track.series.id}/heatmap`, query).then(

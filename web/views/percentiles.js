@@ -2,7 +2,7 @@
 import { figure, legendSwatch } from '../charts/figure.js';
 import { drawHistory } from '../charts/history.js';
 import { pointerPlugin } from '../charts/pointer.js';
-import { extent } from '../collections.js';
+import { distinct, extent } from '../collections.js';
 import { fill, h } from '../dom.js';
 import { counted, formatCount } from '../format.js';
 import { listWith, navigate, noteState, pageUrl, param, paramList, setState } from '../router.js';
@@ -10,7 +10,7 @@ import { color } from '../theme.js';
 import { stateSwitch } from '../ui/controls.js';
 import { trustOf } from '../ui/labels.js';
 import { pointColumns, pointSummary } from './point.js';
-import { MOST_POINTS, POINTS_AT_FIRST, lookOf, readingOf, statisticsOf, visible } from './tracks.js';
+import { MOST_POINTS, POINTS_AT_FIRST, lookOf, readingOf, statisticsOf } from './tracks.js';
 
 /** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
 /** @typedef {import('./point.js').Spot} Spot */
@@ -115,10 +115,13 @@ function interaction(spots, plot, summary) {
   /** The nearest across, and of those the nearest in height. @param {number} x @param {number} y */
   function pickNearest(x, y) {
     const across = extent(spots.map((spot) => Math.abs(spot.x - x))).low;
-    const nearest = plot.lines
-      .flatMap(({ dots }) => dots.filter((dot) => Math.abs(dot.x - x) === across))
-      .sort((a, b) => Math.abs((a.y ?? 0) - y) - Math.abs((b.y ?? 0) - y))[0];
-    if (nearest) pick(spots.findIndex(({ point }) => point === nearest.point));
+    const statistics = distinct(plot.lines.map(({ statistic }) => statistic));
+    const { convert } = readingOf(spots[0].track.unit);
+    /** @param {Spot} spot */
+    const distance = ({ point }) =>
+      extent(statistics.map((name) => Math.abs((convert(point[name], point.frames) ?? 0) - y))).low;
+    const [nearest] = spots.filter((spot) => Math.abs(spot.x - x) === across).sort((a, b) => distance(a) - distance(b));
+    pick(spots.indexOf(nearest));
   }
   /** @param {number} from @param {number} to places */
   const zoomTo = (from, to) =>
@@ -153,9 +156,7 @@ function interaction(spots, plot, summary) {
 
 /** @param {PlacedTrack[]} tracks @param {Plot} plot @param {string} subject @param {Child} overlayControls */
 export function percentilesFigure(tracks, plot, subject, overlayControls) {
-  const spots = tracks
-    .flatMap((track) => visible(track, plot).map(({ point, place, x }) => ({ point, place, x, track })))
-    .sort((a, b) => a.x - b.x || Number(b.track.isOverlay) - Number(a.track.isOverlay));
+  const { spots } = plot;
   const summary = h('div.picked', { 'aria-live': 'polite' });
   const pointer = interaction(spots, plot, summary);
   const { unit } = tracks[0];

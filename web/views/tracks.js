@@ -1,5 +1,6 @@
 // The histories that share a benchmark's chart, and how the URL's choices turn them into lines.
 import { get } from '../api.js';
+import { thinned } from '../charts/thin.js';
 import { mergeHistories } from '../charts/timeline.js';
 import { extent } from '../collections.js';
 import { branchName, formatRatio, formatValue, hardwareName, paramTexts } from '../format.js';
@@ -11,12 +12,14 @@ import { toneOf } from '../ui/labels.js';
  * @typedef {{series: Api.Series, isOverlay: boolean, markers: Api.Marker[]} & Api.History} Track */
 /** @typedef {Track & {label: string, color: string | null, positions: number[]}} PlacedTrack */
 /** @typedef {import('../charts/history.js').Plot} Plot */
+/** @typedef {import('./point.js').Spot} Spot */
 
 /** @type {Api.Statistic[]} */
 export const STATISTICS = ['p50', 'p95', 'p99'];
 export const POINTS_AT_FIRST = 20000;
 export const MOST_POINTS = 100000;
 const DASHES = { p50: [], p95: [6, 3], p99: [2, 3] };
+const STRETCHES = 400;
 const NS_A_SECOND = 1e9;
 /** Figures further apart than this many times open on a log scale: a linear one would press the median flat. */
 const WIDEST_LINEAR = 10;
@@ -28,7 +31,7 @@ export const rowKey = ({ benchmark, params, metric, unit, testbed }) =>
 /** @param {number} id @param {string | null} branch @returns {Promise<[Api.History, {markers: Api.Marker[]}]>} */
 export const getHistory = (id, branch) =>
   Promise.all([
-    get(`series/${id}/history`, { branch, limit: param('older') ? MOST_POINTS : POINTS_AT_FIRST }),
+    get(`series/${id}/history`, { branch, limit: param('older') ? MOST_POINTS : POINTS_AT_FIRST }, 'points'),
     get(`series/${id}/markers`, { branch }),
   ]);
 
@@ -73,6 +76,7 @@ export function placeTracks(tracks) {
 export function zoomOf(tracks, count) {
   /** @param {string} name */
   const placeOf = (name) => {
+    if (!param(name)) return undefined;
     const result = Number(param(name));
     return tracks
       .map(({ points, positions }) => positions[points.findIndex((point) => point.result === result)])
@@ -83,12 +87,18 @@ export function zoomOf(tracks, count) {
   return { first: Math.min(last, placeOf('from') ?? (newest > 0 ? Math.max(0, count - newest) : 0)), last };
 }
 
-/** @param {PlacedTrack} track @param {{first: number, last: number}} zoom */
-export function visible({ points, positions }, { first, last }) {
+/** The track's points that are in view, from left to right.
+ * @param {PlacedTrack} track @param {{first: number, last: number}} zoom @returns {Spot[]} */
+function visible(track, { first, last }) {
   const byDate = param('axis') === 'date';
-  return points
-    .map((point, at) => ({ point, place: positions[at], x: byDate ? Date.parse(point.time) : positions[at] }))
-    .filter(({ place }) => place >= first && place <= last);
+  const spots = [];
+  for (let at = 0; at < track.points.length; at++) {
+    const point = track.points[at];
+    const place = track.positions[at];
+    if (place >= first && place <= last)
+      spots.push({ point, track, place, x: byDate ? Date.parse(point.time) : place });
+  }
+  return byDate ? spots.sort((a, b) => a.x - b.x) : spots;
 }
 
 /** The percentiles that the tracks have, and those of them that are switched on. @param {Track[]} tracks */
@@ -121,14 +131,15 @@ export const lookOf = (track, statistic) => ({
   dash: track.color ? DASHES[statistic] : [],
 });
 
-/** @param {PlacedTrack} track @param {ReturnType<typeof visible>} shown @param {Api.Statistic} statistic
+/** @param {PlacedTrack} track @param {Spot[]} shown @param {Api.Statistic} statistic
  * @returns {import('../charts/history.js').Line} */
 function lineOf(track, shown, statistic) {
   const { convert, isInverse } = readingOf(track.unit);
   /** @type {['p50_low' | 'p95_low' | 'p99_low', 'p50_high' | 'p95_high' | 'p99_high']} */
   const bounds = [`${statistic}_low`, `${statistic}_high`];
   const [low, high] = isInverse ? bounds.reverse() : bounds;
-  const dots = shown.map(({ point, x }) => ({
+  const drawn = thinned(shown, STRETCHES, ({ point }) => convert(point[statistic], point.frames));
+  const dots = drawn.map(({ point, x }) => ({
     x,
     point,
     y: convert(point[statistic], point.frames),
@@ -136,11 +147,11 @@ function lineOf(track, shown, statistic) {
     high: convert(point[high], point.frames),
   }));
   const label = track.color && track.label ? `${statistic} · ${track.label}` : statistic;
-  return { label, statistic, ...lookOf(track, statistic), dots: dots.sort((a, b) => a.x - b.x) };
+  return { label, statistic, ...lookOf(track, statistic), dots };
 }
 
 /** The track's markers, and the seam where it takes over from another.
- * @param {PlacedTrack} track @param {ReturnType<typeof visible>} shown @param {Api.Change[]} changes
+ * @param {PlacedTrack} track @param {Spot[]} shown @param {Api.Change[]} changes
  * @returns {import('../charts/history.js').Flag[]} */
 function flagsOf(track, shown, changes) {
   const markers = [...track.markers];
@@ -148,7 +159,8 @@ function flagsOf(track, shown, changes) {
   if (!track.color && track.positions[0] > 0 && !markers.some(({ result }) => result === start)) {
     markers.push({ result: start, kind: 'new series', text: `From here on: ${track.label}`, change: null });
   }
-  const spots = new Map(markers.length ? shown.map((spot) => [spot.point.result, spot]) : []);
+  const marked = new Set(markers.map(({ result }) => result));
+  const spots = new Map(shown.filter(({ point }) => marked.has(point.result)).map((spot) => [spot.point.result, spot]));
   return markers.flatMap(({ result, kind, text, change: id }) => {
     const spot = spots.get(result);
     const change = changes.find((each) => each.id === id);
@@ -184,6 +196,10 @@ export function plotOf(tracks, places, changes, budget) {
     places,
     unit,
     lines,
+    spots:
+      shown.length > 1
+        ? shown.flat().sort((a, b) => a.x - b.x || Number(b.track.isOverlay) - Number(a.track.isOverlay))
+        : shown[0],
     flags: [...new Map(flags.map((flag) => [`${flag.x} ${flag.text}`, flag])).values()].sort((a, b) => a.x - b.x),
     budget: deadline
       ? { value: deadline, label: `p${budget.percentile} budget: ${formatValue(deadline, unit)}` }
