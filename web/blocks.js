@@ -7,8 +7,9 @@ export function objectsOf(blocks) {
   const objects = [];
   for (const { count, same, columns } of blocks) {
     const start = objects.length;
-    /** Every object is a copy of this one, and so has its shape from the start. @type {Record<string, unknown>} */
-    const pattern = Object.fromEntries([...Object.entries(same), ...Object.keys(columns).map((key) => [key, null])]);
+    // Every object is a copy of this one. Browsers copy an object fastest when JSON.parse made it.
+    const blanks = Object.fromEntries(Object.keys(columns).map((key) => [key, null]));
+    const pattern = JSON.parse(JSON.stringify({ ...same, ...blanks }));
     for (let at = 0; at < count; at++) objects.push({ ...pattern });
     for (const [key, values] of Object.entries(columns)) {
       for (let at = 0; at < count; at++) objects[start + at][key] = values[at];

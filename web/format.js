@@ -69,16 +69,14 @@ export const formatCount = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, 
 /** @param {number} count @param {string} one @param {string} [many] */
 export const counted = (count, one, many = `${one}s`) => `${formatCount(count)} ${count === 1 ? one : many}`;
 
-/** By their options: making one takes as long as using it many times. @type {Map<string, Intl.DateTimeFormat>} */
-const timeFormats = new Map();
-
-/** @param {string | number} time @param {Intl.DateTimeFormatOptions} [options] */
-export function formatTime(time, options = { dateStyle: 'medium', timeStyle: 'short' }) {
-  const key = JSON.stringify(options);
-  const format = timeFormats.get(key) ?? new Intl.DateTimeFormat(undefined, options);
-  timeFormats.set(key, format);
-  return format.format(new Date(time));
+/** "2027-01-02 14:05", in the browser's time zone. Intl would cost a page 20 ms. @param {string} time */
+export function formatTime(time) {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60e3).toISOString().slice(0, 16).replace('T', ' ');
 }
+
+/** Some parts of a time, for an axis. @param {string | number} time @param {Intl.DateTimeFormatOptions} parts */
+export const formatTick = (time, parts) => new Date(time).toLocaleString(undefined, parts);
 
 /** @type {[string, number][]} */
 const AGES = [
@@ -106,7 +104,7 @@ export const shortCommit = (commit) => (/^[0-9a-f]{12,}$/i.test(commit) ? commit
 export const placeName = ({ commit, time }, sharedCommit) =>
   commit && commit !== sharedCommit
     ? shortCommit(commit)
-    : formatTime(time, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit', second: '2-digit' });
+    : formatTick(time, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit', second: '2-digit' });
 
 /** Any JSON value as a line of text. @param {unknown} value */
 export function plainText(value) {

@@ -2,7 +2,6 @@
 import { ApiError, apiUrl, forgetReplies, get, request } from './api.js';
 import { context } from './context.js';
 import { fill, h } from './dom.js';
-import { formatTime } from './format.js';
 import { runEffects, undoEffects } from './lifetime.js';
 import { pagePath, projectName, redraw, startRouter } from './router.js';
 import { startTheme } from './theme.js';
@@ -148,7 +147,6 @@ function keepPolling() {
 
 startTheme(redraw);
 startRouter(drawPage).finally(keepPolling);
-formatTime(0); // the first loads the locale's data, which is best done while the server is being asked
 addEventListener('analysis-behind', () =>
   toast('The server cannot write, so this may lack the last runs. Its disk may be full.'),
 );

@@ -1,9 +1,22 @@
 // Times pages in Chromium for tests/bench/bench_pages.py, and prints each figure's timings in ms as JSON.
+import { cpus } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { openPage, startBrowser } from './browser.mjs';
 import { longHistory, wideProject } from './data.mjs';
 import { startServer } from './server.mjs';
 
-const TRIES = 5;
+const TRIES = 9;
+const QUIET = { ms: 200, mostBusyMs: 20, mostLooks: 15 };
+
+/** A new profile opens a window, whose toolbar keeps a core busy for up to a second. That is no part of a page. */
+async function windowHasOpened() {
+  const busyMs = () => cpus().reduce((sum, { times }) => sum + times.user + times.sys, 0);
+  for (let look = 0; look < QUIET.mostLooks; look++) {
+    const before = busyMs();
+    await sleep(QUIET.ms);
+    if (busyMs() - before <= QUIET.mostBusyMs) return;
+  }
+}
 
 /** In the page: notes when the frame that holds `selector` has been painted. */
 function watchFor(selector) {
@@ -22,7 +35,7 @@ async function load(project, path, selector) {
   await server.call('PATCH', `projects/${project}`, { tracked_branches: [] });
   const page = await openPage(browser, server);
   await page.addInitScript(watchFor, selector);
-  await page.waitForTimeout(500); // lets the new tab's processes start
+  await windowHasOpened();
   await page.goto(`/projects/${project}${path}`, { waitUntil: 'commit' });
   return { page, ms: await page.evaluate(() => window.usableAt) };
 }

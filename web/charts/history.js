@@ -1,6 +1,6 @@
 // Draws percentiles over commits or dates, with their intervals, doubts, markers and the budget.
 import { extent } from '../collections.js';
-import { counted, formatRange, formatTime, formatValue, placeName, shortened } from '../format.js';
+import { counted, formatRange, formatTick, formatTime, formatValue, placeName, shortened } from '../format.js';
 import { color, faded } from '../theme.js';
 import { TRUST_LOOKS, trustOf } from '../ui/labels.js';
 import { caption, inPlot, mark, rule, upright } from './paint.js';
@@ -66,7 +66,7 @@ function dateTicks({ min, max, chart }) {
   let options = step ? { month: 'short', day: 'numeric' } : { month: 'short', year: 'numeric' };
   if (step && step < DAY)
     options = step < MINUTE ? { timeStyle: 'medium' } : { ...options, hour: 'numeric', minute: '2-digit' };
-  return values.map((value) => ({ value, text: formatTime(value, options) }));
+  return values.map((value) => ({ value, text: formatTick(value, options) }));
 }
 
 /** @param {Plot} plot */
