@@ -129,13 +129,12 @@ static bool get_history(Request *request, GError **error)
         !query_number(request, "percentile", 0, 100, &percentile, error))
         return false;
     Db *db = request->db;
-    Rows *asked = branch_ask(db, request->project_id, query_branch(request));
+    g_autoptr(Rows) branch = branch_ask(db, request->project_id, query_branch(request));
     g_autoptr(Series) series = series_load(db, request->project_id, request->id);
-    int64_t branch = rows_to_int(asked);
     if (!series)
         return not_found(request, "series", error);
 
-    Track track = {request->project_id, series->id, branch};
+    Track track = {request->project_id, series->id, rows_scalar(branch)};
     Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
     g_autoptr(Points) points = points_before(db, track, end, (size_t)page.limit + 1);
     points_add_runs(db, request->project_id, points);

@@ -9,7 +9,8 @@ Rows *branch_ask(Db *db, int64_t project, const char *name)
 
 int64_t branch_find(Db *db, int64_t project, const char *name)
 {
-    return rows_to_int(branch_ask(db, project, name));
+    g_autoptr(Rows) rows = branch_ask(db, project, name);
+    return rows_scalar(rows);
 }
 
 char *branch_name(Db *db, int64_t project, int64_t id)
@@ -18,17 +19,14 @@ char *branch_name(Db *db, int64_t project, int64_t id)
     return rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
 }
 
-Rows *branch_touch(Db *db, int64_t project, const char *name, int64_t time)
+int64_t branch_touch(Db *db, int64_t project, int64_t id, const char *name, int64_t time)
 {
-    return db_query(db,
-                    "UPDATE branches SET last_run = CASE WHEN last_run > ?3 THEN last_run ELSE ?3 END "
-                    "WHERE project_id = ?1 AND name = ?2 RETURNING id",
-                    project, name, time);
-}
-
-int64_t branch_create(Db *db, int64_t project, const char *name, int64_t time)
-{
-    int64_t id = project_take_ids(db, project, 1);
+    if (id) {
+        db_exec(db, "UPDATE branches SET last_run = ?3 WHERE project_id = ?1 AND name = ?2 AND last_run < ?3", project,
+                name, time);
+        return id;
+    }
+    id = project_take_ids(db, project, 1);
     db_exec(db, "INSERT INTO branches (project_id, name, id, last_run) VALUES (?1, ?2, ?3, ?4)", project, name, id,
             time);
     return id;

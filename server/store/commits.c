@@ -109,9 +109,8 @@ static GPtrArray *line_of(const Git *git)
 struct Lineage {
     const Git *git;
     GPtrArray *line;
-    char *list;          /* the line as JSON */
-    Rows *known;         /* those of the line that are stored */
-    Rows *above, *below; /* its nearest measured ancestor and descendant */
+    char *list;  /* the line as JSON */
+    Rows *known; /* those of the line that are stored */
 };
 
 Lineage *lineage_ask(Db *db, int64_t project, const Git *git)
@@ -121,7 +120,7 @@ Lineage *lineage_ask(Db *db, int64_t project, const Git *git)
     json_strings(&out, NULL, (char **)lineage.line->pdata);
     lineage.list = json_finish(&out);
     lineage.known = db_query(db,
-                             "SELECT j.key, c.parent FROM json_each(?2) j CROSS JOIN commits c "
+                             "SELECT j.key, c.parent, c.position FROM json_each(?2) j CROSS JOIN commits c "
                              "WHERE c.project_id = ?1 AND c.hash = j.value",
                              project, lineage.list);
     return g_memdup2(&lineage, sizeof lineage);
@@ -130,33 +129,47 @@ Lineage *lineage_ask(Db *db, int64_t project, const Git *git)
 void lineage_free(Lineage *lineage)
 {
     rows_free(lineage->known);
-    rows_free(lineage->above);
-    rows_free(lineage->below);
     g_ptr_array_unref(lineage->line);
     g_free(lineage->list);
     g_free(lineage);
 }
 
-typedef enum { UNKNOWN, WITHOUT_PARENT, LINKED } Knowledge;
+/* What is stored of a commit. */
+typedef struct {
+    bool exists, has_parent, is_measured;
+    int64_t position;
+} Stored;
 
-/* Stores the links that are new, and restores the order where one of them joins commits that were known apart. */
-static void link_line(Db *db, int64_t project, const Lineage *lineage)
+static Stored *read_stored(Rows *rows, size_t count)
 {
-    char *const *line = (char **)lineage->line->pdata;
-    size_t count = lineage->line->len - 1;
-    g_autofree Knowledge *known = g_new0(Knowledge, count);
-    Rows *rows = lineage->known;
+    Stored *stored = g_new0(Stored, count);
     while (rows_next(rows))
-        known[rows_int(rows, 0)] = rows_is_null(rows, 1) ? WITHOUT_PARENT : LINKED;
+        stored[rows_int(rows, 0)] = (Stored){true, !rows_is_null(rows, 1), !rows_is_null(rows, 2), rows_int(rows, 2)};
+    return stored;
+}
 
+/* Adds the commits of the line that are new. The first gets `position`, which may be NULL. */
+static void add_commits(Db *db, int64_t project, char *const *line, const Stored *stored, DbValue position)
+{
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(DbValue));
-    for (size_t i = 0; i < count; i++)
-        if (known[i] == UNKNOWN)
-            g_array_append_vals(added, (DbValue[]){DB_ROW(project, line[i], line[i + 1])}, 3);
-    db_insert_rows(db, "commits (project_id, hash, parent)", 3, (DbValue *)(void *)added->data, added->len / 3);
+    for (size_t i = 0; line[i]; i++)
+        if (!stored[i].exists)
+            g_array_append_vals(added,
+                                (DbValue[]){DB_ROW(project, i ? db_optional(0) : position, line[i], line[i + 1])}, 4);
+    db_insert_rows(db, "commits (project_id, position, hash, parent)", 4, (DbValue *)(void *)added->data,
+                   added->len / 4);
+}
 
-    for (size_t i = count - 1; i-- > 0;) {
-        if (known[i] != WITHOUT_PARENT)
+static bool gains_parent(char *const *line, const Stored *stored, size_t i)
+{
+    return stored[i].exists && !stored[i].has_parent && line[i + 1];
+}
+
+/* Links the commits that were stored with no parent, and restores the order where that joins two that were apart. */
+static void add_parents(Db *db, int64_t project, char *const *line, const Stored *stored, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        if (!gains_parent(line, stored, i))
             continue;
         db_exec(db, "UPDATE commits SET parent = ?3 WHERE project_id = ?1 AND hash = ?2", project, line[i],
                 line[i + 1]);
@@ -167,11 +180,17 @@ static void link_line(Db *db, int64_t project, const Lineage *lineage)
     }
 }
 
-void lineage_store(Db *db, int64_t project, Lineage *lineage)
+/* The nearest measured commit where the line alone settles it, as it mostly does: the first that is stored is measured,
+ * and no link can move it. The commits before it are new, and so have no other descendants. */
+static Bound plain_ancestor(char *const *line, const Stored *stored)
 {
-    link_line(db, project, lineage);
-    lineage->above = ask_nearest_ancestor(db, project, lineage->git->commit);
-    lineage->below = ask_lowest_descendant(db, project, lineage->git->commit);
+    size_t first = 0;
+    while (line[first] && !stored[first].exists)
+        first++;
+    bool is_plain = line[first] && stored[first].is_measured;
+    for (size_t i = first; is_plain && line[i]; i++)
+        is_plain = !gains_parent(line, stored, i);
+    return is_plain ? (Bound){true, stored[first].position, (int64_t)first} : (Bound){0};
 }
 
 /* `wanted`, if that leaves room for the unmeasured commits on both sides. Else the room is shared out among them, so
@@ -187,18 +206,37 @@ static int64_t fit_between(int64_t wanted, Bound low, Bound high)
     return low.position + (share > 0 ? share : STEP) * low.distance;
 }
 
-int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time)
+/* Places a commit that is stored, with its links. */
+static int64_t place_among_relatives(Db *db, int64_t project, const char *hash, int64_t wanted)
 {
-    const Git *git = lineage->git;
-    Bound low = bound_of(lineage->above);
+    g_autoptr(Rows) ancestor = ask_nearest_ancestor(db, project, hash);
+    g_autoptr(Rows) descendant = ask_lowest_descendant(db, project, hash);
+    Bound low = bound_of(ancestor);
     if (low.exists && !low.distance)
         return low.position;
-    Bound high = bound_of(lineage->below);
-    int64_t position = fit_between(POSITION_OF_TIME(git->time ? git->time : time), low, high);
-    set_position(db, project, git->commit, position);
+    Bound high = bound_of(descendant);
+    int64_t position = fit_between(wanted, low, high);
+    set_position(db, project, hash, position);
     if (high.exists && high.position <= position)
-        push_descendants(db, project, git->commit, position);
+        push_descendants(db, project, hash, position);
     return position;
+}
+
+int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time)
+{
+    char *const *line = (char **)lineage->line->pdata;
+    size_t count = lineage->line->len - 1;
+    g_autofree Stored *stored = read_stored(lineage->known, count);
+    int64_t wanted = POSITION_OF_TIME(lineage->git->time ? lineage->git->time : time);
+    Bound low = plain_ancestor(line, stored);
+    if (low.exists) {
+        int64_t position = low.distance ? fit_between(wanted, low, (Bound){0}) : low.position;
+        add_commits(db, project, line, stored, db_int_value(position));
+        return position;
+    }
+    add_commits(db, project, line, stored, db_optional(0));
+    add_parents(db, project, line, stored, count);
+    return place_among_relatives(db, project, line[0], wanted);
 }
 
 GStrv commit_ancestors(Db *db, int64_t project, const char *hash, int64_t limit)

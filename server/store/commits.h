@@ -16,9 +16,7 @@ Lineage *lineage_ask(Db *db, int64_t project, const Git *git);
 void lineage_free(Lineage *lineage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lineage, lineage_free)
 
-/* Records the ancestry, and asks for what commit_place needs. */
-void lineage_store(Db *db, int64_t project, Lineage *lineage);
-/* Records the commit of a stored lineage as measured, and returns its position. `time` stands in for a commit time that
+/* Records the commit as measured, with its ancestors, and returns its position. `time` stands in for a commit time that
  * is not given. */
 int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time);
 

@@ -50,7 +50,8 @@ int64_t db_change_values(Db *db, const char *sql, const DbValue *values, size_t 
 
 int64_t db_scalar_values(Db *db, const char *sql, const DbValue *values, size_t count)
 {
-    return rows_to_int(db_query_values(db, sql, values, count));
+    g_autoptr(Rows) rows = db_query_values(db, sql, values, count);
+    return rows_scalar(rows);
 }
 
 void db_insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
@@ -110,11 +111,9 @@ void rows_free(Rows *rows)
         rows->db->driver->finish(rows);
 }
 
-int64_t rows_to_int(Rows *rows)
+int64_t rows_scalar(Rows *rows)
 {
-    int64_t value = rows_next(rows) ? rows_int(rows, 0) : 0;
-    rows_free(rows);
-    return value;
+    return rows_next(rows) ? rows_int(rows, 0) : 0;
 }
 
 GArray *rows_to_ids(Rows *rows)

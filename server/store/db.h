@@ -120,8 +120,8 @@ bool rows_is_null(Rows *rows, int column);
 void rows_free(Rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 
-/* Reads the first row as db_scalar does, and frees the rows. */
-int64_t rows_to_int(Rows *rows);
+/* Reads the first row as db_scalar does. */
+int64_t rows_scalar(Rows *rows);
 /* Reads the first column of every row as int64_t, and frees the rows. */
 GArray *rows_to_ids(Rows *rows);
 #define IDS(array) ((int64_t *)(void *)(array)->data)

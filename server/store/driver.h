@@ -24,7 +24,8 @@ struct Db {
 
     /* The id counter of the project that this transaction locked last. See store/projects.c. */
     struct Counter {
-        int64_t project, last, stored;
+        int64_t project;
+        int64_t last, stored; /* the last id taken, and the counter in the project's row */
     } counter;
 
     /* What is remembered between transactions. A rollback or a new connection empties the caches. */

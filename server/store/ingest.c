@@ -1,5 +1,5 @@
-/* Storing a run: whole or not at all. It takes three round trips, and what is left of summarising and packing is done
- * while the database works on each. */
+/* Storing a run: whole or not at all. It mostly takes two round trips, and what is left of summarising and packing is
+ * done while the database works on each. */
 #include "store/ingest.h"
 #include "core/wire/document.h"
 #include "core/wire/fields.h"
@@ -20,8 +20,7 @@ struct Ingest {
     char *header;
     int64_t surroundings;
 
-    guint summarised; /* results, which are in the next two */
-    PackedDigests digests;
+    PackedDigests digests; /* this and the next are set by summarise */
     double *medians;
     GArray *chunks;      /* of ChunkWriter; this and the next are set by pack */
     uint8_t content[16]; /* a hash of all of the run, where it has a key */
@@ -36,12 +35,13 @@ static void chunk_writer_clear(void *chunk)
     g_byte_array_unref(((ChunkWriter *)chunk)->data);
 }
 
-/* Goes on until `count` results are summarised. */
-static void summarise(Ingest *ingest, guint count)
+static void summarise(Ingest *ingest)
 {
     const GPtrArray *results = ingest->run->results;
-    for (; ingest->summarised < count; ingest->summarised++) {
-        guint i = ingest->summarised;
+    if (ingest->medians)
+        return;
+    ingest->medians = g_new(double, results->len);
+    for (guint i = 0; i < results->len; i++) {
         Digest digest = digest_of(results->pdata[i]);
         packed_digests_add(&ingest->digests, &digest);
         ingest->medians[i] = digest.summary.p50.value;
@@ -75,7 +75,7 @@ static void pack(Ingest *ingest)
 {
     if (ingest->chunks->len)
         return;
-    summarise(ingest, ingest->run->results->len);
+    summarise(ingest);
     ChunkWriter *chunk = NULL;
     for (guint i = 0; i < ingest->run->results->len; i++) {
         if (!chunk || chunk->data->len >= CHUNK_BYTES) {
@@ -104,7 +104,6 @@ Ingest *ingest_prepare(const Run *run, bool has_time_to_spare)
                                : run->first_sent ? run->first_sent
                                                  : time_now(),
                        .chunks = g_array_new(false, false, sizeof(ChunkWriter)),
-                       .medians = g_new(double, run->results->len),
                        .series = g_new0(int64_t, run->results->len)};
     g_array_set_clear_func(ingest->chunks, chunk_writer_clear);
 
@@ -188,23 +187,15 @@ static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
     }
 }
 
-static int64_t insert_run(Db *db, const Project *project, Lineage *lineage, Ingest *ingest)
+static int64_t insert_run(Db *db, const Project *project, int64_t branch, const Lineage *lineage, Ingest *ingest)
 {
     const Run *run = ingest->run;
     bool in_commit_order = lineage && !g_str_equal(ingest->branch, LOCAL_BRANCH);
     RunPlace place = {.project = project->id, .time = ingest->time};
-    Rows *branch = branch_touch(db, project->id, ingest->branch, ingest->time);
-    if (in_commit_order)
-        lineage_store(db, project->id, lineage);
-    db_send(db);
-
-    summarise(ingest, run->results->len);
-    series_resolve(db, project, run, ingest->series);
+    place.branch = branch_touch(db, project->id, branch, ingest->branch, ingest->time);
     place.position =
         in_commit_order ? commit_place(db, project->id, lineage, ingest->time) : POSITION_OF_TIME(ingest->time);
-    place.branch = rows_to_int(branch);
-    if (!place.branch)
-        place.branch = branch_create(db, project->id, ingest->branch, ingest->time);
+    series_resolve(db, project, run, ingest->series);
     place.id = project_take_ids(db, project->id, 1 + run->results->len);
 
     db_exec(db,
@@ -236,11 +227,13 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
     ingest->receipt = (Receipt){0};
     g_clear_pointer(&ingest->branch, g_free);
     const Git *git = &ingest->run->git;
-    Rows *lock = project_ask_lock(db, project_id);
+    Rows *lock = project_ask_lock(db, project_id, 1 + ingest->run->results->len);
     g_autoptr(Rows) repeat = ask_repeat(db, project_id, ingest->run->key);
     g_autoptr(Lineage) lineage = git->commit ? lineage_ask(db, project_id, git) : NULL;
+    const char *likely_name = branch ? branch : git->branch;
+    g_autoptr(Rows) likely_branch = likely_name ? branch_ask(db, project_id, likely_name) : NULL;
     db_send(db);
-    summarise(ingest, ingest->run->results->len / 2);
+    summarise(ingest);
     g_autoptr(Project) project = project_locked(db, lock);
     if (!project || !find_repeat(db, project_id, repeat, ingest, error))
         return NULL;
@@ -250,7 +243,9 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
     adopt_default_branch(db, project, git);
     ingest->branch =
         branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
-    ingest->receipt =
-        (Receipt){.id = insert_run(db, project, lineage, ingest), .branch = ingest->branch, .series = ingest->series};
+    int64_t branch_id = g_strcmp0(ingest->branch, likely_name) == 0 ? rows_scalar(likely_branch)
+                                                                    : branch_find(db, project_id, ingest->branch);
+    int64_t id = insert_run(db, project, branch_id, lineage, ingest);
+    ingest->receipt = (Receipt){.id = id, .branch = ingest->branch, .series = ingest->series};
     return &ingest->receipt;
 }

@@ -84,46 +84,50 @@ int64_t project_create(Db *db, const char *name)
 void project_store_counter(Db *db)
 {
     struct Counter *counter = &db->counter;
-    if (counter->last != counter->stored)
-        db_exec(db, "UPDATE projects SET last_id = ?2 WHERE id = ?1", counter->project, counter->last);
+    if (counter->last <= counter->stored)
+        return;
+    db_exec(db, "UPDATE projects SET last_id = ?2 WHERE id = ?1", counter->project, counter->last);
     counter->stored = counter->last;
 }
 
-static Rows *ask_lock(Db *db, int64_t id, int64_t revisions)
+static Rows *ask_lock(Db *db, int64_t id, int64_t revisions, int64_t ids)
 {
-    return db_query(db, "UPDATE projects SET revision = revision + ?2 WHERE id = ?1 RETURNING " COLUMNS ", last_id", id,
-                    revisions);
+    if (db->counter.project != id)
+        project_store_counter(db);
+    return db_query(db,
+                    "UPDATE projects SET revision = revision + ?2, last_id = last_id + ?3 WHERE id = ?1 "
+                    "RETURNING " COLUMNS ", last_id - ?3, last_id",
+                    id, revisions, ids);
 }
 
-Rows *project_ask_lock(Db *db, int64_t id)
+Rows *project_ask_lock(Db *db, int64_t id, int64_t ids)
 {
-    return ask_lock(db, id, 1);
+    return ask_lock(db, id, 1, ids);
 }
 
-/* While the lock is held nobody else can take an id, so they are counted in memory, and the counter is stored once. */
+/* While the lock is held nobody else can take an id, so they are counted in memory. */
 Project *project_locked(Db *db, Rows *answer)
 {
     g_autoptr(Rows) rows = answer;
     Project *project = project_next(rows);
     if (!project) {
         db_set_error(db, ERROR_NOT_FOUND, "project: there is no such project");
-    } else if (db->counter.project != project->id) {
-        int64_t last = rows_int(rows, COLUMN_COUNT);
-        g_clear_pointer(&rows, rows_free);
-        project_store_counter(db);
-        db->counter = (struct Counter){project->id, last, last};
+        return NULL;
     }
+    if (db->counter.project != project->id)
+        db->counter = (struct Counter){.project = project->id, .last = rows_int(rows, COLUMN_COUNT)};
+    db->counter.stored = rows_int(rows, COLUMN_COUNT + 1);
     return project;
 }
 
 Project *project_lock(Db *db, int64_t id)
 {
-    return project_locked(db, project_ask_lock(db, id));
+    return project_locked(db, project_ask_lock(db, id, 0));
 }
 
 Project *project_lock_quietly(Db *db, int64_t id)
 {
-    return project_locked(db, ask_lock(db, id, 0));
+    return project_locked(db, ask_lock(db, id, 0, 0));
 }
 
 void project_save(Db *db, const Project *project)

@@ -33,8 +33,9 @@ int64_t project_create(Db *db, const char *name);
 Project *project_lock(Db *db, int64_t id);
 /* The same for writes of what is only derived from the project's data, which leave the revision alone. */
 Project *project_lock_quietly(Db *db, int64_t id);
-/* project_lock in two steps. What is asked between them is answered under the lock. The second frees the rows. */
-Rows *project_ask_lock(Db *db, int64_t id);
+/* project_lock in two steps. What is asked between them is answered under the lock. The second frees the rows.
+ * Saying how many `ids` will be taken saves a statement; those that are not taken are lost. */
+Rows *project_ask_lock(Db *db, int64_t id, int64_t ids);
 Project *project_locked(Db *db, Rows *answer);
 
 void project_save(Db *db, const Project *project);
