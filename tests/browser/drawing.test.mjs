@@ -1,9 +1,10 @@
 // The arithmetic of drawing, which needs no browser: digits, thinning, and merging histories.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { objectsOf } from '../../web/blocks.js';
 import { thinned } from '../../web/charts/thin.js';
 import { mergeHistories } from '../../web/charts/timeline.js';
-import { formatRatio, formatValue } from '../../web/format.js';
+import { formatRatio, formatTime, formatValue } from '../../web/format.js';
 import { seeded } from './data.mjs';
 
 test('figures have three digits and the unit that fits', () => {
@@ -23,6 +24,24 @@ test('figures have three digits and the unit that fits', () => {
   ];
   for (const [value, unit, text] of cases) assert.equal(formatValue(value, unit).replace('\u00a0', ' '), text);
   assert.deepEqual([1.042, 0.75, 1.0001, 3.14, 0.001].map(formatRatio), ['+4.2%', '−25%', '0.0%', '3.1×', '−99.9%']);
+});
+
+test('times are local, on both sides of a change of the clocks', () => {
+  process.env.TZ = 'America/St_Johns';
+  const times = ['2027-01-01T02:05:59Z', '2027-07-01T14:00:00.250Z'];
+  assert.deepEqual(times.map(formatTime), ['2026-12-31 22:35', '2027-07-01 11:30']);
+});
+
+test('blocks of columns become objects, in order', () => {
+  const blocks = [
+    { count: 2, same: { unit: 'ns' }, columns: { p50: [1.5, null], tags: [[], ['a']] } },
+    { count: 1, same: { unit: 'ms', p50: 3, tags: [] }, columns: {} },
+  ];
+  assert.deepEqual(objectsOf(blocks), [
+    { unit: 'ns', p50: 1.5, tags: [] },
+    { unit: 'ns', p50: null, tags: ['a'] },
+    { unit: 'ms', p50: 3, tags: [] },
+  ]);
 });
 
 test('thinning keeps every lone spike, dip and gap, in order', () => {

@@ -1,6 +1,11 @@
 """tailmark ab: paired comparison. Its error rates are measured by tests/bench/bench_runner.py."""
 
+import contextlib
 import json
+import os
+import shlex
+import statistics
+import subprocess
 
 from support.workloads import lines_in, python_suite, write
 
@@ -23,6 +28,32 @@ def test_verdicts(tailmark):
 def test_enough_pairs_compare_the_tail(tailmark):
     [result] = json.loads(tailmark("ab", "--json", "--repeats", 100, "true", "true", status=None).stdout)["results"]
     assert [statistic["name"] for statistic in result["statistics"]] == ["p50", "p95"]
+
+
+@contextlib.contextmanager
+def crowded_cpu(rivals):
+    """Confines what is started inside to one CPU, for which busy loops compete."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    loops = [subprocess.Popen(["sh", "-c", "while kill -0 $PPID; do :; done"], start_new_session=True)
+             for _ in range(rivals)]  # the kernel may share a CPU out among sessions first
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+
+
+def test_a_pair_leaves_out_waiting_for_a_cpu_and_no_other_wait(tailmark):
+    work = "awk 'BEGIN { for (i = 0; i < 600000; i++) sum += i }'"
+    flags = ("--warmup", 0, "--repeats", 3)
+    with crowded_cpu(7):
+        [alone] = json.loads(tailmark("run", *flags, "--output", "-", "--", *shlex.split(work)).stdout)["results"]
+        [paired] = json.loads(tailmark("ab", "--json", *flags, work, "sleep 0.05", status=None).stdout)["results"]
+    assert paired["statistics"][0]["a"] < statistics.median(alone["samples"]) / 2
+    assert paired["statistics"][0]["b"] > 45e6
 
 
 def test_errors_name_the_command(tailmark):
