@@ -72,11 +72,11 @@ export const counted = (count, one, many = `${one}s`) => `${formatCount(count)} 
 /** "2027-01-02 14:05", in the browser's time zone. Intl would cost a page 20 ms. @param {string} time */
 export function formatTime(time) {
   const date = new Date(time);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60e3).toISOString().slice(0, 16).replace('T', ' ');
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60e3).toISOString().slice(0, -8).replace('T', ' ');
 }
 
 /** Some parts of a time, for an axis. @param {string | number} time @param {Intl.DateTimeFormatOptions} parts */
-export const formatTick = (time, parts) => new Date(time).toLocaleString(undefined, parts);
+export const formatTick = (time, parts) => new Date(time).toLocaleString(undefined, { ...parts, hourCycle: 'h23' });
 
 /** @type {[string, number][]} */
 const AGES = [

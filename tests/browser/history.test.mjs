@@ -66,6 +66,38 @@ await withServer([], async (server, test) => {
     await page.waitForURL(`**/results/${posted[1].results[0].id}`);
   });
 
+  await test('a click picks the nearest mark, be it a failure or beside an overlay that has no tail', async (page) => {
+    const [{ results }] = await server.post(
+      'picks',
+      history(3, (index) => ({
+        results: [
+          {
+            benchmark: 'b',
+            params: { k: 1 },
+            unit: 'ns',
+            ...(index === 1 ? { error: 'it broke' } : { samples: samples(10, 400) }),
+          },
+          { benchmark: 'b', params: { k: 2 }, unit: 'ms', value: 500 },
+        ],
+      })),
+    );
+    await page.visit(`/projects/picks/series/${results[0].series}?with=series:${results[1].series}`);
+    const pickedAt = async (place, height) => {
+      const position = await page.evaluate(
+        ([x, y]) => {
+          const { scales, chartArea } = window.Chart.getChart('history-chart');
+          return { x: scales.x.getPixelForValue(x), y: y ? scales.y.getPixelForValue(y) : chartArea.bottom - 4 };
+        },
+        [place, height],
+      );
+      await page.locator('#history-chart').click({ position });
+      return page.locator('.picked').textContent();
+    };
+    assert.match(await pickedAt(0, 400e6), /k=2/);
+    assert.match(await pickedAt(0, null), /k=1/);
+    assert.match(await pickedAt(1, null), /Failed.*k=1/);
+  });
+
   await test('dragging zooms the chart and its heat map, and Escape undoes it', async (page) => {
     await page.visit(pageOf('decode_frame'));
     await page

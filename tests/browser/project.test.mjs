@@ -156,6 +156,18 @@ await withServer([], async (server, test) => {
     assert.deepEqual(await names(page), firstPage);
   });
 
+  await test('a comparison does not call the head worse for a budget that both sides miss', async (page) => {
+    const slow = timed('slow', Array(500).fill(2e6), { budget: { percentile: 99, limit: 1e6 } });
+    await server.post(
+      'over',
+      history(2, () => ({ results: [slow] })),
+    );
+    await page.visit(`/projects/over/compare?base=${commitOf(0)}&head=${commitOf(1)}`);
+    await page.shows('The head misses a budget');
+    await page.shows('1 over budget');
+    assert.doesNotMatch(await page.locator('main').textContent(), /regressed|worse/i);
+  });
+
   await test('two commits are compared, with unchanged rows folded, and copied as Markdown', async (page) => {
     await page.visit('/projects/demo/compare');
     await page.getByLabel('Base').fill(commitOf(14));

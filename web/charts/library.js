@@ -1,4 +1,4 @@
-// The parts of Chart.js that the charts use. The build leaves the rest out.
+// The parts of Chart.js that the charts use. The build leaves most of the rest out.
 import {
   Chart,
   Filler,

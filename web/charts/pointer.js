@@ -8,7 +8,8 @@ const LEAST_DRAG_PIXELS = 8;
  * Positions are in the units of the chart's axes.
  * @param {object} handlers
  * @param {() => number | undefined} handlers.picked where the picked point is
- * @param {(x: number, y: number) => void} handlers.onPick
+ * @param {(x: number, distanceTo: (y: number | null) => number) => void} handlers.onPick gets the pixels from the
+ *   pointer up or down to any height; with none, to the bottom, where failures are marked
  * @param {(from: number, to: number) => void} handlers.onZoom
  * @param {Record<string, () => void>} handlers.keys by the name of the key
  * @returns {import('./setup.js').Plugin}
@@ -21,6 +22,8 @@ export function pointerPlugin({ picked, onPick, onZoom, keys }) {
   function listen(chart) {
     const { canvas } = chart;
     const valueAt = (/** @type {number} */ pixel) => chart.scales.x.getValueForPixel(pixel) ?? 0;
+    const pixelOf = (/** @type {number | null} */ y) =>
+      y == null ? chart.chartArea.bottom : chart.scales.y.getPixelForValue(y);
     /** @param {typeof drag} next */
     const setDrag = (next) => {
       drag = next;
@@ -38,7 +41,7 @@ export function pointerPlugin({ picked, onPick, onZoom, keys }) {
       if (!drag) return;
       const [left, right] = [Math.min(drag.from, offsetX), Math.max(drag.from, offsetX)];
       if (right - left >= LEAST_DRAG_PIXELS) onZoom(valueAt(left), valueAt(right));
-      else onPick(valueAt(offsetX), chart.scales.y.getValueForPixel(offsetY) ?? 0);
+      else onPick(valueAt(offsetX), (y) => Math.abs(pixelOf(y) - offsetY));
       setDrag(null);
     };
     canvas.onkeydown = (event) => {

@@ -23,14 +23,25 @@ import { banner, card, cardHead, differencesTable, nothingHere, padded, pageHead
 import { table } from '../ui/table.js';
 import { RUNS_A_PAGE } from './runs.js';
 
-/** @type {Record<string, [tone: string, sign: import('../ui/icons.js').IconName, word: string, headline: string]>} */
+/** The worst come first.
+ * @type {Record<string, [tone: string, sign: import('../ui/icons.js').IconName, word: string, headline: string]>} */
 const VERDICTS = {
   regressed: ['bad', 'cross', 'Regressed', 'The head is worse than the base'],
+  failed: ['bad', 'cross', 'Failed', 'A benchmark failed at the head'],
+  over_budget: ['bad', 'cross', 'Over budget', 'The head misses a budget'],
   improved: ['good', 'check', 'Improved', 'The head is better than the base'],
   pass: ['calm', 'dash', 'Unchanged', 'No change beyond the usual noise'],
   inconclusive: ['warn', 'question', 'Inconclusive', 'Too close to call: measure again'],
   no_baseline: ['calm', 'question', 'No baseline', 'Nothing here can be compared'],
 };
+
+/** A key of VERDICTS. A failure or a missed budget counts as a regression, though the base may be no better.
+ * @param {Api.Judged} result */
+function outcomeOf({ verdict, error, budget, statistics }) {
+  if (error) return 'failed';
+  const isSlower = statistics.some((statistic) => statistic.verdict === 'regressed');
+  return verdict === 'regressed' && budget?.verdict === 'missed' && !isSlower ? 'over_budget' : verdict;
+}
 
 const sides = () => ({ base: param('base'), head: param('head'), testbed: param('testbed') });
 
@@ -148,12 +159,14 @@ const columnsOf = (report) => [
   {
     label: 'Verdict',
     kind: 'trust',
-    cell: ({ verdict, error, budget }) => [
-      error
-        ? status('bad', 'cross', 'Failed')
-        : status(VERDICTS[verdict][0], VERDICTS[verdict][1], VERDICTS[verdict][2]),
-      budget && h('div', null, budgetLabel(budget)),
-    ],
+    cell(result) {
+      const outcome = outcomeOf(result);
+      const [tone, sign, word] = VERDICTS[outcome];
+      return [
+        outcome !== 'over_budget' && status(tone, sign, word),
+        result.budget && h('div', null, budgetLabel(result.budget)),
+      ];
+    },
   },
 ];
 
@@ -169,15 +182,16 @@ const sideText = ({ branch, commit, time, runs }) => [
 /** @param {Api.Report} report */
 function reportSections(report) {
   const { results, differences } = report;
-  const [tone, sign, , headline] = VERDICTS[report.verdict];
+  const outcomes = results.map(outcomeOf);
+  const cause = report.verdict === 'regressed' && Object.keys(VERDICTS).find((name) => outcomes.includes(name));
+  const [tone, sign, , headline] = VERDICTS[cause || report.verdict];
   /** @param {Api.Judged} result */
   const isQuiet = ({ verdict, error, budget }) => verdict === 'pass' && !error && budget?.verdict !== 'missed';
   const [unchanged, changed] = [results.filter(isQuiet), results.filter((result) => !isQuiet(result))];
   const counts = Object.entries(VERDICTS).map(([name, [, , word]]) => {
-    const count = results.filter(({ verdict, error }) => verdict === name && !error).length;
+    const count = outcomes.filter((outcome) => outcome === name).length;
     return count > 0 && `${formatCount(count)} ${word.toLowerCase()}`;
   });
-  const failed = results.filter(({ error }) => error).length;
   const copyMarkdown = async () => copy(await get('compare', { ...sides(), format: 'markdown' }));
   return [
     banner(
@@ -187,11 +201,7 @@ function reportSections(report) {
       h(
         'p',
         null,
-        joined([
-          `${formatCount(report.judged)} of ${counted(report.total, 'benchmark')} judged`,
-          ...counts,
-          failed > 0 && `${formatCount(failed)} failed`,
-        ]),
+        joined([`${formatCount(report.judged)} of ${counted(report.total, 'benchmark')} judged`, ...counts]),
       ),
       h('p.subtle', null, 'Base ', sideText(report.base), ' · Head ', sideText(report.head)),
       report.notes.map((note) => h('p.subtle', null, note)),

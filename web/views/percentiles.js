@@ -112,14 +112,17 @@ function interaction(spots, plot, summary) {
     noteState({ point: spots[picked].point.result });
     fill(summary, pointSummary(spots[picked]));
   }
-  /** The nearest across, and of those the nearest in height. @param {number} x @param {number} y */
-  function pickNearest(x, y) {
+  /** The nearest across, and of those the nearest in height.
+   * @param {number} x @param {(y: number | null) => number} distanceTo */
+  function pickNearest(x, distanceTo) {
     const across = extent(spots.map((spot) => Math.abs(spot.x - x))).low;
     const statistics = distinct(plot.lines.map(({ statistic }) => statistic));
     const { convert } = readingOf(spots[0].track.unit);
     /** @param {Spot} spot */
-    const distance = ({ point }) =>
-      extent(statistics.map((name) => Math.abs((convert(point[name], point.frames) ?? 0) - y))).low;
+    function distance({ point }) {
+      const heights = statistics.map((name) => convert(point[name], point.frames)).filter((y) => y != null);
+      return Math.min(...(heights.length ? heights : [null]).map(distanceTo));
+    }
     const [nearest] = spots.filter((spot) => Math.abs(spot.x - x) === across).sort((a, b) => distance(a) - distance(b));
     pick(spots.indexOf(nearest));
   }

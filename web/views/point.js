@@ -103,4 +103,5 @@ export const pointColumns = (withTrack) => [
     value: ({ point }) => point.tail_is_trustworthy,
   },
   { key: 'doubts', value: ({ point }) => point.doubts.join(' ') },
+  { key: 'failed', value: ({ point }) => Boolean(point.failed) },
 ];
