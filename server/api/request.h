@@ -54,7 +54,8 @@ typedef struct {
     Spool *spool; /* what reply_spool has moved out of `out` or `text` */
     bool stays_in_memory;
 
-    /* Freed once the reply has gone, so that the client does not wait for that. */
+    /* Freed once the reply has gone, so that the client does not wait for that. It must be small: a client may be
+     * slow to read, and no limit counts it by then. */
     void *leftover;
     GDestroyNotify free_leftover;
 } Request;

@@ -9,6 +9,7 @@
 
 #define DOCUMENT_ANCESTORS 200
 #define RUNS_AT_ONCE 64
+#define MOST_LEFTOVER_BYTES (256 << 10) /* of a body */
 
 typedef struct {
     const Request *request;
@@ -54,8 +55,8 @@ static Run *read_run(Exchange *exchange, GError **error)
 
 static bool post_run(Request *request, GError **error)
 {
-    Run *run = request->leftover = read_run(request->exchange, error);
-    request->free_leftover = (GDestroyNotify)run_free;
+    bool is_small = request->exchange->body_length <= MOST_LEFTOVER_BYTES;
+    g_autoptr(Run) run = read_run(request->exchange, error);
     if (!run)
         return false;
     g_autoptr(Ingest) ingest = ingest_prepare(run, store_has_time_to_spare(request->app->store));
@@ -65,6 +66,10 @@ static bool post_run(Request *request, GError **error)
     store_note_run(request->app->store);
     receipt_encode(request, post.receipt, run->results->len);
     request->status = post.receipt->repeated ? 200 : 201;
+    if (is_small) {
+        request->leftover = g_steal_pointer(&run);
+        request->free_leftover = (GDestroyNotify)run_free;
+    }
     return true;
 }
 

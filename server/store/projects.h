@@ -40,7 +40,8 @@ Project *project_locked(Db *db, Rows *answer);
 
 void project_save(Db *db, const Project *project);
 
-/* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. */
+/* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. It locks the
+ * project if this transaction has not, and so fails with ERROR_NOT_FOUND if the project is gone. */
 int64_t project_take_ids(Db *db, int64_t project, int64_t count);
 /* Records the ids that were taken. Every transaction ends with it. */
 void project_store_counter(Db *db);
