@@ -14,7 +14,7 @@ from support.server import Server
 
 RUNS, RESULTS, SAMPLES = 1000, 100, 200
 ALL_RESULTS = RUNS * RESULTS
-ROUNDS = 3  # in turn, and the median counts: whichever goes first pays for a new cluster's memory and log files
+ROUNDS = 5  # in turn, and the median counts: whichever goes first pays for a new cluster's memory and log files
 CLIENTS = 4
 INT8 = 20
 
@@ -99,8 +99,8 @@ def on_new_server(measure, cluster, bodies):
 
 
 def measure_round(cluster, bodies, text, binary):
-    return (*on_new_server(measure_tailmark, cluster, bodies), *measure_copy(cluster, text, "text"),
-            *measure_copy(cluster, binary, "binary"), on_new_server(measure_crowd, cluster, bodies))
+    return (on_new_server(measure_tailmark, cluster, bodies), measure_copy(cluster, text, "text"),
+            measure_copy(cluster, binary, "binary"), on_new_server(measure_crowd, cluster, bodies))
 
 
 def main():
@@ -115,8 +115,10 @@ def main():
     inputs = bodies, b"".join(text), b"".join(binary) + b"\xff\xff"
     with Cluster(fsync="on", shared_buffers="128MB") as cluster:
         rounds = [measure_round(cluster, *inputs) for _ in range(ROUNDS)]
-    (ingest, deferred, history, first_history, backup, log, size, chunks, points, copy, copy_size, binary_copy, _,
-     crowd) = numpy.median(rounds, axis=0)
+    medians = [numpy.median(figures, axis=0) for figures in zip(*rounds)]
+    ingest, deferred, history, first_history, backup, log, size, chunks, points = medians[0]
+    (copy, copy_size), (binary_copy, _), crowd = medians[1:]
+    ratios = [peer[0] / ours[0] for ours, peer, *_ in rounds]
 
     def rate(elapsed):
         return f"{ALL_RESULTS / elapsed:,.0f}"
@@ -127,6 +129,7 @@ def main():
     table(
         (f"{RUNS} runs of {RESULTS} x {SAMPLES} samples", "Tailmark", "bare COPY", "ratio", "goal"),
         ("results a second", rate(ingest), rate(copy), f"{copy / ingest:.2f}x", "0.5x"),
+        ("  lowest and highest round", "", "", f"{min(ratios):.2f}x to {max(ratios):.2f}x", ""),
         ("  with all deferred work", rate(ingest + deferred), "", f"{copy / (ingest + deferred):.2f}x", ""),
         (f"  from {CLIENTS} clients", rate(crowd), "", f"{copy / crowd:.2f}x", ""),
         ("  against a binary COPY", "", rate(binary_copy), f"{binary_copy / ingest:.2f}x", ""),
