@@ -52,10 +52,11 @@ export function paged(id, items, size, draw) {
   return holder;
 }
 
-/** A table's body with the rows that a screen can hold. The rest follow, unless another key has replaced it by then.
- * @template Row @param {Row[]} rows @param {(row: Row, index: number, rows: Row[]) => Child} drawRow */
-function hurriedBody(rows, drawRow) {
-  const screenful = Math.ceil(innerHeight / LOWEST_ROW_PIXELS);
+/** A table's body with the rows that `room` pixels can hold. The rest follow, unless another key has replaced it by then.
+ * @template Row @param {Row[]} rows @param {(row: Row, index: number, rows: Row[]) => Child} drawRow
+ * @param {number} room */
+function hurriedBody(rows, drawRow, room) {
+  const screenful = Math.max(1, Math.ceil(room / LOWEST_ROW_PIXELS));
   /** @param {number} from @param {number} to */
   const part = (from, to) => rows.slice(from, to).map((row, at) => drawRow(row, from + at, rows));
   const body = h('tbody', null, part(0, screenful));
@@ -67,9 +68,9 @@ function hurriedBody(rows, drawRow) {
  * @template Row @param {string} id @param {string} label @param {Column<Row>[]} allColumns @param {Row[]} rows
  * @param {object} [options] @param {number} [options.size] of a page
  * @param {(row: Row, above?: Row) => Child} [options.heading] may open a group of rows
- * @param {boolean} [options.answersKey] a key was typed, and another may follow
+ * @param {number} [options.room] while the user types, the pixels of screen that the table has
  */
-export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading, answersKey = false } = {}) {
+export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading, room } = {}) {
   const columns = allColumns.filter(({ cell }) => cell);
   /** @param {Row} row @param {number} index @param {Row[]} shown */
   const drawRow = (row, index, shown) => {
@@ -83,11 +84,11 @@ export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading, 
       ),
     ];
   };
-  let isHurried = answersKey;
+  let hurry = room;
   /** @param {Row[]} shown */
   function bodyOf(shown) {
-    const body = isHurried ? hurriedBody(shown, drawRow) : h('tbody', null, shown.map(drawRow));
-    isHurried = false; // a page that is turned to comes whole
+    const body = hurry === undefined ? h('tbody', null, shown.map(drawRow)) : hurriedBody(shown, drawRow, hurry);
+    hurry = undefined; // a page that is turned to comes whole
     return body;
   }
   return paged(id, rows, size, (shown) =>

@@ -139,14 +139,14 @@ export function benchmarksSection({ rows, branch }) {
   const list = h('div');
   const count = h('span', { role: 'status' });
 
-  /** @param {boolean} answersKey */
-  function show(answersKey) {
+  /** @param {number} [room] as table() takes it */
+  function show(room) {
     const found = matching(entries);
     fill(count, found.length < rows.length && `${formatCount(found.length)} of ${formatCount(rows.length)} match`);
     fill(
       list,
       found.length
-        ? table('benchmarks', 'Benchmarks', columnsOf(branch, testbeds.length > 1), found, { heading, answersKey })
+        ? table('benchmarks', 'Benchmarks', columnsOf(branch, testbeds.length > 1), found, { heading, room })
         : nothingHere(
             rows.length
               ? [
@@ -161,10 +161,10 @@ export function benchmarksSection({ rows, branch }) {
   /** @param {{target: HTMLInputElement}} event */
   function oninput({ target }) {
     noteState({ ...FIRST_PAGE, q: target.value });
-    show(true);
+    show(innerHeight - list.getBoundingClientRect().top);
   }
 
-  show(false);
+  show();
   return h(
     'section.card',
     { id: 'benchmarks' },

@@ -26,12 +26,13 @@ const statisticEntry = (track, name) => ({
   ...(track.color && { color: color('text') }),
 });
 
-/** @param {PlacedTrack[]} tracks @param {Spot[]} spots @param {Plot} plot @returns {LegendEntry[]} */
-function legendOf(tracks, spots, plot) {
-  const trusts = new Set(spots.map(({ point }) => trustOf(point)));
+/** It explains the marks that are drawn. @param {PlacedTrack[]} tracks @param {Plot} plot @returns {LegendEntry[]} */
+function legendOf(tracks, plot) {
+  const dots = plot.lines.flatMap((line) => line.dots);
+  const trusts = new Set(dots.map(({ point }) => trustOf(point)));
   const { offered, shown } = statisticsOf(tracks);
   const hasTail = shown.some((name) => name !== 'p50');
-  const hasBands = plot.intervals && spots.some(({ point }) => point.p50_low != null);
+  const hasBands = plot.intervals && dots.some(({ point }) => point.p50_low != null);
   return [
     ...(offered.length > 1 ? shown.map((name) => statisticEntry(tracks[0], name)) : []),
     ...tracks.map((track) => track.color && { label: track.label, color: track.color, sign: 'block' }),
@@ -176,7 +177,7 @@ export function percentilesFigure(tracks, plot, subject, overlayControls) {
       h('span.hint', null, 'Click a point or use ← → to pick it; drag or press + − to zoom.'),
     ],
     draw: (canvas) => drawHistory(canvas, plot, pointer),
-    legend: legendOf(tracks, spots, plot),
+    legend: legendOf(tracks, plot),
     columns: pointColumns(tracks.length > 1),
     rows: () => [...spots].reverse(),
     above: h(

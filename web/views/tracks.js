@@ -19,7 +19,8 @@ export const STATISTICS = ['p50', 'p95', 'p99'];
 export const POINTS_AT_FIRST = 20000;
 export const MOST_POINTS = 100000;
 const DASHES = { p50: [], p95: [6, 3], p99: [2, 3] };
-const STRETCHES = 400;
+/** A thinned line has two dots in each stretch of this width. */
+const STRETCH_PIXELS = 4;
 const NS_A_SECOND = 1e9;
 /** Figures further apart than this many times open on a log scale: a linear one would press the median flat. */
 const WIDEST_LINEAR = 10;
@@ -138,7 +139,9 @@ function lineOf(track, shown, statistic) {
   /** @type {['p50_low' | 'p95_low' | 'p99_low', 'p50_high' | 'p95_high' | 'p99_high']} */
   const bounds = [`${statistic}_low`, `${statistic}_high`];
   const [low, high] = isInverse ? bounds.reverse() : bounds;
-  const drawn = thinned(shown, STRETCHES, ({ point }) => convert(point[statistic], point.frames));
+  const drawn = thinned(shown, Math.ceil(innerWidth / STRETCH_PIXELS), ({ point }) =>
+    convert(point[statistic], point.frames),
+  );
   const dots = drawn.map(({ point, x }) => ({
     x,
     point,
