@@ -52,7 +52,7 @@ export function paged(id, items, size, draw) {
   return holder;
 }
 
-/** A table's body with the rows that `room` pixels can hold. The rest follow, unless another key has replaced it by then.
+/** A body with the rows that `room` pixels can hold. The rest follow, unless another key has replaced it by then.
  * @template Row @param {Row[]} rows @param {(row: Row, index: number, rows: Row[]) => Child} drawRow
  * @param {number} room */
 function hurriedBody(rows, drawRow, room) {
