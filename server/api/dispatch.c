@@ -158,8 +158,7 @@ static void finish(Exchange *exchange, int status, const GError *error, double s
     if (!request)
         return;
     discard_reply(request);
-    if (request->leftover)
-        request->free_leftover(request->leftover);
+    run_free(request->posted);
     project_free(request->project);
     g_free(request->project_name);
     g_free(request);

@@ -1,6 +1,7 @@
 /* What a route's handler works with. A handler holds no SQL, statistics or sockets. */
 #pragma once
 #include "app.h"
+#include "core/model/run.h"
 #include "core/wire/fields.h"
 #include "http/spool.h"
 #include "store/projects.h"
@@ -56,8 +57,7 @@ typedef struct {
 
     /* Freed once the reply has gone, so that the client does not wait for that. It must be small: a client may be
      * slow to read, and no limit counts it by then. */
-    void *leftover;
-    GDestroyNotify free_leftover;
+    Run *posted;
 } Request;
 
 struct Route {

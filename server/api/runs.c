@@ -66,10 +66,8 @@ static bool post_run(Request *request, GError **error)
     store_note_run(request->app->store);
     receipt_encode(request, post.receipt, run->results->len);
     request->status = post.receipt->repeated ? 200 : 201;
-    if (is_small) {
-        request->leftover = g_steal_pointer(&run);
-        request->free_leftover = (GDestroyNotify)run_free;
-    }
+    if (is_small)
+        request->posted = g_steal_pointer(&run);
     return true;
 }
 

@@ -3,12 +3,11 @@
 import itertools
 import struct
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
 
-from load import PROJECT, Connection, compact, median_ms, run_document, samples, seconds, table
+from load import PROJECT, Connection, compact, crowd_seconds, median_ms, run_document, samples, seconds, table
 from support.postgres import Cluster
 from support.server import Server
 
@@ -58,14 +57,8 @@ def first_read_ms(server, path):
 
 
 def measure_crowd(cluster, server, bodies):
-    def post_all(share):
-        connection = Connection(server.port)
-        for body in share:
-            connection.call("POST", f"{PROJECT}/runs", body)
-
     cluster.sql("CHECKPOINT")
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        return seconds(lambda: list(pool.map(post_all, [bodies[i::CLIENTS] for i in range(CLIENTS)])))
+    return crowd_seconds(server.port, bodies, CLIENTS)
 
 
 def measure_tailmark(cluster, server, bodies):

@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 
 import numpy
 
-from load import (PROJECT, Connection, compact, folder_bytes, median_ms, peak_megabytes, run_document, samples,
-                  scratch_server, seconds, table)
+from load import (PROJECT, Connection, compact, crowd_seconds, folder_bytes, median_ms, peak_megabytes, post_all,
+                  run_document, samples, scratch_server, seconds, table)
 
 RUNS, RESULTS, SAMPLES = 1000, 100, 200
 CLIENTS = 16
@@ -25,12 +25,6 @@ def peer_lines(number, rows):
         compact({"metric": {"__name__": "latency", "benchmark": f"case{i}"}, "values": row, "timestamps": stamps})
         for i, row in enumerate(rows)
     )
-
-
-def post_all(port, path, bodies):
-    connection = Connection(port)
-    for body in bodies:
-        connection.call("POST", path, body)
 
 
 def history_path(connection):
@@ -89,9 +83,8 @@ def measure_peer(bodies):
 
 
 def measure_crowd(bodies):
-    with scratch_server() as server, ThreadPoolExecutor(CLIENTS) as pool:
-        shares = [bodies[i::CLIENTS] for i in range(CLIENTS)]
-        return seconds(lambda: list(pool.map(lambda share: post_all(server.port, f"{PROJECT}/runs", share), shares)))
+    with scratch_server() as server:
+        return crowd_seconds(server.port, bodies, CLIENTS)
 
 
 def measure_history_under_ingest(bodies):

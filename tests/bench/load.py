@@ -8,6 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -80,6 +81,19 @@ def seconds(action):
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def post_all(port, path, bodies):
+    connection = Connection(port)
+    for body in bodies:
+        connection.call("POST", path, body)
+
+
+def crowd_seconds(port, bodies, clients):
+    """How long several clients take to post the runs between them."""
+    shares = [bodies[i::clients] for i in range(clients)]
+    with ThreadPoolExecutor(clients) as pool:
+        return seconds(lambda: list(pool.map(lambda share: post_all(port, f"{PROJECT}/runs", share), shares)))
 
 
 def median_ms(action, repeats):

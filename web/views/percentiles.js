@@ -98,10 +98,10 @@ function zoomButtons(tracks, { places, first, last }) {
   );
 }
 
-/** Picking and zooming, by pointer and by key. @param {Spot[]} spots in order @param {Plot} plot
+/** Picking and zooming, by pointer and by key. @param {Plot} plot
  * @param {HTMLElement} summary where the picked point is described */
-function interaction(spots, plot, summary) {
-  const { places, first, last } = plot;
+function interaction(plot, summary) {
+  const { spots, places, first, last } = plot;
   const wanted = Number(param('point'));
   let picked = spots.findIndex(({ point }) => point.result === wanted);
   if (picked < 0) picked = spots.length - 1;
@@ -162,7 +162,7 @@ function interaction(spots, plot, summary) {
 export function percentilesFigure(tracks, plot, subject, overlayControls) {
   const { spots } = plot;
   const summary = h('div.picked', { 'aria-live': 'polite' });
-  const pointer = interaction(spots, plot, summary);
+  const pointer = interaction(plot, summary);
   const { unit } = tracks[0];
   const hasFrames = spots.some(({ point }) => point.frames > 1);
   const isRate = readingOf(unit).isInverse;

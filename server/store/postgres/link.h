@@ -37,8 +37,8 @@ bool link_sent(Link *link, int sent);
 /* The next result of what was sent. NULL at the end of a statement, and once the connection is lost. A result that
  * tells of a failure sets the transaction's error. */
 PGresult *link_next(Link *link);
-/* Outside a pipeline: reads the answers to all that was sent, or up to the start of a COPY. Returns the last, or NULL
- * after a failure. */
+/* Reads the answers to all that was sent, or up to the start of a COPY; in a pipeline, those to its next statement.
+ * Returns the last, or NULL after a failure. */
 PGresult *link_collect(Link *link);
 /* Sends statements that have no parameters, and collects. */
 PGresult *link_run(Link *link, const char *sql);
