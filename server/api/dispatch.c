@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "api/access.h"
 #include "api/metrics.h"
+#include "api/parameters.h"
 #include "api/routes.h"
 #include "log.h"
 
@@ -42,8 +43,8 @@ static bool admit(Exchange *exchange, void *app, GError **error)
     const Route *route = request->route;
     exchange->body_limit = route->body_limit ? route->body_limit : LIMIT_OBJECT_BYTES;
     /* Pages and the health check answer while the database is away. */
-    return (route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name) ||
-           store_glance(request->app->store, identify, request, error);
+    bool is_open = route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name;
+    return (is_open || store_glance(request->app->store, identify, request, error)) && parameters_check(request, error);
 }
 
 static void discard_reply(Request *request)

@@ -74,7 +74,8 @@ struct Route {
     bool cacheable;       /* the reply depends only on the URL and the project's revision */
 };
 
-/* Query parameters. Each reader leaves *out alone when the parameter is absent, and names it in any error. */
+/* Query parameters. Only those that schema/openapi.json gives the route get this far. Each reader leaves *out alone
+ * when the parameter is absent, and names it in any error. */
 const char *query_text(const Request *request, const char *name);
 bool query_int(const Request *request, const char *name, int64_t low, int64_t high, int64_t *out, GError **error);
 bool query_number(const Request *request, const char *name, double low, double high, double *out, GError **error);

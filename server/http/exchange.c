@@ -69,3 +69,16 @@ GStrv exchange_query_all(const Exchange *exchange, const char *name)
         g_strv_builder_add(values, value);
     return g_strv_builder_end(values);
 }
+
+GStrv exchange_query_names(const Exchange *exchange)
+{
+    const GPtrArray *query = ((const Call *)exchange)->query;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < query->len; i += 2) {
+        char *name = query->pdata[i], *value = query->pdata[i + 1];
+        if ((*name || *value) && g_hash_table_add(seen, name)) /* a stray & is no parameter */
+            g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
+}

@@ -54,6 +54,8 @@ const char *exchange_cookie(const Exchange *exchange, const char *name);
 const char *exchange_query(const Exchange *exchange, const char *name);
 /* Every value of a repeated query parameter. The caller frees the list. */
 GStrv exchange_query_all(const Exchange *exchange, const char *name);
+/* The name of each parameter, once, even if it has no value. The caller frees the list. */
+GStrv exchange_query_names(const Exchange *exchange);
 bool exchange_accepts_gzip(const Exchange *exchange);
 /* Frees the body ahead of the reply, once it has been read. */
 void exchange_free_body(Exchange *exchange);

@@ -114,7 +114,7 @@ def read_everything(server, project):
         content = OPERATIONS[route]["responses"]["200"]["content"]
         formats = parameters(route).get("format", {}).get("schema", {}).get("enum", [""])
         for name, (kind, media) in zip(formats, content.items(), strict=True):
-            reply = server.request("GET", project(route[1]), status=200, format=name, **query)
+            reply = server.request("GET", project(route[1]), status=200, **query, **({"format": name} if name else {}))
             assert reply.headers.get_content_type() == kind
             if media:
                 jsonschema.Draft202012Validator(media["schema"], resolver).validate(contract.shortened(reply.json))
