@@ -5,12 +5,12 @@
 #include "api/routes.h"
 #include "api/sessions.h"
 #include "core/wire/text.h"
+#include "heap.h"
 #include "jobs.h"
 #include "log.h"
 #include "store/copy.h"
 #include "store/location.h"
 #include <locale.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -198,12 +198,7 @@ int main(int argc, char **argv)
     sigaddset(&stop_signals, SIGTERM);
     sigaddset(&stop_signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
-
-    /* Few arenas bound memory with a thread for each connection. The thresholds keep a usual request's buffers from
-     * being mapped and faulted in afresh each time. */
-    mallopt(M_ARENA_MAX, 4);
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    heap_configure();
 
     g_auto(Options) options = {0};
     g_autoptr(GError) error = NULL;

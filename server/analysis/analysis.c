@@ -20,6 +20,7 @@ typedef struct {
     GArray *works;      /* of Work, in the order of their tracks */
     int64_t last_entry; /* 0 when the queue is empty */
     int64_t awaited; /* the newest entry when the call began, so that steady ingest cannot hold the caller for ever */
+    bool has_heirs;  /* saving a merged series queues its heir */
 
     /* The batch under way. */
     guint done;
@@ -149,8 +150,8 @@ static bool compute_batch(Db *db, void *context, GError **error)
         const Work *work = &g_array_index(round->works, Work, i);
         Subject *subject = subject_analyse(db, round->project, work, budgets);
         g_ptr_array_add(round->subjects, subject);
-        if (subject->series && subject->series->id != work->track.series)
-            round->awaited = 0; /* saving a merged series queues its heir */
+        round->has_heirs |= subject->series && subject->series->id != work->track.series;
+        db_let_go(db);
         if (g_get_monotonic_time() > deadline)
             break;
     }
@@ -171,6 +172,14 @@ static bool write_batch(Db *db, void *context, GError **error)
     return true;
 }
 
+/* For a batch that lost its turn, which it could lose for as long as a sweep or another server goes on writing. */
+static bool redo_batch_under_lock(Db *db, void *context, GError **error)
+{
+    const Round *round = context;
+    project_free(project_lock_quietly(db, round->project_id));
+    return compute_batch(db, context, error) && write_batch(db, context, error);
+}
+
 static bool run_round(Store *store, Round *round, GError **error)
 {
     if (!store_read(store, plan_round, round, error))
@@ -178,14 +187,26 @@ static bool run_round(Store *store, Round *round, GError **error)
     for (round->done = 0; round->last_entry;) {
         if (jobs_stopping())
             return fail(error, ERROR_UNAVAILABLE, "the server is stopping");
-        if (!store_read(store, compute_batch, round, error) || !store_write(store, write_batch, round, error))
+        if (!store_read(store, compute_batch, round, error) || !store_write(store, write_batch, round, error) ||
+            (!round->written && !store_write(store, redo_batch_under_lock, round, error)))
             return false;
-        round->done += round->written ? round->subjects->len : 0;
-        if (round->written && round->done == round->works->len) {
+        round->done += round->subjects->len;
+        if (round->done == round->works->len) {
             note_recent(round->project_id);
             break;
         }
     }
+    return true;
+}
+
+/* Works off the entries that are in the queue now. */
+static bool run_rounds(Store *store, Round *round, GError **error)
+{
+    round->awaited = 0;
+    do {
+        if (!run_round(store, round, error))
+            return false;
+    } while (round->last_entry && round->last_entry < round->awaited);
     return true;
 }
 
@@ -196,10 +217,7 @@ bool analysis_catch_up(Store *store, int64_t project, GError **error)
     Round round = {.project_id = project, .works = works, .subjects = subjects};
     pthread_mutex_t *lock = &locks[(uint64_t)project % LOCKS];
     pthread_mutex_lock(lock);
-    bool ok;
-    do
-        ok = run_round(store, &round, error);
-    while (ok && round.last_entry && (!round.awaited || round.last_entry < round.awaited));
+    bool ok = run_rounds(store, &round, error) && (!round.has_heirs || run_rounds(store, &round, error));
     pthread_mutex_unlock(lock);
     g_clear_pointer(&round.project, project_free);
     return ok;

@@ -92,6 +92,11 @@ Report *compare_sides(Db *db, const Project *project, const Side *base, const Si
     if (!docket_judge(docket, report, error))
         return NULL;
     compare_note_no_history(report, without_past);
+    if (base->is_cut || head->is_cut)
+        report_note(report,
+                    "There are too many results to compare at once, so only the newest runs count: %u of the base and "
+                    "%u of the head.",
+                    base->runs->len, head->runs->len);
     budget_check_report(db, project->id, report);
 
     const StoredRun *first = base->stored->pdata[0];

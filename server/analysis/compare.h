@@ -8,10 +8,11 @@ typedef struct {
     const char *kind;  /* "run", "commit" or "branch" */
     GPtrArray *stored; /* of StoredRun, oldest first; never empty */
     GPtrArray *runs;   /* the Run of each */
+    bool is_cut;       /* older runs of the commit were left out */
 } Side;
 
 /* Loads "run:ID", "commit:HASH" or "branch:NAME" (its newest commit); with no prefix, whichever of them exists.
- * `testbed` may be NULL. Errors begin with `field`. */
+ * `testbed` may be NULL. `field` is "base" or "head", and begins any error. Only the head has samples, for budgets. */
 Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
                 GError **error);
 void side_free(Side *side);

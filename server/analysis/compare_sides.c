@@ -99,13 +99,18 @@ Side *side_load(Db *db, const Project *project, const char *field, const char *t
     g_autoptr(Side) side = g_new(Side, 1);
     *side = (Side){search_side(&(Search){db, project->id, testbed, ids}, text),
                    g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free), g_ptr_array_new()};
-    size_t samples = 0;
-    for (size_t i = 0; i < ids->len && samples < LIMIT_RUN_SAMPLES; i++) {
-        StoredRun *stored = run_load(db, project->id, IDS(ids)[i]);
+    for (size_t i = 0, samples = 0, results = 0; i < ids->len; i++) {
+        side->is_cut = samples >= LIMIT_RUN_SAMPLES || results >= LIMIT_RESULTS;
+        if (side->is_cut)
+            break;
+        StoredRun *stored = (g_str_equal(field, "head") ? run_load : run_load_summaries)(db, project->id, IDS(ids)[i]);
         if (!stored)
             continue;
-        for (size_t j = 0; j < stored->run->results->len; j++)
-            samples += ((const Result *)stored->run->results->pdata[j])->n;
+        results += stored->run->results->len;
+        for (size_t j = 0; j < stored->run->results->len; j++) {
+            const Result *result = stored->run->results->pdata[j];
+            samples += result->kept ? result->kept->n : result->n;
+        }
         g_ptr_array_insert(side->stored, 0, stored);
         g_ptr_array_insert(side->runs, 0, stored->run);
     }

@@ -42,6 +42,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
         return false;
     const Route *route = request->route;
     exchange->body_limit = route->body_limit ? route->body_limit : LIMIT_OBJECT_BYTES;
+    exchange->only_reads = g_str_equal(route->method, "GET") || (route->access == ACCESS_READ && route->body_limit);
     /* Pages and the health check answer while the database is away. */
     bool is_open = route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name;
     return (is_open || store_glance(request->app->store, identify, request, error)) && parameters_check(request, error);
@@ -49,10 +50,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
 
 static void discard_reply(Request *request)
 {
-    json_writer_clear(&request->out);
-    if (request->text)
-        g_string_free(g_steal_pointer(&request->text), true);
-    g_clear_pointer(&request->spool, spool_free);
+    reply_reset(request);
     g_clear_pointer(&request->body, cJSON_Delete);
 }
 
@@ -82,27 +80,9 @@ static bool run_handler(Db *db, void *context, GError **error)
     request->db = db;
     bool ok = (!route->takes_object || read_object(request, error)) && route->handle(request, error);
     request->db = NULL;
+    if (db && !db_ok(db)) /* it may have to wait before it runs again */
+        discard_reply(request);
     return ok;
-}
-
-static bool send_reply(Request *request, GError **error)
-{
-    const char *type = request->text ? request->type : "application/json";
-    if (!request->text && request->out.length)
-        json_append(&request->out, "\n", 1);
-    if (request->out.failed)
-        return fail(error, ERROR_UNAVAILABLE, "the server is short of memory for this reply; ask for less");
-    if (request->spool)
-        return reply_spool_all(request, error) && spool_reply(request->spool, request->exchange, type, error);
-    if (request->text) {
-        size_t length = request->text->len;
-        char *text = g_string_free(g_steal_pointer(&request->text), false);
-        reply_owned(request->exchange, request->status, type, text, length);
-    } else if (request->out.length) {
-        reply_owned(request->exchange, request->status, type, request->out.text, request->out.length);
-        request->out = (JsonWriter){0};
-    }
-    return true;
 }
 
 static bool client_has_it(Request *request)
@@ -145,7 +125,10 @@ static bool handle(Exchange *exchange, GError **error)
     bool ok = route->transaction == IN_READ    ? store_read(store, run_handler, request, error)
               : route->transaction == IN_WRITE ? store_write(store, run_handler, request, error)
                                                : run_handler(NULL, request, error);
-    return ok && send_reply(request, error);
+    ok = ok && reply_finish(request, error);
+    if (!ok)
+        discard_reply(request);
+    return ok;
 }
 
 /* The query stays out of the log, since people put secrets there. */

@@ -26,10 +26,10 @@ static JsonWriter *begin_line(Export *export, const char *type)
     return &export->line;
 }
 
-static void end_line(Export *export)
+/* Moves what there is of the line to the reply. */
+static void pass_on(void *context)
 {
-    json_end_object(&export->line);
-    json_append(&export->line, "\n", 1);
+    Export *export = context;
     if (export->line.failed && !export->error)
         g_set_error(&export->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is short of memory for an export");
     if (!export->error) {
@@ -37,6 +37,13 @@ static void end_line(Export *export)
         reply_spool(export->request, &export->error);
     }
     export->line.length = 0;
+}
+
+static void end_line(Export *export)
+{
+    json_end_object(&export->line);
+    json_append(&export->line, "\n", 1);
+    pass_on(export);
 }
 
 static void write_project(Export *export, const Project *project)
@@ -174,6 +181,7 @@ static bool export_project(Request *request, GError **error)
     reply_text(request, "application/x-ndjson", filename);
     g_autoptr(GHashTable) parents = transfer_parents(db, project);
     Export export = {.request = request, .db = db, .project = project, .parents = parents};
+    export.line = (JsonWriter){.drain = pass_on, .context = &export};
 
     write_project(&export, request->project);
     write_benchmark_settings(&export);

@@ -1,8 +1,5 @@
-/* Query parameters, cursors, and the replies that are not plain JSON. */
+/* Query parameters and cursors. */
 #include "api/request.h"
-
-#define FIRST_SPOOL_BYTES (4 << 20) /* above a history of the usual length */
-#define SPOOL_BYTES (256 << 10)
 
 const char *query_text(const Request *request, const char *name)
 {
@@ -94,45 +91,6 @@ void reply_next(Request *request, const int64_t *parts, size_t count)
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(cursor, "%s%" G_GINT64_FORMAT, i ? "." : "", parts[i]);
     json_string(&request->out, "next", count ? cursor->str : NULL);
-}
-
-GString *reply_text(Request *request, const char *type, const char *filename)
-{
-    if (filename) {
-        g_autofree char *safe =
-            g_strcanon(g_strndup(filename, 100), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
-        g_autofree char *disposition = g_strdup_printf("attachment; filename=\"%s\"", safe);
-        reply_header(request->exchange, "Content-Disposition", disposition);
-    }
-    request->type = type;
-    request->text = g_string_new(NULL);
-    return request->text;
-}
-
-static size_t unspooled(const Request *request)
-{
-    return request->text ? request->text->len : request->out.length;
-}
-
-bool reply_spool_all(Request *request, GError **error)
-{
-    const char *bytes = request->text ? request->text->str : request->out.text;
-    if (!spool_write(&request->spool, request->exchange, bytes, unspooled(request), error))
-        return false;
-    if (request->text)
-        g_string_truncate(request->text, 0);
-    request->out.length = 0;
-    return true;
-}
-
-bool reply_spool(Request *request, GError **error)
-{
-    if (request->stays_in_memory || unspooled(request) < (request->spool ? SPOOL_BYTES : FIRST_SPOOL_BYTES))
-        return true;
-    if (request->text || request->spool)
-        return reply_spool_all(request, error);
-    request->stays_in_memory = !reply_spool_all(request, NULL); /* JSON comes in pages, and must on a full disk too */
-    return true;
 }
 
 bool not_found(const Request *request, const char *what, GError **error)

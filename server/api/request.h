@@ -54,6 +54,8 @@ typedef struct {
     int status;   /* 200 unless changed */
     Spool *spool; /* what reply_spool has moved out of `out` or `text` */
     bool stays_in_memory;
+    GError *spool_error; /* sticks */
+    Claim room;          /* for a reply that is not spooled, until the client has it */
 
     /* Freed once the reply has gone, so that the client does not wait for that. It must be small: a client may be
      * slow to read, and no limit counts it by then. */
@@ -105,11 +107,13 @@ void reply_next(Request *request, const int64_t *parts, size_t count);
 GString *reply_text(Request *request, const char *type, const char *filename);
 #define CSV_TYPE "text/csv; charset=utf-8"
 
-/* For a reply too long to hold in memory: call it now and then while writing, and what is there moves to a temporary
- * file. */
+/* For a reply that is read and written piece by piece: call it after each. What is there moves to a temporary file once
+ * it is long, and the piece no longer counts as the read's memory. A read's JSON moves without being asked. */
 bool reply_spool(Request *request, GError **error);
-/* The same, however little is there. */
-bool reply_spool_all(Request *request, GError **error);
+
+/* For the dispatcher: starts the reply afresh, and sends it. */
+void reply_reset(Request *request);
+bool reply_finish(Request *request, GError **error);
 
 /* Fails with 404, naming the {id} as a `what`. */
 bool not_found(const Request *request, const char *what, GError **error);

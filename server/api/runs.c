@@ -120,7 +120,7 @@ static bool list_runs(Request *request, GError **error)
 
 static bool get_run(Request *request, GError **error)
 {
-    g_autoptr(StoredRun) stored = run_load(request->db, request->project_id, request->id);
+    g_autoptr(StoredRun) stored = run_load_summaries(request->db, request->project_id, request->id);
     if (!stored)
         return not_found(request, "run", error);
     JsonWriter *out = &request->out;

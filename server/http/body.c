@@ -89,9 +89,10 @@ static void keep(Call *call, const char *data, size_t length)
 {
     call->charged += length;
     size_t in_all = atomic_fetch_add(&buffered, length) + length;
+    size_t most = call->exchange.only_reads ? LIMIT_BUFFERED_BYTES / 2 : LIMIT_BUFFERED_BYTES;
     if (call->charged > call->exchange.body_limit)
         refuse_size(call);
-    else if (in_all > MAX(LIMIT_BUFFERED_BYTES, call->exchange.body_limit) || !make_room(call))
+    else if (in_all > MAX(most, call->exchange.body_limit) || !make_room(call))
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is taking in too much at once");
     else
         *(char *)mempcpy(call->body + call->charged - length, data, length) = '\0';

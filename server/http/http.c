@@ -1,8 +1,9 @@
 /* Listens, and takes each request from its headers to its reply. */
+#include "heap.h"
 #include "http/private.h"
+#include "quota.h"
 #include <errno.h>
 #include <netdb.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,18 +12,20 @@
 #define CONNECTION_BUFFER_BYTES (128 << 10) /* bounds a request's URL and headers too */
 #define STOP_WAIT_MS 10000
 
-/* Reading a body can take forty times its size in memory, so bodies take turns: a lane lets one more in while it holds
- * less than this. Large ones have a lane of their own, and so never hold up usual posts. */
-#define LANE_BYTES (2 << 20)
+/* Reading a body can take forty times its size in memory, so bodies take turns. Large ones go one at a time in a lane
+ * of their own, and so never hold up usual posts. */
+#define SMALL_LANE_BYTES (2 << 20)
+#define LARGE_BODY_BYTES (1 << 20)
+#define COSTLY_BODY_BYTES (16 << 10)
 
+/* Reads have their own, so that writes go on whatever is being read. */
 typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t room;
-    size_t bytes;
-} Lane;
-#define EMPTY_LANE                                                                                                     \
+    atomic_int handling;
+    Quota small_bodies, large_bodies;
+} Lanes;
+#define EMPTY_LANES                                                                                                    \
     {                                                                                                                  \
-        .lock = PTHREAD_MUTEX_INITIALIZER, .room = PTHREAD_COND_INITIALIZER                                            \
+        0, QUOTA(SMALL_LANE_BYTES, LARGE_BODY_BYTES), QUOTA(1, 1)                                                      \
     }
 
 struct HttpServer {
@@ -32,9 +35,8 @@ struct HttpServer {
     int socket;
     char *url, *certificate, *key;
     atomic_int active; /* from the start of the handler to the end of the reply */
-    atomic_int handling;
     atomic_bool stopping;
-    Lane small_bodies, large_bodies;
+    Lanes reads, writes;
 };
 
 static Call *call_begin(HttpServer *server, struct MHD_Connection *connection, const char *method, const char *path)
@@ -53,38 +55,22 @@ static Call *call_begin(HttpServer *server, struct MHD_Connection *connection, c
     return call;
 }
 
-static void lane_enter(Lane *lane, size_t bytes)
-{
-    pthread_mutex_lock(&lane->lock);
-    while (lane->bytes >= LANE_BYTES)
-        pthread_cond_wait(&lane->room, &lane->lock);
-    lane->bytes += bytes;
-    pthread_mutex_unlock(&lane->lock);
-}
-
-static void lane_leave(Lane *lane, size_t bytes)
-{
-    pthread_mutex_lock(&lane->lock);
-    lane->bytes -= bytes;
-    pthread_cond_broadcast(&lane->room);
-    pthread_mutex_unlock(&lane->lock);
-}
-
 static void call_handle(HttpServer *server, Call *call)
 {
     size_t bytes = call->exchange.body_length;
-    Lane *lane = bytes >= LANE_BYTES / 2 ? &server->large_bodies : &server->small_bodies;
-    if (++server->handling > LIMIT_ACTIVE_REQUESTS || server->stopping) {
+    Lanes *lanes = call->exchange.only_reads ? &server->reads : &server->writes;
+    Claim turn = {bytes >= LARGE_BODY_BYTES ? &lanes->large_bodies : &lanes->small_bodies};
+    if (++lanes->handling > LIMIT_ACTIVE_REQUESTS || server->stopping) {
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is %s; try again shortly",
                     server->stopping ? "stopping" : "overloaded");
     } else {
-        if (bytes)
-            lane_enter(lane, bytes);
+        claim_resize(&turn, bytes, NO_DEADLINE);
         server->handlers.handle(&call->exchange, &call->error);
-        if (bytes)
-            lane_leave(lane, bytes);
+        if (bytes >= COSTLY_BODY_BYTES)
+            heap_trim();
+        claim_release(&turn);
     }
-    server->handling--;
+    lanes->handling--;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
@@ -194,8 +180,8 @@ HttpServer *http_listen(const HttpOptions *options, GError **error)
     g_autoptr(HttpServer) server = g_new(HttpServer, 1);
     *server = (HttpServer){.socket = -1,
                            .connections = connections_new(options->request_seconds),
-                           .small_bodies = EMPTY_LANE,
-                           .large_bodies = EMPTY_LANE};
+                           .reads = EMPTY_LANES,
+                           .writes = EMPTY_LANES};
     if (!options->tls_certificate != !options->tls_key) {
         g_set_error(error, TAILMARK_ERROR, ERROR_INVALID, "--tls-cert and --tls-key go together");
         return NULL;

@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #define LIMIT_CONNECTIONS 1000           /* near it, the connection that has waited longest for its client is closed */
-#define LIMIT_ACTIVE_REQUESTS 256        /* being handled at once; more get 503 */
-#define LIMIT_BUFFERED_BYTES (256 << 20) /* of all bodies being received; more get 503 */
+#define LIMIT_ACTIVE_REQUESTS 256        /* reads being handled at once, and as many writes; more get 503 */
+#define LIMIT_BUFFERED_BYTES (256 << 20) /* of all bodies being received, half of it closed to reads; more get 503 */
 #define LIMIT_IDLE_SECONDS 30
 
 typedef struct HttpServer HttpServer;
@@ -17,6 +17,7 @@ typedef struct {
     const char *body;   /* unpacked and NUL-terminated; set once it has all arrived */
     size_t body_length;
     size_t body_limit; /* set by `admit` */
+    bool only_reads;   /* set by `admit`: it takes no turn that a write could be waiting for */
     bool is_secure;    /* over this server's own TLS */
     void *state;       /* the handlers' own */
 } Exchange;
@@ -60,7 +61,7 @@ bool exchange_accepts_gzip(const Exchange *exchange);
 /* Frees the body ahead of the reply, once it has been read. */
 void exchange_free_body(Exchange *exchange);
 
-/* Adds a header, or replaces a default one. A value with a line break in it is dropped. */
+/* Sets a header, in place of any other of its name. A value with a line break in it is dropped. */
 void reply_header(Exchange *exchange, const char *name, const char *value);
 /* Takes over `body`, which is from malloc. A long one is compressed where that helps. */
 void reply_owned(Exchange *exchange, int status, const char *type, char *body, size_t length);

@@ -20,6 +20,9 @@ void reply_header(Exchange *exchange, const char *name, const char *value)
     Call *call = (Call *)exchange;
     if (strpbrk(value, "\r\n"))
         return;
+    for (guint i = 0; i < call->headers->len; i += 2) /* a handler may run more than once */
+        if (g_str_equal(call->headers->pdata[i], name))
+            g_ptr_array_remove_range(call->headers, i, 2);
     g_ptr_array_add(call->headers, g_strdup(name));
     g_ptr_array_add(call->headers, g_strdup(value));
 }

@@ -8,7 +8,19 @@ struct Spool {
     gzFile file; /* owns the descriptor */
     int descriptor;
     bool is_gzipped;
+    Claim room;
 };
+
+Quota spool_quota = QUOTA(512 << 20, 320 << 20);
+
+/* Of files that grow side by side, one that is refused makes room for the others at once, so that the last succeeds. */
+bool spool_claim(Claim *claim, size_t bytes, int64_t deadline, GError **error)
+{
+    if (claim_resize(claim, bytes, deadline))
+        return true;
+    claim_release(claim);
+    return fail(error, ERROR_UNAVAILABLE, "the server is holding too many long replies; try again shortly");
+}
 
 static bool cannot_write(GError **error)
 {
@@ -22,7 +34,7 @@ static Spool *spool_new(bool is_gzipped)
     if (descriptor < 0)
         return NULL;
     unlink(path);
-    Spool spool = {gzdopen(descriptor, is_gzipped ? "w1" : "wT"), descriptor, is_gzipped};
+    Spool spool = {gzdopen(descriptor, is_gzipped ? "w1" : "wT"), descriptor, is_gzipped, {&spool_quota}};
     if (spool.file)
         return g_memdup2(&spool, sizeof spool);
     close(descriptor);
@@ -32,6 +44,7 @@ static Spool *spool_new(bool is_gzipped)
 void spool_free(Spool *spool)
 {
     gzclose(spool->file);
+    claim_release(&spool->room);
     g_free(spool);
 }
 
@@ -41,6 +54,8 @@ bool spool_write(Spool **spool, const Exchange *exchange, const char *bytes, siz
     Spool *to = *spool ? *spool : fresh;
     if (!to || gzfwrite(bytes, 1, length, to->file) != length || gzflush(to->file, Z_SYNC_FLUSH) != Z_OK)
         return cannot_write(error);
+    if (!spool_claim(&to->room, (size_t)gzoffset(to->file), NO_WAIT, error))
+        return false;
     if (fresh)
         *spool = g_steal_pointer(&fresh);
     return true;

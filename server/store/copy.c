@@ -143,6 +143,7 @@ static Fingerprint read_table(Db *db, const Table *table, Batch *batch)
             if (batch)
                 batch_add(batch, value);
         }
+        db_let_go(db);
         fingerprint.rows++;
         fingerprint.sum += hash;
         if (batch && batch->bytes >= BATCH_BYTES)
@@ -225,13 +226,6 @@ static int backup_in(Store *store, const char *folder, GError **error)
 
 int store_backup(Store *store, GError **error)
 {
-    static GMutex one_at_a_time;
-    if (!g_mutex_trylock(&one_at_a_time)) {
-        g_set_error(error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "another backup is being made; try again shortly");
-        return -1;
-    }
     g_autofree char *folder = g_dir_make_tmp("tailmark-backup-XXXXXX", error);
-    int descriptor = folder ? backup_in(store, folder, error) : -1;
-    g_mutex_unlock(&one_at_a_time);
-    return descriptor;
+    return folder ? backup_in(store, folder, error) : -1;
 }

@@ -1,6 +1,11 @@
 /* Statements and rows over a driver, with errors that stick. */
 #include "core/wire/json_writer.h"
+#include "store/allowance.h"
 #include "store/driver.h"
+
+/* About what a row costs once it is a struct, and each byte of its text on the way from the database to a reply. */
+#define ROW_BYTES 256
+#define COPIES 3
 
 void db_set_error(Db *db, ErrorCode code, const char *format, ...)
 {
@@ -30,6 +35,7 @@ void db_damaged(Db *db, const char *what)
 
 Rows *db_query_values(Db *db, const char *sql, const DbValue *values, size_t count)
 {
+    db_check_time(db);
     return db->error ? NULL : db->driver->query(db, sql, values, count);
 }
 
@@ -77,7 +83,7 @@ const char *db_insert_statement(const char *target, size_t columns)
 
 bool rows_next(Rows *rows)
 {
-    return rows && !rows->db->error && rows->db->driver->next(rows);
+    return rows && !rows->db->error && rows->db->driver->next(rows) && db_keeps(rows->db, ROW_BYTES);
 }
 
 int64_t rows_int(Rows *rows, int column)
@@ -92,12 +98,16 @@ double rows_real(Rows *rows, int column)
 
 const char *rows_text(Rows *rows, int column)
 {
-    return rows->db->driver->text(rows, column);
+    const char *text = rows->db->driver->text(rows, column);
+    db_keeps(rows->db, text ? COPIES * strlen(text) : 0);
+    return text;
 }
 
 const uint8_t *rows_bytes(Rows *rows, int column, size_t *length)
 {
-    return rows->db->driver->bytes(rows, column, length);
+    const uint8_t *bytes = rows->db->driver->bytes(rows, column, length);
+    db_keeps(rows->db, *length);
+    return bytes;
 }
 
 bool rows_is_null(Rows *rows, int column)

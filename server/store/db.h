@@ -126,6 +126,10 @@ int64_t rows_scalar(Rows *rows);
 GArray *rows_to_ids(Rows *rows);
 #define IDS(array) ((int64_t *)(void *)(array)->data)
 
+/* Reads share a limited memory, and one is taken to keep every row that it has read. Work that goes piece by piece says
+ * with this that the pieces so far have been freed. */
+void db_let_go(Db *db);
+
 /* Whether nothing is known to have failed so far. */
 bool db_ok(const Db *db);
 /* Fails the transaction because something that was stored cannot be read. */

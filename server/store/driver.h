@@ -20,7 +20,8 @@ struct Db {
     GError *error;
     Recourse recourse; /* for that error */
     bool is_writer;
-    bool in_batch; /* the transaction holds several jobs */
+    bool in_batch;               /* the transaction holds several jobs */
+    struct Allowance *allowance; /* of a read; NULL for a write or a glance */
 
     /* The id counter of the project that this transaction locked last. See store/projects.c. */
     struct Counter {

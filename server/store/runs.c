@@ -1,7 +1,14 @@
 /* Reading stored runs and results. */
 #include "store/runs.h"
 #include "core/wire/document.h"
+#include "store/allowance.h"
 #include "store/stale.h"
+
+/* About what it takes in memory to work on a result. */
+#define CHUNK_COPIES 3
+#define RESULT_BYTES 1024
+#define DETAIL_BYTES 16         /* for each byte of their JSON */
+#define WORKING_SAMPLE_BYTES 48 /* with sorted copies, and a second result beside it */
 
 /* The runs whose ids the subquery `which` gives. It can be answered from an index alone, which keeps SQLite on it. */
 #define SELECT_RUNS(which, order)                                                                                      \
@@ -182,15 +189,69 @@ void stored_run_free(StoredRun *stored)
     g_free(stored);
 }
 
-static Result *read_result(Db *db, ChunkReader *reader)
+/* A large chunk's data is left out, to be fetched once there is room for it. */
+#define CHUNK_OF_RESULT                                                                                                \
+    "SELECT result_count, series, id, length(data), CASE WHEN length(data) < 1000000 THEN data END, run_id "           \
+    "FROM chunks WHERE project_id = ?1 AND id <= ?2 ORDER BY id DESC LIMIT 1"
+
+/* Opens the chunk at a row of CHUNK_OF_RESULT. Its bytes may be those of *large, which the caller frees. */
+static ChunkReader open_chunk(Db *db, int64_t project, Rows *rows, Rows **large)
 {
+    size_t length = (size_t)rows_int(rows, 3);
+    if (rows_is_null(rows, 4) && db_needs(db, CHUNK_COPIES * length))
+        *large = db_query(db, "SELECT data FROM chunks WHERE project_id = ?1 AND id = ?2", project, rows_int(rows, 2));
+    const uint8_t *data = rows_next(*large) ? rows_bytes(*large, 0, &length) : rows_bytes(rows, 4, &length);
+    return chunk_reader(data, length);
+}
+
+/* The next result, with the samples or with their summary. Adds what it takes in memory to *bytes. */
+static Result *read_result(Db *db, ChunkReader *reader, Keep keep, size_t *bytes)
+{
+    ChunkReader ahead = *reader;
+    size_t samples = chunk_copy(&ahead, NULL, KEEP_NOTHING);
+    *bytes += RESULT_BYTES + DETAIL_BYTES * (size_t)(ahead.details.end - ahead.details.at);
+    if (!db_needs(db, *bytes + samples * WORKING_SAMPLE_BYTES))
+        return NULL;
     Result *result = chunk_read(reader);
-    if (!result)
+    if (!result) {
         db_damaged(db, "a result's samples");
+    } else if (result->samples && keep == KEEP_SUMMARY) {
+        Summary summary = result_summary(result);
+        result->kept = g_memdup2(&summary, sizeof summary);
+        g_clear_pointer(&result->samples, g_free);
+        result->n = 0;
+    } else {
+        *bytes += samples * sizeof(double);
+    }
     return result;
 }
 
-StoredRun *run_load(Db *db, int64_t project, int64_t id)
+/* Adds the results of the chunk at `rows`. `series_ids` holds what each result of the run was stored under. */
+static void add_results(Db *db, StoredRun *stored, Rows *rows, const GArray *series_ids, Keep keep)
+{
+    const RunPlace *place = &stored->row->place;
+    size_t before = db_kept(db), bytes = 0;
+    g_autoptr(Rows) large = NULL;
+    ChunkReader reader = open_chunk(db, place->project, rows, &large);
+    int64_t first = rows_int(rows, 2), end = MIN(first + rows_int(rows, 0), place->id + 1 + series_ids->len);
+    for (int64_t id = first; id < end; id++) {
+        Series *series = g_hash_table_lookup(stored->owner, &IDS(series_ids)[id - place->id - 1]);
+        if (!series) {
+            chunk_skip(&reader);
+            continue;
+        }
+        Result *result = read_result(db, &reader, keep, &bytes);
+        if (!result)
+            return;
+        series_name_result(series, result);
+        g_ptr_array_add(stored->run->results, result);
+        g_ptr_array_add(stored->series, series);
+        g_array_append_val(stored->ids, id);
+    }
+    db_keeps_only(db, before + bytes);
+}
+
+static StoredRun *load_run(Db *db, int64_t project, int64_t id, Keep keep)
 {
     g_autoptr(RunRow) row = run_row_load(db, project, id);
     Run *run = row ? run_row_header(db, row) : NULL;
@@ -203,49 +264,47 @@ StoredRun *run_load(Db *db, int64_t project, int64_t id)
                           .ids = g_array_new(false, false, sizeof(int64_t)),
                           .series = g_ptr_array_new(),
                           .owner = series_load_many(db, project, IDS(series_ids), series_ids->len)};
-
-    g_autoptr(Rows) rows = db_query(db, "SELECT c.result_count, c.data" CHUNKS_OF_RUN, project, id);
-    for (guint index = 0; rows_next(rows);) {
-        size_t length;
-        const uint8_t *data = rows_bytes(rows, 1, &length);
-        ChunkReader reader = chunk_reader(data, length);
-        for (int64_t left = rows_int(rows, 0); left > 0 && index < series_ids->len; left--, index++) {
-            Series *series = g_hash_table_lookup(stored->owner, &IDS(series_ids)[index]);
-            if (!series) {
-                chunk_skip(&reader);
-                continue;
-            }
-            Result *result = read_result(db, &reader);
-            if (!result)
-                return NULL;
-            series_name_result(series, result);
-            g_ptr_array_add(run->results, result);
-            g_ptr_array_add(stored->series, series);
-            g_array_append_vals(stored->ids, &(int64_t){id + 1 + index}, 1);
-        }
+    for (int64_t next = id + 1; next <= id + series_ids->len && db_ok(db);) {
+        g_autoptr(Rows) rows = db_query(db, CHUNK_OF_RESULT, project, next);
+        int64_t end = rows_next(rows) ? rows_int(rows, 2) + rows_int(rows, 0) : 0;
+        if (end > next && rows_int(rows, 2) == next)
+            add_results(db, stored, rows, series_ids, keep);
+        else
+            db_damaged(db, "a run's results");
+        next = end;
     }
-    return g_steal_pointer(&stored);
+    return db_ok(db) ? g_steal_pointer(&stored) : NULL;
+}
+
+StoredRun *run_load(Db *db, int64_t project, int64_t id)
+{
+    return load_run(db, project, id, KEEP_ALL);
+}
+
+StoredRun *run_load_summaries(Db *db, int64_t project, int64_t id)
+{
+    return load_run(db, project, id, KEEP_SUMMARY);
 }
 
 Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series)
 {
-    g_autoptr(Rows) rows = db_query(db,
-                                    "SELECT result_count, series, id, run_id, data FROM chunks "
-                                    "WHERE project_id = ?1 AND id <= ?2 ORDER BY id DESC LIMIT 1",
-                                    project, id);
+    size_t before = db_kept(db);
+    g_autoptr(Rows) rows = db_query(db, CHUNK_OF_RESULT, project, id);
     if (!rows_next(rows))
         return NULL;
-    size_t count, length, index = (size_t)(id - rows_int(rows, 2));
+    size_t count, index = (size_t)(id - rows_int(rows, 2));
     g_autofree int64_t *ids = chunk_series(db, rows, &count);
     if (index >= count || !ids[index])
         return NULL;
     if (run)
-        *run = rows_int(rows, 3);
+        *run = rows_int(rows, 5);
     if (series)
         *series = ids[index];
-    const uint8_t *data = rows_bytes(rows, 4, &length);
-    ChunkReader reader = chunk_reader(data, length);
+    g_autoptr(Rows) large = NULL;
+    ChunkReader reader = open_chunk(db, project, rows, &large);
     while (index-- > 0)
         chunk_skip(&reader);
-    return read_result(db, &reader);
+    Result *result = read_result(db, &reader, KEEP_ALL, &(size_t){0});
+    db_keeps_only(db, before);
+    return result;
 }

@@ -56,9 +56,12 @@ typedef struct {
 
 /* NULL when there is no such run. */
 StoredRun *run_load(Db *db, int64_t project, int64_t id);
+/* The same, with each result's summary (`kept`) in place of its samples. */
+StoredRun *run_load_summaries(Db *db, int64_t project, int64_t id);
 void stored_run_free(StoredRun *stored);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredRun, stored_run_free)
 
 /* A result with its samples, but without the names that series_name_result gives it. NULL when there is none.
- * `run` and `series` may be NULL; pass the series' id to series_load, as it may have been merged. */
+ * Hold at most two at a time. `run` and `series` may be NULL; pass the series' id to series_load, as it may have been
+ * merged. */
 Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series);

@@ -1,5 +1,6 @@
 /* Transactions: a pool of readers, and one writer with group commit. */
 #include "store/store.h"
+#include "store/allowance.h"
 #include "store/driver.h"
 #include "store/location.h"
 #include "store/points.h"
@@ -8,6 +9,7 @@
 #include <stdatomic.h>
 
 #define MOST_READERS 8
+#define MOST_READS 6 /* which leaves readers for glances, such as the check of a post's token */
 #define READER_WAIT_SECONDS 10
 #define MOST_JOBS_A_COMMIT 64
 #define MOST_TRIES 4
@@ -27,20 +29,21 @@ struct Store {
     Db *writer; /* used by whichever thread is `writing` */
     atomic_bool has_fresh_points;
     _Atomic int64_t last_run_us;
+    Quota readers, reads;
 
     pthread_mutex_t lock; /* guards the rest */
     bool writing;
     GQueue writes;
     GQueue idle_readers; /* the last one used is first, since its cache is warm */
-    int readers;
-    pthread_cond_t reader_free;
 };
 
 static Store *open_store(const char *location, bool may_create, GError **error)
 {
     g_autoptr(Store) store = g_new(Store, 1);
-    *store = (Store){
-        .location = g_strdup(location), .lock = PTHREAD_MUTEX_INITIALIZER, .reader_free = PTHREAD_COND_INITIALIZER};
+    *store = (Store){.location = g_strdup(location),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .readers = QUOTA(MOST_READERS, 1),
+                     .reads = QUOTA(MOST_READS, 1)};
     if (may_create || location_is_postgres(location) || g_file_test(location, G_FILE_TEST_EXISTS))
         store->writer = location_open(location, error);
     else
@@ -118,37 +121,19 @@ static GError *transact(Db *db, Purpose purpose, Task *const *tasks, size_t coun
     }
 }
 
+static Db *take_reader(Store *store, GError **error)
+{
+    pthread_mutex_lock(&store->lock);
+    Db *reader = g_queue_pop_head(&store->idle_readers);
+    pthread_mutex_unlock(&store->lock);
+    return reader ? reader : store->driver->open(store->location, false, error);
+}
+
 static void give_back_reader(Store *store, Db *reader)
 {
     pthread_mutex_lock(&store->lock);
-    if (reader)
-        g_queue_push_head(&store->idle_readers, reader);
-    else
-        store->readers--;
-    pthread_cond_signal(&store->reader_free);
+    g_queue_push_head(&store->idle_readers, reader);
     pthread_mutex_unlock(&store->lock);
-}
-
-static Db *take_reader(Store *store, GError **error)
-{
-    struct timespec deadline = {.tv_sec = time(NULL) + READER_WAIT_SECONDS};
-    pthread_mutex_lock(&store->lock);
-    while (!store->idle_readers.length && store->readers == MOST_READERS)
-        if (pthread_cond_timedwait(&store->reader_free, &store->lock, &deadline) != 0)
-            break;
-    Db *reader = g_queue_pop_head(&store->idle_readers);
-    bool may_open = !reader && store->readers < MOST_READERS;
-    store->readers += may_open;
-    pthread_mutex_unlock(&store->lock);
-
-    if (may_open) {
-        reader = store->driver->open(store->location, false, error);
-        if (!reader)
-            give_back_reader(store, NULL);
-    } else if (!reader) {
-        g_set_error(error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is overloaded; try again shortly");
-    }
-    return reader;
 }
 
 static bool succeeded(GError *outcome, GError **error)
@@ -158,25 +143,47 @@ static bool succeeded(GError *outcome, GError **error)
     return !outcome;
 }
 
-static bool use_reader(Store *store, Purpose purpose, StoreJob job, void *context, GError **error)
+/* Returns the error, or NULL. With no allowance it is a glance. */
+static GError *use_reader(Store *store, Allowance *allowance, StoreJob job, void *context)
 {
-    Db *reader = take_reader(store, error);
-    if (!reader)
-        return false;
-    Task task = {.job = job, .context = context};
-    GError *outcome = transact(reader, purpose, (Task *[]){&task}, 1);
-    give_back_reader(store, reader);
-    return succeeded(outcome, error);
+    int64_t deadline = g_get_monotonic_time() + (int64_t)READER_WAIT_SECONDS * G_USEC_PER_SEC;
+    Claim turn = {&store->reads}, connection = {&store->readers};
+    GError *error = NULL;
+    Db *reader = NULL;
+    if ((!allowance || claim_resize(&turn, 1, deadline)) && claim_resize(&connection, 1, deadline))
+        reader = take_reader(store, &error);
+    else
+        g_set_error(&error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is overloaded; try again shortly");
+    if (reader) {
+        reader->allowance = allowance;
+        if (allowance)
+            allowance->started = g_get_monotonic_time();
+        error = transact(reader, allowance ? READ : GLANCE, (Task *[]){&(Task){.job = job, .context = context}}, 1);
+        reader->allowance = NULL;
+        if (allowance && allowance_was_large(allowance))
+            close_db(reader);
+        else
+            give_back_reader(store, reader);
+    }
+    claim_release(&connection);
+    claim_release(&turn);
+    return error;
 }
 
 bool store_read(Store *store, StoreJob job, void *context, GError **error)
 {
-    return use_reader(store, READ, job, context, error);
+    Allowance allowance = allowance_new();
+    GError *outcome = NULL;
+    do {
+        g_clear_error(&outcome);
+        outcome = use_reader(store, &allowance, job, context);
+    } while (allowance_renew(&allowance));
+    return succeeded(outcome, error);
 }
 
 bool store_glance(Store *store, StoreJob job, void *context, GError **error)
 {
-    return use_reader(store, GLANCE, job, context, error);
+    return succeeded(use_reader(store, NULL, job, context), error);
 }
 
 /* One job's failure must not be the others', so after a failure each one gets a transaction of its own. But jobs

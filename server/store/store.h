@@ -16,9 +16,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
  * A job starts no transaction of its own. */
 typedef bool (*StoreJob)(Db *db, void *context, GError **error);
 
-/* Runs a job on one consistent view of every write acknowledged so far. */
+/* Runs a job on one consistent view of every write acknowledged so far. Large and long reads take turns: one that finds
+ * no room is rolled back, and runs again or ends with ERROR_UNAVAILABLE. */
 bool store_read(Store *store, StoreJob job, void *context, GError **error);
-/* The same for a few quick queries that need not agree with each other, which saves a transaction. */
+/* The same for a few quick queries that need not agree with each other, which saves a transaction. It never
+ * waits for a read. */
 bool store_glance(Store *store, StoreJob job, void *context, GError **error);
 
 /* Runs a job, perhaps on another thread, and returns once its writes are on disk. Jobs that arrive together share one

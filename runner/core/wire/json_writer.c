@@ -87,6 +87,12 @@ void json_append(JsonWriter *out, const char *bytes, size_t length)
     out->needs_comma = false;
 }
 
+static inline void offer_to_drain(JsonWriter *out)
+{
+    if (out->length >= JSON_DRAIN_BYTES && out->drain)
+        out->drain(out->context);
+}
+
 void json_begin_object(JsonWriter *out, const char *key)
 {
     json_raw(out, key, "{");
@@ -97,6 +103,7 @@ void json_end_object(JsonWriter *out)
 {
     json_append(out, "}", 1);
     out->needs_comma = true;
+    offer_to_drain(out);
 }
 
 void json_begin_array(JsonWriter *out, const char *key)
@@ -211,8 +218,10 @@ void json_number(JsonWriter *out, const char *key, double value)
 void json_numbers(JsonWriter *out, const char *key, const double *values, size_t n)
 {
     json_begin_array(out, key);
-    for (size_t i = 0; i < n; i++)
+    for (size_t i = 0; i < n; i++) {
         json_number(out, NULL, values[i]);
+        offer_to_drain(out);
+    }
     json_end_array(out);
 }
 

@@ -10,7 +10,14 @@ typedef struct {
     char *text; /* from malloc; not NUL-terminated until json_finish */
     size_t length, capacity;
     bool needs_comma, failed;
+
+    /* For text too long to hold: called now and then, after an object or within a list of numbers, once there are
+     * JSON_DRAIN_BYTES. It may take the text so far, and set `length` to 0. */
+    void (*drain)(void *context);
+    void *context;
 } JsonWriter;
+
+#define JSON_DRAIN_BYTES (256 << 10)
 
 void json_begin_object(JsonWriter *out, const char *key);
 void json_end_object(JsonWriter *out);
