@@ -26,6 +26,14 @@ export function apiUrl(path, query = {}) {
   return `api/v1${below}${queryText(query)}`;
 }
 
+/** A whole number that JavaScript would round, such as a seed among the parameters, becomes text. @param {string} text */
+function parse(text) {
+  /** @param {string} _ @param {unknown} value @param {{source?: string}} [context] */
+  const exact = (_, value, { source = '' } = {}) =>
+    /^-?\d{16,}$/.test(source) && `${value}` !== source ? source : value;
+  return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? exact : undefined);
+}
+
 /** Gives JSON parsed, and anything else as text. @param {string} url @param {RequestInit} [options] */
 export async function request(url, options) {
   const response = await fetch(url, { cache: 'no-store', ...options }).catch(() => {
@@ -33,7 +41,7 @@ export async function request(url, options) {
   });
   if (response.headers.has('Tailmark-Analysis')) dispatchEvent(new Event('analysis-behind'));
   const isJson = response.headers.get('Content-Type')?.includes('json') && response.status !== 204;
-  const body = await (isJson ? response.json() : response.text());
+  const body = isJson ? parse(await response.text()) : await response.text();
   if (!response.ok) throw new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);
   return body;
 }

@@ -7,6 +7,7 @@
 #include "cli/rerun.h"
 #include "cli/workload.h"
 #include "core/model/limits.h"
+#include "core/model/unit.h"
 #include "core/report/compare.h"
 #include "core/wire/document.h"
 #include "measure/plan.h"
@@ -99,17 +100,20 @@ static bool prepare(Check *check, GError **error)
 /* The budget and frames that flags give to results which were measured elsewhere. */
 static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
 {
-    Allowance allowance = {0};
+    g_auto(BudgetsByMetric) budgets = {0};
     int frames = 0;
-    if (!workload_read_budget(flags, &allowance, error) ||
+    if (!workload_read_budgets(flags, &budgets, error) ||
         !parse_count("--frames", flags->frames, 1, LIMIT_COUNT, &frames, error))
         return false;
     for (guint i = 0; i < run->results->len; i++) {
         Result *result = run->results->pdata[i];
         if (frames)
             result->frames = frames;
-        if (allowance.budget.percentile > 0 && g_str_equal(result->unit, allowance.is_size ? "bytes" : "ns"))
-            result->budget = allowance.budget;
+        Budgets given = g_str_equal(result->unit, "ns") ? budgets.time : budgets.size;
+        if (given.count && unit_find(result->unit)) {
+            g_free(result->budgets.items);
+            result->budgets = budgets_copy(given);
+        }
     }
     return true;
 }
@@ -149,7 +153,7 @@ static bool has_budget(const GPtrArray *runs)
     for (guint i = 0; i < runs->len; i++) {
         const GPtrArray *results = ((const Run *)runs->pdata[i])->results;
         for (guint j = 0; j < results->len; j++)
-            if (((const Result *)results->pdata[j])->budget.percentile > 0)
+            if (((const Result *)results->pdata[j])->budgets.count)
                 return true;
     }
     return false;

@@ -85,7 +85,8 @@ static Status status_of(const Run *run)
         const Result *result = run->results->pdata[i];
         if (result->error)
             return STATUS_ERROR;
-        if (result->budget.percentile > 0 && results_judge_budget(&result, 1, &result->budget).verdict == BUDGET_MISSED)
+        BudgetCheck check = budgets_judge(result->budgets, &result, 1);
+        if (budget_check_is(&check, BUDGET_MISSED))
             status = STATUS_REGRESSED;
     }
     return status;

@@ -72,7 +72,7 @@ static void fill_row(ReportRow *row, const Result *base, const Result *head, con
     if (outcome->verdict == PAIRED_INCONCLUSIVE)
         row_set_reason(row, "%zu pairs cannot tell; %s", outcome->pairs,
                        head->conditions.preliminary ? "the case fixes its own rounds" : "more may (--repeats)");
-    row_judge_budget(row, &head->budget);
+    row_judge_budgets(row, (Budgets){0});
 }
 
 ReportRow *paired_add_row(Report *report, const Run *run, const Result *base, const Result *head,

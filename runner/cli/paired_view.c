@@ -140,9 +140,9 @@ static void write_case(JsonWriter *out, const Result *base, const Result *head, 
         json_end_object(out);
     }
     json_end_array(out);
-    if (!head->error && head->budget.percentile > 0) {
-        BudgetOutcome budget = results_judge_budget(&head, 1, &head->budget);
-        budget_outcome_encode(out, "budget", &head->budget, &budget);
+    if (!head->error && head->budgets.count) {
+        BudgetCheck check = budgets_judge(head->budgets, &head, 1);
+        budget_check_encode(out, "budget", &check);
     }
     json_end_object(out);
 }

@@ -110,10 +110,9 @@ static void show_table(FILE *to, const Run *run)
     fputs(text, to);
 }
 
-static void show_budget(FILE *to, const Result *result)
+static void show_budget(FILE *to, const Result *result, Budget *budget)
 {
-    const Budget *budget = &result->budget;
-    BudgetOutcome outcome = results_judge_budget(&result, 1, budget);
+    BudgetOutcome outcome = budgets_judge((Budgets){budget, 1}, &result, 1).outcome;
     g_autofree char *label = result_shown_label(result);
     fprintf(to, "Budget %s for %s: %s %s a call", budget_verdict_name(outcome.verdict), label,
             is_time(result) ? "the deadline is" : "the limit is", SHOWN(outcome.deadline, result));
@@ -135,8 +134,8 @@ void results_show_budgets(FILE *to, const Run *run)
 {
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];
-        if (!result->error && result->budget.percentile > 0)
-            show_budget(to, result);
+        for (size_t j = 0; !result->error && j < result->budgets.count; j++)
+            show_budget(to, result, &result->budgets.items[j]);
     }
 }
 

@@ -18,29 +18,32 @@ static bool parse_count_or_auto(const char *what, const char *text, int low, int
     return true;
 }
 
-bool workload_read_budget(const Workload *workload, Allowance *allowance, GError **error)
+bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error)
 {
     double may_miss = 0;
-    if (workload->budget && workload->fps)
-        return fail(error, ERROR_INVALID, "give either --budget or --fps");
-    bool names_percentile = workload->budget && g_regex_match_simple("^ *[pP]|miss", workload->budget, G_REGEX_RAW, 0);
-    if (workload->may_miss && !workload->fps && (!workload->budget || names_percentile))
-        return fail(error, ERROR_INVALID, "--may-miss needs --fps, or a --budget that names no percentile");
-    g_autofree char *rate = workload->fps ? g_strconcat(workload->fps, "fps", NULL) : NULL;
-    if (!parse_allowance("--budget", workload->budget, allowance, error) ||
-        !parse_allowance("--fps", rate, allowance, error) ||
-        !parse_percentage("--may-miss", workload->may_miss, &may_miss, error))
+    if (!parse_percentage("--may-miss", workload->may_miss, &may_miss, error))
         return false;
-    if (may_miss > 0)
-        allowance->budget.percentile = 100 - may_miss * 100;
-    return true;
+    double percentile = may_miss > 0 ? 100 - may_miss * 100 : 0;
+    bool takes_may_miss = workload->rates;
+    for (char **text = workload->budgets; text && *text; text++) {
+        takes_may_miss |= g_regex_match_simple("(^|[,;]) *[0-9.](?![^,;]*,? +miss)", *text, G_REGEX_RAW, 0);
+        if (!parse_budgets("--budget", *text, percentile, budgets, error))
+            return false;
+    }
+    for (char **text = workload->rates; text && *text; text++) {
+        g_autofree char *rate = g_strconcat(*text, "fps", NULL);
+        if (!parse_budgets("--fps", rate, percentile, budgets, error))
+            return false;
+    }
+    return !workload->may_miss || takes_may_miss ||
+           fail(error, ERROR_INVALID, "--may-miss needs --fps, or a --budget that names no percentile");
 }
 
-static bool read_budget(const Workload *workload, Allowance *allowance, GError **error)
+static bool read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error)
 {
-    if (!workload_read_budget(workload, allowance, error))
+    if (!workload_read_budgets(workload, budgets, error))
         return false;
-    if (allowance->budget.percentile > 0 && allowance->is_size != !!workload->memory)
+    if (budgets->time.count + budgets->size.count && !(workload->memory ? budgets->size : budgets->time).count)
         return fail(error, ERROR_INVALID, "a budget is a size with --memory, and a time or frame rate without");
     return true;
 }
@@ -63,7 +66,7 @@ static bool read_plan(const Workload *workload, Plan *plan, GError **error)
            parse_duration("--max-time", workload->max_time, &plan->max_time, error) &&
            parse_duration("--timeout", workload->timeout, &plan->timeout, error) &&
            parse_count("--threads", workload->threads, 1, MOST_THREADS, &plan->threads, error) &&
-           parse_cpus("--pin", workload->cpus, &plan->cpus, error) && read_budget(workload, &plan->allowance, error);
+           parse_cpus("--pin", workload->cpus, &plan->cpus, error) && read_budgets(workload, &plan->budgets, error);
 }
 
 /* The command on one line. A long one is cut, and ends in a hash so that two still differ. */
@@ -162,7 +165,7 @@ static Run *start_run(const Suite *suite, const Plan *plan)
 
 Run *workload_measure(Workload *workload, char **argv, char *const *only_benchmarks, GError **error)
 {
-    Plan plan;
+    g_auto(Plan) plan = {0};
     if (!read_plan(workload, &plan, error))
         return NULL;
     g_autoptr(Suite) suite = load_selected(workload, argv, only_benchmarks, &plan, error);
@@ -176,13 +179,13 @@ Run *workload_measure(Workload *workload, char **argv, char *const *only_benchma
 
 bool workload_check(const Workload *workload, GError **error)
 {
-    Plan plan;
+    g_auto(Plan) plan = {0};
     return read_plan(workload, &plan, error) && check_kind(workload, NULL, error);
 }
 
 Run *workload_list(Workload *workload, char **argv, GError **error)
 {
-    Plan plan;
+    g_auto(Plan) plan = {0};
     if (!read_plan(workload, &plan, error))
         return NULL;
     plan.validate_only = true; /* nothing is measured, so nothing is refused */
@@ -227,7 +230,7 @@ static bool measure_common_cases(const Suite *base, const Suite *head, const Pla
 bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv,
                              char *const *only_benchmarks, PairedRuns *out, GError **error)
 {
-    Plan plan;
+    g_auto(Plan) plan = {0};
     if (!read_plan(head, &plan, error))
         return false;
     g_autoptr(Suite) head_suite = load_selected(head, head_argv, only_benchmarks, &plan, error);

@@ -14,7 +14,8 @@ typedef struct {
     char *python, *launcher, *tags, *set; /* of a suite */
     GStrv cases;
     char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads, *cpus;
-    char *budget, *fps, *may_miss;
+    GStrv budgets, rates; /* --budget and --fps */
+    char *may_miss;
     gboolean memory, allow_instrumented, show_output;
     gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
     gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
@@ -38,8 +39,8 @@ bool workload_has_sampling_flags(const Workload *workload);
 
 /* Adds only --budget, --fps and --may-miss, for results that were measured elsewhere. */
 void workload_add_budget_options(Workload *workload, GOptionContext *options);
-/* Reads those three. With no budget among them, *allowance is left alone. */
-bool workload_read_budget(const Workload *workload, Allowance *allowance, GError **error);
+/* Adds the budgets that those three give. */
+bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error);
 
 /* Measures the suite, or else the command `argv`, showing progress, and fills the run's time, machine and environment.
  * `only_benchmarks` is NULL, or the exact benchmark names to keep. A suite's case that fails becomes a result with an

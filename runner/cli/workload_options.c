@@ -7,12 +7,13 @@ void workload_clear(Workload *workload)
                            workload->setup,     workload->validator, workload->python,   workload->launcher,
                            workload->tags,      workload->set,       workload->warmup,   workload->repeats,
                            workload->processes, workload->precision, workload->max_time, workload->timeout,
-                           workload->threads,   workload->cpus,      workload->budget,   workload->fps,
-                           workload->may_miss};
+                           workload->threads,   workload->cpus,      workload->may_miss};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(workload->params);
     g_strfreev(workload->cases);
+    g_strfreev(workload->budgets);
+    g_strfreev(workload->rates);
     *workload = (Workload){0};
 }
 
@@ -20,7 +21,7 @@ bool workload_has_sampling_flags(const Workload *w)
 {
     return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||
            w->set || w->cases || w->warmup || w->processes || w->precision || w->max_time || w->threads || w->cpus ||
-           w->budget || w->fps || w->may_miss || w->memory || w->allow_instrumented;
+           w->budgets || w->rates || w->may_miss || w->memory || w->allow_instrumented;
 }
 
 // clang-format off
@@ -55,9 +56,9 @@ static void add_suite_options(Workload *w, GOptionContext *options)
 void workload_add_budget_options(Workload *w, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"budget", 0, 0, G_OPTION_ARG_STRING, &w->budget,
-         "A limit for one call: 33ms (at p99), p95:20ms, 30fps, 100MiB", "LIMIT"},
-        {"fps", 0, 0, G_OPTION_ARG_STRING, &w->fps, "A frame rate to hold, as the budget", "RATE"},
+        {"budget", 0, 0, G_OPTION_ARG_STRING_ARRAY, &w->budgets,
+         "A limit for one call: 33ms (at p99), p95:20ms, 30fps, 100MiB; repeatable", "LIMIT"},
+        {"fps", 0, 0, G_OPTION_ARG_STRING_ARRAY, &w->rates, "A frame rate to hold, as a budget", "RATE"},
         {"may-miss", 0, 0, G_OPTION_ARG_STRING, &w->may_miss,
          "The share of calls that may miss the budget (default 1%)", "PERCENT"},
         {0},

@@ -144,7 +144,7 @@ typedef struct {
     const char *tags;                           /* "slow, io" */
     const char *metadata;                       /* "seed = 7; shape = 3x64x64" */
     const char *group;
-    const char *budget; /* "p99:5ms", "30fps" */
+    const char *budget; /* "p99:5ms", or several: "p99:5ms, 30fps, 100MiB" */
     int frames;
     int rounds, warmup; /* fixed, whatever the command line says; `warmup` may be TAILMARK_NO_WARMUP */
     int threads;

@@ -23,6 +23,7 @@ void case_free(Case *one)
     cJSON_Delete(one->metadata);
     g_strfreev(one->tags);
     g_strfreev(one->command);
+    budgets_by_metric_clear(&one->budgets);
     for (int step = 0; step < STEP_COUNT; step++)
         g_free(one->steps[step]);
     g_free(one);
@@ -154,7 +155,7 @@ static bool read_declaration(cJSON *declaration, Case *one, GError **error)
            field_count(declaration, "warmup", 0, LIMIT_COUNT, &one->warmup, error) &&
            field_count(declaration, "threads", 1, MOST_THREADS, &one->threads, error) &&
            parse_duration("timeout", timeout, &one->timeout, error) &&
-           parse_allowance("budget", budget, &one->allowance, error) && read_command(declaration, one, error) &&
+           parse_budgets("budget", budget, 0, &one->budgets, error) && read_command(declaration, one, error) &&
            fields_all_read(declaration, error);
 }
 
@@ -167,6 +168,7 @@ static Case *case_copy(const Case *original, const cJSON *params)
     one->params = json_copy(params);
     one->metadata = json_copy(one->metadata);
     one->tags = g_strdupv(one->tags);
+    one->budgets = (BudgetsByMetric){budgets_copy(one->budgets.time), budgets_copy(one->budgets.size)};
     one->command = g_strdupv(one->command);
     for (int step = 0; step < STEP_COUNT; step++)
         one->steps[step] = g_strdup(one->steps[step]);

@@ -18,7 +18,7 @@ typedef struct {
     int warmup;     /* -1 when the plan decides */
     int threads;    /* 0 when it asks for no number */
     double timeout; /* ns; 0 for none of its own */
-    Allowance allowance;
+    BudgetsByMetric budgets;
     GStrv command; /* only in a suite of commands, like the steps */
     char *steps[STEP_COUNT];
 } Case;

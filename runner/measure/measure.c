@@ -40,7 +40,7 @@ static bool validate(Subject *subject, GError **error)
            add_empty_result(subject);
 }
 
-bool measure_case(const Side *sides, int count, const Plan *plan, GError **error)
+static bool measure_metric(const Side *sides, int count, const Plan *plan, GError **error)
 {
     const Side *lead = &sides[count - 1];
     g_autofree char *label = suite_label(lead->suite, lead->one, plan);
@@ -67,4 +67,14 @@ bool measure_case(const Side *sides, int count, const Plan *plan, GError **error
         return false;
     return measured || lead->suite->kind != SUITE_LONE_COMMAND ||
            fail(error, ERROR_INVALID, "%s: %s", culprit, failure->message);
+}
+
+bool measure_case(const Side *sides, int count, const Plan *plan, GError **error)
+{
+    if (!plan->budgets.time.count || !plan->budgets.size.count || plan->validate_only)
+        return measure_metric(sides, count, plan, error);
+    Plan time = *plan, memory = *plan; /* flags gave budgets for both, and none may go unjudged */
+    time.memory = false;
+    memory.memory = true;
+    return measure_metric(sides, count, &time, error) && measure_metric(sides, count, &memory, error);
 }

@@ -26,7 +26,8 @@ static Result *add_metric(const Subject *subject, const char *metric, const Weig
 
 static void add_results(const Subject *subject, const Weight *weights, size_t n)
 {
-    add_metric(subject, "peak_rss", weights, n, offsetof(Weight, peak_rss))->budget = subject_budget(subject, true);
+    add_metric(subject, "peak_rss", weights, n, offsetof(Weight, peak_rss))->budgets =
+        budgets_copy(subject_budgets(subject, true));
     if (!suite_runs_commands(subject->suite))
         add_metric(subject, "rss_rise", weights, n, offsetof(Weight, rss_rise));
     if (subject->suite->kind == SUITE_PYTHON)
@@ -36,9 +37,13 @@ static void add_results(const Subject *subject, const Weight *weights, size_t n)
 static size_t process_count(const Subject *lead, int sides)
 {
     int asked = MAX(lead->plan->repeats, lead->plan->processes);
-    Budget budget = subject_budget(lead, true);
-    size_t to_decide = budget.percentile > 0 ? quantile_samples_needed(budget.percentile / 100) : 0;
-    return asked > 0 ? (size_t)asked : MAX(sides == 2 ? PAIRED_PROCESSES : DEFAULT_PROCESSES, to_decide);
+    if (asked > 0)
+        return (size_t)asked;
+    size_t count = sides == 2 ? PAIRED_PROCESSES : DEFAULT_PROCESSES;
+    Budgets budgets = subject_budgets(lead, true);
+    for (size_t i = 0; i < budgets.count; i++)
+        count = MAX(count, quantile_samples_needed(budgets.items[i].percentile / 100));
+    return count;
 }
 
 bool memory_measure(Subject *subjects, int sides, GError **error)

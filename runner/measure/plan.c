@@ -1,5 +1,6 @@
 /* Reads the values of a sampling plan, as flags and suites spell them. */
 #include "measure/plan.h"
+#include "core/model/limits.h"
 #include "core/model/unit.h"
 #include <math.h>
 
@@ -100,39 +101,55 @@ static double matched_number(const GMatchInfo *match, const char *name)
     return text && *text ? g_ascii_strtod(text, NULL) : NAN;
 }
 
-static bool read_allowance(const GMatchInfo *match, Allowance *out)
+void budgets_by_metric_clear(BudgetsByMetric *budgets)
+{
+    g_free(budgets->time.items);
+    g_free(budgets->size.items);
+    *budgets = (BudgetsByMetric){0};
+}
+
+static bool add_budget(const GMatchInfo *match, double unnamed_percentile, BudgetsByMetric *out)
 {
     g_autofree char *name = g_match_info_fetch_named(match, "unit");
     const Unit *unit = unit_find(name);
-    double amount = matched_number(match, "amount"), percentile = matched_number(match, "percentile"),
-           missing = matched_number(match, "miss");
-    *out = (Allowance){.is_size = unit && g_str_equal(unit->stored, "bytes")};
-    if (unit)
-        out->budget.limit = unit_convert(unit, amount);
-    else if (g_ascii_strcasecmp(name, "fps") == 0)
-        out->budget.fps = amount;
-    if (!isnan(percentile) && !isnan(missing))
+    bool is_size = unit && !unit_is_time(unit);
+    double amount = matched_number(match, "amount"), missing = matched_number(match, "miss");
+    Budget budget = {matched_number(match, "percentile"), .limit = unit ? unit_convert(unit, amount) : 0,
+                     .fps = g_ascii_strcasecmp(name, "fps") == 0 ? amount : 0};
+    if (!isnan(budget.percentile) && !isnan(missing))
         return false;
-    if (isnan(percentile))
-        percentile = !isnan(missing) ? 100 - missing : out->is_size ? 50 : 99;
-    out->budget.percentile = percentile;
-    double bound = out->budget.limit + out->budget.fps;
-    return bound > 0 && isfinite(bound) && percentile > 0 && percentile < 100;
+    if (isnan(budget.percentile))
+        budget.percentile = !isnan(missing)          ? 100 - missing
+                            : unnamed_percentile > 0 ? unnamed_percentile
+                            : is_size                ? 50
+                                                     : 99;
+    if (!isnormal(budget.limit + budget.fps) || budget.percentile <= 0 || budget.percentile >= 100)
+        return false;
+    budgets_add(is_size ? &out->size : &out->time, budget);
+    return true;
 }
 
-bool parse_allowance(const char *what, const char *text, Allowance *out, GError **error)
+bool parse_budgets(const char *what, const char *text, double percentile, BudgetsByMetric *out, GError **error)
 {
 #define NUMBER "[0-9]*\\.?[0-9]+"
     static GRegex *pattern;
     if (!text)
         return true;
     if (!pattern)
-        pattern = g_regex_new("^ *([pP](?<percentile>" NUMBER ") *(:|<=?|=) *)?(?<amount>" NUMBER
-                              ") *(?<unit>[^ ,0-9]+)(,? +miss +(?<miss>" NUMBER ") *%)? *$",
+        pattern = g_regex_new("\\G *([pP](?<percentile>" NUMBER ") *(:|<=?|=) *)?(?<amount>" NUMBER
+                              ") *(?<unit>[^ ,;0-9]+)(,? +miss +(?<miss>" NUMBER ") *%)? *([,;] *|$)",
                               G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (g_regex_match(pattern, text, 0, &match) && read_allowance(match, out))
-        return true;
-    return fail(error, ERROR_INVALID,
-                "%s: '%s' is not a budget; write it as 33ms, p95:33ms, 30fps, '30fps miss 5%%' or 100MiB", what, text);
+    int end = 0;
+    do {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match_full(pattern, text, -1, end, 0, &match, NULL) || !add_budget(match, percentile, out))
+            return fail(error, ERROR_INVALID,
+                        "%s: '%s' is not a budget; write it as 33ms, p95:33ms, 30fps, '30fps miss 5%%' or 100MiB, "
+                        "with commas between several",
+                        what, text + end);
+        if (out->time.count + out->size.count > LIMIT_OWN_BUDGETS)
+            return fail(error, ERROR_INVALID, "%s: there are more than the limit of %d", what, LIMIT_OWN_BUDGETS);
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+    } while (text[end]);
+    return true;
 }

@@ -1,17 +1,19 @@
 /* The sampling plan, which commands, C functions and Python callables share, and the reading of its values. */
 #pragma once
+#include "core/model/budgets.h"
 #include "core/model/error.h"
-#include "core/stats/budget.h"
 #include <sched.h>
 
 #define PLAN_AUTO (-1)
 #define MOST_THREADS 4096
 
-/* A budget on time or on memory. It applies only when that is what is measured. */
+/* The budgets of a case or of a command line. Each applies when its metric is measured. Starts as {0}. */
 typedef struct {
-    Budget budget;
-    bool is_size;
-} Allowance;
+    Budgets time, size;
+} BudgetsByMetric;
+
+void budgets_by_metric_clear(BudgetsByMetric *budgets);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BudgetsByMetric, budgets_by_metric_clear)
 
 /* Zero means "not given" in every field but `warmup`. Times are in ns. */
 typedef struct {
@@ -23,10 +25,16 @@ typedef struct {
     int threads;
     const char *cpu_list; /* as typed; NULL when not pinned */
     cpu_set_t cpus;
-    Allowance allowance;
+    BudgetsByMetric budgets;
     bool memory, validate_only, allow_instrumented, show_output;
     void (*show_progress)(const char *label, size_t done, size_t total);
 } Plan;
+
+static inline void plan_clear(Plan *plan)
+{
+    budgets_by_metric_clear(&plan->budgets);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
 /* Each reader leaves *out alone for a NULL text. An error begins with `what`. */
 bool parse_count(const char *what, const char *text, int low, int high, int *out, GError **error);
@@ -38,5 +46,6 @@ bool parse_wait(const char *what, const char *text, double *seconds, GError **er
 bool parse_percentage(const char *what, const char *text, double *share, GError **error);
 /* "2" or "0,2-3". */
 bool parse_cpus(const char *what, const char *text, cpu_set_t *cpus, GError **error);
-/* "33ms", "p95:33ms", "30fps", "30fps miss 5%" or "100MiB". The percentile is 99 for time, and 50 for memory. */
-bool parse_allowance(const char *what, const char *text, Allowance *out, GError **error);
+/* Adds budgets such as "33ms", "p95:33ms", "30fps", "30fps miss 5%" and "100MiB", with commas or semicolons between.
+ * One that names no percentile gets `percentile`; where that is 0, 99 for time and 50 for memory. */
+bool parse_budgets(const char *what, const char *text, double percentile, BudgetsByMetric *out, GError **error);

@@ -43,11 +43,11 @@ static void timing_clear(Timing *timing)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timing, timing_clear)
 
-Budget subject_budget(const Subject *subject, bool is_size)
+Budgets subject_budgets(const Subject *subject, bool is_size)
 {
-    const Allowance *flag = &subject->plan->allowance;
-    const Allowance *allowance = flag->budget.percentile > 0 ? flag : &subject->one->allowance;
-    return allowance->is_size == is_size ? allowance->budget : (Budget){0};
+    const BudgetsByMetric *flags = &subject->plan->budgets;
+    const BudgetsByMetric *budgets = (is_size ? flags->size : flags->time).count ? flags : &subject->one->budgets;
+    return is_size ? budgets->size : budgets->time;
 }
 
 static double since(int64_t start)
@@ -208,8 +208,8 @@ static size_t wanted_for_precision(const Timing *timing, const double *sorted, s
 static int next_stage(const Timing *timing)
 {
     const Subject *lead = timing->lead;
-    Budget budget = timing->sides == 1 ? subject_budget(lead, false) : (Budget){0};
-    if (lead->one->rounds || (!timing->is_auto && (lead->plan->repeats || budget.percentile == 0)))
+    Budgets budgets = timing->sides == 1 ? subject_budgets(lead, false) : (Budgets){0};
+    if (lead->one->rounds || (!timing->is_auto && (lead->plan->repeats || !budgets.count)))
         return 0;
     size_t n = timing->samples[0]->len, wanted = n;
     g_autofree double *sorted = g_new(double, n);
@@ -218,9 +218,10 @@ static int next_stage(const Timing *timing)
         wanted = timing->sides == 2 ? wanted_for_pairs(timing) : wanted_for_precision(timing, sorted, n);
 
     double affordable = fmax((timing->max_time - since(timing->started)) / timing->round_cost, 0);
-    if (budget.percentile > 0 &&
-        budget_judge(&budget, lead->one->frames, sorted, n, SAMPLE_CALL).verdict == BUDGET_UNPROVEN) {
-        size_t needed = quantile_samples_needed(budget.percentile / 100);
+    for (size_t i = 0; i < budgets.count; i++) {
+        if (budget_judge(&budgets.items[i], lead->one->frames, sorted, n, SAMPLE_CALL).verdict != BUDGET_UNPROVEN)
+            continue;
+        size_t needed = quantile_samples_needed(budgets.items[i].percentile / 100);
         wanted = MAX(wanted, next_look(n, needed));
         /* With fewer, a budget can never be met; only a time limit that the user set stands in the way. */
         if (n < needed && lead->plan->max_time == 0)
@@ -237,7 +238,7 @@ static void add_result(Timing *timing, int side)
     result->n = timing->samples[side]->len;
     result->samples = g_array_steal(timing->samples[side], NULL);
     result->warmup = timing->warmup;
-    result->budget = subject_budget(subject, false);
+    result->budgets = budgets_copy(subject_budgets(subject, false));
     result->conditions.preliminary = timing->lead->one->rounds && result->n < TRUSTWORTHY_TAIL_SAMPLES;
     observation_apply(&subject->observation, suite_threads(subject->suite, subject->one, subject->plan), result);
     cJSON *observed = json_get(result->metadata, "observed");

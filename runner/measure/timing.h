@@ -9,5 +9,5 @@
  * The last subject's plan and case decide the sampling. */
 bool timing_measure(Subject *subjects, int sides, GError **error);
 
-/* The budget on time, or on memory, that applies to a subject; of percentile 0 for none. */
-Budget subject_budget(const Subject *subject, bool is_size);
+/* The budgets on time, or on memory, that apply to a subject: the flags' if they give any, else the case's. */
+Budgets subject_budgets(const Subject *subject, bool is_size);

@@ -1,34 +1,31 @@
-/* Finds the budgets that apply to a result, and keeps the worst outcome. */
+/* Finds the budgets that apply to a result, and has it judged by them. */
 #include "analysis/budget_check.h"
 
-static void keep_worse(BudgetCheck *check, const Result *result, const Budget *budget)
+static Budgets budgets_for(const GPtrArray *rules, const char *benchmark, const char *metric)
 {
-    if (budget->percentile == 0)
-        return;
-    BudgetOutcome outcome = results_judge_budget(&result, 1, budget);
-    if (check->budget.percentile == 0 || budget_is_worse(outcome.verdict, check->outcome.verdict))
-        *check = (BudgetCheck){*budget, outcome};
+    Budgets budgets = {0};
+    for (size_t i = 0; i < rules->len; i++) {
+        const BudgetRule *rule = rules->pdata[i];
+        if (budget_rule_applies(rule, benchmark, metric))
+            budgets_add(&budgets, rule->budget);
+    }
+    return budgets;
 }
 
 BudgetCheck budget_check_point(Db *db, int64_t project, const GPtrArray *rules, const Series *series,
                                const Point *point)
 {
     BudgetCheck check = {0};
-    g_autoptr(GPtrArray) budgets = g_ptr_array_new();
-    for (size_t i = 0; i < rules->len; i++) {
-        BudgetRule *rule = rules->pdata[i];
-        if (budget_rule_applies(rule, series->benchmark, series->metric))
-            g_ptr_array_add(budgets, &rule->budget);
+    Budgets budgets = budgets_for(rules, series->benchmark, series->metric);
+    bool is_judged = !point->digest.failed && (budgets.count || point->digest.has_budget);
+    g_autoptr(Result) result = is_judged ? result_load(db, project, point->place.result, NULL, NULL) : NULL;
+    if (result) {
+        series_name_result(series, result);
+        for (size_t i = 0; i < result->budgets.count; i++)
+            budgets_add(&budgets, result->budgets.items[i]);
+        check = budgets_judge(budgets, &(const Result *){result}, 1);
     }
-    if (point->digest.failed || (budgets->len == 0 && !point->digest.has_budget))
-        return check;
-    g_autoptr(Result) result = result_load(db, project, point->place.result, NULL, NULL);
-    if (!result)
-        return check;
-    series_name_result(series, result);
-    keep_worse(&check, result, &result->budget);
-    for (size_t i = 0; i < budgets->len; i++)
-        keep_worse(&check, result, budgets->pdata[i]);
+    g_free(budgets.items);
     return check;
 }
 
@@ -37,12 +34,9 @@ void budget_check_report(Db *db, int64_t project, Report *report)
     g_autoptr(GPtrArray) rules = budgets_list(db, project);
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];
-        row_judge_budget(row, &row->result->budget);
         g_autofree char *benchmark = rules->len ? benchmark_resolve(db, project, row->result->benchmark) : NULL;
-        for (size_t j = 0; j < rules->len; j++) {
-            const BudgetRule *rule = rules->pdata[j];
-            if (budget_rule_applies(rule, benchmark, row->result->metric))
-                row_judge_budget(row, &rule->budget);
-        }
+        Budgets budgets = budgets_for(rules, benchmark, row->result->metric);
+        row_judge_budgets(row, budgets);
+        g_free(budgets.items);
     }
 }

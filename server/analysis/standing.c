@@ -80,12 +80,12 @@ static void describe_budget(Db *db, Subject *subject, const Point *newest, const
 {
     Standing *standing = subject->standing;
     BudgetCheck check = budget_check_point(db, subject->project->id, budgets, subject->series, newest);
-    if (!budget_check_missed(&check)) {
-        standing->budget_told &= check.budget.percentile > 0 && check.outcome.verdict != BUDGET_MET;
+    if (!budget_check_is(&check, BUDGET_MISSED)) {
+        standing->budget_told &= budget_check_is(&check, BUDGET_UNPROVEN);
         return;
     }
     JsonWriter out = {0};
-    budget_outcome_encode(&out, NULL, &check.budget, &check.outcome);
+    budget_check_encode(&out, NULL, &check);
     standing->missed_budget = json_finish(&out);
     if (tell && !standing->budget_told) {
         subject->missed_budget = alert_of_budget(subject, newest, &check);

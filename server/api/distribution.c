@@ -142,7 +142,7 @@ static void budget_member(Request *request, const Located *head)
     g_autoptr(GPtrArray) rules = budgets_list(request->db, request->project->id);
     Point point = point_of(head->row, head->place.result, head->result);
     BudgetCheck check = budget_check_point(request->db, request->project->id, rules, head->series, &point);
-    budget_outcome_encode(&request->out, "budget", &check.budget, &check.outcome);
+    budget_check_encode(&request->out, "budget", &check);
 }
 
 static bool get_distribution(Request *request, GError **error)

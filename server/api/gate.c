@@ -65,7 +65,7 @@ static bool reply_markdown(Request *request, Report *report, GError **error)
     JsonWriter out = {0};
     report_write(&out, report);
     g_autofree char *json = json_finish(&out);
-    g_autoptr(cJSON) tree = cJSON_Parse(json);
+    g_autoptr(cJSON) tree = json ? json_parse(json, strlen(json), JSON_UNBOUNDED, NULL) : NULL;
     if (!tree)
         return fail(error, ERROR_UNAVAILABLE, "not enough memory to write the report");
     g_autofree char *text = report_render(tree, REPORT_MARKDOWN, 0);
@@ -174,7 +174,7 @@ static bool get_series_budget(Request *request, GError **error)
     BudgetCheck check =
         newest->count ? budget_check_point(db, project, rules, series, newest->items) : (BudgetCheck){0};
     json_begin_object(&request->out, NULL);
-    budget_outcome_encode(&request->out, "budget", &check.budget, &check.outcome);
+    budget_check_encode(&request->out, "budget", &check);
     json_end_object(&request->out);
     return true;
 }

@@ -94,10 +94,11 @@ static bool take_budget(Import *import, cJSON *members, GError **error)
         import->budgets = budgets_list(import->db, import->project);
     const char *benchmark = json_get_string(members, "benchmark"), *metric = json_get_string(members, "metric");
     double percentile = json_get_number(members, "percentile");
+    bool is_rate = json_get_number(members, "fps") > 0;
     for (guint i = 0; i < import->budgets->len; i++) {
         const BudgetRule *own = import->budgets->pdata[i];
-        if (own->budget.percentile == percentile && !g_strcmp0(own->benchmark, benchmark) &&
-            !g_strcmp0(own->metric, metric))
+        if (own->budget.percentile == percentile && (own->budget.fps > 0) == is_rate &&
+            !g_strcmp0(own->benchmark, benchmark) && !g_strcmp0(own->metric, metric))
             return true;
     }
     return delegate(import, "POST", "/budgets", members, error);

@@ -52,10 +52,7 @@ static void details_encode(JsonWriter *out, const Result *result)
     json_begin_object(out, "conditions");
     conditions_encode(out, &result->conditions);
     json_end_object(out);
-    if (result->budget.percentile > 0)
-        budget_encode(out, "budget", &result->budget);
-    else
-        json_raw(out, "budget", NULL);
+    budgets_encode(out, "budget", result->budgets);
 }
 
 static bool get_result(Request *request, GError **error)

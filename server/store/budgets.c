@@ -42,8 +42,8 @@ bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
     rule->benchmark = benchmark_resolve(db, project, given);
     rule->id = db_scalar(db,
                          "SELECT b.id FROM " RENAMED_BUDGETS " WHERE b.project_id = ?1 AND " PRESENT_NAME
-                         " = ?2 AND b.metric = ?3 AND b.percentile = ?4",
-                         project, rule->benchmark, rule->metric, budget->percentile);
+                         " = ?2 AND b.metric = ?3 AND b.percentile = ?4 AND CASE WHEN b.fps > 0 THEN 1 ELSE 0 END = ?5",
+                         project, rule->benchmark, rule->metric, budget->percentile, (int64_t)(budget->fps > 0));
     if (rule->id)
         budget_delete(db, project, rule->id);
     else if (db_scalar(db, "SELECT COUNT(*) FROM budgets WHERE project_id = ?1", project) >= LIMIT_BUDGETS)

@@ -18,7 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BudgetRule, budget_rule_free)
 /* All of a project's BudgetRules, in the order of their ids. */
 GPtrArray *budgets_list(Db *db, int64_t project);
 
-/* Adds the rule, or replaces the one of the same benchmark, metric and percentile, and sets its id. */
+/* Adds the rule and sets its id. It replaces the one of the same kind: with this benchmark, metric and percentile, and
+ * likewise a limit or a frame rate. */
 bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error);
 
 /* Whether there was such a budget. */

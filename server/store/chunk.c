@@ -169,7 +169,7 @@ Digest digest_of(const Result *result)
                     .failed = result->error != NULL,
                     .preliminary = result->conditions.preliminary,
                     .overridden = result->conditions.overridden,
-                    .has_budget = result->budget.percentile > 0};
+                    .has_budget = result->budgets.count > 0};
 }
 
 void digest_pack(GByteArray *out, const Digest *digest)

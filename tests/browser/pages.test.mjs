@@ -106,4 +106,14 @@ await withServer(['--public-read'], async (server, test) => {
     },
     { viewport: PHONE },
   );
+
+  await test('a parameter of 19 digits is shown as it was posted', async (page) => {
+    const seed = '1234567890123456789';
+    const body = `{"results": [{"benchmark": "hash", "params": {"seed": ${seed}}, "samples_ms": [1]}]}`;
+    const { results } = await server.call('POST', 'projects/long/runs', body);
+    for (const path of ['', `/results/${results[0].id}`]) {
+      await page.visit(`/projects/long${path}`);
+      await page.shows(`seed=${seed}`);
+    }
+  });
 });

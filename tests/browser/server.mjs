@@ -35,7 +35,8 @@ export async function startServer(...flags) {
   /** As the admin. `path` is below /api/v1/. */
   async function call(method, path, body) {
     const headers = { Authorization: `Bearer ${ADMIN}`, 'Content-Type': 'application/json' };
-    const response = await fetch(`${url}/api/v1/${path}`, { method, headers, body: body && JSON.stringify(body) });
+    const sent = typeof body === 'object' ? JSON.stringify(body) : body;
+    const response = await fetch(`${url}/api/v1/${path}`, { method, headers, body: sent });
     const text = await response.text();
     assert.ok(response.ok, `${method} ${path}: ${response.status} ${text}`);
     return text && JSON.parse(text);

@@ -59,6 +59,7 @@ UNSTATED = {
     r"a summary must be in": one({"summary": {"n": 1, "p50": 1}, "unit": "ms"}),
     r"a time cannot be negative": one({"value": -1, "unit": "Seconds"}),
     r"must be a finite number": one({"value": 1e308, "unit": "s"}),
+    r"did you mean": one(FINE, branch="topic"),
     r"seed: there is no such field": one(FINE | {"seed": 1, "metadata": {"seed": 2}}),
 }
 
@@ -84,6 +85,22 @@ def mutant(draw):
     return run
 
 
+def assert_export_carries_all(server):
+    def runs_in(export):
+        """Without groups: an imported series takes its successor's."""
+        lines = [json.loads(line, object_hook=lambda each: each | {"group": None}) for line in export.splitlines()]
+        return [line["run"] for line in lines if line["type"] == "run"]
+
+    export = server.request("GET", "export", status=200).body
+    server.request("POST", "/api/v1/projects/copy/import", export, status=200)
+    assert runs_in(server.request("GET", "/api/v1/projects/copy/export", status=200).body) == runs_in(export)
+    assert len(runs_in(export)) == len(server.get("runs")["runs"])
+
+
+def nest(levels):
+    return {"a": nest(levels - 1)} if levels else 1
+
+
 def test_the_schema_is_valid_and_the_mutations_reach_all_of_it():
     VALIDATOR.check_schema(SCHEMA)
     definitions = SCHEMA["$defs"]
@@ -105,6 +122,7 @@ def test_the_schema_and_the_server_refuse_the_same_documents(server):
         if VALIDATOR.is_valid(run) != well_formed:
             assert not well_formed and re.search("|".join(UNSTATED), reply.json["detail"]), (run, reply.body)
     assert MUTATIONS / 5 < accepted < MUTATIONS * 4 / 5
+    assert_export_carries_all(server)
 
 
 @pytest.mark.once
@@ -142,3 +160,68 @@ def test_what_the_cli_and_the_libraries_write_meets_the_schema(tailmark, tmp_pat
     assert sum(map(bool, converted)) >= 10
     for text in outputs + "".join(converted).splitlines():
         VALIDATOR.validate(json.loads(text))
+
+
+def test_the_most_that_a_post_takes_can_be_read_checked_and_moved(server, tailmark):
+    for run in [one(FINE, metadata=nest(64)), one(FINE, mine=nest(63)), one(FINE | {"mine": nest(63)}),
+                one(FINE | {"params": nest(64), "metadata": nest(64)}, machine=nest(64), environment=nest(64)),
+                one({"value": 1, "unit": "s", "budget": {"limit": 1e18}})]:
+        posted = server.post_run(run)
+        server.get(f"results/{posted['results'][0]['id']}")
+        document = server.get(f"runs/{posted['id']}/document")
+        server.request("POST", "check", [document], status=200)
+        tailmark("post", "-", input=json.dumps(document), env=server.cli_env("again"))
+    assert_export_carries_all(server)
+    for run in one(FINE, metadata=nest(65)), one(FINE, mine=nest(64)), one(FINE | {"params": nest(65)}):
+        assert "64 levels" in server.request("POST", "runs", run, status=400).json["detail"]
+    huge = one({"value": 1, "unit": "s", "budget": {"limit": 1e305}})
+    assert "budget.limit" in server.request("POST", "runs", huge, status=400).json["detail"]
+
+
+@pytest.mark.once
+def test_a_misplaced_or_mistyped_field_is_refused_by_the_right_name(server, tailmark):
+    def refusal(run):
+        return server.request("POST", "runs", run, status=400).json["detail"]
+
+    definitions = SCHEMA["$defs"]
+    own = {"git": definitions["git"], "machine": SCHEMA["properties"]["machine"], "budget": definitions["budget"],
+           "conditions": definitions["conditions"]}
+    for owner, schema in own.items():
+        for name in schema["properties"].keys() - {"time"}:
+            assert f"{owner}.{name}?" in refusal(one(FINE, **{name: 1})) and name in refusal(one(FINE | {name: 1}))
+    for name in SCHEMA["properties"].keys() - {"metadata"}:
+        assert f"the run's {name}?" in refusal(one(FINE | {name: 1}))
+    for name in definitions["result"]["properties"].keys() - {"metadata"}:
+        assert f"a result's {name}?" in refusal(one(FINE, **{name: 1}))
+    for run, right in [
+        (one(FINE, git={"brnach": "topic"}), "git.branch"), (one(FINE, git={"pullRequest": 7}), "git.pull_request"),
+        (one(FINE, git={"testbed": "ci"}), "the run's testbed"), (one(FINE, git={"author": "x"}), "git.author: "),
+        (one(FINE, git_branch="topic"), "git.branch"), (one(FINE, brnch="topic"), "git.branch"),
+        (one(FINE, Git={}), "the run's git"), (one(FINE, gti={}), "the run's git"),
+        (one(FINE, testbeds="ci"), "testbed?"),
+        (one(FINE | {"param": {}}), "params"), (one(FINE | {"parameters": {}}), "params"),
+        (one(FINE | {"budgets": []}), "budget?"), (one(FINE | {"verzion": 2}), "version"),
+    ]:
+        assert right in refusal(run)
+    assert "git.branch" in tailmark("convert", "-", input=json.dumps(one(FINE, branch="topic")), status=2).stderr
+
+    mine = dict.fromkeys("name type gpu work march score flags mean min max host note date comment batch".split(), 1)
+    posted = server.post_run(one(FINE | mine, **mine, git={"tag": ""}))
+    document = server.get(f"runs/{posted['id']}/document")
+    assert document["metadata"] == document["results"][0]["metadata"] == mine
+    assert len(server.get("runs")["runs"]) == 1
+    saved = one(FINE, metadata={"git.brnach": "topic", "branch": "topic"})  # as 0.1.0 kept such slips
+    server.post_run(saved)
+
+
+@pytest.mark.once
+def test_a_long_whole_number_stays_exact_in_reports(server, tailmark, tmp_path):
+    params = {"seed": 1234567890123456789}
+    run = one(FINE | {"params": params, "budget": {"limit": 5}})
+    posted = server.post_run(run)
+    path = write(tmp_path / "run.json", json.dumps(run))
+    reports = [server.request("POST", "check", run, status=200).json,
+               server.get("compare", base=posted["id"], head=posted["id"]),
+               json.loads(tailmark("check", "--json", path).stdout),
+               json.loads(tailmark("compare", "--json", path, path).stdout)]
+    assert [report["results"][0]["params"] for report in reports] == [params] * 4

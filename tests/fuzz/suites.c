@@ -79,13 +79,15 @@ void fuzz_options(const char *text, size_t length)
 {
     int count;
     double number;
-    Allowance allowance;
+    g_auto(BudgetsByMetric) budgets = {0};
     g_assert_true(!parse_count("count", text, 1, 1000, &count, NULL) || (count >= 1 && count <= 1000));
     g_assert_true(!parse_duration("time", text, &number, NULL) || (number > 0 && number <= G_MAXDOUBLE));
     g_assert_true(!parse_percentage("share", text, &number, NULL) || (number >= 0 && number <= 1));
-    g_assert_true(!parse_allowance("budget", text, &allowance, NULL) ||
-                  (allowance.budget.percentile > 0 && allowance.budget.percentile <= 100 &&
-                   allowance.budget.limit <= G_MAXDOUBLE));
+    g_assert_true(!parse_budgets("budget", text, 0, &budgets, NULL) || budgets.time.count + budgets.size.count > 0);
+    for (size_t i = 0; i < budgets.time.count; i++) {
+        Budget budget = budgets.time.items[i];
+        g_assert_true(budget.percentile > 0 && budget.percentile <= 100 && budget.limit <= G_MAXDOUBLE);
+    }
     parse_cpus("cpus", text, &(cpu_set_t){0}, NULL);
     g_auto(GStrv) words = NULL;
     g_assert_true(!command_split(text, &words, NULL) || words[0]);

@@ -66,13 +66,20 @@ static void test_budget_texts(void)
         {"2MiB", {50, 2 << 20}},    {"250µs", {99, 250e3}},
     };
     static const char *const bad[] = {"", "33", "0ms", "-1ms", "p100:1ms", "p95:1ms miss 5%", "1,5ms", "3 apples"};
-    Allowance allowance;
+    g_auto(BudgetsByMetric) all = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
-        g_assert_true(parse_allowance("budget", good[i].text, &allowance, NULL));
-        g_assert_cmpmem(&allowance.budget, sizeof(Budget), &good[i].budget, sizeof(Budget));
+        g_assert_true(parse_budgets("budget", good[i].text, 0, &all, NULL));
+        Budgets added = strstr(good[i].text, "MiB") ? all.size : all.time;
+        g_assert_cmpmem(&added.items[added.count - 1], sizeof(Budget), &good[i].budget, sizeof(Budget));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-        g_assert_false(parse_allowance("budget", bad[i], &allowance, NULL));
+        g_assert_false(parse_budgets("budget", bad[i], 0, &all, NULL));
+
+    g_auto(BudgetsByMetric) list = {0};
+    g_assert_true(parse_budgets("budget", "30fps, miss 5%, 1MiB;p50:2ms,3ms", 0, &list, NULL));
+    Budget times[] = {{95, 0, 30}, {50, 2e6}, {99, 3e6}};
+    g_assert_cmpmem(list.time.items, list.time.count * sizeof(Budget), times, sizeof times);
+    g_assert_cmpuint(list.size.count, ==, 1);
 }
 
 /* However a program's headers are damaged, a section lies within the file. */

@@ -7,12 +7,13 @@
 #define LIMIT_SAMPLES 5000000          /* in one result */
 #define LIMIT_RUN_SAMPLES 16000000     /* in one request */
 #define LIMIT_JSON_VALUES 2000000      /* in one request, samples aside */
-#define LIMIT_NESTING 64
-#define LIMIT_NAME_BYTES 1024 /* a benchmark, a group, a branch, a key */
-#define LIMIT_LABEL_BYTES 256 /* a metric, unit, version, testbed, tag, commit or CPU model */
+#define LIMIT_NESTING 64               /* levels of one free object, such as metadata */
+#define LIMIT_NAME_BYTES 1024          /* a benchmark, a group, a branch, a key */
+#define LIMIT_LABEL_BYTES 256          /* a metric, unit, version, testbed, tag, commit or CPU model */
 #define LIMIT_PARAMS_BYTES 4096
 #define LIMIT_TEXT_BYTES 16384           /* an error, a note */
 #define LIMIT_METADATA_BYTES (256 << 10) /* one object, as JSON */
 #define LIMIT_TAGS 64
+#define LIMIT_OWN_BUDGETS 1000 /* of one result */
 #define LIMIT_ANCESTORS 10000
 #define LIMIT_COUNT 1000000000 /* frames, warm-up calls */

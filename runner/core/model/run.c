@@ -29,6 +29,7 @@ void result_free(Result *result)
     g_strfreev(result->tags);
     g_free(result->samples);
     g_free(result->kept);
+    g_free(result->budgets.items);
     g_free(result->error);
     cJSON_Delete(result->metadata);
     g_free(result);
@@ -43,7 +44,8 @@ void result_normalise(Result *result)
     for (size_t i = 0; result->samples && i < result->n; i++)
         result->samples[i] = unit_convert(unit, result->samples[i]);
     result->value = unit_convert(unit, result->value);
-    result->budget.limit = unit_convert(unit, result->budget.limit);
+    for (size_t i = 0; i < result->budgets.count; i++)
+        result->budgets.items[i].limit = unit_convert(unit, result->budgets.items[i].limit);
     text_set(&result->unit, unit->stored);
 }
 

@@ -2,14 +2,14 @@
  * Every pointer is owned (g_free, g_strfreev, cJSON_Delete), and NULL where the field is absent.
  * Times of day are milliseconds since 1970, and 0 where absent. */
 #pragma once
-#include "core/stats/budget.h"
+#include "core/model/budgets.h"
 #include "core/stats/summary.h"
 #include "core/wire/json_reader.h"
 #include <stdint.h>
 
 typedef enum { BETTER_LOWER, BETTER_HIGHER } Better;
 
-typedef struct {
+struct Result {
     char *benchmark;
     char *group;
     char *version;
@@ -29,10 +29,10 @@ typedef struct {
     SampleKind kind;
     int warmup; /* -1 when not known */
     int frames;
-    Budget budget;
+    Budgets budgets;
     Conditions conditions;
     cJSON *metadata;
-} Result;
+};
 
 typedef struct {
     char *commit;

@@ -161,7 +161,7 @@ void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, c
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];
         compared += compare_row(row, matches[i], 0);
-        row_judge_budget(row, &row->result->budget);
+        row_judge_budgets(row, (Budgets){0});
     }
     compare_note_no_history(report, compared);
     report_accept(report, accept);
@@ -176,13 +176,12 @@ void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept)
         ReportRow *row = report->rows->pdata[i];
         if (row->result->error)
             continue;
-        if (row->result->budget.percentile == 0) {
+        row_judge_budgets(row, (Budgets){0});
+        if (row->budget.budget.percentile == 0) {
             row_set_reason(row, "it has no budget");
-            continue;
-        }
-        row->verdict = VERDICT_PASS;
-        row_judge_budget(row, &row->result->budget);
-        if (row->budget_outcome.verdict == BUDGET_UNPROVEN) {
+        } else if (budget_check_is(&row->budget, BUDGET_MET)) {
+            row->verdict = VERDICT_PASS;
+        } else if (budget_check_is(&row->budget, BUDGET_UNPROVEN)) {
             row->verdict = VERDICT_INCONCLUSIVE;
             row_set_reason(row, "the samples neither prove nor break the budget");
         }

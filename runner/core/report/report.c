@@ -162,44 +162,21 @@ void row_decide(ReportRow *row)
     row->verdict = row->statistics[row->deciding].verdict;
 }
 
-BudgetOutcome results_judge_budget(const Result *const *results, size_t n, const Budget *budget)
-{
-    const Result *first = results[0];
-    bool is_time = g_str_equal(first->unit, "ns");
-    g_autoptr(GArray) pool = g_array_new(false, false, sizeof(double));
-    for (size_t i = 0; i < n; i++) {
-        if (results[i]->kind == first->kind && results[i]->samples)
-            g_array_append_vals(pool, results[i]->samples, results[i]->n);
-        else if (results[i]->kind == first->kind && !isnan(results[i]->value))
-            g_array_append_vals(pool, &results[i]->value, 1);
-    }
-    if (pool->len == 0)
-        return (BudgetOutcome){BUDGET_UNPROVEN, budget_deadline(budget, first->frames), {NAN, NAN, NAN}, NAN};
-    double *values = (double *)(void *)pool->data;
-    sort_values(values, pool->len);
-    /* A bare size or count is the whole truth, whereas a bare time says nothing of its tail. */
-    Budget judged = *budget;
-    if (first->kind == SAMPLE_SUMMARY && !is_time)
-        judged.percentile = 50;
-    BudgetOutcome outcome = budget_judge(&judged, first->frames, values, pool->len, first->kind);
-    outcome.fps = is_time ? outcome.fps : NAN;
-    return outcome;
-}
-
-void row_judge_budget(ReportRow *row, const Budget *budget)
+void row_judge_budgets(ReportRow *row, Budgets more)
 {
     size_t n = row->readings->len;
-    if (budget->percentile == 0 || row->result->error || n == 0)
+    if (row->result->error || n == 0)
         return;
     g_autofree const Result **results = g_new(const Result *, n);
-    for (size_t i = 0; i < n; i++)
+    Budgets all = budgets_copy(more);
+    for (size_t i = 0; i < n; i++) {
         results[i] = row_reading(row, i)->result;
-    BudgetOutcome outcome = results_judge_budget(results, n, budget);
-    if (row->budget.percentile > 0 && !budget_is_worse(outcome.verdict, row->budget_outcome.verdict))
-        return;
-    row->budget = *budget;
-    row->budget_outcome = outcome;
-    if (row->budget_outcome.verdict == BUDGET_MISSED && row->verdict != VERDICT_REGRESSED) {
+        for (size_t j = 0; j < results[i]->budgets.count; j++)
+            budgets_add(&all, results[i]->budgets.items[j]);
+    }
+    row->budget = budgets_judge(all, results, n);
+    g_free(all.items);
+    if (budget_check_is(&row->budget, BUDGET_MISSED) && row->verdict != VERDICT_REGRESSED) {
         row->verdict = VERDICT_REGRESSED;
         row->suspect = false;
         row_set_reason(row, "the budget was missed");

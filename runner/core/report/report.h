@@ -32,8 +32,7 @@ typedef struct {
     bool suspect;  /* a repeat would decide */
     Comparison statistics[STATISTIC_COUNT];
     Statistic deciding;
-    Budget budget; /* percentile 0 for none */
-    BudgetOutcome budget_outcome;
+    BudgetCheck budget; /* the one that it does worst by */
 } ReportRow;
 
 /* Every pointer but `kind` is owned, and may be NULL. */
@@ -73,10 +72,9 @@ void row_decide(ReportRow *row);
 
 void row_set_reason(ReportRow *row, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Judges the row's samples, pooled over its repeats, against a budget. Call it once the row has its verdict: a miss
- * makes that VERDICT_REGRESSED. Of several budgets the row keeps the one that does worst.
- * Does nothing for a failed result or a budget of percentile 0. */
-void row_judge_budget(ReportRow *row, const Budget *budget);
+/* Judges the row's samples, pooled over its repeats, against their own budgets and `more`. Call it once the row has its
+ * verdict: a miss makes that VERDICT_REGRESSED. Does nothing for a failed result. */
+void row_judge_budgets(ReportRow *row, Budgets more);
 
 static inline const Reading *row_reading(const ReportRow *row, size_t index)
 {
@@ -89,8 +87,5 @@ Estimate report_statistic(const Summary *summary, Statistic statistic);
 /* Writes `ratio`, `ratio_low` and `ratio_high` into an open object. */
 void ratio_members(JsonWriter *out, Estimate ratio);
 
-/* Judges the pooled samples, or else the bare values, of n >= 1 results of one benchmark, none of them failed. */
-BudgetOutcome results_judge_budget(const Result *const *results, size_t n, const Budget *budget);
-
-/* {"verdict", "percentile", "deadline", "value", "low", "high", "fps"}, or null for a budget of percentile 0. */
-void budget_outcome_encode(JsonWriter *out, const char *key, const Budget *budget, const BudgetOutcome *outcome);
+/* {"verdict", "percentile", "deadline", "value", "low", "high", "fps"}, or null where there was no budget. */
+void budget_check_encode(JsonWriter *out, const char *key, const BudgetCheck *check);

@@ -19,15 +19,16 @@ static const char *verdict_name(Verdict verdict)
     return names[verdict];
 }
 
-void budget_outcome_encode(JsonWriter *out, const char *key, const Budget *budget, const BudgetOutcome *outcome)
+void budget_check_encode(JsonWriter *out, const char *key, const BudgetCheck *check)
 {
-    if (budget->percentile == 0) {
+    const BudgetOutcome *outcome = &check->outcome;
+    if (check->budget.percentile == 0) {
         json_raw(out, key, NULL);
         return;
     }
     json_begin_object(out, key);
     json_string(out, "verdict", budget_verdict_name(outcome->verdict));
-    json_number(out, "percentile", budget->percentile);
+    json_number(out, "percentile", check->budget.percentile);
     json_number(out, "deadline", outcome->deadline);
     json_number(out, "value", outcome->estimate.value);
     json_number(out, "low", outcome->estimate.low);
@@ -69,9 +70,10 @@ static int worst_first(const void *a, const void *b)
 
 static void write_tree(JsonWriter *out, const char *key, const cJSON *tree, const char *absent)
 {
-    char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
-    json_raw(out, key, text ? text : absent);
-    cJSON_free(text);
+    if (tree)
+        json_tree(out, key, tree);
+    else
+        json_raw(out, key, absent);
 }
 
 static void write_samples(JsonWriter *out, const ReportRow *row)
@@ -135,7 +137,7 @@ static void write_row(JsonWriter *out, const ReportRow *row)
     json_string(out, "error", result->error);
     write_samples(out, row);
     write_statistics(out, row);
-    budget_outcome_encode(out, "budget", &row->budget, &row->budget_outcome);
+    budget_check_encode(out, "budget", &row->budget);
     json_end_object(out);
 }
 
@@ -149,7 +151,7 @@ static void write_totals(JsonWriter *out, const Report *report)
         verdict = MAX(verdict, excused ? VERDICT_PASS : row->verdict);
         errors += row->result->error != NULL;
         judged += row->statistics[row->deciding].verdict != VERDICT_NO_BASELINE ||
-                  (row->budget.percentile > 0 && row->budget_outcome.verdict != BUDGET_UNPROVEN);
+                  budget_check_is(&row->budget, BUDGET_MET) || budget_check_is(&row->budget, BUDGET_MISSED);
     }
     json_string(out, "verdict", verdict_name(verdict));
     json_bool(out, "failed", verdict == VERDICT_REGRESSED);

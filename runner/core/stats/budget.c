@@ -31,9 +31,11 @@ BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorte
     return outcome;
 }
 
-bool budget_is_worse(BudgetVerdict verdict, BudgetVerdict than)
+bool budget_is_worse(const BudgetOutcome *outcome, const BudgetOutcome *than)
 {
-    return verdict != than && (verdict == BUDGET_MISSED || than == BUDGET_MET);
+    if (outcome->verdict != than->verdict)
+        return outcome->verdict == BUDGET_MISSED || than->verdict == BUDGET_MET;
+    return outcome->estimate.value / outcome->deadline > than->estimate.value / than->deadline;
 }
 
 const char *budget_verdict_name(BudgetVerdict verdict)

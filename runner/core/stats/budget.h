@@ -24,8 +24,8 @@ double budget_deadline(const Budget *budget, int frames);
 /* Judges n >= 1 ascending samples. The interval decides; batch means never prove a tail. */
 BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorted, size_t n, SampleKind kind);
 
-/* Missed is worse than unproven, and that than met. */
-bool budget_is_worse(BudgetVerdict verdict, BudgetVerdict than);
+/* Missed is worse than unproven, and that than met. Of two alike, the one that uses more of its deadline is worse. */
+bool budget_is_worse(const BudgetOutcome *outcome, const BudgetOutcome *than);
 
 /* "met", "missed" or "unproven". */
 const char *budget_verdict_name(BudgetVerdict verdict);

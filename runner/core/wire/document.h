@@ -3,7 +3,7 @@
 #include "core/model/run.h"
 
 /* Validates and normalises a document, taking what it needs out of the tree. An error names the field and cause.
- * Fields that the schema does not know are kept in the metadata. */
+ * Fields that the schema does not know are kept in the metadata, unless they look like mistakes (mistaken_fields.h). */
 Run *run_decode(cJSON *document, GError **error);
 
 /* Parses one document or a JSON array of them, and with JSON_UNBOUNDED also one a line, into at least one Run.
@@ -20,8 +20,8 @@ void result_encode_details(JsonWriter *out, const Result *result);
 bool run_decode_header(cJSON *object, Run *run, GError **error);
 bool result_decode_details(cJSON *object, Result *result, GError **error);
 
-/* {"percentile", "limit" or "fps"}. */
-void budget_encode(JsonWriter *out, const char *key, const Budget *budget);
+/* One budget is {"percentile", "limit" or "fps"}, several are a list of those, and none is null. */
+void budgets_encode(JsonWriter *out, const char *key, Budgets budgets);
 bool budget_decode(cJSON *object, Budget *budget, GError **error);
 
 /* A summary as members of an open object: n, sample_kind, min, max, p50, p95 and p99 each with _low and _high,

@@ -3,6 +3,7 @@
 #include "core/model/unit.h"
 #include "core/wire/document.h"
 #include "core/wire/fields.h"
+#include "core/wire/mistaken_fields.h"
 #include "core/wire/text.h"
 #include <float.h>
 #include <math.h>
@@ -23,31 +24,30 @@ static bool nested(cJSON *object, const char *key, bool (*decode)(cJSON *, void 
 }
 
 /* Moves what is left of `object` into the metadata, so that nothing that was sent is lost. */
-static bool keep_unknown(cJSON *object, const char *prefix, cJSON **metadata, GError **error)
+static bool keep_unknown(cJSON *object, FieldPlace place, cJSON **metadata, GError **error)
 {
     if (!object->child)
         return true;
     g_autofree char *text = json_print(object);
     if (cJSON_GetArraySize(object) > MOST_UNKNOWN_FIELDS || strlen(text) > LIMIT_TEXT_BYTES)
         return fields_all_read(object, error);
+    if (!refuse_mistaken_fields(object, place, error))
+        return false;
     while (object->child) {
-        g_autofree char *name = g_strconcat(prefix, object->child->string, NULL);
+        g_autofree char *name = g_strdup(object->child->string);
         if (json_get(*metadata, name))
             return fields_all_read(object, error);
         json_set(metadata, name, json_unpack(cJSON_DetachItemViaPointer(object, object->child)));
     }
-    g_autofree char *whole = json_print(*metadata);
-    return strlen(whole) <= LIMIT_METADATA_BYTES ||
-           fail(error, ERROR_INVALID,
-                "metadata: with the unknown fields that it keeps, is larger than the limit of %d bytes",
-                LIMIT_METADATA_BYTES);
+    return object_check_limits("metadata (with the unknown fields that it keeps)", *metadata, LIMIT_METADATA_BYTES,
+                               error);
 }
 
 bool budget_decode(cJSON *object, Budget *budget, GError **error)
 {
     *budget = (Budget){.percentile = 99};
     if (!field_number(object, "percentile", 0, 100, &budget->percentile, error) ||
-        !field_number(object, "limit", 0, 1e18, &budget->limit, error) ||
+        !field_number(object, "limit", 0, DBL_MAX, &budget->limit, error) ||
         !field_number(object, "fps", 0, 1e12, &budget->fps, error))
         return false;
     if (budget->percentile == 0 || budget->percentile == 100)
@@ -57,9 +57,23 @@ bool budget_decode(cJSON *object, Budget *budget, GError **error)
     return true;
 }
 
-static bool decode_budget(cJSON *object, void *budget, GError **error)
+static bool decode_budgets(cJSON *object, Budgets *budgets, GError **error)
 {
-    return budget_decode(object, budget, error) && fields_all_read(object, error);
+    g_autoptr(cJSON) member = field_take(object, "budget");
+    bool is_list = cJSON_IsArray(member) && !member->valuestring;
+    if (is_list && cJSON_GetArraySize(member) > LIMIT_OWN_BUDGETS)
+        return fail(error, ERROR_INVALID, "budget: there are more than the limit of %d", LIMIT_OWN_BUDGETS);
+    for (cJSON *item = is_list ? member->child : member; item; item = item->next) {
+        Budget budget;
+        if (!cJSON_IsObject(item))
+            return fail(error, ERROR_INVALID, "budget: must be an object, or a list of them");
+        if (!budget_decode(item, &budget, error) || !fields_all_read(item, error)) {
+            g_prefix_error(error, is_list ? "budget[%zu]." : "budget.", budgets->count);
+            return false;
+        }
+        budgets_add(budgets, budget);
+    }
+    return true;
 }
 
 static bool decode_conditions(cJSON *object, void *out, GError **error)
@@ -111,7 +125,7 @@ bool result_decode_details(cJSON *object, Result *result, GError **error)
            nested(object, "summary", decode_kept_summary, result, error) &&
            field_int(object, "warmup", 0, LIMIT_COUNT, &result->warmup, error) &&
            field_int(object, "frames", 1, LIMIT_COUNT, &result->frames, error) &&
-           nested(object, "budget", decode_budget, &result->budget, error) &&
+           decode_budgets(object, &result->budgets, error) &&
            nested(object, "conditions", decode_conditions, &result->conditions, error) &&
            field_object(object, "metadata", LIMIT_METADATA_BYTES, &result->metadata, error);
 }
@@ -169,6 +183,14 @@ static bool check_figures(const Result *result, const char *key, GError **error)
     return true;
 }
 
+static bool check_limits(Budgets budgets, GError **error)
+{
+    for (size_t i = 0; i < budgets.count; i++)
+        if (!isnormal(budgets.items[i].limit) && budgets.items[i].fps == 0)
+            return fail(error, ERROR_INVALID, "budget.limit: must be a finite number above 0 in the stored unit too");
+    return true;
+}
+
 static bool decode_outcome(cJSON *object, Result *result, GError **error)
 {
     static const char *const outcomes[] = {"samples", "samples_ms", "value", "error", "summary"};
@@ -198,7 +220,7 @@ static bool decode_outcome(cJSON *object, Result *result, GError **error)
     if (!result->samples && !result->kept)
         result->kind = SAMPLE_SUMMARY;
     result_normalise(result);
-    return result->error || result->kept || check_figures(result, key, error);
+    return check_limits(result->budgets, error) && (result->error || result->kept || check_figures(result, key, error));
 }
 
 static bool decode_result(cJSON *object, Result *result, GError **error)
@@ -217,13 +239,12 @@ static bool decode_result(cJSON *object, Result *result, GError **error)
     return field_label(object, "version", LIMIT_LABEL_BYTES, &result->version, error) &&
            field_name(object, "group", LIMIT_NAME_BYTES, &result->group, error) &&
            field_names(object, "tags", LIMIT_TAGS, LIMIT_LABEL_BYTES, &result->tags, error) &&
-           keep_unknown(object, "", &result->metadata, error);
+           keep_unknown(object, IN_RESULT, &result->metadata, error);
 }
 
 static bool decode_git(cJSON *object, void *out, GError **error)
 {
-    Run *run = out;
-    Git *git = &run->git;
+    Git *git = out;
     /* CI systems leave a variable empty to say that it is unset, and name the fork where there is one. */
     for (cJSON *member = object->child, *next; member; member = next) {
         next = member->next;
@@ -243,7 +264,7 @@ static bool decode_git(cJSON *object, void *out, GError **error)
         !field_bool(object, "dirty", &git->dirty, error) || !field_bool(object, "detached", &git->detached, error) ||
         !field_bool(object, "fork", &git->fork, error))
         return false;
-    return keep_unknown(object, "git.", &run->metadata, error);
+    return refuse_mistaken_fields(object, IN_GIT, error);
 }
 
 /* The hardware class is part of a series' identity, so its three fields have types and limits. */
@@ -274,7 +295,7 @@ bool run_decode_header(cJSON *object, Run *run, GError **error)
            check_machine(run->machine, error) &&
            field_object(object, "environment", LIMIT_METADATA_BYTES, &run->environment, error) &&
            field_object(object, "metadata", LIMIT_METADATA_BYTES, &run->metadata, error) &&
-           nested(object, "git", decode_git, run, error);
+           nested(object, "git", decode_git, &run->git, error);
 }
 
 static bool decode_run(cJSON *document, Run *run, GError **error)
@@ -288,7 +309,7 @@ static bool decode_run(cJSON *document, Run *run, GError **error)
     if (count > LIMIT_RESULTS)
         return fail(error, ERROR_TOO_LARGE, "results: has %d results, and the limit is %d", count, LIMIT_RESULTS);
     if (!field_time(document, "first_sent", &run->first_sent, error) || !run_decode_header(document, run, error) ||
-        !keep_unknown(document, "", &run->metadata, error))
+        !keep_unknown(document, IN_RUN, &run->metadata, error))
         return false;
     for (cJSON *item = results->child; item; item = item->next) {
         guint index = run->results->len;

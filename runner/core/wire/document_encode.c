@@ -57,13 +57,27 @@ static void end_optional_object(JsonWriter *out, JsonWriter before)
     }
 }
 
-void budget_encode(JsonWriter *out, const char *key, const Budget *budget)
+static void budget_encode(JsonWriter *out, const char *key, const Budget *budget)
 {
     json_begin_object(out, key);
     json_number(out, "percentile", budget->percentile);
     optional_number(out, "limit", budget->limit);
     optional_number(out, "fps", budget->fps);
     json_end_object(out);
+}
+
+void budgets_encode(JsonWriter *out, const char *key, Budgets budgets)
+{
+    if (budgets.count == 0) {
+        json_raw(out, key, NULL);
+    } else if (budgets.count == 1) {
+        budget_encode(out, key, budgets.items);
+    } else {
+        json_begin_array(out, key);
+        for (size_t i = 0; i < budgets.count; i++)
+            budget_encode(out, NULL, &budgets.items[i]);
+        json_end_array(out);
+    }
 }
 
 void conditions_encode(JsonWriter *out, const Conditions *conditions)
@@ -121,8 +135,8 @@ void result_encode_details(JsonWriter *out, const Result *result)
         json_int(out, "warmup", result->warmup);
     if (result->frames != 1)
         json_int(out, "frames", result->frames);
-    if (result->budget.percentile > 0)
-        budget_encode(out, "budget", &result->budget);
+    if (result->budgets.count)
+        budgets_encode(out, "budget", result->budgets);
     JsonWriter before = *out;
     json_begin_object(out, "conditions");
     conditions_encode(out, &result->conditions);

@@ -1,5 +1,6 @@
 /* Checked reading of a JSON object's members. */
 #include "core/wire/fields.h"
+#include "core/model/limits.h"
 #include "core/wire/text.h"
 #include <math.h>
 #include <string.h>
@@ -144,6 +145,26 @@ bool field_time(cJSON *object, const char *key, int64_t *out, GError **error)
     return true;
 }
 
+static int levels_of(const cJSON *node)
+{
+    int below = 0;
+    for (const cJSON *child = node->child; child; child = child->next) {
+        int levels = levels_of(child);
+        below = MAX(below, levels);
+    }
+    return below + (cJSON_IsObject(node) || cJSON_IsArray(node));
+}
+
+bool object_check_limits(const char *what, const cJSON *object, size_t limit, GError **error)
+{
+    g_auto(JsonWriter) text = {0};
+    json_tree(&text, NULL, object);
+    if (text.length > limit)
+        return fail(error, ERROR_INVALID, "%s: is larger than the limit of %zu bytes", what, limit);
+    return levels_of(object) <= LIMIT_NESTING ||
+           fail(error, ERROR_INVALID, "%s: the nesting is deeper than the limit of %d levels", what, LIMIT_NESTING);
+}
+
 bool field_object(cJSON *object, const char *key, size_t limit, cJSON **out, GError **error)
 {
     g_autoptr(cJSON) member = field_take(object, key);
@@ -151,10 +172,8 @@ bool field_object(cJSON *object, const char *key, size_t limit, cJSON **out, GEr
         return true;
     if (!cJSON_IsObject(member))
         return fail(error, ERROR_INVALID, "%s: must be an object", key);
-    g_auto(JsonWriter) text = {0};
-    json_tree(&text, NULL, member);
-    if (text.length > limit)
-        return fail(error, ERROR_INVALID, "%s: is larger than the limit of %zu bytes", key, limit);
+    if (!object_check_limits(key, member, limit, error))
+        return false;
     cJSON_Delete(*out);
     *out = member->child ? json_unpack(g_steal_pointer(&member)) : NULL;
     return true;

@@ -15,8 +15,10 @@ bool field_int(cJSON *object, const char *key, int low, int high, int *out, GErr
 /* One of a NULL-terminated list of words, as its index. */
 bool field_choice(cJSON *object, const char *key, const char *const *words, int *out, GError **error);
 bool field_time(cJSON *object, const char *key, int64_t *out, GError **error);
-/* An object of at most `limit` bytes as JSON. */
+/* An object of at most `limit` bytes as JSON, and of LIMIT_NESTING levels. */
 bool field_object(cJSON *object, const char *key, size_t limit, cJSON **out, GError **error);
+/* Checks just that, of an object that is no member. The error begins with `what`. */
+bool object_check_limits(const char *what, const cJSON *object, size_t limit, GError **error);
 
 /* Detaches a member for the caller to free. NULL when it is absent or null. */
 cJSON *field_take(cJSON *object, const char *key);

@@ -10,6 +10,7 @@
 
 #define EXACT_DIGITS 15      /* a double holds any integer this long */
 #define LONGEST_FOR_CJSON 60 /* cJSON cuts longer number tokens */
+#define WRAPPING_LEVELS 16   /* room for what holds the deepest metadata: a result, a run, an export, a reply */
 #define KEYS_COMPARED 32     /* a repeat of one of an object's first keys is refused */
 
 /* A value that the scanner read itself. cJSON sees an empty array or a zero in its place. */
@@ -343,7 +344,7 @@ static bool scan_value(Scanner *scanner, int depth)
         return scan_string(scanner);
     if (*scanner->at != '{' && *scanner->at != '[')
         return scan_scalar(scanner);
-    if (depth >= LIMIT_NESTING)
+    if (depth >= LIMIT_NESTING + WRAPPING_LEVELS)
         return refuse(scanner, "the nesting is deeper than the limit of " G_STRINGIFY(LIMIT_NESTING) " levels");
     return *scanner->at == '{' ? scan_object(scanner, depth) : scan_array(scanner, depth);
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from .errors import BenchError
@@ -60,8 +60,9 @@ class Suite:
     def case(self, id: str | None = None, *, version: str | int | None = None,
              params: Mapping[str, object] | None = None, tags: Iterable[str] = (), group: str | None = None,
              frames: int = 1, metadata: Mapping[str, object] | None = None, rounds: int | None = None,
-             warmup: int | None = None, budget: str | None = None, timeout: float | str | None = None,
-             threads: int | None = None, thread_control: ThreadControl | None = None) -> Callable[[Factory], Factory]:
+             warmup: int | None = None, budget: str | Sequence[str] | None = None,
+             timeout: float | str | None = None, threads: int | None = None,
+             thread_control: ThreadControl | None = None) -> Callable[[Factory], Factory]:
         """Decorates a factory, which takes the parameters by name and returns a Work.
 
         The ID defaults to the factory's name. A parameter with a list of values makes a case of each. `thread_control`
@@ -70,6 +71,7 @@ class Suite:
         if callable(id):
             raise BenchError("write @suite.case() with its parentheses")
         grid = {name: _axis(name, values) for name, values in (params or {}).items()}
+        budgets = ", ".join(budget) or None if isinstance(budget, (list, tuple)) else budget
 
         def declare(factory: Factory) -> Factory:
             name = factory.__name__ if id is None else id
@@ -77,7 +79,7 @@ class Suite:
                 raise BenchError(f"two cases have the ID '{name}'")
             self.cases[name] = Case(factory, grid, thread_control, {
                 "id": name, "version": version, "params": grid, "tags": _names(tags), "group": group, "frames": frames,
-                "metadata": metadata, "rounds": rounds, "warmup": warmup, "budget": budget, "timeout": timeout,
+                "metadata": metadata, "rounds": rounds, "warmup": warmup, "budget": budgets, "timeout": timeout,
                 "threads": threads})
             return factory
 
