@@ -2,8 +2,9 @@
 #include "cli/rerun.h"
 #include "cli/command.h"
 #include "core/wire/text.h"
-#include "measure/environment.h"
-#include <fcntl.h>
+#include "measure/script.h"
+#include <errno.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,13 +16,16 @@ void rerun_clear(Rerun *rerun)
 }
 
 /* A command that does not say where the names go gets them at its end. */
-static GStrv command_line(const char *command, char *const *suspects)
+static char *script_text(const char *command)
 {
     bool placed = g_regex_match_simple("\\$\\{?([@*1]|TAILMARK_SUSPECTS)", command, 0, 0);
     g_autofree char *trimmed = g_strchomp(g_strdup(command));
-    g_autofree char *script = g_strconcat(trimmed, placed ? "" : " \"$@\"", NULL);
+    return g_strconcat(trimmed, placed ? "" : " \"$@\"", NULL);
+}
+
+static GStrv suspects_as_arguments(char *const *suspects)
+{
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add_many(argv, "/bin/sh", "-c", script, "tailmark-rerun", NULL);
     for (; *suspects; suspects++)
         if (**suspects == '-')
             note("a suspect's name starts with a dash, so it is passed only in TAILMARK_SUSPECTS");
@@ -30,7 +34,7 @@ static GStrv command_line(const char *command, char *const *suspects)
     return g_strv_builder_end(argv);
 }
 
-static GStrv environment_with_suspects(char *const *suspects)
+static GStrv suspects_as_variables(char *const *suspects)
 {
     g_autoptr(GString) pattern = g_string_new(NULL);
     for (char *const *name = suspects; *name; name++) {
@@ -38,14 +42,39 @@ static GStrv environment_with_suspects(char *const *suspects)
         g_string_append_printf(pattern, "%s%s", pattern->len ? "|" : "", escaped);
     }
     g_autofree char *lines = g_strjoinv("\n", (char **)suspects);
-    GStrv environment = g_environ_setenv(environment_for_child(), "TAILMARK_SUSPECTS", lines, true);
+    GStrv environment = g_environ_setenv(NULL, "TAILMARK_SUSPECTS", lines, true);
     return g_environ_setenv(environment, "TAILMARK_SUSPECTS_REGEX", pattern->str, true);
 }
 
-/* Standard output belongs to the report. */
-static void print_to_standard_error(void *unused)
+/* With no `output`, what it prints goes to standard error, since standard output belongs to the report. */
+static bool run_command(const Rerun *rerun, char *const *suspects, const char *output, GError **error)
 {
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    g_autofree char *text = script_text(rerun->command);
+    g_auto(GStrv) arguments = suspects_as_arguments(suspects);
+    g_auto(GStrv) variables = suspects_as_variables(suspects);
+    Script script = {.text = text,
+                     .arguments = arguments,
+                     .variables = variables,
+                     .output = output,
+                     .timeout = rerun->timeout > 0 ? rerun->timeout : SCRIPT_DEFAULT_TIMEOUT_NS,
+                     .show_output = true};
+    return script_run(&script, error);
+}
+
+/* The file has no name, so nothing is left of it however the runner ends. */
+static char *run_for_output(const Rerun *rerun, char *const *suspects, GError **error)
+{
+    int file = memfd_create("tailmark-rerun", MFD_CLOEXEC);
+    if (file < 0) {
+        (void)fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno));
+        return NULL;
+    }
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+    char *printed = NULL;
+    if (run_command(rerun, suspects, path, error))
+        g_file_get_contents(path, &printed, NULL, error);
+    close(file);
+    return printed;
 }
 
 static bool is_unchanged_file(const char *path, const struct stat *before)
@@ -58,24 +87,19 @@ static bool is_unchanged_file(const char *path, const struct stat *before)
 bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptions *inputs, const char *like,
                     GPtrArray *runs, GError **error)
 {
-    struct stat before = {0};
-    if (rerun->output)
-        stat(rerun->output, &before);
-    ImportOptions newer = rerun->output ? import_only_newer(rerun->output, inputs) : *inputs;
-    g_auto(GStrv) argv = command_line(rerun->command, suspects);
-    g_auto(GStrv) environment = environment_with_suspects(suspects);
-    g_autofree char *printed = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_DEFAULT, rerun->output ? print_to_standard_error : NULL, NULL,
-                      rerun->output ? NULL : &printed, NULL, &status, error) ||
-        !g_spawn_check_wait_status(status, error))
-        return false;
-
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-    if (!rerun->output && is_blank(printed))
-        return fail(error, ERROR_INVALID, "it printed no results; if it writes a file, name that with --rerun-output");
-    if (!rerun->output)
-        return import_bytes(like, printed, strlen(printed), inputs, runs, left_out, error);
+    if (!rerun->output) {
+        g_autofree char *printed = run_for_output(rerun, suspects, error);
+        if (printed && is_blank(printed))
+            return fail(error, ERROR_INVALID,
+                        "it printed no results; if it writes a file, name that with --rerun-output");
+        return printed && import_bytes(like, printed, strlen(printed), inputs, runs, left_out, error);
+    }
+    struct stat before = {0};
+    stat(rerun->output, &before);
+    ImportOptions newer = import_only_newer(rerun->output, inputs);
+    if (!run_command(rerun, suspects, NULL, error))
+        return false;
     /* The first measurement, read again, would confirm itself. */
     if (is_unchanged_file(rerun->output, &before))
         return fail(error, ERROR_INVALID, "it did not write %s anew", rerun->output);

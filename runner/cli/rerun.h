@@ -3,8 +3,9 @@
 #include "import/import.h"
 
 typedef struct {
-    char *command; /* for the shell */
-    char *output;  /* where it writes its results; NULL for its standard output */
+    char *command;  /* for the shell */
+    char *output;   /* where it writes its results; NULL for its standard output */
+    double timeout; /* ns; 0 for the default */
 } Rerun;
 
 void rerun_clear(Rerun *rerun);

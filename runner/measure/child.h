@@ -1,14 +1,39 @@
-/* What every child process that is started with G_SPAWN_DO_NOT_REAP_CHILD needs. */
+/* Every process that the runner starts has a keeper: a process between the two, which adopts the child's orphans, and
+ * kills all its descendants once the child has ended, on child_end, or when the runner dies in any way. The pid that
+ * GLib gives is the keeper's. It ends last, with the child's status, and sleeps until then. */
 #pragma once
 #include <stdbool.h>
 #include <sys/wait.h>
 
-/* A GSpawnChildSetupFunc. In a session of its own the child cannot wait for a password on the terminal, and one signal
- * to -pid ends its whole family. It gets SIGTERM if this process dies. */
-void child_detach(void *unused);
+typedef enum {
+    CHILD_IN_FOREGROUND, /* in our process group, so it may ask for a passphrase on the terminal */
+    CHILD_IN_OWN_GROUP,
+    CHILD_IN_OWN_SESSION, /* with no terminal to wait on */
+} ChildPlace;
 
-/* Fills *end without waiting. The child is not reaped, so its number stays ours and is safe to signal. */
-bool child_has_ended(pid_t pid, siginfo_t *end);
+typedef struct {
+    pid_t runner;
+    ChildPlace place;
+    int grace_seconds; /* from SIGTERM to SIGKILL, for a child that is ended early */
+} Keeping;
+
+/* Call it just before each spawn. */
+Keeping child_keeping(ChildPlace place, int grace_seconds);
+
+/* A GSpawnChildSetupFunc that takes a Keeping. It returns only in the child. */
+void child_keep(void *keeping);
+
+/* Runs a program to its end, and gives its standard output for the caller to free, or NULL if it cannot be started.
+ * `directory` may be NULL. */
+char *child_output(const char *directory, char **argv, char **environment);
+
+/* The rest are for G_SPAWN_DO_NOT_REAP_CHILD. */
+
+/* Fills *end without waiting. The keeper is not reaped, so its number stays ours. */
+bool child_has_ended(pid_t keeper, siginfo_t *end);
 
 /* Waits for the child's end, and gives its wait status, or -1. */
-int child_reap(pid_t pid);
+int child_reap(pid_t keeper);
+
+/* Ends the child, if it still runs, and reaps it. */
+void child_end(pid_t keeper);

@@ -2,10 +2,12 @@
 #include "measure/git_command.h"
 #include "measure/child.h"
 #include "measure/environment.h"
-#include <errno.h>
+#include "measure/interrupt.h"
 #include <poll.h>
-#include <signal.h>
 #include <unistd.h>
+
+#define TICK_MS 100
+#define GRACE_SECONDS 1
 
 static GStrv git_environment(char *const *variables)
 {
@@ -16,14 +18,19 @@ static GStrv git_environment(char *const *variables)
     return environment_with(environment, variables);
 }
 
-/* Reads both pipes to their ends, and closes them. False if the deadline comes first. */
-static bool drain(struct pollfd pipes[2], GString *const texts[2], gint64 deadline)
+static bool may_go_on(const GitCall *call, GError **error)
 {
-    bool in_time = true;
-    while (in_time && (pipes[0].fd >= 0 || pipes[1].fd >= 0)) {
-        int milliseconds = deadline ? (int)CLAMP((deadline - g_get_monotonic_time()) / 1000, 0, G_MAXINT) : -1;
-        int ready = milliseconds == 0 ? 0 : poll(pipes, 2, milliseconds);
-        in_time = ready > 0 || (ready < 0 && errno == EINTR);
+    if (call->deadline && g_get_monotonic_time() >= call->deadline)
+        return fail(error, ERROR_INTERNAL, "it took too long");
+    return !call->interruptible || interrupt_check(error);
+}
+
+/* Reads both pipes to their ends, unless git must be stopped first, and closes them. */
+static bool drain(const GitCall *call, struct pollfd pipes[2], GString *const texts[2], GError **error)
+{
+    bool going = true;
+    while ((pipes[0].fd >= 0 || pipes[1].fd >= 0) && (going = may_go_on(call, error))) {
+        int ready = poll(pipes, 2, TICK_MS);
         for (int i = 0; i < 2 && ready > 0; i++) {
             if (!pipes[i].revents)
                 continue;
@@ -40,7 +47,7 @@ static bool drain(struct pollfd pipes[2], GString *const texts[2], gint64 deadli
     for (int i = 0; i < 2; i++)
         if (pipes[i].fd >= 0)
             close(pipes[i].fd);
-    return in_time;
+    return going;
 }
 
 char *git_call(const GitCall *call, const char *const *arguments, GError **error)
@@ -52,22 +59,22 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
     g_auto(GStrv) environment = git_environment(call->variables);
 
     GPid child;
+    Keeping keeping = child_keeping(call->deadline ? CHILD_IN_OWN_SESSION : CHILD_IN_FOREGROUND, GRACE_SECONDS);
     struct pollfd pipes[2] = {{.events = POLLIN}, {.events = POLLIN}};
     if (!g_spawn_async_with_pipes(call->directory, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                  call->deadline ? child_detach : NULL, NULL, &child, NULL, &pipes[0].fd, &pipes[1].fd,
-                                  error))
+                                  child_keep, &keeping, &child, NULL, &pipes[0].fd, &pipes[1].fd, error))
         return NULL;
 
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GString) complaint = g_string_new(NULL);
-    bool in_time = drain(pipes, (GString *const[]){output, complaint}, call->deadline);
-    if (!in_time)
-        kill(call->deadline ? -child : child, SIGKILL);
-    int status = child_reap(child);
-
-    if (!in_time || status != 0) {
-        (void)fail(error, ERROR_INTERNAL, "git %s: %s", arguments[0],
-                   in_time ? g_strstrip(complaint->str) : "it took too long");
+    if (!drain(call, pipes, (GString *const[]){output, complaint}, error)) {
+        child_end(child);
+        if (interrupt_check(NULL))
+            g_prefix_error(error, "git %s: ", arguments[0]);
+        return NULL;
+    }
+    if (child_reap(child) != 0) {
+        (void)fail(error, ERROR_INTERNAL, "git %s: %s", arguments[0], g_strstrip(complaint->str));
         return NULL;
     }
     if (output->len && output->str[output->len - 1] == '\n')

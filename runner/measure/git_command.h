@@ -6,6 +6,7 @@ typedef struct {
     const char *directory;  /* NULL for the current one */
     char *const *variables; /* "NAME=VALUE" entries to add to the environment, or NULL */
     gint64 deadline;        /* on g_get_monotonic_time's clock, when git and its children are ended; 0 for none */
+    bool interruptible;     /* they are also ended by a signal that measure/interrupt.h has caught */
 } GitCall;
 
 /* Gives standard output without its closing line break, for the caller to free. When git fails, gives NULL, and the

@@ -1,5 +1,6 @@
 /* Records the shared libraries that a workload really loaded. */
 #include "measure/libraries.h"
+#include "measure/child.h"
 #include "measure/lib/elf_file.h"
 #include "measure/lib/instrumentation.h"
 #include <stdlib.h>
@@ -65,11 +66,7 @@ static char *ask_loader(const char *program, const char *directory, char **varia
         return NULL;
     g_autofree char *loader = g_strdup(elf_string(elf_section(file, ".interp"), 0));
     elf_close(&file);
-    char *listing = NULL;
-    if (*loader)
-        g_spawn_sync(directory, (char *[]){loader, "--list", (char *)program, NULL}, variables,
-                     G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing, NULL, NULL, NULL);
-    return listing;
+    return *loader ? child_output(directory, (char *[]){loader, "--list", (char *)program, NULL}, variables) : NULL;
 }
 
 const char *libraries_of_program(const char *program, const char *directory, char **variables, cJSON **environment)

@@ -11,13 +11,13 @@
 #include <unistd.h>
 
 #define TICK_MS 100
-#define GRACE_US 2000000 /* from SIGTERM to SIGKILL */
+#define GRACE_SECONDS 2
 #define KEPT_BYTES 4096
 #define SHOWN_LINES 12
 
 typedef struct {
     const Script *script;
-    pid_t pid;    /* also its process group; not reaped until the end, so that the number stays ours */
+    pid_t pid;    /* its keeper's */
     int messages; /* -1 once the pipe has ended */
     GString *last_messages;
     gulong pause_us; /* between looks once the pipe has ended, which is usually just before the script does */
@@ -33,12 +33,15 @@ static bool start(Child *child, GError **error)
     int output = script->output ? open(script->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
                                 : fcntl(ends[1], F_DUPFD_CLOEXEC, 0);
     g_auto(GStrv) environment = environment_with(environment_for_child(), script->variables);
-    signal(SIGCHLD, SIG_DFL);
-    bool started =
-        output < 0 ? fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno))
-                   : g_spawn_async_with_fds(script->directory, (char *[]){"/bin/sh", "-c", (char *)script->text, NULL},
-                                            environment, G_SPAWN_DO_NOT_REAP_CHILD, child_detach, NULL, &child->pid, -1,
-                                            output, ends[1], error);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "/bin/sh", "-c", script->text, "/bin/sh", NULL);
+    if (script->arguments)
+        g_strv_builder_addv(words, (const char **)script->arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    Keeping keeping = child_keeping(CHILD_IN_OWN_SESSION, GRACE_SECONDS);
+    bool started = output < 0 ? fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno))
+                              : g_spawn_async_with_fds(script->directory, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD,
+                                                       child_keep, &keeping, &child->pid, -1, output, ends[1], error);
     child->messages = ends[0];
     close(ends[1]);
     if (output >= 0)
@@ -114,12 +117,12 @@ static bool watch(Child *child, GError **error)
     return fail_with_messages(child, reason, error);
 }
 
+/* Its messages are still taken, so that a full pipe does not hold up a script that cleans up. */
 static void end_family(Child *child)
 {
-    kill(-child->pid, SIGTERM);
-    for (gint64 deadline = g_get_monotonic_time() + GRACE_US; !child->end.si_pid && g_get_monotonic_time() < deadline;)
-        has_ended(child);
-    kill(-child->pid, SIGKILL);
+    kill(child->pid, SIGTERM);
+    while (!child->end.si_pid && !has_ended(child))
+        continue;
     child_reap(child->pid);
 }
 

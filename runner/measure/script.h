@@ -2,8 +2,11 @@
 #pragma once
 #include "core/model/error.h"
 
+#define SCRIPT_DEFAULT_TIMEOUT_NS 3600e9
+
 typedef struct {
     const char *text;
+    char *const *arguments; /* its "$@", or NULL */
     const char *directory;
     char *const *variables; /* "NAME=VALUE" entries to add to its environment, or NULL */
     const char *output;     /* a file for its standard output; NULL sends that the way of its messages */

@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -21,7 +20,7 @@ struct Worker {
     const Plan *plan;
     Progress *progress;
     double timeout;
-    pid_t pid; /* also its process group; not reaped until the end, so that the number stays ours */
+    pid_t pid; /* its keeper's */
     int socket;
     int log; /* its messages, in memory; -1 when they are shown as they come */
     ChannelPage *page;
@@ -46,11 +45,16 @@ char *worker_find_part(const char *name, GError **error)
     return NULL;
 }
 
+typedef struct {
+    Keeping keeping;
+    const Plan *plan;
+} ChildSetup;
+
 static void set_up_child(gpointer data)
 {
-    const Plan *plan = data;
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ChildSetup *setup = data;
+    const Plan *plan = setup->plan;
+    child_keep(&setup->keeping);
     if (plan->show_output)
         signal(SIGTTOU, SIG_IGN); /* its group is in the background, and may still write to the terminal */
     if (plan->cpu_list)
@@ -65,11 +69,10 @@ static bool spawn(Worker *worker, const WorkerOptions *options, const int channe
     /* Its standard output must never reach ours, which may be a run document. */
     int shown = worker->log < 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | (shown < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0);
-    signal(SIGCHLD, SIG_DFL);
-    bool started = g_spawn_async_with_pipes_and_fds(options->directory, (const char *const *)options->argv,
-                                                    (const char *const *)environment, flags, set_up_child,
-                                                    (gpointer)options->plan, -1, shown, worker->log, channel, targets,
-                                                    G_N_ELEMENTS(targets), &worker->pid, NULL, NULL, NULL, error);
+    ChildSetup setup = {child_keeping(CHILD_IN_OWN_GROUP, 0), options->plan};
+    bool started = g_spawn_async_with_pipes_and_fds(
+        options->directory, (const char *const *)options->argv, (const char *const *)environment, flags, set_up_child,
+        &setup, -1, shown, worker->log, channel, targets, G_N_ELEMENTS(targets), &worker->pid, NULL, NULL, NULL, error);
     if (shown >= 0)
         close(shown);
     return started;
@@ -219,11 +222,8 @@ void worker_free(Worker *worker)
 {
     if (worker->answers)
         worker_stop(worker, NULL);
-    if (worker->pid > 0) {
-        kill(-worker->pid, SIGKILL);
-        kill(worker->pid, SIGKILL); /* in case it left its group */
-        child_reap(worker->pid);
-    }
+    if (worker->pid > 0)
+        child_end(worker->pid);
     if (worker->page != MAP_FAILED)
         munmap(worker->page, sizeof *worker->page);
     close(worker->socket);

@@ -31,7 +31,7 @@ bool worker_check_in_time(const Worker *worker, double ns, GError **error);
 /* Lets the worker clean up and exit. Fails unless its status is 0. */
 bool worker_stop(Worker *worker, GError **error);
 
-/* Stops a worker that still answers, and kills whatever is left of its process group. */
+/* Stops a worker that still answers, and kills whatever it has left running. */
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 

@@ -8,8 +8,8 @@
 #include "measure/git.h"
 #include "measure/git_command.h"
 #include "measure/plan.h"
+#include "measure/script.h"
 
-#define DEFAULT_TIME_LIMIT_NS 3600e9
 #define SUBJECT_FORMAT "--format=%h %<(72,trunc)%s"
 
 void recipe_clear(Recipe *recipe)
@@ -90,7 +90,7 @@ static bool check_harness(Recipe *recipe, GError **error)
 
 static bool check_flags(Recipe *recipe, GError **error)
 {
-    recipe->build_ns = recipe->harness_ns = DEFAULT_TIME_LIMIT_NS;
+    recipe->build_ns = recipe->harness_ns = SCRIPT_DEFAULT_TIMEOUT_NS;
     if (!!recipe->command + !!recipe->workload.suite + !!recipe->harness != 1)
         return fail(error, ERROR_INVALID,
                     "say what to measure with one of: -- COMMAND, --suite FILE, --harness SCRIPT");

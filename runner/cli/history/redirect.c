@@ -1,5 +1,6 @@
 /* Leads paths that name the user's checkout into a temporary one. */
 #include "cli/history/redirect.h"
+#include "measure/child.h"
 #include "measure/environment.h"
 #include "measure/folder.h"
 #include "measure/git_command.h"
@@ -45,8 +46,7 @@ GStrv redirect_find_python_projects(const Scratch *scratch, const char *python, 
     g_auto(GStrv) environment = environment_for_child();
     g_autofree char *listing = NULL;
     if (manifests && *manifests)
-        g_spawn_sync(NULL, (char *[]){(char *)python, "-B", "-c", (char *)list_editable, NULL}, environment,
-                     G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing, NULL, NULL, NULL);
+        listing = child_output(NULL, (char *[]){(char *)python, "-B", "-c", (char *)list_editable, NULL}, environment);
     g_auto(GStrv) folders = g_strsplit(listing ? listing : "", "\n", -1);
     g_autoptr(GStrvBuilder) projects = g_strv_builder_new();
     for (char **folder = folders; *folder; folder++)

@@ -212,7 +212,7 @@ int main(int argc, char **argv)
         fputs("tailmark-spawn is a part of tailmark " TAILMARK_VERSION ", which starts it itself\n", stderr);
         return 2;
     }
-    /* Even if the CLI is killed outright, the command must not outlive it. */
+    /* Even if the keeper (measure/child.h) is killed outright, the command must not outlive it. */
     if (getpgrp() == getpid()) {
         signal(SIGUSR1, end_group);
         prctl(PR_SET_PDEATHSIG, SIGUSR1);
