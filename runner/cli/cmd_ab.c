@@ -3,6 +3,7 @@
 #include "cli/paired_view.h"
 #include "cli/reporting.h"
 #include "cli/results_view.h"
+#include "core/model/redact.h"
 #include "measure/case.h"
 
 typedef struct {
@@ -49,6 +50,8 @@ static Status compare_two(Ab *ab, char **arguments, GError **error)
     g_auto(PairedRuns) runs = {0};
     if (!measure_two(ab, *arguments || !ab->recipe.command ? arguments : ab->recipe.command, &runs, error))
         return STATUS_ERROR;
+    run_redact(runs.base);
+    run_redact(runs.head);
     ab->reporting.printed = !ab->reporting.format_name;
     if (ab->reporting.printed)
         (ab->reporting.json ? paired_show_json : paired_show)(stdout, &runs);

@@ -5,6 +5,7 @@
 #include "cli/listing.h"
 #include "cli/publish.h"
 #include "cli/results_view.h"
+#include "core/model/redact.h"
 #include "core/wire/text.h"
 #include "measure/interrupt.h"
 #include <math.h>
@@ -33,9 +34,9 @@ typedef struct {
     Bisection bisection;
     Kept kept[KEPT_BUILDS]; /* the most recently used first */
     bool *unusable;
-    GPtrArray *survey;       /* the first comparison, of every benchmark */
-    const Result *benchmark; /* the one that it chose */
-    GStrv cases;             /* all that has to be measured of a suite; NULL until known */
+    GPtrArray *survey; /* the first comparison, of every benchmark */
+    Result *benchmark; /* the one that it chose */
+    GStrv cases;       /* all that has to be measured of a suite; NULL until known */
     GError *error;
 } Bisect;
 
@@ -245,6 +246,7 @@ static Status bisect_main(GOptionContext *options, GStrv *argv, GError **error)
         g_propagate_error(error, g_steal_pointer(&bisect.error));
         return STATUS_ERROR;
     }
+    result_redact(bisect.benchmark);
     BisectAnswer answer = {
         outcome, &bisect.line, bisect.benchmark, bisect.statistic_name, bisect.seeks_improvement, bisect.unusable};
     (bisect.json ? bisect_show_json : bisect_show)(&answer);

@@ -1,8 +1,8 @@
 /* tailmark compare: two files with no server, or two runs, commits or branches with one. */
 #include "cli/inputs.h"
 #include "cli/publish.h"
-#include "cli/redact.h"
 #include "cli/reporting.h"
+#include "core/model/redact.h"
 #include "core/report/compare.h"
 #include "core/wire/text.h"
 #include "measure/git_command.h"

@@ -1,6 +1,7 @@
 /* tailmark convert: prints any known format as run documents. */
 #include "cli/command.h"
 #include "cli/inputs.h"
+#include "core/model/redact.h"
 #include "core/wire/document.h"
 #include <stdio.h>
 
@@ -18,6 +19,7 @@ static Status convert_main(GOptionContext *options, GStrv *argv, GError **error)
         return STATUS_ERROR;
     for (guint i = 0; i < runs->len; i++) {
         g_auto(JsonWriter) out = {0};
+        run_redact(runs->pdata[i]);
         run_encode(&out, NULL, runs->pdata[i]);
         json_append(&out, "\n", 1);
         if (out.failed) {

@@ -1,6 +1,7 @@
 /* The tailmark command: the table of commands, and dispatch. */
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/redact.h"
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@ void note(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    redact_text(&text);
     progress_clear();
     fprintf(stderr, "tailmark: %s\n", text);
 }
@@ -73,6 +75,7 @@ static Status run_command(const Command *command, char **arguments)
 
     g_auto(GStrv) argv = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
+    redact_prepare();
     Status status = command->main(options, &argv, &error);
     progress_clear();
     if (error && error->domain == G_OPTION_ERROR)

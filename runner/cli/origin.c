@@ -2,7 +2,7 @@
 #include "cli/origin.h"
 #include "cli/command.h"
 #include "cli/publish.h"
-#include "cli/redact.h"
+#include "core/model/redact.h"
 #include "core/wire/text.h"
 #include "measure/machine.h"
 #include "measure/plan.h"

@@ -1,12 +1,9 @@
-/* The user's secrets: where the token comes from, and keeping it and others out of runs and messages. */
+/* What only the CLI can find out about secrets: the token in a file, and which hashes are commits. */
 #pragma once
-#include "core/model/run.h"
+#include "core/model/redact.h"
 
 /* Reads TAILMARK_TOKEN, else the file that TAILMARK_TOKEN_FILE names. With neither, *token stays NULL. */
 bool token_read(char **token, GError **error);
 
-/* Replaces each Tailmark or forge token, and the credentials in any URL, with "***". *text is owned and may be NULL. */
-void redact_text(char **text);
-
-/* The same for all the text of a run. */
-void run_redact(Run *run);
+/* Adds the token to the secrets, and spares the checkout's recent commits. Call it before anything is masked. */
+void redact_prepare(void);

@@ -3,6 +3,7 @@
 #include "cli/forge.h"
 #include "cli/progress.h"
 #include "cli/publish.h"
+#include "core/model/redact.h"
 #include <sys/stat.h>
 
 #define SUMMARY_BYTES (1 << 20) /* GitHub drops a step's whole summary above this */
@@ -106,8 +107,10 @@ static void write_comment(const Reporting *reporting, const cJSON *report)
                     : "; the job needs the permission 'pull-requests: write'");
 }
 
-Status reporting_deliver(Reporting *reporting, const cJSON *report, GError **error)
+Status reporting_deliver(Reporting *reporting, const cJSON *unmasked, GError **error)
 {
+    g_autoptr(cJSON) report = json_copy(unmasked);
+    report_redact(report);
     g_autofree char *text = report_render(report, reporting->format, 0);
     progress_clear();
     if (!reporting->printed)

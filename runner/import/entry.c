@@ -1,5 +1,6 @@
 /* Gathers the figures that a reader finds, and turns them into results. */
 #include "core/model/limits.h"
+#include "core/model/redact.h"
 #include "core/wire/text.h"
 #include "import/frame.h"
 #include <math.h>
@@ -184,6 +185,7 @@ void entry_report(Entry *entry, bool failed, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *problem = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    redact_text(&problem);
     entry->problem = g_strndup(g_strstrip(problem), LIMIT_NAME_BYTES);
 }
 

@@ -1,5 +1,6 @@
 /* Brings what a file holds within the limits of a run document, so that the server takes whatever was converted. */
 #include "core/model/limits.h"
+#include "core/model/redact.h"
 #include "core/wire/document.h"
 #include "core/wire/request_size.h"
 #include "core/wire/text.h"
@@ -14,6 +15,8 @@ char *fit_name(char *text, size_t limit)
     if (!text || is_blank(text))
         return NULL;
     char *name = g_utf8_validate(text, -1, NULL) ? g_steal_pointer(&owned) : g_utf8_make_valid(text, -1);
+    if (strlen(name) > limit)
+        redact_text(&name); /* half a secret would not be recognised later */
     if (strlen(name) <= limit)
         return name;
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether a variable of this name holds a Tailmark or forge token. */
+/* Whether a variable of this name holds a Tailmark or forge token, which no child gets. */
 bool environment_is_secret(const char *name);
 
 /* This process's environment without any Tailmark or forge token. The caller frees it with g_strfreev. */

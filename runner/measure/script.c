@@ -1,5 +1,6 @@
 /* Runs one of the user's shell scripts. */
 #include "measure/script.h"
+#include "core/model/redact.h"
 #include "core/report/render_text.h"
 #include "measure/child.h"
 #include "measure/environment.h"
@@ -12,7 +13,8 @@
 
 #define TICK_MS 100
 #define GRACE_SECONDS 2
-#define KEPT_BYTES 4096
+#define SHOWN_BYTES 4096
+#define KEPT_BYTES (SHOWN_BYTES + REDACT_CONTEXT_BYTES)
 #define SHOWN_LINES 12
 
 typedef struct {
@@ -38,6 +40,7 @@ static bool start(Child *child, GError **error)
     if (script->arguments)
         g_strv_builder_addv(words, (const char **)script->arguments);
     g_auto(GStrv) argv = g_strv_builder_end(words);
+    redact_learn_command(argv);
     Keeping keeping = child_keeping(CHILD_IN_OWN_SESSION, GRACE_SECONDS);
     bool started = output < 0 ? fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno))
                               : g_spawn_async_with_fds(script->directory, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD,
@@ -63,7 +66,8 @@ static bool take_messages(Child *child, int milliseconds)
         fwrite(bytes, 1, (size_t)length, stderr);
     } else {
         GString *kept = g_string_append_len(child->last_messages, bytes, length);
-        g_string_erase(kept, 0, kept->len > KEPT_BYTES ? (gssize)kept->len - KEPT_BYTES : 0);
+        if (kept->len > (size_t)KEPT_BYTES * 2)
+            g_string_erase(kept, 0, (gssize)kept->len - KEPT_BYTES);
     }
     return length > 0;
 }
@@ -82,7 +86,7 @@ static bool has_ended(Child *child)
 static bool fail_with_messages(Child *child, const char *reason, GError **error)
 {
     take_messages(child, 0);
-    g_autofree char *valid = g_utf8_make_valid(child->last_messages->str, (gssize)child->last_messages->len);
+    g_autofree char *valid = redact_tail(child->last_messages->str, child->last_messages->len, SHOWN_BYTES);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(valid), "\n", -1);
     g_autoptr(GString) message = g_string_new(reason);
     guint count = g_strv_length(lines);

@@ -1,5 +1,7 @@
 /* Starts a worker, talks to it, watches it, and ends it with all its descendants. */
 #include "measure/worker.h"
+#include "core/model/redact.h"
+#include "core/wire/fields.h"
 #include "core/wire/quantity.h"
 #include "measure/child.h"
 #include "measure/interrupt.h"
@@ -80,6 +82,9 @@ static bool spawn(Worker *worker, const WorkerOptions *options, const int channe
 
 Worker *worker_start(const WorkerOptions *options, GError **error)
 {
+    redact_learn_command(options->argv);
+    for (char **entry = options->environment; *entry; entry++)
+        redact_learn_variable(*entry);
     interrupt_hold();
     g_autoptr(Worker) worker = g_new(Worker, 1);
     *worker = (Worker){.plan = options->plan,
@@ -112,11 +117,15 @@ static char *printable(const char *bytes, size_t length)
 /* Always false. */
 static bool fail_with_log(const Worker *worker, const char *reason, GError **error)
 {
-    char tail[SHOWN_LOG_BYTES];
-    off_t from = MAX(lseek(worker->log, 0, SEEK_CUR) - SHOWN_LOG_BYTES, MAX(worker->page->log_start, 0));
-    ssize_t length = pread(worker->log, tail, sizeof tail, from);
-    g_autofree char *log = printable(tail, (size_t)MAX(length, 0));
-    g_autofree char *cause = printable(reason, MIN(strlen(reason), SHOWN_LOG_BYTES / 4));
+    off_t end = lseek(worker->log, 0, SEEK_CUR), from = MAX(end - SHOWN_LOG_BYTES - REDACT_CONTEXT_BYTES, 0);
+    size_t shown = (size_t)CLAMP(end - worker->page->log_start, 0, SHOWN_LOG_BYTES),
+           wanted = (size_t)MAX(end - from, 0);
+    g_autofree char *bytes = g_malloc(wanted);
+    ssize_t length = pread(worker->log, bytes, wanted, from);
+    g_autofree char *tail = redact_tail(bytes, (size_t)MAX(length, 0), shown), *whole = g_strdup(reason);
+    redact_text(&whole);
+    g_autofree char *log = printable(tail, strlen(tail));
+    g_autofree char *cause = printable(whole, MIN(strlen(whole), SHOWN_LOG_BYTES / 4));
     return fail(error, ERROR_INVALID, "%s%s%s", cause, *log ? "\n" : "", log);
 }
 
@@ -204,6 +213,9 @@ cJSON *worker_ask(Worker *worker, const char *request, GError **error)
     if (!reply)
         return NULL;
     worker->answers = true;
+    g_autoptr(cJSON) variables = field_take(reply, "variables");
+    for (const cJSON *entry = variables ? variables->child : NULL; cJSON_IsString(entry); entry = entry->next)
+        redact_learn_variable(entry->valuestring);
     const char *failure = json_get_string(reply, "error");
     return !failure || fail_with_log(worker, failure, error) ? g_steal_pointer(&reply) : NULL;
 }

@@ -12,7 +12,9 @@
  *   validate                checks the last call's output
  *   facts                   "environment" and "pools": what Python has loaded
  *
- * Any reply may name what would distort a measurement as "instrumented". Parameters come in the environment. */
+ * Any reply may name what would distort a measurement as "instrumented", and list as "variables" the
+ * worker's "NAME=VALUE" entries, so that the secrets which a suite sets for itself are masked. Parameters come in the
+ * environment. */
 #pragma once
 #include "core/wire/json_writer.h"
 #include "measure/lib/clock.h"

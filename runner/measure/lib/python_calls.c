@@ -1,8 +1,11 @@
 /* What the Python package calls through ctypes, beside tailmark.h. Reading the clock from C keeps the interpreter's
  * own cost of doing so out of every sample. Python's functions are passed in, so one build serves every version. */
+#include "core/wire/secrets.h"
 #include "measure/lib/clock.h"
 #include "measure/lib/instrumentation.h"
 #include "measure/lib/latency.h"
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -46,6 +49,18 @@ void *tailmark_python_time(const PythonWork *work, const Batch *batch)
 TailmarkStatus tailmark_python_check_counts(int frames, int warmup, int repeats)
 {
     return latency_check_counts(frames, warmup, repeats);
+}
+
+/* Writes the text with this process's secrets masked, if `size` bytes hold it. */
+TailmarkStatus tailmark_python_mask(const char *text, char *to, size_t size)
+{
+    Secrets secrets = {0};
+    secrets_add_all(&secrets, environ);
+    char *masked = secrets_mask(&secrets, text, 0);
+    bool written = masked && memccpy(to, masked, '\0', size);
+    free(masked);
+    secrets_clear(&secrets);
+    return written ? TAILMARK_OK : TAILMARK_NO_MEMORY;
 }
 
 double tailmark_python_cpu_ns(void)

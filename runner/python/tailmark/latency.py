@@ -116,9 +116,11 @@ class Latency:
         return ("met", "missed", "unproven")[verdict.value]
 
     def result(self, benchmark: str, **fields: object) -> dict[str, Any]:
-        """One result of a run document, with any further fields, such as `params` or `metadata`."""
-        return {"benchmark": benchmark, "unit": "ns", "samples": list(self.samples_ns), "warmup": self.warmup,
-                "frames": self.frames, "conditions": {"overridden": self.instrumentation is not None}, **fields}
+        """One result of a run document, with further fields such as `params` or `metadata`. Secrets are masked."""
+        return {"benchmark": native.masked(benchmark), "unit": "ns", "samples": list(self.samples_ns),
+                "warmup": self.warmup, "frames": self.frames,
+                "conditions": {"overridden": self.instrumentation is not None},
+                **{name: native.masked(value) for name, value in fields.items()}}
 
     def to_json(self, benchmark: str, **fields: object) -> str:
         """A run document of that one result, for `tailmark post -`."""

@@ -64,6 +64,7 @@ def library() -> ctypes.PyDLL:
         ("judge", c_int, [c_void_p, POINTER(Budget), POINTER(c_int)]),
         ("python_check_counts", c_int, [c_int, c_int, c_int]),
         ("python_time", ctypes.py_object, [POINTER(_PythonWork), POINTER(_Batch)]),
+        ("python_mask", c_int, [c_char_p, c_char_p, c_size_t]),
         ("python_cpu_ns", c_double, []),
         ("python_instrumentation", c_char_p, []),
     ]:
@@ -76,6 +77,26 @@ def check(status: int) -> None:
     """Raises for any status but TAILMARK_OK."""
     if status:
         raise BenchError(library().tailmark_status_message(status).decode())
+
+
+def masked(value: object) -> object:
+    """A copy of JSON-like data, with the environment's secrets masked in its strings and keys."""
+    if isinstance(value, (list, tuple)):
+        return (list if isinstance(value, list) else tuple)(map(masked, value))
+    if isinstance(value, dict):
+        copy: dict[object, object] = {}
+        for key, item in value.items():
+            name = masked(key)
+            copy[f"{name} {len(copy) + 1}" if name in copy else name] = masked(item)
+        return copy
+    return "\0".join(map(_masked_text, value.split("\0"))) if isinstance(value, str) else value
+
+
+def _masked_text(text: str) -> str:
+    encoded = text.encode(errors="surrogatepass")
+    room = ctypes.create_string_buffer(len(encoded) * 3 + 1)  # a mask may stand for one byte
+    check(library().tailmark_python_mask(encoded, room, len(room)))
+    return room.value.decode(errors="surrogatepass")
 
 
 def time_calls(operation: Callable[[], object], setup: Callable[[], object] | None, wait: Callable[[], object] | None,

@@ -139,12 +139,20 @@ class Worker:
     def answer(self, request: str) -> bytes:
         verb, _, arguments = request.partition(" ")
         try:
-            return _encode(getattr(self, "answer_" + verb)(arguments))
+            reply = getattr(self, "answer_" + verb)(arguments)
+            # Nothing is added to what is being timed or weighed.
+            return _encode(reply if verb in ("time", "prepare", "call") else reply | _variables())
         except BenchError as error:
-            return _encode({"error": str(error)})
+            return _encode({"error": str(error)} | _variables())
         except Exception as error:
             _print_traceback(error)
-            return _encode({"error": f"{type(error).__name__}: {error}".removesuffix(": ") + _advice(error)})
+            cause = f"{type(error).__name__}: {error}".removesuffix(": ") + _advice(error)
+            return _encode({"error": cause} | _variables())
+
+
+def _variables() -> Reply:
+    """The suite may have set secrets, as from a .env file."""
+    return {"variables": [f"{name}={value}" for name, value in os.environ.items()]}
 
 
 def _advice(error: Exception) -> str:

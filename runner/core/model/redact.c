@@ -1,0 +1,134 @@
+/* Keeps secrets out of runs, reports and messages. */
+#include "core/model/redact.h"
+#include <unistd.h>
+
+/* NAME=WORD as a shell reads it, unless the word takes its value from elsewhere. */
+#define ASSIGNMENT "(?<![\\w$-])([A-Z_][A-Z0-9_]*=)((?:'[^']*'|\"[^\"$`]*\"|\\\\.|[^\\s'\"\\\\$`;&|<>()])++)(?![$`])"
+
+Secrets *redact_secrets(void)
+{
+    static Secrets secrets;
+    static bool has_environment;
+    if (!has_environment)
+        secrets_add_all(&secrets, environ);
+    has_environment = true;
+    return &secrets;
+}
+
+void redact_learn_variable(const char *entry)
+{
+    if (!g_strv_contains((const char *const *)environ, entry)) /* or a commit that was spared would come back */
+        secrets_add(redact_secrets(), entry);
+}
+
+static void learn_assignments(const char *script)
+{
+    static GRegex *assignment;
+    if (!assignment)
+        assignment = g_regex_new(ASSIGNMENT, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(assignment, script, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        g_autofree char *value = g_shell_unquote(parts[2], NULL);
+        g_autofree char *entry = g_strconcat(parts[1], value, NULL);
+        redact_learn_variable(entry);
+    }
+}
+
+void redact_learn_command(char *const *argv)
+{
+    bool after_env = false;
+    for (; *argv; argv++) {
+        if (strchr(*argv, '=') && after_env && **argv != '-')
+            redact_learn_variable(*argv);
+        else if (strchr(*argv, '='))
+            learn_assignments(*argv);
+        else if (**argv != '-')
+            after_env = g_str_equal(*argv, "env") || g_str_has_suffix(*argv, "/env");
+    }
+}
+
+static char *masked(const char *text, size_t from)
+{
+    char *clean = secrets_mask(redact_secrets(), text, from);
+    if (!clean)
+        g_error("out of memory");
+    return clean;
+}
+
+/* Tells whether the text has changed. GLib and cJSON allocate with malloc, as secrets_mask does. */
+static bool mask(char **text)
+{
+    g_autofree char *clean = *text ? masked(*text, 0) : NULL;
+    if (g_strcmp0(clean, *text) == 0)
+        return false;
+    g_free(*text);
+    *text = g_steal_pointer(&clean);
+    return true;
+}
+
+void redact_text(char **text)
+{
+    mask(text);
+}
+
+char *redact_tail(const char *bytes, size_t length, size_t kept)
+{
+    g_autofree char *text = g_malloc0(length + 1);
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)(bytes[i] ? bytes[i] : ' ');
+    g_autofree char *tail = masked(text, length - MIN(length, kept));
+    return g_utf8_make_valid(tail, -1);
+}
+
+/* Masked keys are numbered from the second on, since an object holds no key twice. */
+static void redact_tree(cJSON *node, bool with_keys)
+{
+    for (int masked_keys = 0; node; node = node->next) {
+        if (with_keys && !(node->type & cJSON_StringIsConst) && mask(&node->string) && masked_keys++) {
+            g_autofree char *key = node->string;
+            node->string = g_strdup_printf("%s %d", key, masked_keys);
+        }
+        if (cJSON_IsString(node) && !(node->type & cJSON_IsReference))
+            mask(&node->valuestring);
+        redact_tree(node->child, with_keys || g_strcmp0(node->string, "params") == 0);
+    }
+}
+
+void report_redact(cJSON *report)
+{
+    redact_tree(report, false);
+}
+
+void result_redact(Result *result)
+{
+    char **texts[] = {&result->benchmark, &result->group, &result->version,
+                      &result->metric,    &result->unit,  &result->error};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        mask(texts[i]);
+    for (char **tag = result->tags; tag && *tag; tag++)
+        mask(tag);
+    redact_tree(result->params, true);
+    redact_tree(result->metadata, true);
+}
+
+void run_redact(Run *run)
+{
+    Git *git = &run->git;
+    if (git->commit)
+        secrets_spare_commit(redact_secrets(), git->commit);
+    g_autofree char *key = g_strdup(run->key);
+    if (mask(&key)) { /* two runs' keys must still differ */
+        g_autofree char *revealing = run->key;
+        run->key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, revealing, -1);
+    }
+    char **texts[] = {&run->testbed, &run->suite,          &run->suite_version, &run->suite_hash,  &run->job_url,
+                      &git->branch,  &git->default_branch, &git->target_branch, &git->pull_request};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        mask(texts[i]);
+    redact_tree(run->machine, true);
+    redact_tree(run->environment, true);
+    redact_tree(run->metadata, true);
+    for (guint i = 0; i < run->results->len; i++)
+        result_redact(run->results->pdata[i]);
+}
