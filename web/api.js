@@ -26,7 +26,7 @@ export function apiUrl(path, query = {}) {
   return `api/v1${below}${queryText(query)}`;
 }
 
-/** A whole number that JavaScript would round, such as a seed among the parameters, becomes text. @param {string} text */
+/** A whole number that JavaScript would round, such as a seed, becomes text. @param {string} text */
 function parse(text) {
   /** @param {string} _ @param {unknown} value @param {{source?: string}} [context] */
   const exact = (_, value, { source = '' } = {}) =>
