@@ -4,7 +4,8 @@
 #include "cli/publish.h"
 #include "core/wire/csv_writer.h"
 
-#define DEFAULT_LIMIT 100
+#define TABLE_CHANGES 100
+#define NO_LIMIT INT_MAX
 
 typedef struct {
     Destination destination;
@@ -30,7 +31,7 @@ static void add_options(Changes *changes, GOptionContext *options)
         {"branch", 0, 0, G_OPTION_ARG_STRING, &changes->branch, "The branch (default: the project's)", "NAME"},
         {"benchmark", 0, 0, G_OPTION_ARG_STRING, &changes->benchmark, "List only this benchmark", "NAME"},
         {"state", 0, 0, G_OPTION_ARG_STRING, &changes->state, "List only open, accepted, dismissed or fixed", "STATE"},
-        {"limit", 'n', 0, G_OPTION_ARG_INT, &changes->limit, "List at most N (default 100)", "N"},
+        {"limit", 'n', 0, G_OPTION_ARG_INT, &changes->limit, "The newest N (default: 100 in a table, else all)", "N"},
         {"mark", 0, 0, G_OPTION_ARG_STRING, &changes->mark, "Give the changes ID... this state", "STATE"},
         {"note", 0, 0, G_OPTION_ARG_STRING, &changes->remark, "Give them this note", "TEXT"},
         {"link", 0, 0, G_OPTION_ARG_STRING, &changes->link, "Give them this link", "URL"},
@@ -86,7 +87,7 @@ static cJSON *fetch(const Changes *changes, Client *client, char *const *ids, GE
         query_add(path, "branch", changes->branch);
         query_add(path, "benchmark", changes->benchmark);
         query_add(path, "state", changes->state);
-        return client_list(client, path->str, "changes", changes->limit, error);
+        return client_list(client, path->str, "changes", (size_t)changes->limit + 1, error);
     }
     return NULL;
 }
@@ -140,15 +141,21 @@ static void print_csv(const cJSON *list)
 
 static Status changes_main(GOptionContext *options, GStrv *argv, GError **error)
 {
-    g_auto(Changes) changes = {.limit = DEFAULT_LIMIT};
+    g_auto(Changes) changes = {.limit = NO_LIMIT};
     ListingFormat format;
     add_options(&changes, options);
     if (!command_parse(options, argv, error) || !listing_format(&changes.listing, &format, error))
         return STATUS_ERROR;
+    if (changes.limit == NO_LIMIT && format == LISTING_TABLE)
+        changes.limit = TABLE_CHANGES;
     Client *client = destination_client(&changes.destination, error);
     cJSON *list = client ? fetch(&changes, client, *argv, error) : NULL;
     if (!list)
         return STATUS_ERROR;
+    if (!**argv && cJSON_GetArraySize(list) > changes.limit) { /* the one too many only shows that there are more */
+        cJSON_DeleteItemFromArray(list, changes.limit);
+        note("these are the newest %d changes; --limit shows older ones", changes.limit);
+    }
 
     g_autoptr(cJSON) whole = NULL;
     json_set(&whole, "changes", list);

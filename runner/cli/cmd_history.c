@@ -1,14 +1,14 @@
 /* tailmark history: prints a benchmark's series as tables, JSON or CSV. */
 #include "cli/command.h"
+#include "cli/history_pages.h"
 #include "cli/listing.h"
 #include "cli/publish.h"
+#include "core/report/render.h"
 #include "core/wire/csv_writer.h"
 #include "measure/git.h"
 #include <math.h>
 
 #define TABLE_POINTS 20
-#define MOST_POINTS 100000
-#define MOST_SERIES 10000
 #define SUGGESTIONS 10
 #define PROBED_SERIES 20
 
@@ -95,7 +95,7 @@ static cJSON *find_series(const History *history, const char *by, const char *na
     query_add(path, by, name);
     query_add(path, "testbed", history->testbed);
     query_add(path, "metric", history->metric);
-    cJSON *all = client_list(history->destination.client, path->str, "series", MOST_SERIES, error);
+    cJSON *all = client_list(history->destination.client, path->str, "series", SIZE_MAX, error);
     for (cJSON *series = all ? all->child : NULL, *next; series; series = next) {
         next = series->next;
         if (!is_wanted(history, series))
@@ -147,14 +147,15 @@ static void print_series_list(const History *history, const cJSON *all)
         listing_print_table(table);
 }
 
-static cJSON *read_points(const History *history, const cJSON *series, const char *branch, GError **error)
+static bool read_points(const History *history, const cJSON *series, const char *branch, HistoryPages *pages,
+                        GError **error)
 {
-    int limit = history->limit ? history->limit : history->format == LISTING_TABLE ? TABLE_POINTS : MOST_POINTS;
+    int64_t most = history->limit ? history->limit : history->format == LISTING_TABLE ? TABLE_POINTS : INT64_MAX;
     g_autoptr(GString) path = g_string_new(NULL);
-    g_string_printf(path, "series/%.0f/history?limit=%d", json_get_number(series, "id"), limit);
+    g_string_printf(path, "series/%.0f/history", json_get_number(series, "id"));
     query_add(path, "branch", branch);
     query_add(path, "percentile", history->percentile);
-    return client_call(history->destination.client, "GET", path->str, NULL, error);
+    return history_pages_fetch(pages, history->destination.client, path->str, most, error);
 }
 
 static void add_point(TextTable *table, const cJSON *point, const char *unit, bool with_percentile)
@@ -175,8 +176,9 @@ static void add_point(TextTable *table, const cJSON *point, const char *unit, bo
     text_table_add(table, cJSON_IsTrue(json_get(point, "failed")) ? "failed" : doubts);
 }
 
-static void print_table(const History *history, const cJSON *series, const cJSON *reply)
+static void print_table(const History *history, const cJSON *series, HistoryPages *pages, GError **error)
 {
+    const cJSON *reply = pages->reply;
     g_autofree char *label = listing_label(series);
     g_autoptr(GString) title = g_string_new(label);
     g_string_append_printf(title, ": series %.0f", json_get_number(series, "id"));
@@ -197,15 +199,15 @@ static void print_table(const History *history, const cJSON *series, const cJSON
     text_table_add(table, "commit", "time (UTC)", "n", "p50", "p95", "p99 ", extra);
     text_table_add(table, "doubts");
     const char *unit = json_get_string(reply, "unit");
-    const cJSON *point;
-    cJSON_ArrayForEach (point, json_get(reply, "points"))
-        add_point(table, point, unit ? unit : "", extra != NULL);
+    for (cJSON *points, *point; (points = history_pages_next(pages, error)); cJSON_Delete(points))
+        cJSON_ArrayForEach (point, points)
+            add_point(table, point, unit ? unit : "", extra != NULL);
     listing_print_table(table);
     if (json_get_string(reply, "next"))
         puts("(--limit shows older points)");
 }
 
-static void print_csv(const History *history, const cJSON *series, const cJSON *reply, bool first)
+static void print_csv(const History *history, const cJSON *series, HistoryPages *pages, bool first, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     if (first) {
@@ -216,40 +218,49 @@ static void print_csv(const History *history, const cJSON *series, const cJSON *
             listing_csv_header(out, (const char *[]){"percentile", "percentile_low", "percentile_high", NULL});
         csv_end_row(out);
     }
-    const cJSON *point;
-    cJSON_ArrayForEach (point, json_get(reply, "points")) {
-        csv_number(out, json_get_number(series, "id"));
-        listing_csv_cells(out, series, series_columns);
-        listing_csv_cells(out, point, point_columns);
-        if (history->percentile)
-            listing_csv_cells(out, json_get(point, "percentile"), (const char *[]){"value", "low", "high", NULL});
-        csv_end_row(out);
+    for (cJSON *points, *point; (points = history_pages_next(pages, error)); cJSON_Delete(points)) {
+        cJSON_ArrayForEach (point, points) {
+            csv_number(out, json_get_number(series, "id"));
+            listing_csv_cells(out, series, series_columns);
+            listing_csv_cells(out, point, point_columns);
+            if (history->percentile)
+                listing_csv_cells(out, json_get(point, "percentile"), (const char *[]){"value", "low", "high", NULL});
+            csv_end_row(out);
+        }
+        fputs(out->str, stdout);
+        g_string_truncate(out, 0);
     }
-    fputs(out->str, stdout);
+    if (json_get_string(pages->reply, "next"))
+        note("series %.0f has older points; without --limit it is whole", json_get_number(series, "id"));
 }
 
-static void print_history(const History *history, const cJSON *series, cJSON *reply, bool first)
+/* One object on one line: the pages' points without their own brackets, and then the reply's other members. */
+static void print_json(const cJSON *series, HistoryPages *pages, GError **error)
+{
+    fputs("{\"points\":[", stdout);
+    const char *comma = "";
+    for (cJSON *points; (points = history_pages_next(pages, error)); cJSON_Delete(points)) {
+        g_autofree char *text = report_render(points, REPORT_JSON, 0);
+        printf("%s%.*s", comma, (int)(strrchr(text, ']') - text - 1), text + 1);
+        comma = points->child ? "," : "";
+    }
+    json_set(&pages->reply, "series", json_copy(series));
+    g_autofree char *rest = report_render(pages->reply, REPORT_JSON, 0);
+    printf("],%s", rest + 1);
+}
+
+static bool print_history(const History *history, const cJSON *series, HistoryPages *pages, bool first, GError **error)
 {
     if (history->format == LISTING_JSON) {
-        json_set(&reply, "series", json_copy(series));
-        listing_print_json(reply);
+        print_json(series, pages, error);
     } else if (history->format == LISTING_CSV) {
-        print_csv(history, series, reply, first);
+        print_csv(history, series, pages, first, error);
     } else {
         fputs(first ? "" : "\n", stdout);
-        print_table(history, series, reply);
+        print_table(history, series, pages, error);
     }
     fflush(stdout);
-}
-
-/* Results are numbered as they arrive. 0 where there is none. */
-static double newest_result(const cJSON *reply)
-{
-    double newest = 0;
-    const cJSON *point;
-    cJSON_ArrayForEach (point, json_get(reply, "points"))
-        newest = fmax(newest, json_get_number(point, "result"));
-    return newest;
+    return !*error;
 }
 
 /* Prints the series that have points on the branch, and gives the newest result among them. */
@@ -258,13 +269,14 @@ static bool print_branch(const History *history, const cJSON *all, const char *b
     int shown = 0;
     const cJSON *series;
     cJSON_ArrayForEach (series, all) {
-        g_autoptr(cJSON) reply = read_points(history, series, branch, error);
-        if (!reply)
+        g_auto(HistoryPages) pages = {0};
+        if (!read_points(history, series, branch, &pages, error))
             return false;
-        *newest = fmax(*newest, newest_result(reply));
+        *newest = fmax(*newest, pages.newest);
         /* A program that reads the output gets an empty history, if there is no other. */
-        if (newest_result(reply) > 0 || (!shown && !series->next && history->format != LISTING_TABLE))
-            print_history(history, series, reply, shown++ == 0);
+        bool is_shown = pages.newest > 0 || (!shown && !series->next && history->format != LISTING_TABLE);
+        if (is_shown && !print_history(history, series, &pages, shown++ == 0, error))
+            return false;
     }
     if (shown > 1)
         note("%d series match; --param, --metric, --testbed or --series picks one", shown);
@@ -278,8 +290,9 @@ static double newest_result_on(const History *history, const cJSON *all, const c
     double newest = 0;
     int count = 0;
     for (const cJSON *series = all->child; series && count < PROBED_SERIES; series = series->next, count++) {
-        g_autoptr(cJSON) reply = read_points(&probe, series, branch, NULL);
-        newest = fmax(newest, newest_result(reply));
+        g_auto(HistoryPages) pages = {0};
+        read_points(&probe, series, branch, &pages, NULL);
+        newest = fmax(newest, pages.newest);
     }
     return newest;
 }

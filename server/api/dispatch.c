@@ -38,7 +38,8 @@ static bool admit(Exchange *exchange, void *app, GError **error)
     const char *path = exchange->path, *base = request->app->base_path;
     if (g_str_has_prefix(path, base) && (path[strlen(base)] == '/' || !path[strlen(base)]))
         path += strlen(base);
-    if (!route_match(request, exchange->method, *path ? path : "/", error))
+    request->path = *path ? path : "/";
+    if (!route_match(request, exchange->method, request->path, error))
         return false;
     const Route *route = request->route;
     exchange->body_limit = route->body_limit ? route->body_limit : LIMIT_OBJECT_BYTES;

@@ -90,7 +90,14 @@ void reply_next(Request *request, const int64_t *parts, size_t count)
     g_autoptr(GString) cursor = g_string_new(NULL);
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(cursor, "%s%" G_GINT64_FORMAT, i ? "." : "", parts[i]);
-    json_string(&request->out, "next", count ? cursor->str : NULL);
+    if (!request->text) {
+        json_string(&request->out, "next", count ? cursor->str : NULL);
+    } else if (count) {
+        g_autofree char *query = exchange_query_with(request->exchange, "cursor", cursor->str);
+        g_autofree char *link =
+            g_strdup_printf("<%s%s?%s>; rel=\"next\"", request->app->base_path, request->path, query);
+        reply_header(request->exchange, "Link", link);
+    }
 }
 
 bool not_found(const Request *request, const char *what, GError **error)

@@ -37,6 +37,7 @@ typedef struct {
     const Route *route;
     Exchange *exchange;
     Caller caller;
+    const char *path;   /* without the server's sub-path */
     char *project_name; /* {project} */
     Project *project;   /* NULL only where the route has none, or creates it */
     int64_t project_id; /* 0 until the project is known to exist for good */
@@ -100,7 +101,8 @@ typedef struct {
 /* Reads ?limit= (DEFAULT_LIST, at most LIMIT_LIST) and ?cursor=. */
 bool query_page(const Request *request, Page *page, GError **error);
 bool query_page_up_to(const Request *request, int64_t usual, int64_t most, Page *page, GError **error);
-/* Writes the member "next": a cursor of `count` parts, or null with a count of 0. */
+/* Writes the member "next": a cursor of `count` parts, or null with a count of 0. A reply of text, which has no place
+ * for it, links to the next page in a header. */
 void reply_next(Request *request, const int64_t *parts, size_t count);
 
 /* Starts a reply that is not JSON, and returns its buffer. With a `filename` it is a download. */

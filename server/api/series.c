@@ -4,10 +4,12 @@
 #include "api/listing.h"
 #include "core/wire/csv_writer.h"
 #include "store/branches.h"
+#include "store/standings.h"
 #include <math.h>
 
 #define DEFAULT_HISTORY 10000
 #define LIMIT_HISTORY 100000
+#define CSV_BATCH 5000
 
 bool query_series_filter(const Request *request, SeriesFilter *filter, GError **error)
 {
@@ -64,12 +66,10 @@ static Estimate percentile_of(Request *request, const Point *point, double perce
     return quantile_estimate(result->samples, result->n, percentile / 100);
 }
 
-static bool history_csv(Request *request, const Series *series, const Points *points, size_t first, double percentile,
-                        GError **error)
+static bool add_csv_rows(Request *request, const Series *series, const Points *points, size_t first, double percentile,
+                         GError **error)
 {
-    GString *out = reply_text(request, CSV_TYPE, "history.csv");
-    g_string_append_printf(out, POINT_CSV_HEADER ",unit%s\n",
-                           isnan(percentile) ? "" : ",percentile,percentile_low,percentile_high");
+    GString *out = request->text;
     for (size_t i = first; i < points->count; i++) {
         point_csv(out, &points->items[i]);
         csv_text(out, series->unit);
@@ -84,6 +84,29 @@ static bool history_csv(Request *request, const Series *series, const Points *po
             return false;
     }
     return true;
+}
+
+/* Every point before `end`, a batch at a time. */
+static bool add_all_csv_rows(Request *request, const Series *series, Track track, Place end, double percentile,
+                             GError **error)
+{
+    for (Place after = PLACE_FIRST;;) {
+        g_autoptr(Points) points = points_after(request->db, track, after, CSV_BATCH);
+        while (points->count && !place_precedes(points->items[points->count - 1].place, end))
+            points->count--;
+        points_add_runs(request->db, track.project, points);
+        if (!add_csv_rows(request, series, points, 0, percentile, error))
+            return false;
+        if (points->count < CSV_BATCH)
+            return true;
+        after = points->items[points->count - 1].place;
+    }
+}
+
+static void reply_older(Request *request, const Points *points, size_t first)
+{
+    Place oldest = first ? points->items[first].place : PLACE_FIRST;
+    reply_next(request, (int64_t[]){oldest.position, oldest.time, oldest.result}, first ? 3 : 0);
 }
 
 static bool history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile,
@@ -113,8 +136,7 @@ static bool history_json(Request *request, const Series *series, const Points *p
             return false;
     }
     listing_end(listing);
-    Place oldest = first ? points->items[first].place : PLACE_FIRST;
-    reply_next(request, (int64_t[]){oldest.position, oldest.time, oldest.result}, first ? 3 : 0);
+    reply_older(request, points, first);
     json_end_object(out);
     return true;
 }
@@ -125,7 +147,7 @@ static bool get_history(Request *request, GError **error)
     bool csv;
     double percentile = NAN;
     if (!query_wants_csv(request, &csv, error) ||
-        !query_page_up_to(request, csv ? LIMIT_HISTORY : DEFAULT_HISTORY, LIMIT_HISTORY, &page, error) ||
+        !query_page_up_to(request, DEFAULT_HISTORY, LIMIT_HISTORY, &page, error) ||
         !query_number(request, "percentile", 0, 100, &percentile, error))
         return false;
     Db *db = request->db;
@@ -136,10 +158,17 @@ static bool get_history(Request *request, GError **error)
 
     Track track = {request->project_id, series->id, rows_scalar(branch)};
     Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
+    if (csv)
+        g_string_append_printf(reply_text(request, CSV_TYPE, "history.csv"), POINT_CSV_HEADER ",unit%s\n",
+                               isnan(percentile) ? "" : ",percentile,percentile_low,percentile_high");
+    if (csv && !query_text(request, "limit"))
+        return add_all_csv_rows(request, series, track, end, percentile, error);
     g_autoptr(Points) points = points_before(db, track, end, (size_t)page.limit + 1);
     points_add_runs(db, request->project_id, points);
     size_t first = points->count > (size_t)page.limit; /* the one point too many only shows that there are more */
-    return (csv ? history_csv : history_json)(request, series, points, first, percentile, error);
+    if (csv)
+        reply_older(request, points, first);
+    return (csv ? add_csv_rows : history_json)(request, series, points, first, percentile, error);
 }
 
 const Route series_routes[] = {

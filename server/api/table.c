@@ -137,7 +137,7 @@ static bool get_table(Request *request, GError **error)
     Table table = {.request = request, .since = INT64_MIN, .until = INT64_MAX};
     SeriesFilter filter;
     Page page;
-    /* CSV has nowhere to put a cursor, so it holds every row unless told otherwise. */
+    /* Few readers of CSV follow a link, so it holds every row unless told otherwise. */
     if (!query_wants_csv(request, &table.csv, error) || !query_series_filter(request, &filter, error) ||
         !(table.csv ? query_page_up_to(request, INT64_MAX, INT64_MAX, &page, error)
                     : query_page(request, &page, error)) ||
@@ -155,7 +155,9 @@ static bool get_table(Request *request, GError **error)
     if (table.csv) {
         g_string_append(reply_text(request, CSV_TYPE, "table.csv"),
                         "series,benchmark,params,metric,unit,version,testbed,cpu,branch," POINT_CSV_HEADER "\n");
-        return add_all(&table, &filter, &page, error);
+        bool ok = add_all(&table, &filter, &page, error);
+        reply_next(request, table.last, table.full ? CURSOR_PARTS : 0);
+        return ok;
     }
     json_begin_object(&request->out, NULL);
     json_begin_array(&request->out, "rows");

@@ -82,3 +82,17 @@ GStrv exchange_query_names(const Exchange *exchange)
     }
     return g_strv_builder_end(names);
 }
+
+char *exchange_query_with(const Exchange *exchange, const char *name, const char *value)
+{
+    const GPtrArray *query = ((const Call *)exchange)->query;
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < query->len; i += 2) {
+        if (g_str_equal(query->pdata[i], name))
+            continue;
+        g_string_append_c(g_string_append_uri_escaped(text, query->pdata[i], NULL, false), '=');
+        g_string_append_c(g_string_append_uri_escaped(text, query->pdata[i + 1], NULL, false), '&');
+    }
+    g_string_append_printf(text, "%s=", name);
+    return g_string_free(g_string_append_uri_escaped(text, value, NULL, false), false);
+}

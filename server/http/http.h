@@ -57,6 +57,8 @@ const char *exchange_query(const Exchange *exchange, const char *name);
 GStrv exchange_query_all(const Exchange *exchange, const char *name);
 /* The name of each parameter, once, even if it has no value. The caller frees the list. */
 GStrv exchange_query_names(const Exchange *exchange);
+/* The query as encoded text, with `value` in place of any that `name` has. The caller frees it. */
+char *exchange_query_with(const Exchange *exchange, const char *name, const char *value);
 bool exchange_accepts_gzip(const Exchange *exchange);
 /* Frees the body ahead of the reply, once it has been read. */
 void exchange_free_body(Exchange *exchange);

@@ -130,6 +130,18 @@ await withServer([], async (server, test) => {
     assert.equal(Number(newest[header.indexOf('p99')]), (await pointsOf('decode_frame')).at(-1).p99);
   });
 
+  await test('a saved history has the points that the chart has not loaded, unless it is zoomed', async (page) => {
+    await page.route(/limit=20000/, (route) => route.continue({ url: route.request().url().replace('=20000', '=15') }));
+    const savedTimes = async () => String(await saved(page, page.button('Save History as CSV'))).match(/^\d[^,]*/gm);
+    const times = (await pointsOf('decode_frame')).map(({ time }) => time).reverse();
+    await page.visit(pageOf('decode_frame'));
+    await page.shows('15 results');
+    assert.deepEqual(await savedTimes(), times);
+    await page.visit(`${pageOf('decode_frame')}?last=5`);
+    assert.deepEqual(await savedTimes(), times.slice(0, 5));
+    await page.unrouteAll();
+  });
+
   await test('branches, testbeds and parameters can be laid over one another', async (page) => {
     const resize = (ms) => [timed('resize', samples(ms, 50), { params: { filter: 'bilinear', width: 256 } })];
     const git = { commit: commitOf(0, 'topic'), branch: 'topic', ancestors: [commitOf(39)] };

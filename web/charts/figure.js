@@ -73,9 +73,10 @@ function pictureOf(chart, title, legend) {
  * @param {string} parts.subject what is measured, for saved files and screen readers
  * @param {(canvas: HTMLCanvasElement) => import('./setup.js').Chart} parts.draw
  * @param {LegendEntry[]} parts.legend @param {Column<Row>[]} parts.columns @param {() => Row[]} parts.rows
+ * @param {() => Promise<Row[]>} [parts.unloadedRows] those that only the saved file has, after the others
  * @param {Child} [parts.above] @param {Child} [parts.below]
  */
-export function figure({ id, title, note, subject, draw, legend, columns, rows, above, below }) {
+export function figure({ id, title, note, subject, draw, legend, columns, rows, unloadedRows, above, below }) {
   const name = `${subject}: ${title}`;
   const canvas = h('canvas', {
     id: `${id}-chart`,
@@ -106,7 +107,10 @@ export function figure({ id, title, note, subject, draw, legend, columns, rows, 
     { id },
     cardHead(title, note, [
       saveButton('png', picture),
-      saveButton('csv', async () => new Blob([csvOf(columns, rows())], { type: 'text/csv' })),
+      saveButton(
+        'csv',
+        async () => new Blob([csvOf(columns, rows().concat((await unloadedRows?.()) ?? []))], { type: 'text/csv' }),
+      ),
     ]),
     above,
     h('div.plot', null, canvas),

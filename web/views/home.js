@@ -1,15 +1,15 @@
 // The first page: the list of projects, the only project, or how to post a first result.
-import { get } from '../api.js';
+import { getList } from '../api.js';
 import { h } from '../dom.js';
 import { branchName } from '../format.js';
 import { whenShown } from '../lifetime.js';
 import { navigate } from '../router.js';
 import { firstResultHelp, notice, pageHead } from '../ui/layout.js';
 
-/** @type {View<{projects: Api.Project[]}>} */
+/** @type {View<Api.Project[]>} */
 export const homeView = {
-  load: () => get('/projects'),
-  render({ projects }) {
+  load: () => getList('/projects', 'projects'),
+  render(projects) {
     if (!projects.length) return notice('No results yet', firstResultHelp('my-project'));
     if (projects.length === 1) {
       whenShown(() => void navigate(`projects/${projects[0].name}`, { replace: true }));

@@ -10,7 +10,7 @@ import { color } from '../theme.js';
 import { stateSwitch } from '../ui/controls.js';
 import { trustOf } from '../ui/labels.js';
 import { pointColumns, pointSummary } from './point.js';
-import { MOST_POINTS, POINTS_AT_FIRST, lookOf, readingOf, statisticsOf } from './tracks.js';
+import { MOST_POINTS, POINTS_AT_FIRST, lookOf, olderSpots, readingOf, statisticsOf } from './tracks.js';
 
 /** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
 /** @typedef {import('./point.js').Spot} Spot */
@@ -180,6 +180,7 @@ export function percentilesFigure(tracks, plot, subject, overlayControls) {
     legend: legendOf(tracks, plot),
     columns: pointColumns(tracks.length > 1),
     rows: () => [...spots].reverse(),
+    unloadedRows: () => olderSpots(['from', 'to', 'last'].some((name) => param(name)) ? [] : tracks),
     above: h(
       'div.toolbar',
       null,

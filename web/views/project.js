@@ -1,5 +1,5 @@
 // A project's page: what needs attention, then all benchmarks.
-import { get, getBranches, getOverview } from '../api.js';
+import { get, getBranches, getList, getOverview } from '../api.js';
 import { context } from '../context.js';
 import { h } from '../dom.js';
 import { branchName, counted } from '../format.js';
@@ -12,14 +12,14 @@ import { benchmarksSection } from './benchmarks.js';
 
 /** @param {string | null} branch */
 async function loadBranch(branch) {
-  /** @type {[Api.Overview, Api.Attention, Api.Branch[], {changes: Api.Change[]} | false]} */
+  /** @type {[Api.Overview, Api.Attention, Api.Branch[], Api.Change[] | null]} */
   const [overview, attention, branches, log] = await Promise.all([
     getOverview(branch),
     get('attention', { branch }),
     getBranches(),
-    param('changes') === 'all' && get('changes', { branch, limit: 1000 }),
+    param('changes') === 'all' ? getList('changes', 'changes', { branch }) : null,
   ]);
-  return { overview, attention, branches, log: log ? log.changes : null };
+  return { overview, attention, branches, log };
 }
 
 /** @type {View<Awaited<ReturnType<typeof loadBranch>>>} */

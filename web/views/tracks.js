@@ -1,5 +1,5 @@
 // The histories that share a benchmark's chart, and how the URL's choices turn them into lines.
-import { get } from '../api.js';
+import { apiUrl, get, request } from '../api.js';
 import { thinned } from '../charts/thin.js';
 import { mergeHistories } from '../charts/timeline.js';
 import { extent } from '../collections.js';
@@ -40,6 +40,21 @@ export const getHistory = (id, branch) =>
 export async function loadTrack(series, branch, isOverlay) {
   const [history, { markers }] = await getHistory(series.id, branch);
   return { ...history, series, markers, isOverlay };
+}
+
+/** The points that are older than those that the tracks hold, newest first. @param {PlacedTrack[]} tracks */
+export async function olderSpots(tracks) {
+  /** @type {Spot[]} */
+  const spots = [];
+  for (const track of tracks) {
+    for (let cursor = track.next; cursor;) {
+      /** @type {Api.History} */
+      const page = await request(apiUrl(`series/${track.series.id}/history`, { branch: track.branch, cursor }));
+      for (const point of page.points.reverse()) spots.push({ point, track, place: -1, x: -1 });
+      cursor = page.next;
+    }
+  }
+  return spots;
 }
 
 /** Names each track by what sets it apart. @param {Track[]} tracks */
