@@ -1,6 +1,7 @@
 /* Commands whose first argument is an action on a server. */
 #include "cli/actions.h"
 #include "cli/publish.h"
+#include "core/model/redact.h"
 #include "core/report/render_text.h"
 
 #define MOST_DAYS 36500
@@ -69,7 +70,10 @@ Status actions_main(const Action *actions, const GOptionEntry *entries, void *fl
 cJSON *action_call(const Invocation *invocation, const char *method, const char *path, const cJSON *body,
                    GError **error)
 {
-    g_autofree char *text = body ? json_print(body) : NULL;
+    g_autoptr(cJSON) sent = json_copy(body);
+    if (g_str_equal(method, "PATCH")) /* it stores the user's words, such as why a run is excluded */
+        redact_values(sent);
+    g_autofree char *text = sent ? json_print(sent) : NULL;
     return client_call(invocation->client, method, path, text, error);
 }
 

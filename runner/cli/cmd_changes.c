@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/publish.h"
+#include "core/model/redact.h"
 #include "core/wire/csv_writer.h"
 
 #define TABLE_CHANGES 100
@@ -50,6 +51,7 @@ static char *triage_body(const Changes *changes)
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         if (fields[i][1])
             json_set_string(&body, fields[i][0], fields[i][1]);
+    redact_values(body);
     return body ? json_print(body) : NULL;
 }
 

@@ -2,14 +2,15 @@
 #include "cli/inputs.h"
 #include "cli/origin.h"
 #include "cli/publish.h"
-#include "cli/redact.h"
 #include "cli/reporting.h"
 #include "cli/rerun.h"
 #include "cli/workload.h"
 #include "core/model/limits.h"
+#include "core/model/redact.h"
 #include "core/model/unit.h"
 #include "core/report/compare.h"
 #include "core/wire/document.h"
+#include "measure/interrupt.h"
 #include "measure/plan.h"
 
 typedef struct {
@@ -60,6 +61,7 @@ static void add_file_options(Check *check, GOptionContext *options)
          "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"},
         {"rerun-output", 0, 0, G_OPTION_ARG_FILENAME, &check->rerun.output,
          "Where that command writes its results (default: its standard output)", "PATH"},
+        {"timeout", 0, 0, G_OPTION_ARG_STRING, &flags->timeout, "The limit for that command (default 1h)", "TIME"},
         {"frames", 0, 0, G_OPTION_ARG_STRING, &flags->frames, "Frames a call, in place of the files' own", "N"},
         G_OPTION_ENTRY_NULL,
     };
@@ -92,6 +94,8 @@ static bool prepare(Check *check, GError **error)
 {
     if (check->rerun.output && !check->rerun.command)
         return fail(error, ERROR_INVALID, "--rerun-output needs --rerun");
+    if (!parse_duration("--timeout", check->workload.timeout, &check->rerun.timeout, error))
+        return false;
     bool needs_server = check->post || destination_is_set(&check->destination);
     return reporting_prepare(&check->reporting, error) && origin_prepare(&check->origin, error) &&
            (!needs_server || destination_client(&check->destination, error));
@@ -180,7 +184,10 @@ static GStrv accepted_names(const Check *check)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (lists[i])
             g_strv_builder_addv(names, (const char **)lists[i]);
-    return g_strv_builder_end(names);
+    GStrv accepted = g_strv_builder_end(names);
+    for (char **name = accepted; *name; name++)
+        redact_text(name);
+    return accepted;
 }
 
 static cJSON *judge_without_history(GPtrArray *runs, char *const *accepted, GError **error)
@@ -299,7 +306,7 @@ static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
     bool whole = report && went_well(repeat_suspects(&check, &report, &problem), &problem);
     if (check.output)
         whole &= went_well(runs_save(check.runs, check.output, &problem), &problem);
-    if (!report) {
+    if (!report || !interrupt_check(error)) {
         if (check.post)
             publish_later(&check.destination, check.runs, error);
         return STATUS_ERROR;

@@ -29,7 +29,7 @@ const Command command_post = {
     .arguments = "PATH...",
     .summary = "Post result files to a server",
     .details = "Each PATH is a file or folder in any format that 'tailmark convert' reads; - is standard input.\n"
-               "Posting the same results again adds nothing.\n\n"
+               "Posting an unchanged file again adds nothing; piped or rewritten results are a new run.\n\n"
                "Examples:\n  tailmark post results.json\n  ./bench | tailmark post --meta compiler=gcc-12 -\n",
     .main = post_main,
 };

@@ -249,24 +249,19 @@ void origin_describe_machine(Origin *origin, Run *run)
             json_set(&run->machine, fact->string, json_copy(fact));
 }
 
-static bool has_flags(const Origin *origin)
-{
-    return origin->branch || origin->pull_request || origin->target_branch || origin->default_branch ||
-           origin->testbed || origin->fork || origin->meta;
-}
-
 bool origin_apply(Origin *origin, Run *run, GError **error)
 {
     if (!origin_prepare(origin, error))
         return false;
-    if (run_is_sealed(run) && origin->commit && !run->git.commit)
+    if (run_is_sealed(run) && origin->commit && !run->git.commit) {
+        run->writing = g_str_hash(run->key); /* the same for every copy of a saved run */
         g_clear_pointer(&run->key, g_free);
+    }
     if (run_is_sealed(run)) {
-        /* A run with a time gets the same key again, unless somebody has edited it. */
-        if (has_flags(origin) || run->time)
-            g_clear_pointer(&run->key, g_free);
+        g_autofree char *before = run_digest(run);
         take_from_flags(origin, run);
         run_redact(run);
+        run_reseal(run, before);
         return true;
     }
 

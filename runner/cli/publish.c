@@ -25,6 +25,18 @@ static char *run_text(const Run *run)
     return text;
 }
 
+char *run_digest(const Run *run)
+{
+    g_autofree char *text = run_text(run);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
+}
+
+static void take_key(Run *run, const char *digest)
+{
+    g_free(run->key);
+    run->key = g_strdup_printf(KEY_PREFIX "%.*s", KEY_DIGITS, digest);
+}
+
 void run_seal(Run *run)
 {
     if (run->key)
@@ -32,11 +44,23 @@ void run_seal(Run *run)
     g_autofree char *text = run_text(run);
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(digest, (const guchar *)text, -1);
-    /* Two jobs can measure the very same figure, such as a file's size; each of them is still a run. */
+    /* The very same figure, such as a file's size, can be measured twice; each of them is still a run. */
     g_autoptr(Ci) ci = run->imported || run->time ? NULL : ci_detect();
     if (ci && ci->job)
         g_checksum_update(digest, (const guchar *)ci->job, -1);
-    run->key = g_strdup_printf(KEY_PREFIX "%.*s", KEY_DIGITS, g_checksum_get_string(digest));
+    if (ci && run->writing)
+        g_checksum_update(digest, (const guchar *)&run->writing, sizeof run->writing);
+    take_key(run, g_checksum_get_string(digest));
+}
+
+void run_reseal(Run *run, const char *before)
+{
+    /* A run with a time gets the same key again, unless somebody has edited it. Any other's old key counts. */
+    if (run->time)
+        g_clear_pointer(&run->key, g_free);
+    g_autofree char *digest = run_digest(run);
+    if (run->time || !g_str_equal(digest, before))
+        take_key(run, digest);
 }
 
 bool run_is_sealed(const Run *run)
@@ -164,7 +188,9 @@ static void tell_local(Client *client, const Run *run, const cJSON *reply)
 
 static void tell_posted(const Destination *destination, const Run *run, const cJSON *reply)
 {
-    if (json_has_string(reply, "branch", LOCAL_BRANCH))
+    if (!client_created(destination->client))
+        note("these results are already stored, as run %.0f, so no run was added", json_get_number(reply, "id"));
+    else if (json_has_string(reply, "branch", LOCAL_BRANCH))
         tell_local(destination->client, run, reply);
     progress_clear();
     if (destination->links_to_stdout)

@@ -28,10 +28,17 @@ bool destination_is_set(const Destination *destination);
  * libcurl, and sends nothing. */
 Client *destination_client(Destination *destination, GError **error);
 
-/* Gives a run with no key one that follows from its content and the CI job, so that sending it twice makes one run.
- * Call origin_apply first: it leaves a sealed run as it is. */
+/* Gives a run with no key one that follows from its content, so that sending it twice makes one run. Unless the run
+ * says when it was measured, its `writing` and the CI job count too. Call origin_apply first. */
 void run_seal(Run *run);
 bool run_is_sealed(const Run *run);
+
+/* A hash of all that a run's document says. The caller frees it. */
+char *run_digest(const Run *run);
+
+/* Gives a sealed run another key if it has changed since its digest was `before`. That key is the same
+ * wherever and whenever the same change is made. */
+void run_reseal(Run *run, const char *before);
 
 /* Seals and posts a run, and prints its link. For a dirty or detached run it says so, with the change from the last
  * local run. A run that could not be posted is saved, unless it is `imported`, and the error then ends with the command

@@ -110,7 +110,7 @@ static void write_comment(const Reporting *reporting, const cJSON *report)
 Status reporting_deliver(Reporting *reporting, const cJSON *unmasked, GError **error)
 {
     g_autoptr(cJSON) report = json_copy(unmasked);
-    report_redact(report);
+    redact_values(report);
     g_autofree char *text = report_render(report, reporting->format, 0);
     progress_clear();
     if (!reporting->printed)

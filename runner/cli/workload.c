@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "core/model/limits.h"
+#include "core/model/redact.h"
 #include "core/wire/text.h"
 #include "measure/measure.h"
 #include "measure/selection.h"
@@ -73,6 +74,8 @@ static bool read_plan(const Workload *workload, Plan *plan, GError **error)
 static char *name_of_command(char **argv)
 {
     g_autofree char *joined = g_strjoinv(" ", argv);
+    redact_learn_command(argv);
+    redact_text(&joined);
     g_autofree char *line = g_utf8_make_valid(g_strdelimit(joined, "\n\r\t\033", ' '), -1);
     if (g_utf8_strlen(line, -1) <= NAME_KEPT_CHARACTERS)
         return g_steal_pointer(&line);
@@ -193,6 +196,8 @@ Run *workload_list(Workload *workload, char **argv, GError **error)
     Run *run = suite ? start_run(suite, &plan) : NULL;
     for (guint i = 0; run && i < suite->cases->len; i++)
         measure_name_case(&(Side){suite, suite->cases->pdata[i], run}, &plan);
+    if (run)
+        run_redact(run); /* so that it is named as the stored runs are */
     return run;
 }
 

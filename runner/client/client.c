@@ -3,12 +3,14 @@
 #include "core/wire/text.h"
 
 #define PAGE_ITEMS 10000
+#define HTTP_CREATED 201
 
 struct Client {
     Http *http;
     char *server; /* with no closing / */
     char *project_path;
     char *authorization;
+    int last_status;
 };
 
 static char *normalise_server(const char *given, GError **error)
@@ -107,6 +109,7 @@ static cJSON *exchange(Client *client, const char *path, HttpRequest request, GE
     g_auto(HttpReply) reply = {0};
     if (!http_send(client->http, &request, &reply, error))
         return NULL;
+    client->last_status = reply.status;
     if (reply.is_behind) { /* a script must not act on old findings */
         (void)fail(error, ERROR_UNAVAILABLE, "the server cannot analyse its last runs: its disk may be full");
         return NULL;
@@ -120,6 +123,11 @@ static cJSON *exchange(Client *client, const char *path, HttpRequest request, GE
 cJSON *client_call(Client *client, const char *method, const char *path, const char *json_body, GError **error)
 {
     return exchange(client, path, (HttpRequest){.method = method, .body = json_body}, error);
+}
+
+bool client_created(const Client *client)
+{
+    return client->last_status == HTTP_CREATED;
 }
 
 bool client_download(Client *client, const char *method, const char *path, FILE *to, GError **error)

@@ -17,6 +17,9 @@ void client_set_patience(Client *client, Patience patience, void (*on_wait)(cons
 /* The reply as JSON, or an empty object when it has no body. `json_body` may be NULL. */
 cJSON *client_call(Client *client, const char *method, const char *path, const char *json_body, GError **error);
 
+/* Whether the last call made something new, rather than finding it there. */
+bool client_created(const Client *client);
+
 /* GETs every page of a list, and returns the joined arrays named `member`, cut at `most` items. `path` has no limit. */
 cJSON *client_list(Client *client, const char *path, const char *member, size_t most, GError **error);
 

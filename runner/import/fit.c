@@ -115,6 +115,7 @@ void fit_run(Import *import, Run *run)
             return;
         }
         Run *part = copy_header(import, run);
+        part->writing = run->writing;
         g_ptr_array_add(import->runs, part);
         for (; next < end; next++)
             g_ptr_array_add(part->results, g_steal_pointer(&results[next]));

@@ -8,6 +8,8 @@ void import_open_run(Import *import, const Format *format);
 
 /* source.c. Each gives NUL-terminated bytes for the caller to free, or fails the import and gives NULL. */
 char *source_read(Import *import, const char *path, size_t *length);
+/* The same for as long as a file is not written again, and new each time for a pipe or for NULL. See Run.writing. */
+uint64_t source_writing(const char *path);
 /* Unpacks gzip and UTF-16, and drops a byte order mark. Takes over `bytes`. */
 char *source_decode(Import *import, char *bytes, size_t *length);
 

@@ -108,9 +108,22 @@ const cJSON *import_side_json(Import *import, const char *relative)
 
 typedef enum { FILE_READ, FILE_UNKNOWN, FILE_EMPTY } FileOutcome;
 
-/* Takes over `bytes`, which is NULL if reading them failed. */
-static FileOutcome read_bytes(Import *import, char *bytes, size_t length)
+/* Marks the runs from `first` on as this file's, each by its place, and the open run as partly this file's. */
+static void mark_writing(Import *import, guint first, uint64_t writing)
 {
+    for (guint i = first; i < import->runs->len; i++) {
+        Run *run = import->runs->pdata[i];
+        if (!run->writing)
+            run->writing = writing++;
+    }
+    if (import->run)
+        import->run->writing += writing;
+}
+
+/* Takes over `bytes`, which is NULL if reading them failed. */
+static FileOutcome read_bytes(Import *import, char *bytes, size_t length, uint64_t writing)
+{
+    guint first = import->runs->len;
     g_autofree char *text = source_decode(import, bytes, &length);
     size_t measured = import->measured;
     import->expanded = 0;
@@ -127,14 +140,17 @@ static FileOutcome read_bytes(Import *import, char *bytes, size_t length)
     import->line = 0;
     if (import->format && !import->format->is_scattered)
         finish_run(import);
-    return import->measured > measured ? FILE_READ : FILE_EMPTY;
+    if (import->measured == measured)
+        return FILE_EMPTY;
+    mark_writing(import, first, writing);
+    return FILE_READ;
 }
 
 static FileOutcome read_file(Import *import, const char *path)
 {
     size_t length = 0;
     char *bytes = source_read(import, path, &length);
-    return read_bytes(import, bytes, length);
+    return read_bytes(import, bytes, length, source_writing(path));
 }
 
 static void require_read(Import *import, FileOutcome outcome)
@@ -265,11 +281,23 @@ static Import import_begin(const char *path, const ImportOptions *options, GPtrA
     };
 }
 
+/* Results of several commits are a history, which is written again as it grows: its old runs stay the same runs. */
+static bool is_history(const GPtrArray *runs)
+{
+    Run *const *all = (Run *const *)runs->pdata;
+    for (guint i = 1; i < runs->len; i++)
+        if (g_strcmp0(all[i]->git.commit, all[0]->git.commit) != 0)
+            return true;
+    return false;
+}
+
 static bool import_end(Import *import, GPtrArray *runs, GError **error)
 {
     finish_run(import);
     bool ok = !import->error;
     if (ok) {
+        for (guint i = is_history(import->runs) ? import->runs->len : 0; i-- > 0;)
+            ((Run *)import->runs->pdata[i])->writing = 0;
         g_ptr_array_extend_and_steal(runs, import->runs);
     } else {
         g_propagate_error(error, import->error);
@@ -304,6 +332,6 @@ bool import_bytes(const char *name, const void *bytes, size_t length, const Impo
         return false;
     Import import = import_begin(name, options, notes);
     char *copy = g_string_free(g_string_new_len(bytes, (gssize)length), false);
-    require_read(&import, read_bytes(&import, copy, length));
+    require_read(&import, read_bytes(&import, copy, length, source_writing(NULL)));
     return import_end(&import, runs, error);
 }

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #define CHUNK_BYTES (64 << 10)
+#define SCATTER UINT64_C(0x9e3779b97f4a7c15) /* odd, so near numbers end far apart and none is lost */
 
 static void fail_too_large(Import *import, const char *verb)
 {
@@ -52,6 +53,16 @@ char *source_read(Import *import, const char *path, size_t *length)
     char *bytes = read_all(import, fd, length);
     close(fd);
     return bytes;
+}
+
+uint64_t source_writing(const char *path)
+{
+    struct stat file;
+    bool found = path && (g_str_equal(path, "-") ? fstat(STDIN_FILENO, &file) : stat(path, &file)) == 0;
+    if (!found || !S_ISREG(file.st_mode))
+        return (uint64_t)g_random_int() << 32 | g_random_int();
+    uint64_t written = (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec;
+    return (written * SCATTER + file.st_ino) * SCATTER;
 }
 
 /* Inflates every member, and returns their whole size. Whatever does not fit in `out` is only counted. */

@@ -118,7 +118,8 @@ typedef struct {
     const char *version, *group;
 } TailmarkResult;
 
-/* Writes one line that `tailmark post -` reads, and flushes it. `metadata` describes the whole run, or is NULL. */
+/* Writes one line that `tailmark post -` reads, and flushes it. `metadata` describes the whole run, or is NULL.
+ * The values of secret variables, such as API_TOKEN, are written as "***". */
 TailmarkStatus tailmark_write_run(FILE *to, const TailmarkResult *results, size_t count, const TailmarkField *metadata);
 
 /* ---- Suites: programs that `tailmark suite` drives, with a fresh process for each case ---- */

@@ -33,6 +33,50 @@ def test_a_file_is_one_run_for_each_job(tailmark, server, tmp_path):
     assert len(server.history("decode")) == 2
 
 
+def medians(server):
+    return [point["p50"] / 1e6 for point in server.history("decode")]
+
+
+@pytest.mark.parametrize("way", ["pipe", "rewritten", "files", "folder", "lines"])
+def test_equal_results_measured_again_are_a_new_run(tailmark, server, tmp_path, way):
+    def post(*paths, **options):
+        return tailmark("post", *paths, env=server.cli_env(), **options).stderr
+
+    texts = [document(milliseconds) for milliseconds in (100, 200, 100)]
+    folder = tmp_path / "results"
+    folder.mkdir()
+    for i, text in enumerate(texts):
+        path = folder / (f"{i}.json" if way in ("files", "folder") else "run.json")
+        path.write_text("\n".join(texts) if way == "lines" else text)
+        if way in ("pipe", "rewritten"):
+            assert "already" not in post("-" if way == "pipe" else path, input=text)
+        elif way == "folder":
+            assert post(folder).count("already stored") == i
+    if way in ("files", "lines"):
+        assert "already" not in post(*sorted(folder.iterdir()))
+    if way != "pipe":
+        assert "already stored" in post(path.rename(tmp_path / "moved.json"))
+    assert medians(server) == [100, 200, 100]
+
+
+def test_a_history_that_has_grown_adds_only_what_is_new(tailmark, server):
+    runs = [json.loads(document(i)) | {"git": {"commit": str(i) * 40}} for i in (1, 2, 3)]
+    for count in (2, 3):
+        tailmark("post", "-", input=json.dumps(runs[:count]), env=server.cli_env())
+    assert medians(server) == [1, 2, 3]
+
+
+def test_a_saved_run_is_one_run_from_any_job(tailmark, server, tmp_path):
+    flags = ("--testbed", "big", "--meta", "cc=gcc")
+    tailmark("check", "--post", "--output", "run.json", *flags, "-", input=document(), env=server.cli_env())
+    for job in "12":
+        env = server.cli_env() | {"GITLAB_CI": "true", "CI_JOB_ID": job}
+        assert "already stored" in tailmark("post", *flags, "-", input=(tmp_path / "run.json").read_text(),
+                                            env=env).stderr
+        tailmark("post", "--meta", "cc=clang", "-", input=(tmp_path / "run.json").read_text(), env=env)
+    assert medians(server) == [1, 1]
+
+
 def test_a_saved_run_keeps_its_labels_and_no_token(tailmark, server, tmp_path):
     repository = Repository.create(tmp_path / "app")
     server.stop()
@@ -58,7 +102,7 @@ def test_a_saved_run_keeps_the_time_of_its_first_attempt_and_stays_one_run(tailm
     path, _ = save("late")
     failed = datetime.now(timezone.utc)
     tailmark("post", path, env=server.cli_env())
-    tailmark("post", "-", input=document(name="late"), env=server.cli_env())
+    tailmark("post", "-", input=Path(path).read_text(), env=server.cli_env())
     [point] = server.history("late")
     assert failed - timedelta(minutes=1) < datetime.fromisoformat(point["time"].replace("Z", "+00:00")) <= failed
 

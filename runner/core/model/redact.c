@@ -48,12 +48,16 @@ void redact_learn_command(char *const *argv)
     }
 }
 
+static char *allocated(char *text)
+{
+    if (!text)
+        g_error("out of memory");
+    return text;
+}
+
 static char *masked(const char *text, size_t from)
 {
-    char *clean = secrets_mask(redact_secrets(), text, from);
-    if (!clean)
-        g_error("out of memory");
-    return clean;
+    return allocated(secrets_mask(redact_secrets(), text, from));
 }
 
 /* Tells whether the text has changed. GLib and cJSON allocate with malloc, as secrets_mask does. */
@@ -81,13 +85,12 @@ char *redact_tail(const char *bytes, size_t length, size_t kept)
     return g_utf8_make_valid(tail, -1);
 }
 
-/* Masked keys are numbered from the second on, since an object holds no key twice. */
 static void redact_tree(cJSON *node, bool with_keys)
 {
     for (int masked_keys = 0; node; node = node->next) {
-        if (with_keys && !(node->type & cJSON_StringIsConst) && mask(&node->string) && masked_keys++) {
+        if (with_keys && node->string && !(node->type & cJSON_StringIsConst)) {
             g_autofree char *key = node->string;
-            node->string = g_strdup_printf("%s %d", key, masked_keys);
+            node->string = allocated(secrets_mask_key(redact_secrets(), key, &masked_keys));
         }
         if (cJSON_IsString(node) && !(node->type & cJSON_IsReference))
             mask(&node->valuestring);
@@ -95,9 +98,9 @@ static void redact_tree(cJSON *node, bool with_keys)
     }
 }
 
-void report_redact(cJSON *report)
+void redact_values(cJSON *tree)
 {
-    redact_tree(report, false);
+    redact_tree(tree, false);
 }
 
 void result_redact(Result *result)

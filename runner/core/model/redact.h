@@ -25,5 +25,5 @@ char *redact_tail(const char *bytes, size_t length, size_t kept);
 void run_redact(Run *run);
 void result_redact(Result *result);
 
-/* The same for a report, or another tree whose keys are Tailmark's own outside "params". */
-void report_redact(cJSON *report);
+/* The same for a report or a request, whose keys are Tailmark's own outside "params". `tree` may be NULL. */
+void redact_values(cJSON *tree);

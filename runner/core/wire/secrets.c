@@ -229,6 +229,16 @@ char *secrets_mask(const Secrets *secrets, const char *text, size_t from)
     return masked;
 }
 
+char *secrets_mask_key(const Secrets *secrets, const char *key, int *masked_keys)
+{
+    char *masked = secrets_mask(secrets, key, 0), *numbered;
+    if (!masked || strcmp(masked, key) == 0 || ++*masked_keys == 1)
+        return masked;
+    int length = asprintf(&numbered, "%s %d", masked, *masked_keys);
+    free(masked);
+    return length < 0 ? NULL : numbered;
+}
+
 void secrets_clear(Secrets *secrets)
 {
     while (secrets->count)

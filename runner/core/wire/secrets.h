@@ -35,4 +35,8 @@ bool secrets_may_hold_commit(const Secrets *secrets);
  * NULL if memory ran out. */
 char *secrets_mask(const Secrets *secrets, const char *text, size_t from);
 
+/* The same for the next key of an object. Masked keys are numbered from the second on, so that none is there twice;
+ * *masked_keys starts at 0 for each object. */
+char *secrets_mask_key(const Secrets *secrets, const char *key, int *masked_keys);
+
 void secrets_clear(Secrets *secrets);
