@@ -4,7 +4,7 @@
 
 typedef struct {
     char *default_branch, *tracked, *repository_url;
-    char *branch_days, *sample_days;
+    char *branch_days, *sample_days, *release;
     gboolean public_read, private_read, yes;
 } Flags;
 
@@ -18,14 +18,32 @@ static bool list_projects(const Invocation *invocation, GError **error)
     return projects;
 }
 
-static cJSON *list_of_patterns(const char *text)
+/* Whether the project has runs, on `branch` unless that is NULL. One that does not exist yet has none. */
+static bool has_runs(const Invocation *invocation, const char *branch, bool *found, GError **error)
 {
-    cJSON *list = cJSON_CreateArray();
-    g_auto(GStrv) patterns = g_strsplit_set(text, ", ", -1);
-    for (char **pattern = patterns; *pattern; pattern++)
-        if (**pattern)
-            cJSON_AddItemToArray(list, cJSON_CreateString(*pattern));
-    return list;
+    g_autoptr(GString) path = g_string_new("runs?limit=1");
+    query_add(path, "branch", branch);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(cJSON) reply = action_call(invocation, "GET", path->str, NULL, &fault);
+    *found = cJSON_GetArraySize(json_get(reply, "runs")) > 0;
+    return reply || fault->code == ERROR_NOT_FOUND || (g_propagate_error(error, g_steal_pointer(&fault)), false);
+}
+
+static bool check_default_branch(const Invocation *invocation, const char *branch, GError **error)
+{
+    bool anywhere, there;
+    if (!has_runs(invocation, NULL, &anywhere, error) || !has_runs(invocation, branch, &there, error))
+        return false;
+    return there || !anywhere ||
+           fail(error, ERROR_INVALID,
+                "the branch '%s' has no runs: check its name, or add --yes to make it the default", branch);
+}
+
+/* The words of a list as a terminal may show them. The caller frees it. */
+static char *shown_words(const cJSON *object, const char *key)
+{
+    g_autofree char *words = listing_words(json_get(object, key));
+    return terminal_text(words);
 }
 
 static bool change_settings(const Invocation *invocation, GError **error)
@@ -33,16 +51,20 @@ static bool change_settings(const Invocation *invocation, GError **error)
     const Flags *flags = invocation->flags;
     if (flags->public_read && flags->private_read)
         return fail(error, ERROR_INVALID, "give --public or --private, not both");
+    if (flags->default_branch && !flags->yes && !check_default_branch(invocation, flags->default_branch, error))
+        return false;
     g_autoptr(cJSON) body = NULL;
     json_set_string(&body, "default_branch", flags->default_branch);
     json_set_string(&body, "repository_url", flags->repository_url);
-    if (flags->tracked)
-        json_set(&body, "tracked_branches", list_of_patterns(flags->tracked));
+    json_set_string(&body, "tracked_branches", flags->tracked);
     if (flags->public_read || flags->private_read)
         json_set(&body, "public_read", cJSON_CreateBool(flags->public_read));
     g_autoptr(cJSON) project = action_call(invocation, body ? "PATCH" : "GET", "", body, error);
     if (project)
         listing_print_json(project);
+    g_autofree char *kept = shown_words(project, "protected_branches");
+    if (*kept && (flags->default_branch || flags->tracked))
+        note("no longer tracked, but protected from retention: %s", kept);
     return project;
 }
 
@@ -103,10 +125,24 @@ static bool list_series(const Invocation *invocation, GError **error)
 
 static bool rename_benchmark(const Invocation *invocation, GError **error)
 {
+    g_autofree char *from = terminal_text(invocation->arguments[0]);
+    g_autofree char *to = terminal_text(invocation->arguments[1]);
+    g_autoptr(GError) refusal = NULL;
     g_autoptr(cJSON) body = NULL;
     json_set_string(&body, "from", invocation->arguments[0]);
     json_set_string(&body, "to", invocation->arguments[1]);
-    g_autoptr(cJSON) reply = action_call(invocation, "POST", "renames", body, error);
+    g_autoptr(cJSON) reply = action_call(invocation, "POST", "renames", body, &refusal);
+    bool is_in_use = refusal && g_str_has_prefix(refusal->message, "merge:");
+    if (is_in_use && !((const Flags *)invocation->flags)->yes)
+        return fail(error, ERROR_INVALID, "'%s' is in use, so this merges two histories for good: add --yes", to);
+    if (is_in_use) {
+        json_set(&body, "merge", cJSON_CreateTrue());
+        reply = action_call(invocation, "POST", "renames", body, error);
+    } else if (refusal) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    }
+    if (reply && is_in_use)
+        note("merged '%s' into '%s'", from, to);
     if (reply)
         note("renamed %.0f series and merged %.0f; results under the old name land in the new one",
              json_get_number(reply, "renamed"), json_get_number(reply, "merged"));
@@ -163,8 +199,7 @@ static void print_rule(const cJSON *rules, const char *key, const char *what)
 
 static void print_preview(const cJSON *rules, const cJSON *loss)
 {
-    g_autofree char *names = listing_words(json_get(loss, "branches"));
-    g_autofree char *branches = terminal_text(names);
+    g_autofree char *branches = shown_words(loss, "branches");
     print_rule(rules, "branch_days", "Runs of untracked branches");
     print_rule(rules, "sample_days", "Samples");
     printf("To delete now: %.0f runs with %.0f results%s%s.\n", json_get_number(loss, "runs"),
@@ -173,43 +208,64 @@ static void print_preview(const cJSON *rules, const cJSON *loss)
            json_get_number(loss, "samples"));
 }
 
+/* Writes what the flags ask for into `rules`. */
+static bool set_rules(const Flags *flags, cJSON **rules, GError **error)
+{
+    if (flags->release)
+        json_set(rules, "release", cJSON_CreateStringArray((const char *[]){flags->release}, 1));
+    return set_rule(rules, "branch_days", "--branch-days", flags->branch_days, error) &&
+           set_rule(rules, "sample_days", "--sample-days", flags->sample_days, error);
+}
+
+static bool print_protected(const Invocation *invocation, GError **error)
+{
+    g_autoptr(cJSON) project = action_call(invocation, "GET", "", NULL, error);
+    g_autofree char *kept = shown_words(project, "protected_branches");
+    if (*kept)
+        printf("Protected until --release names them: %s.\n", kept);
+    return project;
+}
+
 static bool change_retention(const Invocation *invocation, GError **error)
 {
     const Flags *flags = invocation->flags;
+    g_autoptr(cJSON) edits = NULL;
     g_autoptr(cJSON) rules = action_call(invocation, "GET", "retention", NULL, error);
-    if (!rules || !set_rule(&rules, "branch_days", "--branch-days", flags->branch_days, error) ||
-        !set_rule(&rules, "sample_days", "--sample-days", flags->sample_days, error))
+    if (!rules || !set_rules(flags, &rules, error) || !set_rules(flags, &edits, error))
         return false;
     g_autoptr(cJSON) loss = action_call(invocation, "POST", "retention/preview", rules, error);
     if (!loss)
         return false;
     print_preview(rules, loss);
-    if (!flags->branch_days && !flags->sample_days)
+    if (!flags->release && !print_protected(invocation, error))
+        return false;
+    if (!edits)
         return true;
     if (!flags->yes) {
-        puts("This is a preview: add --yes to set these rules.");
+        printf("This is a preview: add --yes to %s.\n", flags->release ? "release the branch" : "set these rules");
         return true;
     }
-    g_autoptr(cJSON) saved = action_call(invocation, "PUT", "retention", rules, error);
+    g_autoptr(cJSON) saved = action_call(invocation, "PATCH", "retention", edits, error);
     if (saved)
-        puts("These rules are set.");
+        puts(flags->release ? "The branch is released, and these rules apply to it." : "These rules are set.");
     return saved;
 }
 
 static const Action actions[] = {
     {"projects", "", "", "List the projects", list_projects},
-    {"settings", "", "--default-branch --track --repository-url --public --private",
+    {"settings", "", "--default-branch --track --repository-url --public --private --yes",
      "Show or change the project's settings", change_settings},
     {"exclude", "RUN REASON", "", "Take a run out of history and baselines", exclude},
     {"include", "RUN", "", "Bring an excluded run back", include},
-    {"rename", "OLD NEW", "", "Rename a benchmark, or merge it into another", rename_benchmark},
+    {"rename", "OLD NEW", "--yes", "Rename a benchmark, or merge it into another", rename_benchmark},
     {"series", "BENCHMARK", "", "List a benchmark's series with their ids", list_series},
     {"archive", "SERIES", "", "Take a series out of the lists", archive},
     {"unarchive", "SERIES", "", "Bring an archived series back", unarchive},
     {"delete-run", "RUN", "--yes", "Delete a run for good", delete_run},
     {"delete-series", "SERIES", "--yes", "Delete a series and its results for good", delete_series},
     {"delete-project", "NAME", "--yes", "Delete a project for good", delete_project},
-    {"retention", "", "--branch-days --sample-days --yes", "Show, preview or set retention", change_retention},
+    {"retention", "", "--branch-days --sample-days --release --yes", "Show, preview or set retention",
+     change_retention},
     {"export", "FILE", "", "Write the project as JSON lines", admin_export},
     {"import", "FILE", "", "Add an export to the project", admin_import},
     {"backup", "FILE", "", "Write a consistent copy of the whole database", admin_backup},
@@ -228,7 +284,10 @@ static Status admin_main(GOptionContext *options, GStrv *argv, GError **error)
         {"branch-days", 0, 0, G_OPTION_ARG_STRING, &flags.branch_days,
          "retention: delete older runs of untracked branches", "DAYS|off"},
         {"sample-days", 0, 0, G_OPTION_ARG_STRING, &flags.sample_days, "retention: drop older samples", "DAYS|off"},
-        {"yes", 0, 0, G_OPTION_ARG_NONE, &flags.yes, "Really delete, or really set retention"},
+        {"release", 0, 0, G_OPTION_ARG_STRING, &flags.release, "retention: let a branch that was once tracked expire",
+         "BRANCH"},
+        {"yes", 0, 0, G_OPTION_ARG_NONE, &flags.yes,
+         "Really delete, merge, set retention, or choose a default branch with no runs"},
         G_OPTION_ENTRY_NULL,
     };
     return actions_main(actions, entries, &flags, options, argv, error);

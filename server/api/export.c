@@ -7,6 +7,7 @@
 #include "store/benchmark_settings.h"
 #include "store/branches.h"
 #include "store/budgets.h"
+#include "store/protection.h"
 #include "store/transfer.h"
 
 typedef struct {
@@ -112,10 +113,13 @@ static void write_run(Export *export, int64_t id)
     if (git->commit && !g_str_equal(stored->row->branch, LOCAL_BRANCH))
         git->ancestors = take_ancestors(export->parents, git->commit);
     g_auto(Passport) passport = passport_load(export->db, export->project, id);
+    Protection protection = protection_of(export->db, export->project, stored->row->branch);
     JsonWriter *out = begin_line(export, "run");
     json_string(out, "origin", passport.origin);
     json_string(out, "key_digest", passport.key_digest);
     json_string(out, "branch", stored->row->branch);
+    if (protection != PROTECTION_NONE)
+        json_bool(out, "protected", protection == PROTECTION_HELD);
     json_string(out, "excluded", stored->row->excluded);
     run_encode(out, "run", stored->run);
     end_line(export);

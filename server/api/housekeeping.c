@@ -82,13 +82,15 @@ static bool rename_benchmark(Request *request, GError **error)
 {
     g_autofree char *from = NULL;
     g_autofree char *to = NULL;
+    bool merge = false;
     if (!field_name(request->body, "from", LIMIT_NAME_BYTES, &from, error) ||
-        !field_name(request->body, "to", LIMIT_NAME_BYTES, &to, error) || !fields_all_read(request->body, error))
+        !field_name(request->body, "to", LIMIT_NAME_BYTES, &to, error) ||
+        !field_bool(request->body, "merge", &merge, error) || !fields_all_read(request->body, error))
         return false;
     if (!from || !to)
         return fail(error, ERROR_INVALID, "%s: is required", from ? "to" : "from");
     Renaming done;
-    if (!benchmark_rename(request->db, request->project_id, from, to, &done, error))
+    if (!benchmark_rename(request->db, request->project_id, from, to, merge, &done, error))
         return false;
     json_begin_object(&request->out, NULL);
     json_int(&request->out, "renamed", done.renamed);

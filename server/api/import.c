@@ -1,4 +1,5 @@
-/* Takes the lines of an export into a project. What the project has already always stays as it is. */
+/* Takes the lines of an export into a project. What the project has stays as it is, and what people have undone
+ * stays undone. */
 #include "api/routes.h"
 #include "api/transfer.h"
 #include "core/model/limits.h"
@@ -7,6 +8,8 @@
 #include "store/branches.h"
 #include "store/budgets.h"
 #include "store/housekeeping.h"
+#include "store/imports.h"
+#include "store/protection.h"
 #include "store/stale.h"
 #include "store/standings.h"
 #include "store/transfer.h"
@@ -30,6 +33,7 @@ typedef struct {
     Db *db;
     int64_t project;
     const Line *line;
+    ImportState state;
     GPtrArray *budgets; /* as they were before; NULL until needed */
     int64_t added, known;
     bool settings_applied;
@@ -38,6 +42,7 @@ typedef struct {
 struct LineType {
     const char *name;
     bool (*take)(Import *import, cJSON *members, GError **error);
+    bool waits; /* it comes before the runs, which tell whether a project that has runs may take it */
 };
 
 /* Hands a body to one of the project's own routes, so that an import is held to the same checks as any request. */
@@ -74,16 +79,27 @@ static bool take_project(Import *import, cJSON *members, GError **error)
     if (!field_object(members, "settings", LIMIT_METADATA_BYTES, &settings, error) ||
         !field_object(members, "retention", LIMIT_METADATA_BYTES, &retention, error))
         return false;
-    g_autoptr(GPtrArray) runs = runs_list(import->db, import->project, &(RunFilter){.limit = 1});
-    import->settings_applied = !runs->len;
-    return runs->len || ((!settings || delegate(import, "PATCH", "", settings, error)) &&
-                         (!retention || delegate(import, "PUT", "/retention", retention, error)));
+    const char *trunk = json_get_string(settings, "default_branch");
+    g_autoptr(cJSON) copy = json_copy(settings);
+    g_auto(GStrv) tracked = NULL;
+    if (copy && !field_names(copy, "tracked_branches", LIMIT_TAGS, LIMIT_NAME_BYTES, &tracked, error))
+        return false;
+    import_begin(import->db, import->project, trunk ? trunk : FIRST_DEFAULT_BRANCH, tracked, &import->state);
+    import->settings_applied = import->state.kind == IMPORT_FIRST;
+    return !import->settings_applied || ((!settings || delegate(import, "PATCH", "", settings, error)) &&
+                                         (!retention || delegate(import, "PUT", "/retention", retention, error)));
 }
 
+/* A benchmark that the project measures itself keeps its settings, the defaults too. */
 static bool take_benchmark_setting(Import *import, cJSON *members, GError **error)
 {
     const char *name = json_get_string(members, "benchmark");
     g_autofree char *present = benchmark_resolve(import->db, import->project, name ? name : "");
+    g_autoptr(GPtrArray) series = series_list(
+        import->db, import->project, &(SeriesFilter){.benchmark = present, .with_archived = true, .limit = INT64_MAX});
+    for (guint i = 0; i < series->len; i++)
+        if (!import_brought_series(import->db, &import->state, ((const Series *)series->pdata[i])->id))
+            return true;
     BenchmarkSetting own = benchmark_setting_find(import->db, import->project, present);
     return own.muted || own.smallest_change > 0 || delegate(import, "PUT", "/benchmark-settings", members, error);
 }
@@ -104,18 +120,37 @@ static bool take_budget(Import *import, cJSON *members, GError **error)
     return delegate(import, "POST", "/budgets", members, error);
 }
 
+/* A branch that was safe from retention where it came from is safe here, unless it has been released here. */
+static void carry_protection(const Import *import, const char *branch, Protection there)
+{
+    const ImportState *state = &import->state;
+    if (branch_is_tracked(branch, state->default_branch, state->tracked_branches))
+        there = PROTECTION_HELD;
+    if (there == PROTECTION_HELD ? protection_of(import->db, import->project, branch) == PROTECTION_NONE
+                                 : there == PROTECTION_RELEASED && state->kind == IMPORT_FIRST)
+        protection_set(import->db, import->project, branch, there);
+}
+
 static bool take_run(Import *import, cJSON *members, GError **error)
 {
     g_auto(Passport) passport = {0};
     g_autofree char *branch = NULL;
     g_autofree char *excluded = NULL;
-    if (!field_name(members, "origin", LIMIT_LABEL_BYTES, &passport.origin, error) ||
+    bool is_protected = false, was_released = cJSON_IsFalse(json_get(members, "protected"));
+    if (!field_bool(members, "protected", &is_protected, error) ||
+        !field_name(members, "origin", LIMIT_LABEL_BYTES, &passport.origin, error) ||
         !field_name(members, "key_digest", LIMIT_LABEL_BYTES, &passport.key_digest, error) ||
         !field_name(members, "branch", LIMIT_NAME_BYTES + strlen("fork:"), &branch, error) ||
         !field_name(members, "excluded", LIMIT_TEXT_BYTES, &excluded, error) || !fields_all_read(members, error) ||
         !require(passport.origin, "origin", error) || !require(import->line->run, "run", error))
         return false;
+    if (branch)
+        carry_protection(import, branch,
+                         is_protected   ? PROTECTION_HELD
+                         : was_released ? PROTECTION_RELEASED
+                                        : PROTECTION_NONE);
     if (passport_is_known(import->db, import->project, &passport, import->line->run->key)) {
+        import_note_run(import->db, &import->state, passport.origin, false);
         import->known++;
         return true;
     }
@@ -126,6 +161,7 @@ static bool take_run(Import *import, cJSON *members, GError **error)
     if (receipt->repeated)
         return true;
     passport_attach(import->db, import->project, receipt->id, &passport);
+    import_note_run(import->db, &import->state, passport.origin, true);
     g_autoptr(RunRow) row = excluded ? run_row_load(import->db, import->project, receipt->id) : NULL;
     if (row)
         run_set_excluded(import->db, row, excluded);
@@ -140,7 +176,8 @@ static bool take_alias(Import *import, cJSON *members, GError **error)
         !field_name(members, "benchmark", LIMIT_NAME_BYTES, &benchmark, error) ||
         !require(benchmark, "benchmark", error))
         return false;
-    transfer_add_alias(import->db, import->project, alias, benchmark);
+    if (import->state.kind != IMPORT_AGAIN)
+        transfer_add_alias(import->db, import->project, alias, benchmark);
     return true;
 }
 
@@ -173,7 +210,7 @@ static bool take_archived(Import *import, cJSON *members, GError **error)
     g_autoptr(Series) series = NULL;
     if (!find_series(import, members, &series, error))
         return false;
-    if (series)
+    if (series && import->state.kind != IMPORT_AGAIN && import_brought_series(import->db, &import->state, series->id))
         series_set_archived(import->db, import->project, series->id, true);
     return true;
 }
@@ -221,6 +258,14 @@ static Change *find_same_change(const GPtrArray *changes, const Change *change)
     return NULL;
 }
 
+/* Where the project has had this history before, only a change that comes with its run is news. */
+static bool is_news(const Import *import, const Change *change, const Change *own)
+{
+    const ImportState *state = &import->state;
+    return state->kind != IMPORT_AGAIN ||
+           ((!own || own->id > state->id) && import_brought_result(import->db, state, change->place.result));
+}
+
 static bool take_change(Import *import, cJSON *members, GError **error)
 {
     Db *db = import->db;
@@ -238,7 +283,7 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     place_change(db, track, change);
     g_autoptr(GPtrArray) changes = changes_of_track(db, track);
     Change *own = find_same_change(changes, change), *kept = own ? own : change;
-    if (own && (own->triaged || (own->told && !triage)))
+    if (!is_news(import, change, own) || (own && (own->triaged || (own->told && !triage))))
         return true;
     kept->visible = kept->told = true;
     g_autofree char *path =
@@ -253,17 +298,59 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     return !triage || delegate(import, "PATCH", path, triage, error);
 }
 
+static bool take_end(Import *import, cJSON *members, GError **error);
+
+static const LineType line_types[] = {
+    {"project", take_project},
+    {"benchmark_setting", take_benchmark_setting, .waits = true},
+    {"budget", take_budget, .waits = true},
+    {"run", take_run},
+    {"alias", take_alias},
+    {"archived", take_archived},
+    {"change", take_change},
+    {"end", take_end},
+};
+
+/* Takes the member `type`. NULL where it names none. */
+static const LineType *take_type(cJSON *members)
+{
+    g_autoptr(cJSON) type = cJSON_IsObject(members) ? field_take(members, "type") : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(line_types); i++)
+        if (g_strcmp0(cJSON_GetStringValue(type), line_types[i].name) == 0)
+            return &line_types[i];
+    return NULL;
+}
+
+/* The lines that waited are applied only along with a history that is new to the project. */
 static bool take_end(Import *import, cJSON *members, GError **error)
 {
+    bool is_new = import->state.kind == IMPORT_OTHER && import_brought_any(import->db, &import->state);
+    g_auto(GStrv) held = is_new ? import_held_lines(import->db, &import->state) : NULL;
+    for (GStrv text = held; text && *text; text++) {
+        g_autoptr(cJSON) line = json_parse(*text, strlen(*text), JSON_UNBOUNDED, NULL);
+        const LineType *type = take_type(line);
+        if (type && !type->take(import, line, error)) {
+            g_prefix_error(error, "an earlier line of type \"%s\": ", type->name);
+            return false;
+        }
+    }
+    import_end(import->db, &import->state);
     return true;
 }
 
-static const LineType line_types[] = {
-    {"project", take_project}, {"benchmark_setting", take_benchmark_setting},
-    {"budget", take_budget},   {"run", take_run},
-    {"alias", take_alias},     {"archived", take_archived},
-    {"change", take_change},   {"end", take_end},
-};
+static bool take_line(Import *import, GError **error)
+{
+    const LineType *type = import->line->type;
+    g_autoptr(cJSON) members = json_copy(import->line->members); /* reading uses them up */
+    if (!import->state.id)
+        import_resume(import->db, import->project, &import->state);
+    if (!type->waits || import->state.kind == IMPORT_FIRST)
+        return type->take(import, members, error);
+    json_set_string(&members, "type", type->name);
+    g_autofree char *text = json_print(members);
+    import_hold_line(import->db, &import->state, text);
+    return true;
+}
 
 static bool blame_line(const Line *line, GError **error)
 {
@@ -281,9 +368,9 @@ static bool take_lines(Db *db, void *context, GError **error)
     bool ok = locked;
     for (guint i = 0; ok && i < import->lines->len; i++) {
         import->line = &g_array_index(import->lines, Line, i);
-        g_autoptr(cJSON) members = json_copy(import->line->members); /* reading uses them up */
-        ok = import->line->type->take(import, members, error) || blame_line(import->line, error);
+        ok = take_line(import, error) || blame_line(import->line, error);
     }
+    import_state_clear(&import->state);
     g_clear_pointer(&import->budgets, g_ptr_array_unref);
     return ok;
 }
@@ -294,10 +381,7 @@ static bool read_line(Line *line, const char *text, size_t length, GError **erro
     line->members = json_parse(text, length, JSON_PACK | JSON_UNBOUNDED, error);
     if (!line->members)
         return false;
-    g_autoptr(cJSON) type = cJSON_IsObject(line->members) ? field_take(line->members, "type") : NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(line_types); i++)
-        if (g_strcmp0(cJSON_GetStringValue(type), line_types[i].name) == 0)
-            line->type = &line_types[i];
+    line->type = take_type(line->members);
     if (!line->type)
         return fail(error, ERROR_INVALID, "type: is missing or unknown, so this is not a line of an export");
     g_autoptr(cJSON) document = field_take(line->members, "run");

@@ -3,6 +3,7 @@
 #include "core/model/limits.h"
 #include "core/model/project_name.h"
 #include "store/branches.h"
+#include "store/protection.h"
 #include "store/runs.h"
 #include "store/stale.h"
 
@@ -11,10 +12,12 @@ static void project_encode(Request *request, const Project *project)
     JsonWriter *out = &request->out;
     g_autoptr(GPtrArray) runs = runs_list(request->db, project->id, &(RunFilter){.limit = 1});
     const RunRow *newest = runs->len ? runs->pdata[0] : NULL;
+    g_auto(GStrv) protected_names = protected_branches(request->db, project);
     json_begin_object(out, NULL);
     json_string(out, "name", project->name);
     json_string(out, "default_branch", project->default_branch);
     json_strings(out, "tracked_branches", project->tracked_branches);
+    json_strings(out, "protected_branches", protected_names);
     json_string(out, "repository_url", project->repository_url);
     json_bool(out, "public_read", project->public_read);
     json_string(out, "newest_branch", newest ? newest->branch : NULL);
@@ -76,13 +79,35 @@ static bool get_project(Request *request, GError **error)
     return true;
 }
 
+/* A text, or a list of texts, each of any number of patterns. */
+static bool read_patterns(cJSON *body, const char *key, GStrv *patterns, GError **error)
+{
+    g_autofree char *text = g_strdup(json_get_string(body, key));
+    g_auto(GStrv) list = NULL;
+    if (text)
+        cJSON_Delete(field_take(body, key));
+    else if (!field_names(body, key, LIMIT_TAGS, LIMIT_NAME_BYTES, &list, error))
+        return false;
+    if (list)
+        text = g_strjoinv(" ", list);
+    if (!text)
+        return true;
+    g_strfreev(*patterns);
+    *patterns = branch_patterns_split(text);
+    for (size_t i = 0; (*patterns)[i]; i++)
+        if (i == LIMIT_TAGS || strlen((*patterns)[i]) > LIMIT_NAME_BYTES)
+            return fail(error, ERROR_INVALID, "%s: the limit is %d patterns of %d bytes each", key, LIMIT_TAGS,
+                        LIMIT_NAME_BYTES);
+    return true;
+}
+
 static bool read_settings(cJSON *body, Project *project, GError **error)
 {
     project->default_branch_is_set |= json_get_string(body, "default_branch") != NULL;
     if (json_get(body, "repository_url"))
         g_clear_pointer(&project->repository_url, g_free);
     if (!field_name(body, "default_branch", LIMIT_NAME_BYTES, &project->default_branch, error) ||
-        !field_names(body, "tracked_branches", LIMIT_TAGS, LIMIT_NAME_BYTES, &project->tracked_branches, error) ||
+        !read_patterns(body, "tracked_branches", &project->tracked_branches, error) ||
         !field_text(body, "repository_url", LIMIT_NAME_BYTES, &project->repository_url, error) ||
         !field_bool(body, "public_read", &project->public_read, error) || !fields_all_read(body, error))
         return false;

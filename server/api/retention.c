@@ -1,7 +1,9 @@
 /* Retention's routes, and the job that applies it. */
 #include "api/retention.h"
 #include "api/request.h"
+#include "core/model/limits.h"
 #include "jobs.h"
+#include "store/protection.h"
 #include "store/tables.h"
 #include <math.h>
 
@@ -15,11 +17,30 @@ void retention_encode(JsonWriter *out, const char *key, Retention rules)
     json_end_object(out);
 }
 
-static bool read_rules(cJSON *body, Retention *rules, GError **error)
+/* A member that is left out keeps its value, and null turns the rule off. */
+static bool read_days(cJSON *body, const char *key, int *days, GError **error)
 {
-    *rules = (Retention){0};
-    return field_int(body, "branch_days", 1, MOST_DAYS, &rules->branch_days, error) &&
-           field_int(body, "sample_days", 1, MOST_DAYS, &rules->sample_days, error) && fields_all_read(body, error);
+    if (json_get(body, key))
+        *days = 0;
+    return field_int(body, key, 1, MOST_DAYS, days, error);
+}
+
+static bool read_rules(Request *request, Retention *rules, GStrv *release, GError **error)
+{
+    cJSON *body = request->body;
+    if (!read_days(body, "branch_days", &rules->branch_days, error) ||
+        !read_days(body, "sample_days", &rules->sample_days, error) ||
+        !field_names(body, "release", LIMIT_LIST, LIMIT_NAME_BYTES, release, error) || !fields_all_read(body, error))
+        return false;
+    const Project *project = request->project;
+    for (GStrv name = *release; name && *name; name++) {
+        if (branch_is_tracked(*name, project->default_branch, project->tracked_branches))
+            return fail(error, ERROR_CONFLICT, "release: '%s' is the default branch or tracked; change that first",
+                        *name);
+        if (protection_of(request->db, project->id, *name) == PROTECTION_NONE)
+            return fail(error, ERROR_NOT_FOUND, "release: there is no protected branch '%s'", *name);
+    }
+    return true;
 }
 
 static bool get_retention(Request *request, GError **error)
@@ -28,21 +49,34 @@ static bool get_retention(Request *request, GError **error)
     return true;
 }
 
-static bool put_retention(Request *request, GError **error)
+static bool save_rules(Request *request, Retention rules, GError **error)
 {
-    Retention rules;
-    if (!read_rules(request->body, &rules, error))
+    g_auto(GStrv) release = NULL;
+    if (!read_rules(request, &rules, &release, error))
         return false;
+    for (GStrv name = release; name && *name; name++)
+        protection_set(request->db, request->project->id, *name, PROTECTION_RELEASED);
     retention_save(request->db, request->project->id, rules);
     return get_retention(request, error);
 }
 
+static bool put_retention(Request *request, GError **error)
+{
+    return save_rules(request, (Retention){0}, error);
+}
+
+static bool patch_retention(Request *request, GError **error)
+{
+    return save_rules(request, retention_load(request->db, request->project->id), error);
+}
+
 static bool preview_retention(Request *request, GError **error)
 {
-    Retention rules;
-    if (!read_rules(request->body, &rules, error))
+    Retention rules = {0};
+    g_auto(GStrv) release = NULL;
+    if (!read_rules(request, &rules, &release, error))
         return false;
-    Loss loss = retention_preview(request->db, request->project, rules);
+    Loss loss = retention_preview(request->db, request->project, rules, release);
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     json_int(out, "runs", loss.runs);
@@ -58,6 +92,7 @@ static bool preview_retention(Request *request, GError **error)
 const Route retention_routes[] = {
     {"GET", PROJECT_PATH "/retention", ACCESS_READ, IN_READ, get_retention},
     {"PUT", PROJECT_PATH "/retention", ACCESS_ADMIN, IN_WRITE, put_retention, .takes_object = true},
+    {"PATCH", PROJECT_PATH "/retention", ACCESS_ADMIN, IN_WRITE, patch_retention, .takes_object = true},
     {"POST", PROJECT_PATH "/retention/preview", ACCESS_ADMIN, IN_READ, preview_retention, .takes_object = true},
     {0},
 };

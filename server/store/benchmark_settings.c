@@ -46,11 +46,3 @@ GPtrArray *benchmark_settings_list(Db *db, int64_t project, int64_t offset, int6
     }
     return list;
 }
-
-void benchmark_setting_rename(Db *db, int64_t project, const char *from, const char *to)
-{
-    BenchmarkSetting setting = benchmark_setting_find(db, project, from);
-    benchmark_setting_save(db, project, from, (BenchmarkSetting){0});
-    if (is_default(benchmark_setting_find(db, project, to)))
-        benchmark_setting_save(db, project, to, setting);
-}

@@ -17,5 +17,3 @@ BenchmarkSetting benchmark_setting_find(Db *db, int64_t project, const char *ben
 void benchmark_setting_save(Db *db, int64_t project, const char *benchmark, BenchmarkSetting setting);
 /* NamedSettings in order of name. */
 GPtrArray *benchmark_settings_list(Db *db, int64_t project, int64_t offset, int64_t limit);
-/* Carries a setting over to a new name, unless that has its own. */
-void benchmark_setting_rename(Db *db, int64_t project, const char *from, const char *to);

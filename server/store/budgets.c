@@ -35,15 +35,20 @@ GPtrArray *budgets_list(Db *db, int64_t project)
     return rules;
 }
 
+int64_t budget_find(Db *db, int64_t project, const char *benchmark, const BudgetRule *like)
+{
+    return db_scalar(db,
+                     "SELECT b.id FROM " RENAMED_BUDGETS " WHERE b.project_id = ?1 AND " PRESENT_NAME
+                     " = ?2 AND b.metric = ?3 AND b.percentile = ?4 AND CASE WHEN b.fps > 0 THEN 1 ELSE 0 END = ?5",
+                     project, benchmark, like->metric, like->budget.percentile, (int64_t)(like->budget.fps > 0));
+}
+
 bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
 {
     const Budget *budget = &rule->budget;
     g_autofree char *given = rule->benchmark;
     rule->benchmark = benchmark_resolve(db, project, given);
-    rule->id = db_scalar(db,
-                         "SELECT b.id FROM " RENAMED_BUDGETS " WHERE b.project_id = ?1 AND " PRESENT_NAME
-                         " = ?2 AND b.metric = ?3 AND b.percentile = ?4 AND CASE WHEN b.fps > 0 THEN 1 ELSE 0 END = ?5",
-                         project, rule->benchmark, rule->metric, budget->percentile, (int64_t)(budget->fps > 0));
+    rule->id = budget_find(db, project, rule->benchmark, rule);
     if (rule->id)
         budget_delete(db, project, rule->id);
     else if (db_scalar(db, "SELECT COUNT(*) FROM budgets WHERE project_id = ?1", project) >= LIMIT_BUDGETS)

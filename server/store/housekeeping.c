@@ -47,7 +47,7 @@ void series_set_archived(Db *db, int64_t project, int64_t series, bool archived)
     project_forget_series(db, project);
 }
 
-static GArray *excluded_runs(Db *db, int64_t project)
+GArray *excluded_runs(Db *db, int64_t project)
 {
     return rows_to_ids(db_query(db, "SELECT id FROM runs WHERE project_id = ?1 AND excluded IS NOT NULL", project));
 }

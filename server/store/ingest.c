@@ -187,7 +187,8 @@ static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
     }
 }
 
-static int64_t insert_run(Db *db, const Project *project, int64_t branch, const Lineage *lineage, Ingest *ingest)
+static int64_t insert_run(Db *db, const Project *project, int64_t branch, const Lineage *lineage, bool is_restored,
+                          Ingest *ingest)
 {
     const Run *run = ingest->run;
     bool in_commit_order = lineage && !g_str_equal(ingest->branch, LOCAL_BRANCH);
@@ -195,7 +196,7 @@ static int64_t insert_run(Db *db, const Project *project, int64_t branch, const 
     place.branch = branch_touch(db, project->id, branch, ingest->branch, ingest->time);
     place.position =
         in_commit_order ? commit_place(db, project->id, lineage, ingest->time) : POSITION_OF_TIME(ingest->time);
-    series_resolve(db, project, run, ingest->series);
+    series_resolve(db, project, run, is_restored, ingest->series);
     place.id = project_take_ids(db, project->id, 1 + run->results->len);
 
     db_exec(db,
@@ -245,7 +246,7 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
         branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
     int64_t branch_id = g_strcmp0(ingest->branch, likely_name) == 0 ? rows_scalar(likely_branch)
                                                                     : branch_find(db, project_id, ingest->branch);
-    int64_t id = insert_run(db, project, branch_id, lineage, ingest);
+    int64_t id = insert_run(db, project, branch_id, lineage, branch != NULL, ingest);
     ingest->receipt = (Receipt){.id = id, .branch = ingest->branch, .series = ingest->series};
     return &ingest->receipt;
 }

@@ -1,6 +1,7 @@
 /* Projects, their settings and their ids. */
 #include "store/projects.h"
 #include "store/driver.h"
+#include "store/protection.h"
 
 #define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
 #define COLUMN_COUNT 8
@@ -21,6 +22,16 @@ void project_free(Project *project)
     g_free(project);
 }
 
+GStrv branch_patterns_split(const char *text)
+{
+    g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
+    g_auto(GStrv) parts = g_strsplit_set(text, ", \t\r\n", -1);
+    for (GStrv part = parts; *part; part++)
+        if (**part)
+            g_strv_builder_add(patterns, *part);
+    return g_strv_builder_end(patterns);
+}
+
 Project *project_next(Rows *rows)
 {
     if (!rows_next(rows))
@@ -29,9 +40,9 @@ Project *project_next(Rows *rows)
     *project = (Project){
         .id = rows_int(rows, 0),
         .name = g_strdup(rows_text(rows, 1)),
-        .default_branch = g_strdup(rows_is_null(rows, 2) ? "main" : rows_text(rows, 2)),
+        .default_branch = g_strdup(rows_is_null(rows, 2) ? FIRST_DEFAULT_BRANCH : rows_text(rows, 2)),
         .default_branch_is_set = !rows_is_null(rows, 2),
-        .tracked_branches = g_strsplit(rows_is_null(rows, 3) ? "" : rows_text(rows, 3), "\n", -1),
+        .tracked_branches = branch_patterns_split(rows_is_null(rows, 3) ? "" : rows_text(rows, 3)),
         .repository_url = g_strdup(rows_text(rows, 4)),
         .public_read = rows_int(rows, 5),
         .revision = rows_int(rows, 6),
@@ -132,6 +143,9 @@ Project *project_lock_quietly(Db *db, int64_t id)
 
 void project_save(Db *db, const Project *project)
 {
+    g_autoptr(Project) before = project_load(db, project->id);
+    if (before)
+        protection_follow_settings(db, before, project);
     g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
     db_exec(db,
             "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5 "
@@ -146,6 +160,11 @@ int64_t project_take_ids(Db *db, int64_t project, int64_t count)
         project_free(project_lock_quietly(db, project));
     db->counter.last += count;
     return db->counter.last - count + 1;
+}
+
+bool project_owns_id(int64_t project, int64_t id)
+{
+    return id > (project - 1) * IDS_A_PROJECT && id <= project * IDS_A_PROJECT;
 }
 
 void project_forget_series(Db *db, int64_t project)

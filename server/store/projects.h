@@ -2,6 +2,8 @@
 #pragma once
 #include "store/db.h"
 
+#define FIRST_DEFAULT_BRANCH "main" /* until a run or the admin names another */
+
 typedef struct {
     int64_t id;
     char *name;
@@ -15,6 +17,9 @@ typedef struct {
 
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+
+/* The patterns in a text, where commas and white space both separate. */
+GStrv branch_patterns_split(const char *text);
 
 /* NULL when there is no such project. */
 Project *project_find(Db *db, const char *name);
@@ -38,11 +43,14 @@ Project *project_lock_quietly(Db *db, int64_t id);
 Rows *project_ask_lock(Db *db, int64_t id, int64_t ids);
 Project *project_locked(Db *db, Rows *answer);
 
+/* Branches that cease to be tracked become protected (store/protection.h). The project is locked. */
 void project_save(Db *db, const Project *project);
 
 /* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. It locks the
  * project if this transaction has not, and so fails with ERROR_NOT_FOUND if the project is gone. */
 int64_t project_take_ids(Db *db, int64_t project, int64_t count);
+/* Whether the id is one that this project gives out. */
+bool project_owns_id(int64_t project, int64_t id);
 /* Records the ids that were taken. Every transaction ends with it. */
 void project_store_counter(Db *db);
 

@@ -2,6 +2,7 @@
 #include "store/retention.h"
 #include "core/wire/fields.h"
 #include "store/housekeeping.h"
+#include "store/protection.h"
 #include "store/samples.h"
 
 #define DAY_MS INT64_C(86400000)
@@ -29,9 +30,21 @@ static int64_t cutoff(int days)
     return days ? time_now() - days * DAY_MS : INT64_MIN;
 }
 
-static Fate fate_of(const Project *project, Retention rules, const char *branch, int64_t time)
+/* The set of protected branches, less those in `release`, which may be NULL. */
+static GHashTable *spared_branches(Db *db, const Project *project, char **release)
 {
-    if (time < cutoff(rules.branch_days) &&
+    GHashTable *spared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) names = protected_branches(db, project);
+    for (GStrv name = names; *name; name++)
+        g_hash_table_add(spared, g_strdup(*name));
+    for (; release && *release; release++)
+        g_hash_table_remove(spared, *release);
+    return spared;
+}
+
+static Fate fate_of(const Project *project, Retention rules, GHashTable *spared, const char *branch, int64_t time)
+{
+    if (time < cutoff(rules.branch_days) && !g_hash_table_contains(spared, branch) &&
         !branch_is_tracked(branch, project->default_branch, project->tracked_branches))
         return FATE_DELETED;
     return time < cutoff(rules.sample_days) ? FATE_THINNED : FATE_KEPT;
@@ -43,8 +56,9 @@ typedef struct {
 } Due;
 
 /* The runs that the rules have yet to deal with. The names of branches that lose runs go into the set `branches`. */
-static GArray *list_due(Db *db, const Project *project, Retention rules, GHashTable *branches)
+static GArray *list_due(Db *db, const Project *project, Retention rules, char **release, GHashTable *branches)
 {
+    g_autoptr(GHashTable) spared = spared_branches(db, project, release);
     GArray *list = g_array_new(false, false, sizeof(Due));
     g_autoptr(Rows) rows =
         db_query(db,
@@ -53,7 +67,7 @@ static GArray *list_due(Db *db, const Project *project, Retention rules, GHashTa
                  "WHERE r.project_id = ?1 AND r.time < ?2 AND b.project_id = ?1 AND b.id = r.branch_id ORDER BY r.id",
                  project->id, MAX(cutoff(rules.branch_days), cutoff(rules.sample_days)));
     while (rows_next(rows)) {
-        Due due = {rows_int(rows, 0), fate_of(project, rules, rows_text(rows, 1), rows_int(rows, 2))};
+        Due due = {rows_int(rows, 0), fate_of(project, rules, spared, rows_text(rows, 1), rows_int(rows, 2))};
         if (due.fate == FATE_DELETED || (due.fate == FATE_THINNED && rows_is_null(rows, 3)))
             g_array_append_val(list, due);
         if (due.fate == FATE_DELETED && branches)
@@ -67,11 +81,11 @@ static int by_name(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-Loss retention_preview(Db *db, const Project *project, Retention rules)
+Loss retention_preview(Db *db, const Project *project, Retention rules, char **release)
 {
     Loss loss = {0};
     g_autoptr(GHashTable) branches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) list = list_due(db, project, rules, branches);
+    g_autoptr(GArray) list = list_due(db, project, rules, release, branches);
     for (guint i = 0; i < list->len; i++) {
         Due due = g_array_index(list, Due, i);
         Tally tally = samples_count(db, project->id, due.run, due.fate == FATE_DELETED ? KEEP_NOTHING : KEEP_SUMMARY);
@@ -105,7 +119,8 @@ static bool plan_sweep(Db *db, void *context, GError **error)
     g_clear_pointer(&sweep->due, g_array_unref);
     *sweep = (Sweep){0};
     if (project)
-        *sweep = (Sweep){project->id, rows_int(rows, 1), list_due(db, project, retention_load(db, project->id), NULL)};
+        *sweep =
+            (Sweep){project->id, rows_int(rows, 1), list_due(db, project, retention_load(db, project->id), NULL, NULL)};
     return true;
 }
 
@@ -116,9 +131,10 @@ static bool sweep_step(Db *db, void *context, GError **error)
     int64_t deadline = g_get_monotonic_time() + STEP_US;
     g_autoptr(Project) project = (sweep->due->len ? project_lock : project_lock_quietly)(db, sweep->project);
     Retention rules = retention_load(db, sweep->project);
+    g_autoptr(GHashTable) spared = project ? spared_branches(db, project, NULL) : NULL;
     for (sweep->reached = sweep->done; project && sweep->reached < sweep->due->len;) {
         g_autoptr(RunRow) row = run_row_load(db, project->id, g_array_index(sweep->due, Due, sweep->reached++).run);
-        Fate fate = row ? fate_of(project, rules, row->branch, row->place.time) : FATE_KEPT;
+        Fate fate = row ? fate_of(project, rules, spared, row->branch, row->place.time) : FATE_KEPT;
         if (fate == FATE_DELETED)
             run_delete(db, row);
         else if (fate == FATE_THINNED &&

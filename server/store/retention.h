@@ -5,7 +5,7 @@
 
 /* Ages in days; 0 keeps for ever. */
 typedef struct {
-    int branch_days; /* of runs on branches that are not tracked */
+    int branch_days; /* of runs on branches that are neither tracked nor protected */
     int sample_days;
 } Retention;
 
@@ -20,7 +20,8 @@ typedef struct {
     GStrv branches;        /* that lose runs, in order of name; the caller frees it */
 } Loss;
 
-Loss retention_preview(Db *db, const Project *project, Retention rules);
+/* What would go if the branches in `release` lost their protection too. */
+Loss retention_preview(Db *db, const Project *project, Retention rules, char **release);
 
 /* Applies the rules of each project whose turn it is, in small transactions, until `stopping` gives true. Safe on
  * several servers at once. */

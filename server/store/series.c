@@ -8,6 +8,7 @@
 
 #define VARIANT_BYTES 16
 #define MOST_CACHED_SERIES 50000
+#define RESTORED_LABELS 0x80000000U /* marks a hash of labels that may not have been stored */
 
 Series *series_from_row(Rows *rows, int first_column)
 {
@@ -142,8 +143,8 @@ int64_t series_find(Db *db, int64_t project, const Run *run, const Result *resul
 
 /* Finds or creates a result's series, and gives it the result's group and tags. A new result revives an archived one.
  * *first_new, while it is 0, gets the id of a series that is created. */
-static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result, int64_t *first_new,
-                            bool *relabelled)
+static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result, bool is_restored,
+                            int64_t *first_new, bool *relabelled)
 {
     uint8_t variant[VARIANT_BYTES];
     hash_variant(variant, bed, result);
@@ -154,7 +155,8 @@ static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Resul
     if (id) {
         /* A failed result may not know its direction. */
         DbValue higher = {.type = DB_INT, .integer = result->better == BETTER_HIGHER, .is_null = result->error != NULL};
-        if (db_change(
+        if (!is_restored &&
+            db_change(
                 db,
                 "UPDATE series SET (group_name, tags, higher_is_better, archived) = ("
                 "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better), 0) "
@@ -191,7 +193,7 @@ static guint hash_labels(const Result *result)
     return hash;
 }
 
-void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids)
+void series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids)
 {
     if (!db->series_cache)
         db->series_cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -209,12 +211,13 @@ void series_resolve(Db *db, const Project *project, const Run *run, int64_t *ids
         json_append(&key, "", 1);
 
         Cached *cached = g_hash_table_lookup(db->series_cache, key.text);
-        if (!cached || cached->labels != hash_labels(result)) {
+        guint labels = hash_labels(result) + is_restored * RESTORED_LABELS;
+        if (!cached || cached->labels != labels) {
             if (g_hash_table_size(db->series_cache) >= MOST_CACHED_SERIES)
                 g_hash_table_remove_all(db->series_cache);
             cached = g_new(Cached, 1);
             *cached =
-                (Cached){store_series(db, project->id, &bed, result, &first_new, &relabelled), hash_labels(result)};
+                (Cached){store_series(db, project->id, &bed, result, is_restored, &first_new, &relabelled), labels};
             g_hash_table_replace(db->series_cache, g_strdup(key.text), cached);
         }
         ids[i] = cached->id;

@@ -65,7 +65,8 @@ def main() -> None:
             measure(server, "import", admin("import", "export.jsonl", "--project", "copy"))
             measure(server, "delete the project", admin("delete-project", "copy", "--yes"))
             measure(server, "exclude a run", admin("exclude", newest[0]["id"], "bad"))
-            measure(server, "merge two benchmarks", admin("rename", "b0", "b1"))
+            server.post_run({"results": [{"benchmark": "heir", "unit": "ns", "value": 1}]})
+            measure(server, "merge two benchmarks", admin("rename", "b0", "heir", "--yes"))
             [series] = server.get("series", benchmark="b9")["series"]
             measure(server, "delete a series", admin("delete-series", series["id"], "--yes"))
             measure(server, "preview retention", admin("retention", "--sample-days", 30))

@@ -172,7 +172,7 @@ def test_excluding_renaming_and_archiving(server):
 
     server.request("PATCH", f"changes/{change['id']}", {"state": "accepted"}, status=200)
     post_history(server, levels((5, 2000)), first=15, benchmark="unpack")
-    assert server.request("POST", "renames", {"from": "decode", "to": "unpack"}).status < 300
+    assert server.request("POST", "renames", {"from": "decode", "to": "unpack", "merge": True}).status < 300
     [renamed] = changes(server)
     assert (renamed["benchmark"], renamed["state"]) == ("unpack", "accepted")
     server.request("PATCH", f"series/{renamed['series']}", {"archived": True}, status=200)

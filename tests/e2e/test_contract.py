@@ -128,6 +128,7 @@ def test_every_route_succeeds(server, project):
         ("POST", "check", [run, run]), ("PATCH", "", {"tracked_branches": ["release/*"], "repository_url": None}),
         ("PATCH", "changes/{id}", {"state": "accepted", "note": "On purpose", "link": "https://example.com/1"}),
         ("POST", "retention/preview", {"sample_days": 1}), ("PUT", "retention", {"branch_days": 36500}),
+        ("PATCH", "retention", {"sample_days": None}),
         ("POST", "/api/v1/projects/copy/import", server.request("GET", "export").body),
         ("PATCH", "runs/{id}", {"excluded": "Noisy"}), ("PATCH", "series/{id}", {"archived": True}),
         ("POST", "renames", {"from": "broken", "to": "mended"}), ("POST", "webhooks/{id}/test", None),

@@ -70,8 +70,8 @@ def test_a_merge_joins_histories_and_keeps_triage_and_old_links(server, admin):
     post_commit(server, 3, {"first": {"value": 7, "params": {"size": 1}}})
     [change] = changes(server)
     server.request("PATCH", f"changes/{change['id']}", {"state": "dismissed"}, status=200)
-    assert "renamed 1 series and merged 1" in admin("rename", "first", "second").stderr
-    admin("rename", "second", "third")
+    assert "renamed 1 series and merged 1" in admin("rename", "first", "second", "--yes").stderr
+    admin("rename", "second", "third", "--yes")
     assert names(server) == overview(server) == ["third", "third"]
     points = server.get(f"series/{change['series']}/history")["points"]
     assert [point["commit"] for point in points] == [commit(index) for index in range(22)]
@@ -82,6 +82,45 @@ def test_a_merge_joins_histories_and_keeps_triage_and_old_links(server, admin):
     assert "merged into" in admin("delete-series", change["series"], "--yes", status=2).stderr
     admin("delete-series", server.get(f"series/{change['series']}")["id"], "--yes")
     assert len(server.get("runs")["runs"]) == 1 and overview(server) == ["third"] and changes(server) == []
+
+
+def test_a_merge_is_asked_for_and_the_new_name_keeps_its_settings(server, admin):
+    post_commit(server, 0, {"old": 1})
+    post_commit(server, 1, {"live": 1})
+    server.request("PUT", "benchmark-settings", {"benchmark": "old", "muted": True, "smallest_change": 9}, status=200)
+    for name, bound in [("live", {"limit": 5}), ("old", {"limit": 9}), ("old", {"fps": 30})]:
+        server.request("POST", "budgets", {"benchmark": name, "percentile": 50} | bound, status=201)
+    admin("rename", "live", "new")
+    assert "add --yes" in admin("rename", "old", "new", status=2).stderr
+    refusal = server.request("POST", "renames", {"from": "old", "to": "new"}, status=409)
+    assert refusal.json["detail"].startswith("merge:")
+    assert "old name of 'new'" in admin("rename", "old", "live", "--yes", status=2).stderr
+    assert names(server) == ["new", "old"]
+    assert "merged 'old' into 'new'" in admin("rename", "old", "new", "--yes").stderr
+    assert len(server.history("new")) == 2 and server.get("benchmark-settings")["settings"] == []
+    assert [budget.get("limit") or budget["fps"] for budget in server.get("budgets")["budgets"]] == [5, 30]
+
+
+def test_benchmarks_of_one_run_are_never_merged(server, admin):
+    run = post_commit(server, 0, {"encode": 1, "decode": {"value": 2, "params": {"size": 1}}})["id"]
+    body = {"from": "encode", "to": "decode", "merge": True}
+    assert f"both measured in run {run}" in admin("rename", "encode", "decode", status=2).stderr
+    server.request("POST", "renames", body, status=409)
+    admin("exclude", run, "for now")
+    server.request("POST", "renames", body, status=409)
+
+
+def test_triage_that_says_what_it_saw_replaces_nothing_else(server):
+    post_history(server, levels((10, 100), (6, 200)))
+    path = f"changes/{changes(server)[0]['id']}"
+    was = {"state": "open", "note": None, "link": None}
+    for _ in range(2):  # a retry is no conflict
+        server.request("PATCH", path, {"note": "first", "state": "accepted", "was": was}, status=200)
+    assert "'first'" in server.request("PATCH", path, {"note": "second", "was": was}, status=409).json["detail"]
+    server.request("PATCH", path, {"state": "dismissed", "was": was}, status=409)
+    server.request("PATCH", path, {"note": "second", "was": {"nite": None}}, status=400)
+    assert server.request("PATCH", path, {"link": "https://example.org", "was": was}).json["note"] == "first"
+    assert server.request("PATCH", path, {"note": "second"}, status=200).json["note"] == "second"
 
 
 def test_an_archived_series_keeps_its_history_and_a_result_revives_it(server, admin):

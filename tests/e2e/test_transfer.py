@@ -98,6 +98,69 @@ def test_an_import_restores_a_deleted_run_and_leaves_the_rest_alone(server, tail
     assert [each["note"] for each in changes(server)] == ["second thought"]
 
 
+@pytest.mark.parametrize("has_moved", [False, True])
+def test_an_old_export_brings_back_nothing_that_was_undone(start_server, has_moved):
+    server = start_server()
+    for index, level in enumerate(levels((10, 100), (8, 200))):
+        tagged = {"value": 1, "tags": ["old"]}
+        post_commit(server, index, {"decode": level, "encode": level, "shelved": 1, "tagged": tagged})
+
+    def decide(triage, muted, archived):
+        for change, body in zip(sorted(changes(server), key=lambda change: change["benchmark"]), triage, strict=True):
+            server.request("PATCH", f"changes/{change['id']}", body, status=200)
+        setting = {"benchmark": "decode", "muted": muted, "smallest_change": 0.5 if muted else None}
+        server.request("PUT", "benchmark-settings", setting, status=200)
+        for series in server.get("series", archived="true")["series"]:
+            server.request("PATCH", f"series/{series['id']}", {"archived": series["benchmark"] == archived}, status=200)
+
+    for name in ("decode", "planned*"):
+        server.request("POST", "budgets", {"benchmark": name, "percentile": 50, "limit": 1}, status=201)
+    decide([{"state": "dismissed"}, {"note": "wrong"}], True, "tagged")
+    exported = server.request("GET", "export", status=200).body
+    if has_moved:
+        server = start_server()
+        server.request("POST", "import", exported, status=200)
+    decide([{"state": "open"}, {"note": None}], False, "shelved")
+    for budget in server.get("budgets")["budgets"]:
+        server.request("DELETE", f"budgets/{budget['id']}", status=204)
+    post_commit(server, 18, {"tagged": {"value": 1, "tags": ["new"]}})
+
+    def decisions():
+        return (without_ids([server.get(path, **query) for path, query in [
+            ("budgets", {}), ("benchmark-settings", {}), ("series", {"archived": "true"})]]),
+            sorted((change["benchmark"], change["state"], change["note"]) for change in changes(server)))
+
+    before, history = decisions(), server.history("decode")
+    for point in (history[0], history[10]):
+        server.request("DELETE", f"runs/{point['run']}", status=204)
+    assert sum(server.request("POST", "import", line, status=200).json["added"] for line in exported.splitlines()) == 2
+    assert decisions() == before and without_ids(server.history("decode")) == without_ids(history)
+    post_commit(server, 19, {"shelved": 1})
+    assert len(server.history("shelved")) == 19
+
+
+def test_an_import_that_was_cut_short_anywhere_ends_whole(server):
+    fill(server)
+    lines = server.request("GET", "export", status=200).body.splitlines(keepends=True)
+    original = everything(server, "demo")
+    for cut in (2, 20, len(lines) - 3):
+        for batch in (lines[:cut], lines[:9], lines[9:-4], lines[-4:]):
+            server.request("POST", f"/api/v1/projects/cut{cut}/import", b"".join(batch), status=200)
+        assert everything(server, f"cut{cut}") == original
+
+
+def test_a_history_that_is_new_to_a_project_brings_its_own_and_hides_nothing_there(start_server):
+    source, target = start_server(), start_server()
+    fill(source)
+    source.request("PUT", "benchmark-settings", {"benchmark": "decode", "muted": True}, status=200)
+    target.post_run(RUN)
+    for line in source.request("GET", "export", status=200).body.splitlines():
+        target.request("POST", "import", line, status=200)
+    assert [setting["benchmark"] for setting in target.get("benchmark-settings")["settings"]] == ["twin"]
+    assert len(target.history("decode", branch="main")) == 1 and len(target.get("budgets")["budgets"]) == 1
+    assert "on purpose" in [change["note"] for change in changes(target, branch="trunk", benchmark="old name")]
+
+
 def test_runs_that_lost_their_samples_move_too(server):
     post_history(server, [[1, 2, 3.5], list(range(1, 400))])
     server.request("PUT", "retention", {"sample_days": 1}, status=200)
