@@ -36,10 +36,13 @@ export function svg(tag, attributes, ...children) {
   return furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-/** What tells a control with no id from the others: its words, its address, and the first link of its row.
+/** What tells a control with no id from the others: its words, its address, and its row's first link or cell.
  * @param {Element} control */
-const likeness = (control) =>
-  [control.textContent, control.getAttribute('href'), control.closest('li, tr')?.querySelector('a')?.href].join('\n');
+function likeness(control) {
+  const row = control.closest('li, tr');
+  const rowName = row?.querySelector('a')?.href ?? row?.firstElementChild?.textContent;
+  return [control.textContent, control.getAttribute('href'), rowName].join('\n');
+}
 
 /** @param {Element} parent @param {Element} gone */
 function successor(parent, gone) {

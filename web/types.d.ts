@@ -14,6 +14,7 @@ declare namespace Api {
     name: string;
     default_branch: string;
     tracked_branches: string[];
+    protected_branches: string[];
     repository_url: string | null;
     public_read: boolean;
     newest_branch: string | null;

@@ -35,9 +35,26 @@ export async function done(text, undo) {
   toast(text, undo);
 }
 
+/** Whether the last single click started an action. */
+let clickHasActed = false;
+
+// An action may move its row away or close its dialog, and the rest of a double click would hit whatever is there then.
+addEventListener(
+  'click',
+  (event) => {
+    if (event.detail < 2) clickHasActed = false;
+    else if (clickHasActed) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  },
+  { capture: true },
+);
+
 /** Runs one action at a time for a control. @param {Element} control @param {() => unknown} action
  * @param {(message: string) => void} onFailure */
 async function attempt(control, action, onFailure) {
+  clickHasActed = true;
   if (control.classList.contains('working')) return;
   control.classList.add('working');
   try {

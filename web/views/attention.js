@@ -8,8 +8,9 @@ import { fold, stateSwitch } from '../ui/controls.js';
 import { age, budgetLabel, budgetText, commitLink, nameLink, ratioLabel, status } from '../ui/labels.js';
 import { cardHead, nothingHere } from '../ui/layout.js';
 import { paged } from '../ui/table.js';
-import { changeItem, triage } from './change.js';
+import { changeItem } from './change.js';
 import { archiveButton, muteButton } from './manage.js';
+import { strayNotes, triage } from './triage.js';
 
 const COMMITS_A_PAGE = 3;
 const ITEMS_SHOWN = 3;
@@ -42,17 +43,22 @@ function tally(changes) {
 
 /** @param {Api.Attention['commits'][0]} group */
 function commitGroup({ commit, time, changes }) {
+  const id = `commit-${commit ?? time}`;
+  const acceptAll = actionButton(
+    `Accept all ${formatCount(changes.length)}`,
+    () => triage(changes, 'accepted'),
+    'small.plain',
+  );
+  acceptAll.id = `accept-${id}`; // or focus would pass to the next commit's
   return [
     h(
       'div.group-head',
       null,
       h('h3', null, commit ? ['Commit ', commitLink(commit)] : `Run of ${formatTime(time)}`),
       h('span.subtle', null, joined([age(time), ...tally(changes)])),
-      canWrite() &&
-        changes.length > 1 &&
-        actionButton(`Accept all ${formatCount(changes.length)}`, () => triage(changes, 'accepted'), 'small.plain'),
+      canWrite() && changes.length > 1 && acceptAll,
     ),
-    itemList(`commit-${commit ?? time}`, changes, changeItem),
+    itemList(id, changes, changeItem),
   ];
 }
 
@@ -135,6 +141,7 @@ export function attentionSection(attention, log, branch) {
         ['all', 'All changes'],
       ]),
     ),
+    strayNotes(),
     log
       ? [changeLog('log', log), !log.length && nothingHere('No change has been found on this branch.')]
       : [paged('commits', commits, COMMITS_A_PAGE, (shown) => shown.map(commitGroup)), troubles(attention, branch)],

@@ -1,46 +1,16 @@
 // One change, with the means to triage it in place and to find its commit.
-import { send } from '../api.js';
 import { stepPicture } from '../charts/sparkline.js';
 import { canWrite, seriesUrl } from '../context.js';
 import { fill, h, joined } from '../dom.js';
 import { counted, formatValue, plainText, shortened } from '../format.js';
 import { noteState, param, projectName } from '../router.js';
-import { actionButton, copyable, done, form } from '../ui/actions.js';
-import { field, input } from '../ui/controls.js';
+import { actionButton, copyable } from '../ui/actions.js';
 import { chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
 import { destinationFlags } from '../ui/layout.js';
 import { muteButton } from './manage.js';
+import { hasUnsavedNote, noteForm, triage } from './triage.js';
 
 const DIFFERENCES_NAMED = 3;
-
-/** @param {Api.Change[]} changes @param {string} state */
-export async function triage(changes, state) {
-  /** @param {(change: Api.Change) => string} stateOf */
-  const setAll = (stateOf) =>
-    changes.reduce(
-      (earlier, change) => earlier.then(() => send('PATCH', `changes/${change.id}`, { state: stateOf(change) })),
-      Promise.resolve(),
-    );
-  await setAll(() => state);
-  await done(`${counted(changes.length, 'change')} ${state === 'open' ? 'reopened' : state}.`, () =>
-    setAll((change) => change.state),
-  );
-}
-
-/** @param {Api.Change} change */
-const notePanel = (change) =>
-  form(
-    [
-      field('Note', input('note', { value: change.note })),
-      field('Link', input('link', { value: change.link, type: 'url', placeholder: 'https://' })),
-    ],
-    'Save note',
-    async ({ note, link }) => {
-      await send('PATCH', `changes/${change.id}`, { note: note || null, link: link || null });
-      noteState({ panel: null });
-      await done('Note saved.');
-    },
-  );
 
 /** @param {Api.Change} change */
 const bisectPanel = (change) => [
@@ -53,7 +23,7 @@ const bisectPanel = (change) => [
 function panelsOf(change) {
   const holder = h('div.panel');
   const panels = [
-    ...(canWrite() ? [{ label: 'Note', draw: notePanel }] : []),
+    ...(canWrite() ? [{ label: 'Note', draw: noteForm }] : []),
     ...(change.commit && change.previous_commit ? [{ label: 'Bisect', draw: bisectPanel }] : []),
   ].map(({ label, draw }) => {
     const id = `${label.toLowerCase()}-${change.id}`;
@@ -71,7 +41,7 @@ function panelsOf(change) {
     show(open);
     holder.querySelector('input')?.focus();
   }
-  show(param('panel'));
+  show(hasUnsavedNote(change) ? `note-${change.id}` : param('panel'));
   return { buttons: panels.map(({ button }) => button), holder };
 }
 

@@ -1,5 +1,5 @@
 // Housekeeping for one benchmark: muting, its smallest change, renaming, archiving and deleting.
-import { changeBenchmarkSetting, send } from '../api.js';
+import { ApiError, changeBenchmarkSetting, send } from '../api.js';
 import { canWrite, isAdmin } from '../context.js';
 import { h } from '../dom.js';
 import { fullName, hardwareName, shortened } from '../format.js';
@@ -44,6 +44,20 @@ export const deleteButton = (path, what, then) =>
     navigate(then, { replace: true }),
   );
 
+/** Asks before it merges. @param {string} from @param {string} to @param {boolean} [merge] */
+async function rename(from, to, merge) {
+  try {
+    await send('POST', 'renames', { from, to, merge });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.message.startsWith('merge:'))) throw error;
+    const consequence = `${to} is in use. The history of ${from} will join it, and take its settings.`;
+    ask('Merge two benchmarks for good?', h('p', null, consequence), 'Merge', () => rename(from, to, true));
+    return;
+  }
+  await navigate(pageUrl('', { q: to }));
+  toast(merge ? `Merged ${shortened(from, 60)} into ${shortened(to, 60)}.` : 'Renamed.');
+}
+
 /** @param {Api.Series} series */
 const renameButton = ({ benchmark }) =>
   actionButton(
@@ -54,14 +68,10 @@ const renameButton = ({ benchmark }) =>
         field(
           'New name',
           input('to', { value: benchmark, required: true }),
-          'The history comes along, and jobs that still send the old name land in it. A name in use merges the two.',
+          'The history comes along, and jobs that still send the old name land in it. A name in use offers a merge.',
         ),
         'Rename',
-        async ({ to }) => {
-          await send('POST', 'renames', { from: benchmark, to });
-          await navigate(pageUrl('', { q: to }));
-          toast('Renamed.');
-        },
+        ({ to }) => rename(benchmark, to),
       ),
     'small',
   );
@@ -81,7 +91,9 @@ function smallestChangeButton({ benchmark, smallest_change: share }) {
         ),
         'Save',
         async (values) => {
-          await changeBenchmarkSetting(benchmark, { smallest_change: Number(values.percent) / 100 || null });
+          if (values.percent !== String(percent ?? '')) {
+            await changeBenchmarkSetting(benchmark, { smallest_change: Number(values.percent) / 100 || null });
+          }
           await done('Saved.');
         },
       ),

@@ -1,16 +1,38 @@
 // Settings: branches, the repository's link, public reading, feeds, and deleting the project.
-import { apiUrl, get, send } from '../../api.js';
+import { apiUrl, get, request, send } from '../../api.js';
 import { isAdmin } from '../../context.js';
 import { h } from '../../dom.js';
 import { navigate, serverUrl } from '../../router.js';
-import { actionButton, ask, copyable, done, form } from '../../ui/actions.js';
+import { actionButton, ask, copyable, done } from '../../ui/actions.js';
 import { checkbox, field, input } from '../../ui/controls.js';
+import { editForm } from '../../ui/edits.js';
 import { outsideLink } from '../../ui/labels.js';
 import { card, facts, padded } from '../../ui/layout.js';
 
+/** @param {object} edits */
+async function save(edits) {
+  await send('PATCH', '', edits);
+  await done('Saved.');
+}
+
+/** @param {string} [branch] any, if none is given */
+const hasRuns = async (branch) => (await request(apiUrl('runs', { branch, limit: 1 }))).runs.length > 0;
+
+/** @param {Record<string, unknown>} edits */
+async function saveOrAsk(edits) {
+  const branch = String(edits.default_branch ?? '');
+  if (!branch || (await hasRuns(branch)) || !(await hasRuns())) return save(edits);
+  return ask(
+    'This branch has no runs',
+    h('p', null, `Check the name ${branch}. Until it has runs, other branches have nothing to be judged against.`),
+    'Make it the default',
+    () => save(edits),
+  );
+}
+
 /** @param {Api.Project} project */
 const projectForm = (project) =>
-  form(
+  editForm(
     [
       field(
         'Default branch',
@@ -19,8 +41,8 @@ const projectForm = (project) =>
       ),
       field(
         'Other tracked branches',
-        input('tracked', { value: project.tracked_branches.join(' ') }),
-        'Release branches to watch for changes too, with spaces between them.',
+        input('tracked_branches', { value: project.tracked_branches.join(' ') }),
+        'Release branches to watch for changes too, with commas or spaces between them.',
       ),
       field(
         'Repository link',
@@ -34,15 +56,7 @@ const projectForm = (project) =>
       checkbox('Anyone may read this project without a token', { name: 'public_read', checked: project.public_read }),
     ],
     'Save',
-    async (values) => {
-      await send('PATCH', '', {
-        default_branch: values.default_branch,
-        tracked_branches: values.tracked.split(/\s+/).filter(Boolean),
-        repository_url: values.repository_url || null,
-        ...(Boolean(values.public_read) !== project.public_read && { public_read: !project.public_read }),
-      });
-      await done('Saved.');
-    },
+    saveOrAsk,
   );
 
 /** @param {Api.Project} project */
