@@ -6,15 +6,23 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define MOST_GROWTH (16 << 20) /* between trims, so that steady work keeps its pages */
 
-/* Few arenas bound memory with a thread for each connection. The thresholds keep a usual request's buffers from being
- * mapped and faulted in afresh each time. */
+static bool is_limited(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* Few arenas bound memory with a thread for each connection. A trim gives back pages but not their addresses, so where
+ * those are limited all threads share one arena. The thresholds keep a usual request's buffers from being mapped and
+ * faulted in afresh each time. */
 void heap_configure(void)
 {
-    mallopt(M_ARENA_MAX, 4);
+    mallopt(M_ARENA_MAX, is_limited(RLIMIT_DATA) || is_limited(RLIMIT_AS) ? 1 : 4);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }

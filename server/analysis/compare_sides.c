@@ -17,7 +17,7 @@ typedef struct {
 /* Runs of a dirty tree name a commit without having measured it, so they count only where `branch` asks for them. */
 static void add_commit_runs(Search *search, const char *commit, int64_t branch)
 {
-    RunFilter filter = {.commit = commit, .testbed = search->testbed, .limit = MOST_RUNS};
+    RunFilter filter = {.commit = commit, .testbed = search->testbed, .limit = MOST_RUNS + 1};
     g_autoptr(GPtrArray) rows = runs_list(search->db, search->project, &filter);
     for (size_t i = 0; i < rows->len; i++) {
         const RunRow *row = rows->pdata[i];
@@ -100,7 +100,7 @@ Side *side_load(Db *db, const Project *project, const char *field, const char *t
     *side = (Side){search_side(&(Search){db, project->id, testbed, ids}, text),
                    g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free), g_ptr_array_new()};
     for (size_t i = 0, samples = 0, results = 0; i < ids->len; i++) {
-        side->is_cut = samples >= LIMIT_RUN_SAMPLES || results >= LIMIT_RESULTS;
+        side->is_cut = i == MOST_RUNS || samples >= LIMIT_RUN_SAMPLES || results >= LIMIT_RESULTS;
         if (side->is_cut)
             break;
         StoredRun *stored = (g_str_equal(field, "head") ? run_load : run_load_summaries)(db, project->id, IDS(ids)[i]);

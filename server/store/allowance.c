@@ -6,6 +6,7 @@
 #define STEP_BYTES (8 << 20) /* claims grow by this, and a read's first step is free */
 #define LARGE_BYTES (64 << 20)
 #define LONG_READ_US 500000
+#define FEW_QUERIES 200 /* a small read that takes long only shows that the machine is busy */
 #define WAIT_SECONDS 20
 
 static Quota memory = QUOTA(320 << 20, 192 << 20);
@@ -25,7 +26,10 @@ static void refuse(Db *db)
 void db_check_time(Db *db)
 {
     Allowance *allowance = db->allowance;
-    if (!allowance || allowance->is_long || g_get_monotonic_time() - allowance->started < LONG_READ_US)
+    if (!allowance || allowance->is_long)
+        return;
+    bool is_small = ++allowance->queries <= FEW_QUERIES && !allowance->memory.amount;
+    if (is_small || g_get_monotonic_time() - allowance->started < LONG_READ_US)
         return;
     allowance->is_long = true;
     if (!claim_resize(&allowance->long_read, 1, NO_WAIT))

@@ -9,13 +9,13 @@
 typedef struct Allowance {
     Claim memory, long_read;
     size_t kept, peak; /* bytes that the read is taken to hold now, and the most that it has needed */
-    int64_t started, deadline;
+    int64_t started, deadline, queries;
     bool is_long, is_refused;
 } Allowance;
 
 Allowance allowance_new(void);
 
-/* Fails a read that has run for long, if too many others have. */
+/* Call it before each query. It fails a read that has run for long, if too many others have. */
 void db_check_time(Db *db);
 /* The read is about to use this much memory, on top of what it keeps. False, with the transaction failed, if there is
  * no room. Writes and glances always have room. */

@@ -134,6 +134,17 @@ Result *chunk_read(ChunkReader *reader)
     return reader->in.failed ? NULL : result_of(&entry);
 }
 
+Result *chunk_read_summarised(ChunkReader *reader, const Summary *summary)
+{
+    Entry entry = next_entry(reader);
+    Result *result = reader->in.failed ? NULL : result_of(&(Entry){.details = entry.details});
+    if (result) {
+        result->kept = g_memdup2(summary, sizeof *summary);
+        result->kind = summary->kind;
+    }
+    return result;
+}
+
 /* Packs the summary of an entry's samples, and returns whether that, with its length, takes less room than they do. */
 static bool summary_saves_room(ChunkReader *reader, const Entry *entry, GByteArray *summary)
 {

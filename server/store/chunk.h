@@ -32,6 +32,8 @@ static inline ChunkReader chunk_reader(const uint8_t *data, size_t length)
 void chunk_skip(ChunkReader *reader);
 /* The next result, with no benchmark and an empty unit. NULL if the bytes are damaged. */
 Result *chunk_read(ChunkReader *reader);
+/* The same for a result whose summary is known. It gets that in place of its samples, which are not unpacked. */
+Result *chunk_read_summarised(ChunkReader *reader, const Summary *summary);
 
 typedef enum {
     KEEP_ALL,

@@ -4,6 +4,8 @@
 #include "store/allowance.h"
 #include "store/stale.h"
 
+#define MOST_SUMMARISED 10000 /* samples; with more, it is quicker to look their summary up */
+
 /* About what it takes in memory to work on a result. */
 #define CHUNK_COPIES 3
 #define RESULT_BYTES 1024
@@ -204,15 +206,32 @@ static ChunkReader open_chunk(Db *db, int64_t project, Rows *rows, Rows **large)
     return chunk_reader(data, length);
 }
 
-/* The next result, with the samples or with their summary. Adds what it takes in memory to *bytes. */
-static Result *read_result(Db *db, ChunkReader *reader, Keep keep, size_t *bytes)
+static size_t samples_ahead(ChunkReader reader)
+{
+    return chunk_copy(&reader, NULL, KEEP_NOTHING);
+}
+
+/* A result's summary as its history has it, for the caller to free. NULL if its run is excluded. */
+static Summary *known_summary(Db *db, const RunPlace *run, int64_t series, int64_t id)
+{
+    g_autoptr(Points) points =
+        points_after(db, (Track){run->project, series, run->branch}, (Place){run->position, run->time, id - 1}, 1);
+    return points->count && points->items->place.result == id
+               ? g_memdup2(&points->items->digest.summary, sizeof(Summary))
+               : NULL;
+}
+
+/* The next result, with its samples or with their summary, which may be `known`. Adds what it takes in memory to
+ * *bytes. */
+static Result *read_result(Db *db, ChunkReader *reader, Keep keep, const Summary *known, size_t *bytes)
 {
     ChunkReader ahead = *reader;
-    size_t samples = chunk_copy(&ahead, NULL, KEEP_NOTHING);
+    chunk_skip(&ahead);
+    size_t samples = known ? 0 : samples_ahead(*reader);
     *bytes += RESULT_BYTES + DETAIL_BYTES * (size_t)(ahead.details.end - ahead.details.at);
     if (!db_needs(db, *bytes + samples * WORKING_SAMPLE_BYTES))
         return NULL;
-    Result *result = chunk_read(reader);
+    Result *result = known ? chunk_read_summarised(reader, known) : chunk_read(reader);
     if (!result) {
         db_damaged(db, "a result's samples");
     } else if (result->samples && keep == KEEP_SUMMARY) {
@@ -240,7 +259,9 @@ static void add_results(Db *db, StoredRun *stored, Rows *rows, const GArray *ser
             chunk_skip(&reader);
             continue;
         }
-        Result *result = read_result(db, &reader, keep, &bytes);
+        bool looks_up = keep == KEEP_SUMMARY && samples_ahead(reader) > MOST_SUMMARISED;
+        g_autofree Summary *known = looks_up ? known_summary(db, place, series->id, id) : NULL;
+        Result *result = read_result(db, &reader, keep, known, &bytes);
         if (!result)
             return;
         series_name_result(series, result);
@@ -304,7 +325,7 @@ Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *
     ChunkReader reader = open_chunk(db, project, rows, &large);
     while (index-- > 0)
         chunk_skip(&reader);
-    Result *result = read_result(db, &reader, KEEP_ALL, &(size_t){0});
+    Result *result = read_result(db, &reader, KEEP_ALL, NULL, &(size_t){0});
     db_keeps_only(db, before);
     return result;
 }

@@ -67,6 +67,7 @@ def long_history(request, server):
 
 
 @pytest.mark.plain_build
+@pytest.mark.once
 def test_many_large_reads_at_once_under_a_memory_cap(start_server, ask):
     server = start_server(preexec_fn=limit_memory(1024))
     run = server.post_run(run_of(*[4_000_000] * 4))
@@ -90,11 +91,14 @@ def test_many_large_reads_at_once_under_a_memory_cap(start_server, ask):
 @pytest.mark.plain_build
 @pytest.mark.once
 def test_a_page_of_a_run_holds_no_samples(server):
-    run = server.post_run(run_of(*[1_000_000] * 8))
+    run = server.post_run(run_of(5_000_000, 20_000))
     server.stop()
     server.start()
-    assert [(point["n"], point["p99"]) for point in server.get(f"runs/{run['id']}")["results"]] == [(10**6, 1e9)] * 8
-    assert resident_megabytes(server.process) < 60
+    results = server.get(f"runs/{run['id']}")["results"]
+    assert [(point["n"], point["p99"]) for point in results] == [(5_000_000, 1e9), (20_000, 1e9)]
+    assert resident_megabytes(server.process) < 50
+    server.request("PATCH", f"runs/{run['id']}", {"excluded": "so that it has no points"}, status=200)
+    assert server.get(f"runs/{run['id']}")["results"] == results
 
 
 @pytest.mark.plain_build
@@ -161,6 +165,7 @@ def rows_of(text):
 
 
 @pytest.mark.plain_build
+@pytest.mark.once
 def test_a_long_history_is_whole(server, tailmark, long_history):
     history = long_history(100_050, samples=1)
 
@@ -200,3 +205,13 @@ def test_a_list_of_changes_is_whole_or_says_so(server, tailmark):
     whole, table = (tailmark("changes", *flags, env=server.cli_env()) for flags in (["--csv"], []))
     assert len(rows_of(whole.stdout)) == 101 and not whole.stderr
     assert table.stdout.count("regressed") == 100 and "newest 100" in table.stderr
+
+
+@pytest.mark.once
+def test_a_comparison_says_when_it_leaves_runs_out(server):
+    for count in (200, 1):
+        for value in range(count):
+            server.post_run({"key": f"{count} {value}", "git": {"commit": "abc1234"}} | SMALL)
+        report = server.get("compare", head="main")
+        assert len(report["head"]["runs"]) == 200
+        assert any("only the newest runs" in note for note in report["notes"]) == (count == 1)

@@ -61,12 +61,14 @@ def test_past_a_limit_under_a_memory_cap(start_server):
 
 @pytest.mark.plain_build
 @pytest.mark.once
-def test_many_costly_bodies_at_once_under_a_memory_cap(start_server):
-    server = start_server(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20)))
+@pytest.mark.parametrize("cap", [300 << 20, resource.RLIM_INFINITY])  # a container's cap is not one that it can see
+def test_many_costly_bodies_at_once_under_a_memory_cap(start_server, cap):
+    server = start_server(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)))
     body = b'{"metadata":[%s0]}' % (b"[]," * 330_000)
     with ThreadPoolExecutor(30) as pool:
         assert set(pool.map(lambda _: server.request("POST", "runs", body).status, range(30))) == {400}
     assert resident_megabytes(server.process) < 200
+    assert cap == resource.RLIM_INFINITY or resident_megabytes(server.process, "VmData") < 170
     server.post_run(SMALL)
 
 
