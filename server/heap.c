@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -40,11 +39,11 @@ static long resident_bytes(void)
     return is_read ? strtol(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
-void heap_trim(void)
+void heap_trim(bool was_large)
 {
     static atomic_long least; /* since the last trim */
     long resident = resident_bytes();
-    if (resident > least + MOST_GROWTH) {
+    if (was_large || resident > least + MOST_GROWTH) {
         malloc_trim(0);
         least = resident_bytes();
     } else if (resident < least) {

@@ -16,7 +16,8 @@
  * of their own, and so never hold up usual posts. */
 #define SMALL_LANE_BYTES (2 << 20)
 #define LARGE_BODY_BYTES (1 << 20)
-#define COSTLY_BODY_BYTES (16 << 10)
+#define COSTLY_BODY_BYTES (16 << 10) /* what a shorter one leaves in the heap is of no account */
+#define HUGE_BODY_BYTES (8 << 20)
 
 /* Reads have their own, so that writes go on whatever is being read. */
 typedef struct {
@@ -67,7 +68,7 @@ static void call_handle(HttpServer *server, Call *call)
         claim_resize(&turn, bytes, NO_DEADLINE);
         server->handlers.handle(&call->exchange, &call->error);
         if (bytes >= COSTLY_BODY_BYTES)
-            heap_trim();
+            heap_trim(bytes >= HUGE_BODY_BYTES);
         claim_release(&turn);
     }
     lanes->handling--;

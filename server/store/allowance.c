@@ -78,7 +78,7 @@ bool allowance_was_large(const Allowance *allowance)
 bool allowance_renew(Allowance *allowance)
 {
     if (allowance->memory.amount)
-        heap_trim();
+        heap_trim(allowance_was_large(allowance));
     claim_release(&allowance->memory);
     claim_release(&allowance->long_read);
     if (!allowance->is_refused)
