@@ -45,10 +45,10 @@ void run_seal(Run *run)
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(digest, (const guchar *)text, -1);
     /* The very same figure, such as a file's size, can be measured twice; each of them is still a run. */
-    g_autoptr(Ci) ci = run->imported || run->time ? NULL : ci_detect();
+    g_autoptr(Ci) ci = run->imported || run->time || !run->writing ? NULL : ci_detect();
     if (ci && ci->job)
         g_checksum_update(digest, (const guchar *)ci->job, -1);
-    if (ci && run->writing)
+    if (ci)
         g_checksum_update(digest, (const guchar *)&run->writing, sizeof run->writing);
     take_key(run, g_checksum_get_string(digest));
 }

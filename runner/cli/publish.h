@@ -29,7 +29,7 @@ bool destination_is_set(const Destination *destination);
 Client *destination_client(Destination *destination, GError **error);
 
 /* Gives a run with no key one that follows from its content, so that sending it twice makes one run. Unless the run
- * says when it was measured, its `writing` and the CI job count too. Call origin_apply first. */
+ * says when it was measured or is of a history, its `writing` and the CI job count too. Call origin_apply first. */
 void run_seal(Run *run);
 bool run_is_sealed(const Run *run);
 

@@ -62,7 +62,8 @@ def test_equal_results_measured_again_are_a_new_run(tailmark, server, tmp_path, 
 def test_a_history_that_has_grown_adds_only_what_is_new(tailmark, server):
     runs = [json.loads(document(i)) | {"git": {"commit": str(i) * 40}} for i in (1, 2, 3)]
     for count in (2, 3):
-        tailmark("post", "-", input=json.dumps(runs[:count]), env=server.cli_env())
+        tailmark("post", "-", input=json.dumps(runs[:count]),
+                 env=server.cli_env() | {"GITLAB_CI": "true", "CI_JOB_ID": str(count)})
     assert medians(server) == [1, 2, 3]
 
 

@@ -34,7 +34,8 @@ def converted(tailmark, run, env, **options):
 
 def test_a_word_of_the_name_marks_a_secret(tailmark):
     env = {name: f"value-{i}-of-it" for i, name in enumerate(SECRET_NAMES + OTHER_NAMES)}
-    assert converted(tailmark, run_of() | {"metadata": env}, env)["metadata"] == env | dict.fromkeys(SECRET_NAMES, "***")
+    run = converted(tailmark, run_of() | {"metadata": env}, env)
+    assert run["metadata"] == env | dict.fromkeys(SECRET_NAMES, "***")
 
 
 def test_short_values_numbers_paths_and_commits_stay(tailmark, tmp_path):

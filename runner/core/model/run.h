@@ -51,7 +51,7 @@ typedef struct {
     char *key; /* posting the same key again never makes a second run */
     int64_t time;
     int64_t first_sent; /* of a run with no time that is posted late; no part of its header or content */
-    uint64_t writing;   /* tells apart equal results that were written at different times; in no document */
+    uint64_t writing;   /* tells apart equal results written at different times; 0 in a history; in no document */
     char *testbed;
     char *suite, *suite_version, *suite_hash;
     char *job_url;
