@@ -76,7 +76,6 @@ def test_protection_travels_with_an_export(start_server):
     assert survivors(fresh) == survivors(source) == {"old", "trunk", "lts/1"}
 
 
-@pytest.mark.sqlite_only
 def test_protection_is_in_a_backup(server, start_server, tailmark, tmp_path):
     post_old(server, "main")
     server.request("PATCH", "", {"default_branch": "trunk"}, status=200)
