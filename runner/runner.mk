@@ -1,8 +1,9 @@
 # The runner: the CLI, what it starts, libtailmark and the examples.
 RUNNER_PACKAGES := $(CORE_PACKAGES) expat zlib
 RUNNER_LIBS = $(call package_libs,$(RUNNER_PACKAGES)) -lcsv
-SPAWN_SOURCES := $(call sources,runner/measure/spawn)
-RUNNER_OBJECTS := $(call objects,$(filter-out $(SPAWN_SOURCES),$(call sources,runner/measure runner/import runner/client)))
+SPAWN_SOURCES := $(call sources,runner/process/spawn)
+RUNNER_OBJECTS := $(call objects,$(filter-out $(SPAWN_SOURCES),\
+	$(call sources,$(addprefix runner/,history ci measure import git client process lib))))
 
 # libcurl is loaded on first use, so only its header is needed here.
 $(BUILD)/obj/runner/client/%.o: PACKAGES += libcurl
@@ -16,7 +17,7 @@ $(BUILD)/tailmark: $(call objects,$(call sources,runner/cli)) $(RUNNER_OBJECTS) 
 	$(call link,$(RUNNER_LIBS))
 
 # What runs inside a measurement uses libc and libm alone, and never a sanitizer.
-LIBRARY_SOURCES := $(shell cat runner/measure/lib/sources.txt)
+LIBRARY_SOURCES := $(shell cat runner/lib/sources.txt)
 plain_objects = $(patsubst %.c,$(BUILD)/obj/plain/%.o,$(1))
 LIBRARY_OBJECTS := $(call plain_objects,$(wildcard $(addprefix runner/,$(LIBRARY_SOURCES))))
 PLAIN_FLAGS = $(filter-out $(SANITIZE_FLAGS),$(CODE_FLAGS)) -O2 -fno-lto

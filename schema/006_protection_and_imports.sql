@@ -22,7 +22,7 @@ WHERE EXISTS (SELECT 1 FROM changes c WHERE c.project_id = b.project_id AND c.br
    OR (b.name LIKE '%,%' AND p.tracked_branches LIKE '%,%')
    OR (b.name LIKE '% %' AND p.tracked_branches LIKE '% %');
 
--- What one batch of an import has to know of those before it. server/store/imports.h describes the columns.
+-- What one batch of an import has to know of those before it. server/store/admin/imports.h describes the columns.
 CREATE TABLE imports (
     project_id BIGINT NOT NULL PRIMARY KEY,
     id BIGINT NOT NULL,

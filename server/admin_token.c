@@ -1,9 +1,9 @@
 /* The admin token at start-up. */
 #include "admin_token.h"
-#include "core/model/limits.h"
-#include "core/wire/text.h"
-#include "log.h"
-#include "store/tokens.h"
+#include "base/log.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "store/access/tokens.h"
 #include <sys/stat.h>
 #include <unistd.h>
 

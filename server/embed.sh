@@ -4,7 +4,7 @@ set -eu
 build=$1
 rm -rf "$build/gzipped"
 mkdir -p "$build/gzipped"
-printf '%s\n' '#include "embedded.h"' \
+printf '%s\n' '#include "base/embedded.h"' \
     '#define INCLUDE(name, file) __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection"); extern const char name[] __attribute__((visibility("hidden")));'
 rows=
 index=0

@@ -1,15 +1,15 @@
 /* tailmark-server: options, start-up and a clean stop. */
 #include "admin_token.h"
 #include "api/access.h"
+#include "api/access/sessions.h"
 #include "api/dispatch.h"
 #include "api/routes.h"
-#include "api/sessions.h"
-#include "core/wire/text.h"
-#include "heap.h"
-#include "jobs.h"
-#include "log.h"
-#include "store/copy.h"
-#include "store/location.h"
+#include "base/heap.h"
+#include "base/log.h"
+#include "core/base/text.h"
+#include "jobs/jobs.h"
+#include "store/admin/copy.h"
+#include "store/db/location.h"
 #include <locale.h>
 #include <signal.h>
 #include <sodium.h>

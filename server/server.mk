@@ -6,7 +6,7 @@ SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,serve
 $(BUILD)/obj/server/%.o: PACKAGES = $(SERVER_PACKAGES)
 $(SERVER_OBJECTS) $(BUILD)/obj/server/main.o: | $(BUILD)/needs/server
 
-$(BUILD)/obj/embedded.o: server/embed.sh server/embedded.h $(BUILD)/web.stamp schema $(wildcard schema/*)
+$(BUILD)/obj/embedded.o: server/embed.sh server/base/embedded.h $(BUILD)/web.stamp schema $(wildcard schema/*)
 	@mkdir -p $(@D)
 	@echo "  embed web/ schema/"
 	@server/embed.sh $(BUILD) | $(CC) -Iserver -x c -c - -o $@

@@ -1,9 +1,9 @@
 # Tests and lint.
 PYTHON ?= /usr/bin/python3
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
-CODEC_OBJECTS := $(call objects,server/store/packing.c server/store/chunk.c)
+PURE_SERVER_OBJECTS := $(call objects,$(call sources,server/stats server/store/codec))
 
-$(BUILD)/unit/parts.a: $(CORE_OBJECTS) $(RUNNER_OBJECTS) $(CODEC_OBJECTS)
+$(BUILD)/unit/parts.a: $(CORE_OBJECTS) $(RUNNER_OBJECTS) $(PURE_SERVER_OBJECTS)
 	@mkdir -p $(@D) && rm -f $@ && $(AR) qcsT $@ $^
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/unit/parts.a

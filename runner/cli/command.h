@@ -1,6 +1,6 @@
 /* A command is one row of the table in main.c and one file. Only main exits or prints an error. */
 #pragma once
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 typedef enum {
     STATUS_OK = 0,

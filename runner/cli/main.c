@@ -1,7 +1,7 @@
 /* The tailmark command: the table of commands, and dispatch. */
+#include "ci/redact.h"
 #include "cli/command.h"
-#include "cli/progress.h"
-#include "cli/redact.h"
+#include "process/progress.h"
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>

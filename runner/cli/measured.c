@@ -1,8 +1,8 @@
 /* Measures a workload, shows the results, saves and posts them. */
 #include "cli/measured.h"
-#include "cli/results_view.h"
+#include "cli/output/results_view.h"
+#include "core/model/document.h"
 #include "core/report/report.h"
-#include "core/wire/document.h"
 #include <errno.h>
 #include <unistd.h>
 

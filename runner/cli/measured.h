@@ -1,9 +1,9 @@
 /* What `run` and `suite` do alike: measure a workload, show the results, save and post them. */
 #pragma once
+#include "ci/origin.h"
+#include "ci/publish.h"
 #include "cli/command.h"
-#include "cli/origin.h"
-#include "cli/publish.h"
-#include "cli/workload.h"
+#include "measure/workload.h"
 
 /* Starts as {0}. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Calls to a Tailmark server's API. */
 #include "client/client.h"
-#include "core/wire/text.h"
+#include "core/base/text.h"
 
 #define PAGE_ITEMS 10000
 #define HTTP_CREATED 201

@@ -1,7 +1,7 @@
 /* HTTP through libcurl, which is loaded on first use. Certificates are verified, and redirects are never followed, so
  * a credential goes only to the address that it was meant for. One thread only. */
 #pragma once
-#include "core/wire/json_reader.h"
+#include "core/json/reader.h"
 #include <stdio.h>
 
 /* How long to keep trying, counted from the first failure. */

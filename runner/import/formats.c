@@ -1,7 +1,7 @@
 /* The table of formats, and recognising a file by its content. A new format is a row here, a file and a fixture. */
 #include "import/formats.h"
-#include "core/wire/text.h"
-#include "import/frame.h"
+#include "core/base/text.h"
+#include "import/reader/frame.h"
 
 /* The first row that recognises a file reads it, so formats with no marker of their own come last. */
 static const Format formats[] = {

@@ -1,7 +1,7 @@
 /* The readers in formats/, for the table in formats.c, and the little that one format borrows from another. */
 #pragma once
-#include "import/facts.h"
-#include "import/lines.h"
+#include "import/reader/facts.h"
+#include "import/reader/lines.h"
 #include <math.h>
 
 #define DECLARE_JSON(name)                                                                                             \

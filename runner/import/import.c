@@ -1,6 +1,6 @@
 /* Takes a path through its files, and keeps the state that the readers share. */
-#include "core/wire/text.h"
-#include "import/frame.h"
+#include "core/base/text.h"
+#include "import/reader/frame.h"
 #include <sys/stat.h>
 
 #define FILE_CLOCK_STEP_US 10000 /* the kernel dates files by its tick, which is at most this long */

@@ -1,5 +1,5 @@
 /* Gets a file's text into memory, within the size limit: from disk or standard input, through gzip and UTF-16. */
-#include "import/frame.h"
+#include "import/reader/frame.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* Measures one case in the way that the plan asks for, and records its failure. */
 #include "measure/measure.h"
-#include "core/wire/fields.h"
-#include "measure/interrupt.h"
-#include "measure/memory.h"
-#include "measure/timing.h"
+#include "core/json/fields.h"
+#include "measure/sampling/memory.h"
+#include "measure/sampling/timing.h"
+#include "process/interrupt.h"
 
 Run *measure_new_run(const Suite *suite, const Plan *plan)
 {

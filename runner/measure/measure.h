@@ -1,7 +1,7 @@
 /* Measures the cases of a suite, one after another, into a run. */
 #pragma once
 #include "core/model/run.h"
-#include "measure/suite.h"
+#include "measure/suite/suite.h"
 
 /* A run with the suite's name and version, this machine's facts, and no results. */
 Run *measure_new_run(const Suite *suite, const Plan *plan);

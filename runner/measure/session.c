@@ -1,14 +1,14 @@
 /* One case in one fresh process. */
 #include "measure/session.h"
-#include "core/model/limits.h"
-#include "core/wire/fields.h"
-#include "measure/environment.h"
-#include "measure/folder.h"
-#include "measure/lib/channel.h"
-#include "measure/lib/instrumentation.h"
-#include "measure/libraries.h"
-#include "measure/placeholders.h"
-#include "measure/refusal.h"
+#include "core/base/limits.h"
+#include "core/json/fields.h"
+#include "lib/channel.h"
+#include "lib/instrumentation.h"
+#include "measure/host/libraries.h"
+#include "measure/host/refusal.h"
+#include "measure/suite/placeholders.h"
+#include "process/environment.h"
+#include "process/folder.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* One case in one fresh process: built, then timed or weighed, then validated. */
 #pragma once
-#include "measure/observation.h"
-#include "measure/suite.h"
+#include "measure/host/observation.h"
+#include "measure/suite/suite.h"
 #include "measure/worker.h"
 
 /* A case that is being measured, alone or as one side of a pair. It borrows all but its observation. */

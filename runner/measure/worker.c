@@ -1,11 +1,11 @@
 /* Starts a worker, talks to it, watches it, and ends it with all its descendants. */
 #include "measure/worker.h"
+#include "core/base/quantity.h"
+#include "core/json/fields.h"
 #include "core/model/redact.h"
-#include "core/wire/fields.h"
-#include "core/wire/quantity.h"
-#include "measure/child.h"
-#include "measure/interrupt.h"
-#include "measure/lib/channel.h"
+#include "lib/channel.h"
+#include "process/child.h"
+#include "process/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
-/* The CLI's side of the channel (measure/lib/channel.h): one worker, in a process group of its own. */
+/* The CLI's side of the channel (lib/channel.h): one worker, in a process group of its own. */
 #pragma once
-#include "core/wire/json_reader.h"
-#include "measure/plan.h"
+#include "core/json/reader.h"
+#include "measure/sampling/plan.h"
 
 typedef struct Worker Worker;
 

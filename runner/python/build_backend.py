@@ -20,7 +20,7 @@ HERE = Path(__file__).resolve().parent
 # A source distribution carries what it needs of the repository below "repository".
 ROOT = HERE / "repository" if (HERE / "repository").is_dir() else HERE.parents[1]
 RUNNER = ROOT / "runner"
-SOURCE_LIST = RUNNER / "measure/lib/sources.txt"
+SOURCE_LIST = RUNNER / "lib/sources.txt"
 VERSION = re.findall(r"^VERSION := (\S+)", (ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)[0]
 NAME = f"tailmark-{VERSION}"
 METADATA = f"""Metadata-Version: 2.1
@@ -76,7 +76,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
-    headers = [path for folder in ("include", "core", "measure/lib") for path in (RUNNER / folder).rglob("*.h")]
+    headers = [path for folder in ("include", "core", "lib") for path in (RUNNER / folder).rglob("*.h")]
     with tarfile.open(Path(sdist_directory, f"{NAME}.tar.gz"), "w:gz") as archive:
         for path in [HERE / "pyproject.toml", HERE / "build_backend.py", *_package_files()]:
             archive.add(path, f"{NAME}/{path.relative_to(HERE)}")

@@ -1,8 +1,8 @@
 /* Judges stored results against their own budgets and the server's. */
 #pragma once
 #include "core/report/report.h"
-#include "store/budgets.h"
-#include "store/runs.h"
+#include "store/findings/budgets.h"
+#include "store/history/runs.h"
 
 /* Gives the budget that a point of `series` does worst by; none for a failed result. `rules` is from budgets_list.
  * The samples are read only if some budget applies. */

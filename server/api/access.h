@@ -1,7 +1,7 @@
 /* Who is asking, and whether they may. */
 #pragma once
 #include "api/request.h"
-#include "store/tokens.h"
+#include "store/access/tokens.h"
 
 /* Sets request->caller from the request's credential. Needs request->db. */
 bool access_identify(Request *request, GError **error);

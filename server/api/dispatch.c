@@ -1,11 +1,11 @@
 /* Takes a request to its route: matching, access, the transaction and the reply. */
 #include "api/dispatch.h"
-#include "analysis/analysis.h"
+#include "analysis/changes/catch_up.h"
 #include "api/access.h"
 #include "api/metrics.h"
 #include "api/parameters.h"
 #include "api/routes.h"
-#include "log.h"
+#include "base/log.h"
 
 #define LIMIT_OBJECT_BYTES (1 << 20)
 

@@ -1,8 +1,8 @@
 /* The JSON and CSV forms that several routes share. */
 #include "api/encode.h"
 #include "api/request.h"
-#include "core/wire/csv_writer.h"
-#include "core/wire/document.h"
+#include "core/model/document.h"
+#include "core/report/csv_writer.h"
 #include <math.h>
 
 static void series_members(JsonWriter *out, const Series *series)

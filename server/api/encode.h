@@ -1,6 +1,6 @@
 /* The JSON forms that several routes share. */
 #pragma once
-#include "store/runs.h"
+#include "store/history/runs.h"
 
 /* Each *_members writes into an object that the caller has opened. */
 void series_encode(JsonWriter *out, const char *key, const Series *series);

@@ -1,6 +1,6 @@
 /* The service's own figures, in Prometheus' text format. */
 #include "api/metrics.h"
-#include "notify/job.h"
+#include "jobs/webhooks/job.h"
 #include <pthread.h>
 #include <unistd.h>
 

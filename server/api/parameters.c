@@ -1,7 +1,7 @@
 /* Holds a request's query to the OpenAPI document, since a parameter that is ignored changes the meaning in silence. */
 #include "api/parameters.h"
 #include "api/routes.h"
-#include "embedded.h"
+#include "base/embedded.h"
 
 /* Adds a member for each query parameter of the list, which says whether it may be repeated. */
 static void add_parameters(cJSON *taken, const cJSON *document, const cJSON *list)

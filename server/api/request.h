@@ -1,10 +1,10 @@
 /* What a route's handler works with. A handler holds no SQL, statistics or sockets. */
 #pragma once
 #include "app.h"
+#include "core/json/fields.h"
 #include "core/model/run.h"
-#include "core/wire/fields.h"
 #include "http/spool.h"
-#include "store/projects.h"
+#include "store/history/projects.h"
 
 #define PROJECT_PATH "/api/v1/projects/{project}"
 #define LIMIT_LIST 10000
@@ -45,7 +45,7 @@ typedef struct {
     const char *rest;   /* what a final * stood for */
 
     Db *db;
-    cJSON *body; /* with `takes_object`: a fresh copy on each try, to be read with core/wire/fields.h */
+    cJSON *body; /* with `takes_object`: a fresh copy on each try, to be read with core/json/fields.h */
 
     /* The reply: JSON written to `out`, or text of `type` in `text`. With neither it is 204, unless the handler has
      * replied through the exchange. */

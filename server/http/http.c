@@ -1,7 +1,7 @@
 /* Listens, and takes each request from its headers to its reply. */
-#include "heap.h"
+#include "base/heap.h"
+#include "base/quota.h"
 #include "http/private.h"
-#include "quota.h"
 #include <errno.h>
 #include <netdb.h>
 #include <stdatomic.h>

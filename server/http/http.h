@@ -1,6 +1,6 @@
 /* The HTTP server: the only user of libmicrohttpd. Each connection has a thread, so a handler may block. */
 #pragma once
-#include "core/model/error.h"
+#include "core/base/error.h"
 #include <stdint.h>
 
 #define LIMIT_CONNECTIONS 1000           /* near it, the connection that has waited longest for its client is closed */

@@ -1,5 +1,5 @@
 /* Builds and sends replies. */
-#include "core/wire/json_writer.h"
+#include "core/json/writer.h"
 #include "http/private.h"
 #include <netinet/in.h>
 #include <stdlib.h>

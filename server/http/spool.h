@@ -1,7 +1,7 @@
 /* A reply too long to hold in memory, gathered in a temporary file and compressed where that helps. */
 #pragma once
+#include "base/quota.h"
 #include "http/http.h"
-#include "quota.h"
 
 /* The room for all replies' temporary files, from their first byte until the client has the last. */
 extern Quota spool_quota;

@@ -1,10 +1,10 @@
 /* Transactions: a pool of readers, and one writer with group commit. */
 #include "store/store.h"
-#include "store/allowance.h"
-#include "store/driver.h"
-#include "store/location.h"
-#include "store/points.h"
-#include "store/projects.h"
+#include "store/db/allowance.h"
+#include "store/db/driver.h"
+#include "store/db/location.h"
+#include "store/history/points.h"
+#include "store/history/projects.h"
 #include <pthread.h>
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 /* The database, as transactions. Safe on any thread. */
 #pragma once
-#include "store/db.h"
+#include "store/db/db.h"
 
 typedef struct Store Store;
 

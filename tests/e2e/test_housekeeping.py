@@ -195,7 +195,7 @@ def test_a_deleted_project_leaves_nothing_to_its_namesake(server, admin):
 
 @pytest.mark.sqlite_only
 def test_deleting_a_project_empties_every_table_of_the_schema(server):
-    """Fails when the schema has a table that the list in server/store/tables.c lacks."""
+    """Fails when the schema has a table that the list in server/store/admin/tables.c lacks."""
     for project in ("demo", "other"):
         server.post_run(RUN, project=project)
     with stopped(server) as db:

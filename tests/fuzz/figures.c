@@ -1,10 +1,10 @@
 /* Fuzzes the statistics on any finite numbers, and reports on any runs. */
+#include "core/model/document.h"
 #include "core/report/compare.h"
 #include "core/report/render.h"
-#include "core/stats/creep.h"
-#include "core/stats/histogram.h"
 #include "core/stats/paired.h"
-#include "core/wire/document.h"
+#include "stats/creep.h"
+#include "stats/histogram.h"
 #include "targets.h"
 #include <expat.h>
 #include <math.h>

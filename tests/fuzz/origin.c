@@ -1,7 +1,7 @@
 /* Fuzzes the reading of git's output and of CI services' variables. Git is never started. */
-#include "measure/ci.h"
-#include "measure/git.h"
-#include "measure/git_command.h"
+#include "ci/variables.h"
+#include "git/command.h"
+#include "git/git.h"
 #include "targets.h"
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* Fuzzes the stored forms: what is packed comes back bit for bit, and damaged bytes are harmless. */
-#include "core/wire/document.h"
-#include "store/chunk.h"
+#include "core/model/document.h"
+#include "store/codec/chunk.h"
 #include "targets.h"
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Fuzzes what the runner reads of suites: INI files, option values, a worker's replies, and programs' sections.
  * Nothing is ever started. */
-#include "core/wire/fields.h"
-#include "measure/lib/elf_file.h"
+#include "core/json/fields.h"
+#include "lib/elf_file.h"
 #include "measure/measure.h"
-#include "measure/selection.h"
+#include "measure/suite/selection.h"
 #include "measure/worker.h"
 #include "targets.h"
 #include <unistd.h>

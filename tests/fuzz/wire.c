@@ -1,6 +1,6 @@
 /* Fuzzes JSON, numbers, run documents and the importers: what is read can be written, and reads back the same. */
-#include "core/wire/document.h"
-#include "core/wire/quantity.h"
+#include "core/base/quantity.h"
+#include "core/model/document.h"
 #include "import/import.h"
 #include "targets.h"
 #include <math.h>

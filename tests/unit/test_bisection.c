@@ -1,5 +1,5 @@
 /* The bisection's decisions, on simulated commits whose true levels are known. */
-#include "measure/bisection.h"
+#include "history/bisection.h"
 #include <glib.h>
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The gate's mathematics, on single series and on simulated suites. */
-#include "core/stats/gate.h"
 #include "draw.h"
+#include "stats/gate.h"
 #include <float.h>
 
 #define HISTORY 60

@@ -1,6 +1,6 @@
 /* Bins, tail curves and extremes, on seeded random samples. */
-#include "core/stats/histogram.h"
 #include "core/stats/quantile.h"
+#include "stats/histogram.h"
 #include <glib.h>
 #include <math.h>
 

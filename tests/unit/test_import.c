@@ -1,5 +1,5 @@
 /* Imports damaged copies of every fixture from memory: each is refused, or gives runs that the server would take. */
-#include "core/wire/document.h"
+#include "core/model/document.h"
 #include "import/import.h"
 
 #define FOLDER "tests/fixtures/formats"

@@ -1,5 +1,5 @@
 /* Long numbers are read and written exactly as the C library does it. */
-#include "core/wire/json_reader.h"
+#include "core/json/reader.h"
 #include <math.h>
 #include <stdlib.h>
 

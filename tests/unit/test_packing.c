@@ -1,5 +1,5 @@
 /* The stored encodings give back exactly what went in, and survive damaged bytes. */
-#include "store/chunk.h"
+#include "store/codec/chunk.h"
 #include <float.h>
 #include <math.h>
 

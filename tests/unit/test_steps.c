@@ -1,6 +1,6 @@
 /* Steps, tails and creep on seeded histories whose truth is known. */
-#include "core/stats/creep.h"
-#include "core/stats/shifts.h"
+#include "stats/creep.h"
+#include "stats/shifts.h"
 #include <glib.h>
 #include <math.h>
 

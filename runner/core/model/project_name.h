@@ -1,6 +1,6 @@
 /* What may name a project. */
 #pragma once
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 #define PROJECT_NAME_BYTES 64
 #define PROJECT_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"

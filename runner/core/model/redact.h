@@ -1,7 +1,7 @@
-/* Keeps this process's secrets (core/wire/secrets.h) out of runs, reports and messages. For one thread. */
+/* Keeps this process's secrets (core/base/secrets.h) out of runs, reports and messages. For one thread. */
 #pragma once
+#include "core/base/secrets.h"
 #include "core/model/run.h"
-#include "core/wire/secrets.h"
 
 /* How much of what precedes a text's tail redact_tail needs, to know a secret that the cut goes through. */
 #define REDACT_CONTEXT_BYTES (128 << 10)

@@ -1,7 +1,7 @@
 /* A run and its results. */
 #include "core/model/run.h"
-#include "core/model/unit.h"
-#include "core/wire/text.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include <math.h>
 
 Result *result_new(const char *benchmark)

@@ -2,9 +2,9 @@
  * Every pointer is owned (g_free, g_strfreev, cJSON_Delete), and NULL where the field is absent.
  * Times of day are milliseconds since 1970, and 0 where absent. */
 #pragma once
+#include "core/json/reader.h"
 #include "core/model/budgets.h"
 #include "core/stats/summary.h"
-#include "core/wire/json_reader.h"
 #include <stdint.h>
 
 typedef enum { BETTER_LOWER, BETTER_HIGHER } Better;

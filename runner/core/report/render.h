@@ -1,6 +1,6 @@
 /* A report, as report_write gives it, in the forms that people and CI services read. Names stay text in each. */
 #pragma once
-#include "core/wire/json_reader.h"
+#include "core/json/reader.h"
 
 typedef enum { REPORT_TEXT, REPORT_JSON, REPORT_MARKDOWN, REPORT_JUNIT } ReportFormat;
 

@@ -1,6 +1,6 @@
 /* Text for terminals and logs: users' words made harmless, changes as percentages, and aligned tables. */
 #pragma once
-#include "core/wire/quantity.h"
+#include "core/base/quantity.h"
 #include <glib.h>
 
 /* One line of valid UTF-8, in which no control character, change of direction or CI log command is left. NULL gives

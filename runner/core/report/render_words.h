@@ -1,8 +1,8 @@
 /* The wording that the text, Markdown and JUnit reports share. It is plain text, which each of them escapes.
  * The caller frees whatever is returned without const. */
 #pragma once
+#include "core/json/reader.h"
 #include "core/report/render_text.h"
-#include "core/wire/json_reader.h"
 
 /* "Judged 48 of 50 benchmarks: 1 regressed, 47 unchanged." */
 char *report_headline(const cJSON *report);

@@ -1,7 +1,7 @@
 /* Builds a report's rows from runs. */
 #include "core/report/report.h"
+#include "core/base/text.h"
 #include "core/report/surroundings.h"
-#include "core/wire/text.h"
 #include <math.h>
 
 static void row_free(void *data)

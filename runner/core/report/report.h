@@ -1,9 +1,9 @@
 /* A report of verdicts, as check, compare, ab and budgets all fill it, and its JSON form. */
 #pragma once
+#include "core/json/writer.h"
 #include "core/model/run.h"
 #include "core/stats/statistic.h"
 #include "core/stats/verdict.h"
-#include "core/wire/json_writer.h"
 
 /* One statistic of one benchmark against its baseline. Figures that are not known are NAN. */
 typedef struct {

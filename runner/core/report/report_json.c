@@ -1,6 +1,6 @@
 /* Writes a report as JSON: the one form from which every other is rendered. */
+#include "core/model/document.h"
 #include "core/report/report.h"
-#include "core/wire/document.h"
 #include <math.h>
 
 void ratio_members(JsonWriter *out, Estimate ratio)

@@ -1,5 +1,5 @@
 /* Catch2's XML report, versions 2 and 3. Each benchmark is a mean in ns. */
-#include "core/wire/text.h"
+#include "core/base/text.h"
 #include "import/formats.h"
 #include <expat.h>
 

@@ -1,8 +1,8 @@
 /* A CSV of samples. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
-#include "core/model/unit.h"
-#include "core/wire/text.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "import/formats.h"
-#include "import/sheet.h"
+#include "import/reader/sheet.h"
 
 #define PARAM_PREFIX "param_"
 #define NOT_UTF8 "the text is not UTF-8: save the file as \"CSV UTF-8\""

@@ -1,5 +1,5 @@
 /* Tailmark's own run documents, alone or in an array. They are validated, and otherwise left as they are. */
-#include "core/wire/document.h"
+#include "core/model/document.h"
 #include "import/formats.h"
 
 bool documents_is_json(const cJSON *root)

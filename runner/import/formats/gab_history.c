@@ -1,7 +1,7 @@
 /* github-action-benchmark's history, as data.js or as bare JSON. Each row is given back the name and parameters that
  * its own tool's file would give it, so that old and new results share a chart. Of a commit only the id and the time
  * are read, never its people or message. */
-#include "core/wire/text.h"
+#include "core/base/text.h"
 #include "import/formats.h"
 
 #define SCRIPT_START "window.BENCHMARK_DATA"

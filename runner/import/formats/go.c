@@ -1,5 +1,5 @@
 /* The text of `go test -bench`. Each result line is one sample of each of its metrics. */
-#include "core/wire/text.h"
+#include "core/base/text.h"
 #include "import/formats.h"
 
 #define PREFIX "Benchmark"

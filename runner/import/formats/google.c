@@ -1,6 +1,6 @@
 /* Google Benchmark's JSON. Each repetition is a row, and its counters are metrics of their own. */
 #include "import/formats.h"
-#include "import/frame.h"
+#include "import/reader/frame.h"
 
 bool google_is_json(const cJSON *root)
 {

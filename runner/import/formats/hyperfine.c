@@ -1,6 +1,6 @@
 /* hyperfine's JSON, with every run's time, and its CSV, with one summary a command. */
 #include "import/formats.h"
-#include "import/sheet.h"
+#include "import/reader/sheet.h"
 
 #define PARAMETER_PREFIX "parameter" /* then "_" and its name */
 

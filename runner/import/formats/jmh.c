@@ -1,5 +1,5 @@
 /* JMH's JSON, in its four modes. Every time becomes the time of one call. */
-#include "core/model/limits.h"
+#include "core/base/limits.h"
 #include "import/formats.h"
 
 /* JMH writes an empty array when every benchmark has failed. */

@@ -1,6 +1,6 @@
 /* One number a line, each a call. Blank lines and # comments are skipped. */
 #include "import/formats.h"
-#include "import/sheet.h"
+#include "import/reader/sheet.h"
 
 /* The line without its comment and surrounding space. */
 static char *content(char *line)

@@ -1,4 +1,4 @@
-"""A Python suite's side of `tailmark suite`. runner/measure/lib/channel.h describes the requests."""
+"""A Python suite's side of `tailmark suite`. runner/lib/channel.h describes the requests."""
 
 from __future__ import annotations
 

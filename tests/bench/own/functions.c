@@ -1,7 +1,7 @@
 /* Tailmark's own hot functions as a Tailmark suite. docs/git-history.md says how to run it. */
-#include "core/stats/steps.h"
-#include "core/wire/document.h"
-#include "store/packing.h"
+#include "core/model/document.h"
+#include "stats/steps.h"
+#include "store/codec/packing.h"
 #include <math.h>
 #include <tailmark.h>
 

@@ -1,0 +1,98 @@
+/* Finds the server, project and token from flags and the environment. */
+#include "ci/publish.h"
+#include "ci/redact.h"
+#include "ci/variables.h"
+#include "cli/command.h"
+#include "core/base/text.h"
+#include "core/model/project_name.h"
+#include "git/git.h"
+#include "measure/sampling/plan.h"
+#include <unistd.h>
+
+void destination_add_options(Destination *destination, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"server", 0, 0, G_OPTION_ARG_STRING, &destination->server,
+         "The server (default: TAILMARK_SERVER); its token is in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE", "URL"},
+        {"project", 0, 0, G_OPTION_ARG_STRING, &destination->project,
+         "The project (default: TAILMARK_PROJECT, else the repository's name)", "NAME"},
+        {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &destination->ca_file,
+         "Trust these certificate authorities (default: TAILMARK_CA_FILE, else the system's)", "FILE"},
+        {"retry-for", 0, 0, G_OPTION_ARG_STRING, &destination->retry_seconds,
+         "Keep trying a server that cannot be reached (default: TAILMARK_RETRY_FOR, else 6)", "SECONDS"},
+        {"busy-for", 0, 0, G_OPTION_ARG_STRING, &destination->busy_seconds,
+         "Keep trying a server that is busy or restarting (default: TAILMARK_BUSY_FOR, else 90)", "SECONDS"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+}
+
+void destination_clear(Destination *destination)
+{
+    g_free(destination->server);
+    g_free(destination->project);
+    g_free(destination->ca_file);
+    g_free(destination->retry_seconds);
+    g_free(destination->busy_seconds);
+    g_free(destination->link);
+    client_free(destination->client);
+    *destination = (Destination){0};
+}
+
+bool destination_is_set(const Destination *destination)
+{
+    return destination->server ? destination->server[0] != '\0' : variable("TAILMARK_SERVER") != NULL;
+}
+
+/* CI services clone into folders with names such as "s" and "project", so there the repository's own name comes first.
+ */
+static char *default_project(void)
+{
+    g_autoptr(Ci) ci = ci_detect();
+    g_autofree char *name = ci->repository ? g_strdup(ci->repository) : repository_name(NULL);
+    if (!name)
+        return g_strdup("default");
+    g_strcanon(name, PROJECT_NAME_CHARACTERS, '-');
+    const char *start = name + strspn(name, "._-");
+    return g_strndup(*start ? start : "default", PROJECT_NAME_BYTES);
+}
+
+static void tell_of_wait(const char *why)
+{
+    note("%s; trying again", why);
+}
+
+static bool connect_client(Destination *destination, GError **error)
+{
+    if (!destination_is_set(destination))
+        return fail(error, ERROR_INVALID, "no server is set: give --server URL, or set TAILMARK_SERVER");
+    text_fill(&destination->server, variable("TAILMARK_SERVER"));
+    text_fill(&destination->project, variable("TAILMARK_PROJECT"));
+    text_fill(&destination->ca_file, variable("TAILMARK_CA_FILE"));
+    text_fill(&destination->retry_seconds, variable("TAILMARK_RETRY_FOR"));
+    text_fill(&destination->busy_seconds, variable("TAILMARK_BUSY_FOR"));
+    if (!destination->project)
+        destination->project = default_project();
+    if (!project_name_check(destination->project, error)) {
+        g_prefix_error(error, "'%s' cannot name a ", destination->project);
+        return false;
+    }
+    if (destination->ca_file && access(destination->ca_file, R_OK) != 0)
+        return fail(error, ERROR_INVALID, "cannot read the CA file %s", destination->ca_file);
+
+    Patience patience = PATIENCE_DEFAULT;
+    g_autofree char *token = NULL;
+    if (!parse_wait("--retry-for", destination->retry_seconds, &patience.unreachable_seconds, error) ||
+        !parse_wait("--busy-for", destination->busy_seconds, &patience.busy_seconds, error) ||
+        !token_read(&token, error))
+        return false;
+    destination->client = client_new(destination->server, destination->project, token, destination->ca_file, error);
+    if (destination->client)
+        client_set_patience(destination->client, patience, tell_of_wait);
+    return destination->client != NULL;
+}
+
+Client *destination_client(Destination *destination, GError **error)
+{
+    return destination->client || connect_client(destination, error) ? destination->client : NULL;
+}

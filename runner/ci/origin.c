@@ -1,0 +1,293 @@
+/* Decides a run's origin from the run itself, the flags, the CI and git. */
+#include "ci/origin.h"
+#include "ci/publish.h"
+#include "cli/command.h"
+#include "core/base/text.h"
+#include "core/model/redact.h"
+#include "measure/host/machine.h"
+#include "measure/sampling/plan.h"
+
+#define FETCH_SECONDS 15
+#define SHORTEST_HASH 7
+
+void origin_add_options(Origin *origin, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"meta", 0, 0, G_OPTION_ARG_STRING_ARRAY, &origin->meta, "Record this with the run (repeatable)", "KEY=VALUE"},
+        {"testbed", 0, 0, G_OPTION_ARG_STRING, &origin->testbed,
+         "The kind of machine (default: TAILMARK_TESTBED, else ci in CI and local elsewhere)", "NAME"},
+        {"commit", 0, 0, G_OPTION_ARG_STRING, &origin->commit, "The commit measured (default: HEAD)", "REVISION"},
+        {"branch", 0, 0, G_OPTION_ARG_STRING, &origin->branch, "Its branch (default: from the CI or git)", "NAME"},
+        {"pull-request", 0, 0, G_OPTION_ARG_STRING, &origin->pull_request, "Its pull request", "NUMBER"},
+        {"target-branch", 0, 0, G_OPTION_ARG_STRING, &origin->target_branch, "The branch that it would join", "NAME"},
+        {"fork", 0, 0, G_OPTION_ARG_NONE, &origin->fork, "The branch is a fork's", NULL},
+        {"default-branch", 0, 0, G_OPTION_ARG_STRING, &origin->default_branch, "The repository's default branch",
+         "NAME"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+}
+
+void origin_clear(Origin *origin)
+{
+    char *texts[] = {origin->directory,     origin->commit,       origin->branch,  origin->default_branch,
+                     origin->target_branch, origin->pull_request, origin->testbed, origin->own_commit};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(origin->meta);
+    g_strfreev(origin->merged);
+    ci_free(origin->ci);
+    checkout_free(origin->checkout);
+    cJSON_Delete(origin->machine);
+    *origin = (Origin){0};
+}
+
+/* Sets a field, unless `value` is NULL. */
+static void replace(char **field, const char *value)
+{
+    if (value)
+        text_set(field, value);
+}
+
+static bool check_flags(Origin *origin, GError **error)
+{
+    for (char **pair = origin->meta; pair && *pair; pair++)
+        if (!strchr(*pair, '=') || **pair == '=')
+            return fail(error, ERROR_INVALID, "--meta takes KEY=VALUE, not '%s'", *pair);
+    /* Scripts pass variables that are empty outside a pull request. */
+    char **flags[] = {&origin->commit,        &origin->branch,       &origin->default_branch,
+                      &origin->target_branch, &origin->pull_request, &origin->testbed};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (*flags[i] && !*g_strstrip(*flags[i]))
+            g_clear_pointer(flags[i], g_free);
+    return true;
+}
+
+static void find_own_commit(Origin *origin)
+{
+    Checkout *checkout = origin->checkout;
+    if (origin->commit && checkout)
+        origin->own_commit = checkout_resolve(checkout, origin->commit);
+    text_fill(&origin->own_commit, origin->commit);
+    text_fill(&origin->own_commit, checkout ? checkout->head : origin->ci->commit);
+    if (checkout && origin->own_commit && origin->ci->pull_request)
+        origin->merged = checkout_parents(checkout, origin->own_commit);
+    if (origin->merged && g_strv_length(origin->merged) != 2)
+        g_clear_pointer(&origin->merged, g_strfreev);
+}
+
+bool origin_prepare(Origin *origin, GError **error)
+{
+    if (origin->ci)
+        return true;
+    origin->fetch_seconds = FETCH_SECONDS;
+    if (!check_flags(origin, error) ||
+        !parse_wait("TAILMARK_FETCH_SECONDS", variable("TAILMARK_FETCH_SECONDS"), &origin->fetch_seconds, error))
+        return false;
+    origin->ci = ci_detect();
+    g_autoptr(GError) problem = NULL;
+    origin->checkout = checkout_open(origin->directory, &problem);
+    if (problem)
+        note("git cannot read this checkout, so nothing is recorded from it: %s", problem->message);
+    if (origin->checkout) {
+        replace(&origin->checkout->default_branch, origin->ci->default_branch);
+        replace(&origin->checkout->default_branch, origin->default_branch);
+    }
+    find_own_commit(origin);
+    return true;
+}
+
+static bool is_short_hash(const char *text)
+{
+    size_t length = strlen(text);
+    return length >= SHORTEST_HASH && length < 40 && strspn(text, "0123456789abcdef") == length;
+}
+
+/* Settles the run's commit, and tells whether it is the one that this job or checkout is about. */
+static bool settle_commit(Origin *origin, Run *run)
+{
+    Git *git = &run->git;
+    Checkout *checkout = origin->checkout;
+    if (!git->commit) {
+        if (run->imported && !origin->commit)
+            return false;
+        git->commit = g_strdup(origin->own_commit);
+        /* With --commit, the tree says nothing about a measurement of some other commit. */
+        git->dirty |= checkout && checkout->dirty && g_strcmp0(git->commit, checkout->head) == 0;
+        return !run->imported;
+    }
+    g_autofree char *full = checkout && is_short_hash(git->commit) ? checkout_resolve(checkout, git->commit) : NULL;
+    if (full && g_str_has_prefix(full, git->commit))
+        replace(&git->commit, full);
+
+    bool own = g_strcmp0(git->commit, origin->own_commit) == 0;
+    if (!own && origin->commit && !run->imported)
+        note("the results name their own commit, %.12s, so --commit is not used", git->commit);
+    return !run->imported && (own || (origin->merged && g_str_equal(git->commit, origin->merged[1])));
+}
+
+static void take_from_ci(const Ci *ci, Git *git)
+{
+    if (ci->branch || ci->pull_request || ci->tag) {
+        g_clear_pointer(&git->branch, g_free);
+        g_clear_pointer(&git->pull_request, g_free);
+        g_clear_pointer(&git->target_branch, g_free);
+        git->branch = g_strdup(ci->branch);
+        git->pull_request = g_strdup(ci->pull_request);
+        git->target_branch = g_strdup(ci->target_branch);
+        git->fork = ci->fork;
+        git->detached = false;
+    }
+}
+
+static void take_from_flags(const Origin *origin, Run *run)
+{
+    Git *git = &run->git;
+    replace(&git->branch, origin->branch);
+    replace(&git->pull_request, origin->pull_request);
+    replace(&git->target_branch, origin->target_branch);
+    replace(&git->default_branch, origin->default_branch);
+    replace(&run->testbed, origin->testbed);
+    git->fork |= origin->fork;
+    git->detached &= !origin->branch && !origin->pull_request;
+    for (char **pair = origin->meta; pair && *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        json_set_string(&run->metadata, parts[0], parts[1]);
+    }
+}
+
+static void deepen(Origin *origin, const Git *git)
+{
+    Checkout *checkout = origin->checkout;
+    double seconds = origin->fetch_seconds;
+    if (!checkout->shallow || origin->deepened || seconds == 0)
+        return;
+    origin->deepened = true;
+
+    const char *branch = git->target_branch ? git->target_branch : git->branch ? git->branch : checkout->branch;
+    bool seek_default = !checkout->default_branch || (!branch && !git->pull_request);
+    g_autoptr(GError) problem = NULL;
+    if (!checkout_deepen(checkout, git->commit, branch, seek_default, seconds, &problem)) {
+        redact_text(&problem->message);
+        note("the clone is shallow and its ancestry could not be fetched, so commit times decide the order and the "
+             "baseline (%.*s)",
+             (int)strcspn(problem->message, "\n"), problem->message);
+    }
+}
+
+/* Jenkins merges the target into the pull request, not the other way round, so there the baseline is the second
+ * parent. The same holds for a branch whose author has just merged its target. */
+static bool target_is_second_parent(const Origin *origin, const Git *git)
+{
+    return origin->merged && git->target_branch && g_str_equal(git->commit, origin->own_commit) &&
+           checkout_branch_holds(origin->checkout, git->target_branch, origin->merged[1]);
+}
+
+static GStrv find_ancestors(const Origin *origin, const Git *git)
+{
+    if (!target_is_second_parent(origin, git))
+        return checkout_ancestors(origin->checkout, git->commit);
+    g_auto(GStrv) older = checkout_ancestors(origin->checkout, origin->merged[1]);
+    g_autoptr(GStrvBuilder) line = g_strv_builder_new();
+    g_strv_builder_add(line, origin->merged[1]);
+    g_strv_builder_addv(line, (const char **)older);
+    return g_strv_builder_end(line);
+}
+
+/* For a commit that nothing has placed yet. One that git does not know is left to the server's default. */
+static void find_branch(const Origin *origin, Git *git, bool own)
+{
+    Checkout *checkout = origin->checkout;
+    const char *current = origin->ci->tag ? NULL : checkout->branch;
+    if (own && current && g_strcmp0(git->commit, checkout->head) == 0) {
+        git->branch = g_strdup(current);
+        return;
+    }
+    if (!git->commit)
+        return;
+    const char *candidates[] = {checkout->default_branch, current};
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates) && !git->branch; i++)
+        if (candidates[i] && checkout_branch_holds(checkout, candidates[i], git->commit))
+            git->branch = g_strdup(candidates[i]);
+    git->detached = !git->branch && checkout_commit_time(checkout, git->commit) != 0;
+}
+
+static void take_from_git(Origin *origin, Run *run, bool own)
+{
+    Git *git = &run->git;
+    Checkout *checkout = origin->checkout;
+    bool has_ancestors = git->ancestors && git->ancestors[0];
+    if (own && git->commit && !has_ancestors)
+        deepen(origin, git);
+    int64_t time = git->commit ? checkout_commit_time(checkout, git->commit) : 0;
+    if (!git->time)
+        git->time = time;
+    if (time && !has_ancestors) {
+        g_strfreev(git->ancestors);
+        git->ancestors = find_ancestors(origin, git);
+    }
+    if (!git->branch && !git->pull_request && !git->detached && (own || git->commit))
+        find_branch(origin, git, own);
+    /* Moved-in history may hold commits that have left the repository's first-parent line since. */
+    git->detached &= !run->imported;
+    if (own || time)
+        text_fill(&git->default_branch, checkout->default_branch);
+}
+
+void origin_describe_machine(Origin *origin, Run *run)
+{
+    if (json_get(run->machine, "cpu") || (run->machine && run->machine->child && !json_get(run->machine, "host")))
+        return;
+    if (!origin->machine)
+        origin->machine = machine_describe();
+    const char *host = json_get_string(run->machine, "host");
+    if (host && g_strcmp0(host, json_get_string(origin->machine, "host")) != 0)
+        return;
+    const cJSON *fact;
+    cJSON_ArrayForEach (fact, origin->machine)
+        if (!json_get(run->machine, fact->string))
+            json_set(&run->machine, fact->string, json_copy(fact));
+}
+
+bool origin_apply(Origin *origin, Run *run, GError **error)
+{
+    if (!origin_prepare(origin, error))
+        return false;
+    if (run_is_sealed(run) && origin->commit && !run->git.commit) {
+        run->writing = g_str_hash(run->key); /* the same for every copy of a saved run */
+        g_clear_pointer(&run->key, g_free);
+    }
+    if (run_is_sealed(run)) {
+        g_autofree char *before = run_digest(run);
+        take_from_flags(origin, run);
+        run_redact(run);
+        run_reseal(run, before);
+        return true;
+    }
+
+    bool own = settle_commit(origin, run);
+    if (own) {
+        take_from_ci(origin->ci, &run->git);
+        origin_describe_machine(origin, run);
+        text_fill(&run->job_url, origin->ci->job_url);
+        text_fill(&run->git.default_branch, origin->ci->default_branch);
+    }
+    take_from_flags(origin, run);
+    if (origin->checkout)
+        take_from_git(origin, run, own);
+    else if (own && origin->ci->tag && !run->git.branch)
+        run->git.detached = true;
+    text_fill(&run->testbed, variable("TAILMARK_TESTBED"));
+    if (!run->imported) /* the server joins old history to the testbed of the results that follow it */
+        text_fill(&run->testbed, origin->ci->present ? "ci" : "local");
+    run_redact(run);
+    return true;
+}
+
+bool origin_apply_all(Origin *origin, GPtrArray *runs, GError **error)
+{
+    for (guint i = 0; i < runs->len; i++)
+        if (!origin_apply(origin, runs->pdata[i], error))
+            return false;
+    return true;
+}

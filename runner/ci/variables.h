@@ -1,0 +1,26 @@
+/* What a CI service's variables say about the job. */
+#pragma once
+#include "core/base/error.h"
+
+typedef enum { FORGE_NONE, FORGE_GITHUB, FORGE_GITLAB } Forge;
+
+/* Every string is owned, and NULL where the service does not say. */
+typedef struct {
+    bool present; /* this is a CI job, of a known service or not */
+    Forge forge;
+    char *commit; /* for a job with no clone; otherwise HEAD is what was built */
+    char *branch, *default_branch, *target_branch, *pull_request;
+    char *repository; /* its name, without the owner */
+    char *job_url;
+    char *job;      /* differs between any two jobs, and between two attempts at one */
+    GStrv accepted; /* the names on the "Tailmark-Accept:" lines of the pull request's description */
+    bool fork, tag;
+} Ci;
+
+/* Reads the environment. */
+Ci *ci_detect(void);
+void ci_free(Ci *ci);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ci, ci_free)
+
+/* An environment variable, or NULL when it is unset or empty. */
+const char *variable(const char *name);

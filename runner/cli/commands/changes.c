@@ -1,0 +1,181 @@
+/* tailmark changes: lists the steps that the server has found, and triages them. */
+#include "ci/publish.h"
+#include "cli/command.h"
+#include "cli/output/listing.h"
+#include "core/model/redact.h"
+#include "core/report/csv_writer.h"
+
+#define TABLE_CHANGES 100
+#define NO_LIMIT INT_MAX
+
+typedef struct {
+    Destination destination;
+    Listing listing;
+    char *branch, *benchmark, *state, *mark, *remark, *link;
+    int limit;
+} Changes;
+
+static void changes_clear(Changes *changes)
+{
+    destination_clear(&changes->destination);
+    listing_clear(&changes->listing);
+    char *texts[] = {changes->branch, changes->benchmark, changes->state,
+                     changes->mark,   changes->remark,    changes->link};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Changes, changes_clear)
+
+static void add_options(Changes *changes, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"branch", 0, 0, G_OPTION_ARG_STRING, &changes->branch, "The branch (default: the project's)", "NAME"},
+        {"benchmark", 0, 0, G_OPTION_ARG_STRING, &changes->benchmark, "List only this benchmark", "NAME"},
+        {"state", 0, 0, G_OPTION_ARG_STRING, &changes->state, "List only open, accepted, dismissed or fixed", "STATE"},
+        {"limit", 'n', 0, G_OPTION_ARG_INT, &changes->limit, "The newest N (default: 100 in a table, else all)", "N"},
+        {"mark", 0, 0, G_OPTION_ARG_STRING, &changes->mark, "Give the changes ID... this state", "STATE"},
+        {"note", 0, 0, G_OPTION_ARG_STRING, &changes->remark, "Give them this note", "TEXT"},
+        {"link", 0, 0, G_OPTION_ARG_STRING, &changes->link, "Give them this link", "URL"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+    listing_add_options(&changes->listing, options);
+    destination_add_options(&changes->destination, options);
+}
+
+/* The body of a triage, or NULL when the flags ask for none. */
+static char *triage_body(const Changes *changes)
+{
+    g_autoptr(cJSON) body = NULL;
+    const char *fields[][2] = {{"state", changes->mark}, {"note", changes->remark}, {"link", changes->link}};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        if (fields[i][1])
+            json_set_string(&body, fields[i][0], fields[i][1]);
+    redact_values(body);
+    return body ? json_print(body) : NULL;
+}
+
+static cJSON *fetch_named(Client *client, char *const *ids, const char *body, GError **error)
+{
+    for (char *const *id = ids; *id; id++)
+        if (!g_ascii_string_to_unsigned(*id, 10, 1, G_MAXINT64, NULL, NULL)) {
+            (void)fail(error, ERROR_INVALID, "'%s' is not a change's id; for a benchmark, give --benchmark", *id);
+            return NULL;
+        }
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    for (char *const *id = ids; *id; id++) {
+        g_autofree char *path = g_strconcat("changes/", *id, NULL);
+        cJSON *change = client_call(client, body ? "PATCH" : "GET", path, body, error);
+        if (!change)
+            return NULL;
+        cJSON_AddItemToArray(list, change);
+    }
+    return g_steal_pointer(&list);
+}
+
+static cJSON *fetch(const Changes *changes, Client *client, char *const *ids, GError **error)
+{
+    g_autofree char *body = triage_body(changes);
+    if (ids[0] && changes->state)
+        (void)fail(error, ERROR_INVALID, "--state filters the list; to set a change's state, give --mark");
+    else if (ids[0])
+        return fetch_named(client, ids, body, error);
+    else if (body)
+        (void)fail(error, ERROR_INVALID, "--mark, --note and --link need the id of a change");
+    else if (changes->limit < 1)
+        (void)fail(error, ERROR_INVALID, "--limit must be at least 1");
+    else {
+        g_autoptr(GString) path = g_string_new("changes");
+        query_add(path, "branch", changes->branch);
+        query_add(path, "benchmark", changes->benchmark);
+        query_add(path, "state", changes->state);
+        return client_list(client, path->str, "changes", (size_t)changes->limit + 1, error);
+    }
+    return NULL;
+}
+
+static void add_change(TextTable *table, const cJSON *change)
+{
+    const char *unit = json_get_string(change, "unit"), *remark = json_get_string(change, "note");
+    g_autofree char *label = listing_label(change);
+    g_autoptr(GString) commit = g_string_new(listing_cell(change, "commit", 10).text);
+    if (json_get_number(change, "unmeasured") > 0)
+        g_string_printf(commit, "%s..%s", listing_cell(change, "previous_commit", 10).text,
+                        listing_cell(change, "commit", 10).text);
+    text_table_add(table, listing_cell(change, "id", 15).text, listing_cell(change, "state", 15).text, commit->str,
+                   label, listing_cell(change, "testbed", 15).text, listing_cell(change, "statistic", 15).text,
+                   quantity_format(json_get_number(change, "before"), unit ? unit : "").text,
+                   quantity_format(json_get_number(change, "after"), unit ? unit : "").text,
+                   change_format(json_get_number(change, "ratio")).text, listing_cell(change, "direction", 15).text,
+                   remark ? remark : "");
+}
+
+static void print_table(const cJSON *list)
+{
+    if (!list->child) {
+        puts("No changes.");
+        return;
+    }
+    g_autoptr(TextTable) table = text_table_new("rlllllrrrll");
+    text_table_add(table, "id", "state", "commit", "benchmark", "testbed", "", "before", "after", "change", "", "note");
+    const cJSON *change;
+    cJSON_ArrayForEach (change, list)
+        add_change(table, change);
+    listing_print_table(table);
+}
+
+static void print_csv(const cJSON *list)
+{
+    static const char *const columns[] = {"id",     "benchmark", "params",          "metric", "unit",      "testbed",
+                                          "branch", "commit",    "previous_commit", "time",   "statistic", "before",
+                                          "after",  "ratio",     "direction",       "state",  "note",      "link",
+                                          NULL};
+    g_autoptr(GString) out = g_string_new(NULL);
+    listing_csv_header(out, columns);
+    csv_end_row(out);
+    const cJSON *change;
+    cJSON_ArrayForEach (change, list) {
+        listing_csv_cells(out, change, columns);
+        csv_end_row(out);
+    }
+    fputs(out->str, stdout);
+}
+
+static Status changes_main(GOptionContext *options, GStrv *argv, GError **error)
+{
+    g_auto(Changes) changes = {.limit = NO_LIMIT};
+    ListingFormat format;
+    add_options(&changes, options);
+    if (!command_parse(options, argv, error) || !listing_format(&changes.listing, &format, error))
+        return STATUS_ERROR;
+    if (changes.limit == NO_LIMIT && format == LISTING_TABLE)
+        changes.limit = TABLE_CHANGES;
+    Client *client = destination_client(&changes.destination, error);
+    cJSON *list = client ? fetch(&changes, client, *argv, error) : NULL;
+    if (!list)
+        return STATUS_ERROR;
+    if (!**argv && cJSON_GetArraySize(list) > changes.limit) { /* the one too many only shows that there are more */
+        cJSON_DeleteItemFromArray(list, changes.limit);
+        note("these are the newest %d changes; --limit shows older ones", changes.limit);
+    }
+
+    g_autoptr(cJSON) whole = NULL;
+    json_set(&whole, "changes", list);
+    if (format == LISTING_JSON)
+        listing_print_json(whole);
+    else if (format == LISTING_CSV)
+        print_csv(list);
+    else
+        print_table(list);
+    return STATUS_OK;
+}
+
+const Command command_changes = {
+    .name = "changes",
+    .arguments = "[ID...]",
+    .summary = "List the changes found in a project's history, or triage them",
+    .details = "A commit shown as A..B means that the change lies somewhere after A, up to B.\n\n"
+               "Examples:\n  tailmark changes --state open\n"
+               "  tailmark changes 12 13 --mark accepted --note 'checks every frame now'\n",
+    .main = changes_main,
+};

@@ -1,0 +1,335 @@
+/* tailmark check: the CI gate. Judges files or a workload, repeats the suspects, reports, and may post. */
+#include "ci/origin.h"
+#include "ci/publish.h"
+#include "cli/commands/check_rerun.h"
+#include "cli/options/inputs.h"
+#include "cli/output/reporting.h"
+#include "core/base/limits.h"
+#include "core/base/unit.h"
+#include "core/model/document.h"
+#include "core/model/redact.h"
+#include "core/report/compare.h"
+#include "measure/sampling/plan.h"
+#include "measure/workload.h"
+#include "process/interrupt.h"
+
+typedef struct {
+    ImportOptions inputs;
+    Workload workload;
+    Rerun rerun;
+    Origin origin;
+    Destination destination;
+    Reporting reporting;
+    GStrv accept;
+    char *output;
+    gboolean post, no_repeat;
+
+    bool measures;   /* a command or suite, not files */
+    char **operands; /* borrowed: the command, or the paths */
+    GPtrArray *runs;
+    bool same_job; /* the only repeat was taken here, on the first run's host */
+} Check;
+
+static void check_clear(Check *check)
+{
+    g_clear_pointer(&check->inputs.failures, g_hash_table_unref);
+    import_options_clear(&check->inputs);
+    workload_clear(&check->workload);
+    rerun_clear(&check->rerun);
+    origin_clear(&check->origin);
+    destination_clear(&check->destination);
+    reporting_clear(&check->reporting);
+    g_strfreev(check->accept);
+    g_free(check->output);
+    g_clear_pointer(&check->runs, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
+
+static bool names_workload(char *const *argv)
+{
+    for (; *argv; argv++)
+        if (g_str_equal(*argv, "--") || g_str_equal(*argv, "--suite") || g_str_has_prefix(*argv, "--suite="))
+            return true;
+    return false;
+}
+
+static void add_file_options(Check *check, GOptionContext *options)
+{
+    Workload *flags = &check->workload;
+    const GOptionEntry entries[] = {
+        {"rerun", 0, 0, G_OPTION_ARG_STRING, &check->rerun.command,
+         "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"},
+        {"rerun-output", 0, 0, G_OPTION_ARG_FILENAME, &check->rerun.output,
+         "Where that command writes its results (default: its standard output)", "PATH"},
+        {"timeout", 0, 0, G_OPTION_ARG_STRING, &flags->timeout, "The limit for that command (default 1h)", "TIME"},
+        {"frames", 0, 0, G_OPTION_ARG_STRING, &flags->frames, "Frames a call, in place of the files' own", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+    workload_add_budget_options(flags, options);
+    inputs_add_options(&check->inputs, options);
+}
+
+static void add_options(Check *check, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"post", 0, 0, G_OPTION_ARG_NONE, &check->post, "Store the results once they are judged", NULL},
+        {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &check->accept,
+         "Let this benchmark regress (a name or glob; repeatable)", "NAME"},
+        {"no-repeat", 0, 0, G_OPTION_ARG_NONE, &check->no_repeat, "Do not repeat suspects", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &check->output, "Save the judged runs, for 'tailmark post'", "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+    reporting_add_options(&check->reporting, options);
+    destination_add_options(&check->destination, options);
+    origin_add_options(&check->origin, options);
+    if (check->measures)
+        workload_add_options(&check->workload, options);
+    else
+        add_file_options(check, options);
+}
+
+static bool prepare(Check *check, GError **error)
+{
+    if (check->rerun.output && !check->rerun.command)
+        return fail(error, ERROR_INVALID, "--rerun-output needs --rerun");
+    if (!parse_duration("--timeout", check->workload.timeout, &check->rerun.timeout, error))
+        return false;
+    bool needs_server = check->post || destination_is_set(&check->destination);
+    return reporting_prepare(&check->reporting, error) && origin_prepare(&check->origin, error) &&
+           (!needs_server || destination_client(&check->destination, error));
+}
+
+/* The budget and frames that flags give to results which were measured elsewhere. */
+static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
+{
+    g_auto(BudgetsByMetric) budgets = {0};
+    int frames = 0;
+    if (!workload_read_budgets(flags, &budgets, error) ||
+        !parse_count("--frames", flags->frames, 1, LIMIT_COUNT, &frames, error))
+        return false;
+    for (guint i = 0; i < run->results->len; i++) {
+        Result *result = run->results->pdata[i];
+        if (frames)
+            result->frames = frames;
+        Budgets given = g_str_equal(result->unit, "ns") ? budgets.time : budgets.size;
+        if (given.count && unit_find(result->unit)) {
+            g_free(result->budgets.items);
+            result->budgets = budgets_copy(given);
+        }
+    }
+    return true;
+}
+
+static bool label_runs_from(Check *check, guint first, GError **error)
+{
+    bool kept = check->destination.client || check->output; /* a budget alone needs no ancestry */
+    for (guint i = first; i < check->runs->len; i++) {
+        Run *run = check->runs->pdata[i];
+        if (!check->measures && !apply_budget_flags(&check->workload, run, error))
+            return false;
+        if (!kept)
+            run_redact(run);
+        else if (!origin_apply(&check->origin, run, error))
+            return false;
+    }
+    return true;
+}
+
+static bool measure(Check *check, char *const *only, GError **error)
+{
+    Run *run = workload_measure(&check->workload, check->operands, only, error);
+    if (run)
+        g_ptr_array_add(check->runs, run);
+    return run != NULL;
+}
+
+static bool gather(Check *check, GError **error)
+{
+    check->inputs.failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)result_free);
+    check->runs = check->measures ? run_list_new() : inputs_read(&check->inputs, check->operands, error);
+    return check->runs && (!check->measures || measure(check, NULL, error)) && label_runs_from(check, 0, error);
+}
+
+static bool has_budget(const GPtrArray *runs)
+{
+    for (guint i = 0; i < runs->len; i++) {
+        const GPtrArray *results = ((const Run *)runs->pdata[i])->results;
+        for (guint j = 0; j < results->len; j++)
+            if (((const Result *)results->pdata[j])->budgets.count)
+                return true;
+    }
+    return false;
+}
+
+/* What other tools gave as failed, as a run that borrows its results. It is judged but never stored, since a file
+ * seldom says which series a failed benchmark would have had. */
+static Run *failures_as_run(GHashTable *failures)
+{
+    Run *run = run_new();
+    g_ptr_array_set_free_func(run->results, NULL);
+    GHashTableIter iterator;
+    void *result;
+    for (g_hash_table_iter_init(&iterator, failures); g_hash_table_iter_next(&iterator, NULL, &result);)
+        g_ptr_array_add(run->results, result);
+    run_redact(run);
+    return run;
+}
+
+static GStrv accepted_names(const Check *check)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    char **lists[] = {check->accept, check->origin.ci->accepted};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (lists[i])
+            g_strv_builder_addv(names, (const char **)lists[i]);
+    GStrv accepted = g_strv_builder_end(names);
+    for (char **name = accepted; *name; name++)
+        redact_text(name);
+    return accepted;
+}
+
+static cJSON *judge_without_history(GPtrArray *runs, char *const *accepted, GError **error)
+{
+    JsonWriter out = {0};
+    judge_budgets(&out, runs, accepted);
+    return report_from_writer(&out, error);
+}
+
+static cJSON *judge_on_server(const Check *check, const GPtrArray *runs, char *const *accepted, GError **error)
+{
+    g_autoptr(GString) path = g_string_new("check");
+    for (; *accepted; accepted++)
+        query_add(path, "accept", *accepted);
+    if (check->same_job)
+        query_add(path, "same_job", "true");
+
+    JsonWriter out = {0};
+    json_begin_array(&out, NULL);
+    for (guint i = 0; i < runs->len; i++)
+        run_encode(&out, NULL, runs->pdata[i]);
+    json_end_array(&out);
+    g_autofree char *body = json_finish(&out);
+    cJSON *report = client_call(check->destination.client, "POST", path->str, body, error);
+    if (report && !json_get_string(report, "verdict")) {
+        g_clear_pointer(&report, cJSON_Delete);
+        (void)fail(error, ERROR_INTERNAL, "the reply holds no verdict: is the server's address right?");
+    }
+    return report;
+}
+
+static cJSON *judge(const Check *check, GError **error)
+{
+    g_auto(GStrv) accepted = accepted_names(check);
+    g_autoptr(Run) failures = failures_as_run(check->inputs.failures);
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_extend(runs, check->runs, NULL, NULL);
+    if (failures->results->len)
+        g_ptr_array_add(runs, failures);
+    if (!check->destination.client) {
+        if (has_budget(runs))
+            return judge_without_history(runs, accepted, error);
+        (void)fail(error, ERROR_INVALID,
+                   "there is nothing to judge by: give --server or TAILMARK_SERVER for a history, or a --budget");
+        return NULL;
+    }
+    g_autoptr(GError) problem = NULL;
+    cJSON *report = judge_on_server(check, runs, accepted, &problem);
+    if (check->post && g_error_matches(problem, TAILMARK_ERROR, ERROR_NOT_FOUND))
+        return judge_without_history(runs, accepted, error); /* the post will create the project, or say why not */
+    if (problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return report;
+}
+
+/* Of the names that the report asks for, those that were measured here: a reply puts nothing on a command line. */
+static GStrv suspects_of(const Check *check, const cJSON *report)
+{
+    g_autoptr(GHashTable) measured = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < check->runs->len; i++) {
+        const GPtrArray *results = ((const Run *)check->runs->pdata[i])->results;
+        for (guint j = 0; j < results->len; j++)
+            g_hash_table_add(measured, ((Result *)results->pdata[j])->benchmark);
+    }
+    g_autoptr(GStrvBuilder) suspects = g_strv_builder_new();
+    const cJSON *name;
+    cJSON_ArrayForEach (name, json_get(report, "repeat"))
+        if (cJSON_IsString(name) && g_hash_table_contains(measured, name->valuestring))
+            g_strv_builder_add(suspects, name->valuestring);
+    return g_strv_builder_end(suspects);
+}
+
+/* Measures the suspects once more, and replaces the report. After a failure the first report stands. */
+static bool repeat_suspects(Check *check, cJSON **report, GError **error)
+{
+    g_auto(GStrv) suspects = suspects_of(check, *report);
+    if (!suspects[0] || check->no_repeat || !(check->measures || check->rerun.command))
+        return true;
+    note("repeating the suspects (%u)", g_strv_length(suspects));
+    guint first = check->runs->len;
+    bool repeated = check->measures ? measure(check, suspects, error)
+                                    : rerun_suspects(&check->rerun, suspects, &check->inputs, check->operands[0],
+                                                     check->runs, error);
+    check->same_job = first == 1; /* several runs may have come from several jobs */
+    cJSON *second = repeated && label_runs_from(check, first, error) ? judge(check, error) : NULL;
+    if (!second) {
+        g_prefix_error(error, "repeating the suspects: ");
+        return false;
+    }
+    cJSON_Delete(*report);
+    *report = second;
+    return true;
+}
+
+/* Prints a failure that must not keep the report from being delivered. */
+static bool went_well(bool succeeded, GError **problem)
+{
+    if (*problem)
+        note("%s", (*problem)->message);
+    g_clear_error(problem);
+    return succeeded;
+}
+
+static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
+{
+    g_auto(Check) check = {.measures = names_workload(*argv)};
+    add_options(&check, options);
+    if (!command_parse(options, argv, error) || !prepare(&check, error))
+        return STATUS_ERROR;
+    check.operands = *argv;
+    if (!gather(&check, error))
+        return STATUS_ERROR;
+
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(cJSON) report = judge(&check, error);
+    bool whole = report && went_well(repeat_suspects(&check, &report, &problem), &problem);
+    if (check.output)
+        whole &= went_well(runs_save(check.runs, check.output, &problem), &problem);
+    if (!report || !interrupt_check(error)) {
+        if (check.post)
+            publish_later(&check.destination, check.runs, error);
+        return STATUS_ERROR;
+    }
+    if (check.post)
+        whole &= went_well(publish_runs(&check.destination, check.runs, &problem), &problem);
+    if (check.destination.link)
+        json_set_string(&report, "link", check.destination.link);
+
+    check.reporting.pull_request = check.origin.pull_request;
+    Status status = reporting_deliver(&check.reporting, report, error);
+    return status == STATUS_OK && !whole ? STATUS_ERROR : status;
+}
+
+const Command command_check = {
+    .name = "check",
+    .arguments = "PATH... | --suite FILE | -- CMD [ARG...]",
+    .summary = "Judge results against their history and budgets: the CI gate",
+    .details = "Several files are repeats of one commit. Exits with 1 for a regression or a missed budget;\n"
+               "an improvement, an inconclusive result and a missing baseline fail nothing.\n"
+               "A command or suite takes the measuring options of run and suite: 'tailmark check --help --'.\n\n"
+               "Examples:\n  tailmark check --post --comment --suite benchmarks.ini\n"
+               "  tailmark check results.json --rerun './bench --only'\n"
+               "  tailmark check --fps 30 -- ./render frame.dat\n",
+    .main = check_main,
+};

@@ -1,0 +1,104 @@
+/* tailmark token: makes, lists and revokes a project's tokens. */
+#include "cli/actions.h"
+#include "cli/output/listing.h"
+#include "core/json/fields.h"
+
+#define DATE_LENGTH 10
+
+typedef struct {
+    char *scope, *expires;
+    gboolean json;
+} Flags;
+
+/* A number of days becomes a time. The server reads, or refuses, anything else. */
+static bool set_expiry(cJSON **body, const char *given, GError **error)
+{
+    char time[TIME_TEXT_SIZE];
+    int64_t days;
+    if (given && !strchr(given, '-')) {
+        if (!action_days("--expires", given, &days, error))
+            return false;
+        time_text(time, time_now() + days * 86400000);
+        given = time;
+    }
+    json_set_string(body, "expires", given);
+    return true;
+}
+
+static bool create(const Invocation *invocation, GError **error)
+{
+    const Flags *flags = invocation->flags;
+    g_autoptr(cJSON) body = NULL;
+    json_set_string(&body, "name", invocation->arguments[0]);
+    json_set_string(&body, "scope", flags->scope ? flags->scope : "read");
+    g_autoptr(cJSON) reply =
+        set_expiry(&body, flags->expires, error) ? action_call(invocation, "POST", "tokens", body, error) : NULL;
+    if (!reply)
+        return false;
+    g_autofree char *token = terminal_text(json_get_string(reply, "token"));
+    if (flags->json)
+        listing_print_json(reply);
+    else
+        puts(token);
+    note("made %s token %.0f of project %s; it is not shown again", json_get_string(body, "scope"),
+         json_get_number(reply, "id"), invocation->project);
+    return true;
+}
+
+static bool list(const Invocation *invocation, GError **error)
+{
+    g_autoptr(cJSON) tokens = client_list(invocation->client, "tokens", "tokens", SIZE_MAX, error);
+    if (!tokens)
+        return false;
+    if (((const Flags *)invocation->flags)->json) {
+        listing_print_json(tokens);
+        return true;
+    }
+    g_autoptr(TextTable) table = text_table_new("rllll");
+    text_table_add(table, "id", "scope", "made", "expires", "name");
+    for (const cJSON *token = tokens->child; token; token = token->next) {
+        g_autofree char *id = json_display(json_get(token, "id"));
+        const char *name = json_get_string(token, "name");
+        text_table_add(table, id, listing_cell(token, "scope", DATE_LENGTH).text,
+                       listing_cell(token, "created", DATE_LENGTH).text,
+                       listing_cell(token, "expires", DATE_LENGTH).text, name ? name : "");
+    }
+    listing_print_table(table);
+    return true;
+}
+
+static bool revoke_token(const Invocation *invocation, GError **error)
+{
+    g_autofree char *path = action_id_path("tokens", invocation->arguments[0], error);
+    g_autoptr(cJSON) reply = path ? action_call(invocation, "DELETE", path, NULL, error) : NULL;
+    if (reply)
+        note("revoked token %s, and ended its sessions", invocation->arguments[0]);
+    return reply;
+}
+
+static Status token_main(GOptionContext *options, GStrv *argv, GError **error)
+{
+    static const Action actions[] = {
+        {"create", "NAME", "--scope --expires --json", "Make a token, and print it once", create},
+        {"list", "", "--json", "List the project's tokens", list},
+        {"revoke", "ID", "", "Revoke a token", revoke_token},
+        {0},
+    };
+    Flags flags = {0};
+    const GOptionEntry entries[] = {
+        {"scope", 0, 0, G_OPTION_ARG_STRING, &flags.scope, "What it may do (default: read)", "read|write"},
+        {"expires", 0, 0, G_OPTION_ARG_STRING, &flags.expires, "When it ends (default: never)", "DAYS|DATE"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &flags.json, "Print JSON"},
+        G_OPTION_ENTRY_NULL,
+    };
+    return actions_main(actions, entries, &flags, options, argv, error);
+}
+
+const Command command_token = {
+    .name = "token",
+    .arguments = "ACTION [ARGUMENT]",
+    .summary = "Make, list and revoke a project's tokens",
+    .details = "Each action needs the admin token. Making a token creates the project if it is new.\n\n"
+               "Example:\n  tailmark token create ci --project demo --scope write --expires 365\n",
+    .main = token_main,
+};

@@ -1,0 +1,166 @@
+/* The outcome of `tailmark ab`, for people and for programs. */
+#include "cli/output/paired_view.h"
+#include "cli/output/results_view.h"
+#include "core/base/quantity.h"
+#include "core/report/render_text.h"
+#include <math.h>
+
+static double figure(const Result *result, Statistic statistic)
+{
+    Summary summary = result_summary(result);
+    return report_statistic(&summary, statistic).value;
+}
+
+static bool is_shown(const PairedOutcome *outcome, Statistic statistic)
+{
+    return statistic == STATISTIC_P50 || !isnan(outcome->statistics[statistic].ratio.value);
+}
+
+static char *ratio_text(double ratio)
+{
+    return isnan(ratio) ? g_strdup("?") : g_strdup_printf("%.3f", ratio);
+}
+
+static void add_row(TextTable *table, const char *label, const Result *base, const Result *head,
+                    const PairedOutcome *outcome, Statistic statistic)
+{
+    const Paired *paired = &outcome->statistics[statistic];
+    g_autofree char *ratio = ratio_text(paired->ratio.value);
+    g_autofree char *low = ratio_text(paired->ratio.low);
+    g_autofree char *high = ratio_text(paired->ratio.high);
+    g_autofree char *interval = g_strconcat(low, " to ", high, NULL);
+    text_table_add(table, label, statistic_names[statistic], quantity_format(figure(base, statistic), base->unit).text,
+                   quantity_format(figure(head, statistic), head->unit).text, ratio, interval,
+                   head->error ? "FAILED" : paired_verdict_name(paired->verdict));
+}
+
+/* The index of the case that came out worst. */
+static guint find_worst(const PairedRuns *runs, const PairedOutcome *outcomes)
+{
+    static const int ranks[] = {[PAIRED_SAME] = 0, [PAIRED_INCONCLUSIVE] = 1, [PAIRED_FASTER] = 2, [PAIRED_SLOWER] = 3};
+    guint worst = 0;
+    for (guint i = 1; i < runs->head->results->len; i++) {
+        int worse_by = ranks[outcomes[i].verdict] - ranks[outcomes[worst].verdict];
+        if (worse_by > 0 || (worse_by == 0 && outcomes[i].statistics[STATISTIC_P50].ratio.value >
+                                                  outcomes[worst].statistics[STATISTIC_P50].ratio.value))
+            worst = i;
+    }
+    return worst;
+}
+
+static PairedOutcome *judge_all(const PairedRuns *runs)
+{
+    PairedOutcome *outcomes = g_new0(PairedOutcome, runs->head->results->len);
+    for (guint i = 0; i < runs->head->results->len; i++)
+        outcomes[i] = paired_judge(runs->base->results->pdata[i], runs->head->results->pdata[i]);
+    return outcomes;
+}
+
+static void show_conclusion(FILE *to, const Result *head, const PairedOutcome *outcome)
+{
+    double ratio = outcome->statistics[outcome->deciding].ratio.value;
+    bool is_time = g_str_equal(head->unit, "ns");
+    if (outcome->verdict == PAIRED_SAME)
+        fprintf(to, "B is the same as A, to within 2%%, over %zu pairs.\n", head->n);
+    else if (outcome->verdict == PAIRED_INCONCLUSIVE)
+        fprintf(to, "Inconclusive: %zu pairs cannot tell B from A. More may (--repeats).\n", head->n);
+    else
+        fprintf(to, "B is %s than A: it takes %.1f%% %s at %s, over %zu pairs.\n",
+                is_time     ? paired_verdict_name(outcome->verdict)
+                : ratio > 1 ? "larger"
+                            : "smaller",
+                fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", statistic_names[outcome->deciding], head->n);
+}
+
+static void show_counts(FILE *to, const PairedRuns *runs, const PairedOutcome *outcomes)
+{
+    guint counts[PAIRED_INCONCLUSIVE + 1] = {0}, failed = 0;
+    for (guint i = 0; i < runs->head->results->len; i++)
+        ++*(((const Result *)runs->head->results->pdata[i])->error ? &failed : &counts[outcomes[i].verdict]);
+    fprintf(to, "B against A: %u slower, %u faster, %u same, %u inconclusive, %u failed.\n", counts[PAIRED_SLOWER],
+            counts[PAIRED_FASTER], counts[PAIRED_SAME], counts[PAIRED_INCONCLUSIVE], failed);
+}
+
+void paired_show(FILE *to, const PairedRuns *runs)
+{
+    g_autofree PairedOutcome *outcomes = judge_all(runs);
+    bool of_suites = runs->head->suite != NULL;
+    g_autoptr(TextTable) table = text_table_new("llrrrll");
+    text_table_add(table, "", "", "A", "B", "B/A", "95% interval", "verdict");
+    for (guint i = 0; i < runs->head->results->len; i++) {
+        const Result *base = runs->base->results->pdata[i], *head = runs->head->results->pdata[i];
+        g_autofree char *base_label = result_shown_label(base);
+        g_autofree char *label = result_shown_label(head);
+        if (!of_suites)
+            fprintf(to, "A: %s\nB: %s\n", base_label, label);
+        for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++)
+            if (is_shown(&outcomes[i], statistic))
+                add_row(table, of_suites && statistic == STATISTIC_P50 ? label : "", base, head, &outcomes[i],
+                        statistic);
+    }
+    g_autofree char *text = text_table_render(table);
+    fputs(text, to);
+    if (of_suites)
+        show_counts(to, runs, outcomes);
+    else
+        show_conclusion(to, runs->head->results->pdata[0], &outcomes[0]);
+    results_show_budgets(to, runs->head);
+    if (!results_show_override(to, runs->head))
+        results_show_override(to, runs->base);
+    fflush(to);
+}
+
+static void write_verdict(JsonWriter *out, PairedVerdict verdict, Estimate ratio)
+{
+    json_string(out, "verdict", paired_verdict_name(verdict));
+    ratio_members(out, ratio);
+}
+
+static void write_case(JsonWriter *out, const Result *base, const Result *head, const PairedOutcome *outcome)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "benchmark", head->benchmark);
+    json_tree(out, "params", head->params);
+    json_string(out, "metric", head->metric);
+    json_string(out, "unit", head->unit);
+    json_int(out, "pairs", (int64_t)head->n);
+    json_string(out, "error", head->error);
+    json_bool(out, "overridden", base->conditions.overridden || head->conditions.overridden);
+    write_verdict(out, outcome->verdict, outcome->statistics[STATISTIC_P50].ratio);
+    json_string(out, "statistic", statistic_names[outcome->deciding]);
+    json_begin_array(out, "statistics");
+    for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++) {
+        if (!is_shown(outcome, statistic))
+            continue;
+        json_begin_object(out, NULL);
+        json_string(out, "name", statistic_names[statistic]);
+        json_number(out, "a", figure(base, statistic));
+        json_number(out, "b", figure(head, statistic));
+        write_verdict(out, outcome->statistics[statistic].verdict, outcome->statistics[statistic].ratio);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    if (!head->error && head->budgets.count) {
+        BudgetCheck check = budgets_judge(head->budgets, &head, 1);
+        budget_check_encode(out, "budget", &check);
+    }
+    json_end_object(out);
+}
+
+void paired_show_json(FILE *to, const PairedRuns *runs)
+{
+    g_autofree PairedOutcome *outcomes = judge_all(runs);
+    const PairedOutcome *worst = &outcomes[find_worst(runs, outcomes)];
+    g_auto(JsonWriter) out = {0};
+    json_begin_object(&out, NULL);
+    write_verdict(&out, worst->verdict, worst->statistics[STATISTIC_P50].ratio);
+    json_string(&out, "statistic", statistic_names[worst->deciding]);
+    json_begin_array(&out, "results");
+    for (guint i = 0; i < runs->head->results->len; i++)
+        write_case(&out, runs->base->results->pdata[i], runs->head->results->pdata[i], &outcomes[i]);
+    json_end_array(&out);
+    json_end_object(&out);
+    g_autofree char *text = json_finish(&out);
+    fprintf(to, "%s\n", text);
+    fflush(to);
+}

@@ -1,0 +1,17 @@
+/* Fetches commits from a clone's origin into a scratch repository, so that the clone itself stays as it is. */
+#pragma once
+#include "git/command.h"
+
+typedef struct Fetcher Fetcher;
+
+/* Uses the clone's own address and credentials. All of a fetcher's work together ends within `seconds`. */
+Fetcher *fetcher_new(const char *directory, bool sha256, double seconds, GError **error);
+void fetcher_free(Fetcher *fetcher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetcher, fetcher_free)
+
+/* Fetches `depth` commits from a hash or ref, and gives their first-parent line as `git rev-list --timestamp --parents`
+ * prints it. The caller frees it. */
+char *fetcher_history(Fetcher *fetcher, const char *revision, int depth, GError **error);
+
+/* The branch that origin's HEAD names, or NULL. The caller frees it. */
+char *fetcher_default_branch(Fetcher *fetcher);

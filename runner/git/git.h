@@ -1,0 +1,49 @@
+/* What git knows about a checkout and its commits. Nothing here changes the clone. */
+#pragma once
+#include "core/base/error.h"
+#include <stdint.h>
+
+#define GIT_ANCESTORS 200 /* how many a run carries */
+
+typedef struct CommitGraph CommitGraph;
+
+typedef struct {
+    char *directory;
+    char *head;           /* NULL before the first commit */
+    char *branch;         /* NULL when detached */
+    char *default_branch; /* NULL when nothing tells */
+    bool dirty;           /* a tracked file differs from HEAD */
+    bool shallow;
+    CommitGraph *graph;
+} Checkout;
+
+/* Reads the checkout around `directory` (NULL for the current one). Outside a repository it gives NULL and no error. */
+Checkout *checkout_open(const char *directory, GError **error);
+void checkout_free(Checkout *checkout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkout, checkout_free)
+
+/* The name of the repository's folder, or NULL outside one. The caller frees it. */
+char *repository_name(const char *directory);
+
+/* The full hash of the commit that a revision names, or NULL. The caller frees it. */
+char *checkout_resolve(const Checkout *checkout, const char *revision);
+
+/* All the parents of a commit that the clone has, even where it is shallow. Never NULL; the caller frees it. */
+GStrv checkout_parents(const Checkout *checkout, const char *commit);
+
+/* The rest take full hashes, and stay cheap when asked about thousands of commits. */
+
+/* A commit's time in milliseconds since 1970, or 0 when the commit is not known. */
+int64_t checkout_commit_time(Checkout *checkout, const char *commit);
+
+/* Up to GIT_ANCESTORS first parents, nearest first. Never NULL; the caller frees it. */
+GStrv checkout_ancestors(Checkout *checkout, const char *commit);
+
+/* Whether a commit is in the first-parent history of a branch, local or at origin. */
+bool checkout_branch_holds(Checkout *checkout, const char *branch, const char *commit);
+
+/* For a shallow clone: learns the ancestors of `commit`, and with `seek_default` the default branch and its history,
+ * by fetching them from origin into a scratch repository. `branch`, which may be NULL, is fetched where the remote
+ * refuses a bare hash. */
+bool checkout_deepen(Checkout *checkout, const char *commit, const char *branch, bool seek_default, double seconds,
+                     GError **error);

@@ -1,0 +1,153 @@
+/* Checks out one commit, builds it, and measures it once. */
+#include "history/recipe.h"
+#include "history/redirect.h"
+#include "process/folder.h"
+#include "process/interrupt.h"
+#include "process/progress.h"
+#include "process/script.h"
+#include <unistd.h>
+
+#define PRINTED_RESULTS "harness" /* the file's name is what bare numbers are called */
+
+void build_free(Build *build)
+{
+    scratch_discard(build->tree);
+    g_free(build->name);
+    g_free(build->failure);
+    g_free(build->directory);
+    g_free(build->suite);
+    g_free(build->python);
+    g_strfreev(build->command);
+    g_strfreev(build->variables);
+    g_free(build);
+}
+
+static void redirect_environment(Build *build)
+{
+    const Recipe *recipe = build->recipe;
+    g_strfreev(build->variables);
+    build->variables = redirect_variables(recipe->scratch, build->tree, build->directory, recipe->python_projects);
+}
+
+static bool run_script(const Build *build, const char *doing, Script script, GError **error)
+{
+    g_autofree char *label = g_strdup_printf("%s %s, seconds:", doing, build->name);
+    g_autofree char *text = redirect_script(build->recipe->scratch, build->tree, script.text);
+    script.text = text;
+    script.directory = build->directory;
+    script.variables = build->variables;
+    script.show_output = build->recipe->workload.show_output;
+    script.label = label;
+    script.show_progress = progress_show;
+    bool succeeded = script_run(&script, error);
+    progress_clear();
+    return succeeded;
+}
+
+/* Finds the suite in the checkout. A commit from before a suite that needs no build is given the user's own. */
+static bool place_suite(Build *build, GError **error)
+{
+    const Scratch *scratch = build->recipe->scratch;
+    const char *suite = build->recipe->workload.suite;
+    g_autofree char *here = g_build_filename(scratch->top, scratch->prefix, NULL);
+    g_autofree char *whole = g_canonicalize_filename(suite, here);
+    const char *below = path_below(scratch->top, whole);
+    build->suite = below ? g_build_filename(build->tree, below, NULL) : redirect_path(scratch, build->tree, whole);
+    if (below && !g_file_test(build->suite, G_FILE_TEST_EXISTS) &&
+        (g_str_has_suffix(suite, ".py") || g_str_has_suffix(suite, ".ini")))
+        return scratch_carry(scratch, build->tree, below, error);
+    if (g_str_has_suffix(suite, ".ini") && !path_below(build->tree, build->suite))
+        return fail(error, ERROR_INVALID, "%s: its commands run in its own folder, so it must be in the checkout",
+                    suite);
+    return true;
+}
+
+/* What the build has made decides which paths lead into the checkout. */
+static bool place_workload(Build *build, GError **error)
+{
+    const Recipe *recipe = build->recipe;
+    redirect_environment(build);
+    build->command = g_strdupv(recipe->command);
+    for (char **word = build->command; word && *word; word++) {
+        g_autofree char *original = *word;
+        *word = redirect_path(recipe->scratch, build->tree, original);
+    }
+    const char *python = recipe->workload.python;
+    g_autofree char *own = python && strchr(python, '/') ? g_canonicalize_filename(python, build->directory) : NULL;
+    bool has_own = own && g_file_test(own, G_FILE_TEST_EXISTS);
+    build->python = redirect_path(recipe->scratch, build->tree, has_own ? own : python);
+    return !recipe->workload.suite || place_suite(build, error);
+}
+
+Build *build_new(const Recipe *recipe, const char *commit, GError **error)
+{
+    g_autoptr(Build) build = g_new0(Build, 1);
+    build->recipe = recipe;
+    build->name = commit ? g_strndup(commit, 12) : g_strdup("the working tree");
+    if (!interrupt_check(error) || !(build->tree = scratch_check_out(recipe->scratch, commit, error)))
+        return NULL;
+    for (char **path = recipe->carried; path && *path; path++)
+        if (!scratch_carry(recipe->scratch, build->tree, *path, error))
+            return NULL;
+    build->directory = g_canonicalize_filename(recipe->scratch->prefix, build->tree);
+    g_mkdir_with_parents(build->directory, 0777);
+    redirect_environment(build);
+
+    g_autoptr(GError) problem = NULL;
+    if (recipe->build &&
+        !run_script(build, "building", (Script){.text = recipe->build, .timeout = recipe->build_ns}, &problem))
+        build->failure = g_strconcat("the build ", problem->message, NULL);
+    return interrupt_check(error) && place_workload(build, error) ? g_steal_pointer(&build) : NULL;
+}
+
+Workload build_workload(const Build *build)
+{
+    const Run *listed = build->recipe->listed;
+    Workload workload = build->recipe->workload;
+    workload.directory = build->directory;
+    workload.variables = build->variables;
+    workload.suite = build->suite;
+    workload.python = build->python;
+    if (listed) /* named as it was typed, not by paths that differ for each build */
+        workload.name = ((const Result *)listed->results->pdata[0])->benchmark;
+    return workload;
+}
+
+static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, GError **error)
+{
+    const Recipe *recipe = build->recipe;
+    const char *named = recipe->harness_output;
+    g_autofree char *path = named ? g_canonicalize_filename(named, build->directory)
+                                  : g_build_filename(recipe->scratch->root, PRINTED_RESULTS, NULL);
+    if (named && !path_below(build->tree, path))
+        return fail(error, ERROR_INVALID, "--harness-output: %s is outside the checkout", named);
+    /* An earlier measurement must not be read again. A folder stays, since it may hold what the harness needs. */
+    unlink(path);
+    ImportOptions inputs = import_only_newer(path, &recipe->inputs);
+    Script script = {.text = recipe->harness, .output = named ? NULL : path, .timeout = recipe->harness_ns};
+    if (!run_script(build, "measuring", script, error)) {
+        if (interrupt_check(NULL))
+            g_prefix_error(error, "the harness ");
+        return false;
+    }
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return fail(error, ERROR_INVALID, "the harness did not write %s", named);
+    if (import_path(path, &inputs, runs, notes, error))
+        return true;
+    if (!named)
+        g_prefix_error(error, "cannot read what the harness printed (if it writes a file, use --harness-output): ");
+    return false;
+}
+
+GPtrArray *build_measure(const Build *build, GPtrArray *notes, GError **error)
+{
+    g_autoptr(GPtrArray) runs = run_list_new();
+    if (build->recipe->harness)
+        return run_harness(build, runs, notes, error) ? g_steal_pointer(&runs) : NULL;
+    Workload workload = build_workload(build);
+    Run *run = workload_measure(&workload, build->command, NULL, error);
+    if (!run)
+        return NULL;
+    g_ptr_array_add(runs, run);
+    return g_steal_pointer(&runs);
+}

@@ -1,0 +1,97 @@
+/* Verdicts on paired runs. */
+#include "history/paired_report.h"
+#include "core/stats/paired_blocks.h"
+#include "measure/sampling/timing.h"
+#include <math.h>
+
+/* Each statistic is another chance of a false alarm, so a tail counts only when its whole interval is beyond this. */
+#define PLAINLY_SLOWER_TAIL 1.10
+
+static void decide(PairedOutcome *outcome, Better better)
+{
+    for (Statistic i = STATISTIC_P95; i < STATISTIC_COUNT; i++) {
+        Paired *paired = &outcome->statistics[i];
+        if (paired->verdict != PAIRED_SLOWER)
+            continue;
+        if (better == BETTER_HIGHER || !(paired->ratio.low > PLAINLY_SLOWER_TAIL))
+            paired->verdict = PAIRED_INCONCLUSIVE;
+        else if (outcome->statistics[outcome->deciding].verdict != PAIRED_SLOWER)
+            outcome->deciding = i;
+    }
+    outcome->verdict = outcome->statistics[outcome->deciding].verdict;
+}
+
+PairedOutcome paired_judge(const Result *base, const Result *head)
+{
+    static const double quantiles[STATISTIC_COUNT] = {0.5, 0.95, 0.99};
+    size_t n = base->error || head->error ? 0 : head->n;
+    size_t processes = (size_t)fmax(json_get_number(json_get(head->metadata, "observed"), "processes"), 1);
+    PairedOutcome outcome = {.pairs = n};
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
+        outcome.statistics[i] =
+            paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_PAIRED_CHANGE);
+    decide(&outcome, BETTER_LOWER);
+    return outcome;
+}
+
+static Paired compare_figures(PairedFigures figures, size_t pairs, Better better)
+{
+    if (figures.base && pairs > 1 && memcmp(figures.base, figures.head, pairs * sizeof(double)) == 0)
+        return (Paired){PAIRED_SAME, {1, 1, 1}}; /* a count, which may be zero */
+    Paired paired = paired_compare(figures.base, figures.head, figures.base ? pairs : 0, 0.5, SMALLEST_PAIRED_CHANGE);
+    if (better == BETTER_HIGHER && (paired.verdict == PAIRED_SLOWER || paired.verdict == PAIRED_FASTER))
+        paired.verdict = paired.verdict == PAIRED_SLOWER ? PAIRED_FASTER : PAIRED_SLOWER;
+    return paired;
+}
+
+PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, Better better)
+{
+    PairedOutcome outcome = {.pairs = pairs};
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
+        outcome.statistics[i] = compare_figures(figures[i], pairs, better);
+    decide(&outcome, better);
+    return outcome;
+}
+
+static void fill_row(ReportRow *row, const Result *base, const Result *head, const PairedOutcome *outcome)
+{
+    static const Verdict verdicts[] = {[PAIRED_SAME] = VERDICT_PASS,
+                                       [PAIRED_SLOWER] = VERDICT_REGRESSED,
+                                       [PAIRED_FASTER] = VERDICT_IMPROVED,
+                                       [PAIRED_INCONCLUSIVE] = VERDICT_INCONCLUSIVE};
+    Summary before = result_summary(base);
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++) {
+        Comparison *comparison = &row->statistics[i];
+        comparison->shown = i == STATISTIC_P50 || !isnan(outcome->statistics[i].ratio.value);
+        comparison->base = report_statistic(&before, i).value;
+        comparison->ratio = outcome->statistics[i].ratio;
+        comparison->verdict = verdicts[outcome->statistics[i].verdict];
+    }
+    row->deciding = outcome->deciding;
+    row->verdict = verdicts[outcome->verdict];
+    if (outcome->verdict == PAIRED_INCONCLUSIVE)
+        row_set_reason(row, "%zu pairs cannot tell; %s", outcome->pairs,
+                       head->conditions.preliminary ? "the case fixes its own rounds" : "more may (--repeats)");
+    row_judge_budgets(row, (Budgets){0});
+}
+
+ReportRow *paired_add_row(Report *report, const Run *run, const Result *base, const Result *head,
+                          const PairedOutcome *outcome)
+{
+    ReportRow *row = report_add_result(report, run, head);
+    if (!head->error)
+        fill_row(row, base, head, outcome);
+    return row;
+}
+
+Report *paired_report(const PairedRuns *runs)
+{
+    Report *report = report_new("compare");
+    report->baseline_reason = g_strdup("measured in pairs, on this machine");
+    for (guint i = 0; i < runs->head->results->len; i++) {
+        const Result *base = runs->base->results->pdata[i], *head = runs->head->results->pdata[i];
+        PairedOutcome outcome = paired_judge(base, head);
+        paired_add_row(report, runs->head, base, head, &outcome);
+    }
+    return report;
+}

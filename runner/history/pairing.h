@@ -1,0 +1,23 @@
+/* Two builds measured against each other: call by call, or for a harness invocation by invocation. */
+#pragma once
+#include "history/paired_report.h"
+#include "history/recipe.h"
+
+/* One benchmark on both sides. Where either side failed, `head` has the error. */
+typedef struct {
+    Result *base, *head;
+    PairedOutcome outcome; /* "slower" means worse, whichever way that is */
+} Pairing;
+
+typedef struct {
+    int usual_pairs; /* of calls, unless --repeats is given */
+    int effort;      /* how many times that number to take */
+    GStrv labels;    /* borrowed: the only cases of a suite to measure; NULL for the recipe's selection */
+    bool quiet;      /* the notes have been shown before */
+} PairingPlan;
+
+/* Gives at least one Pairing, in an array that frees them. */
+GPtrArray *builds_compare(const Build *base, const Build *head, const PairingPlan *plan, GError **error);
+
+/* The pairing of the same benchmark as `like`, or NULL. */
+Pairing *pairing_find(const GPtrArray *pairings, const Result *like);

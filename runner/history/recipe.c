@@ -1,0 +1,163 @@
+/* The flags of a recipe, and their checks. */
+#include "history/recipe.h"
+#include "cli/command.h"
+#include "core/base/text.h"
+#include "core/report/render_text.h"
+#include "git/command.h"
+#include "git/git.h"
+#include "history/redirect.h"
+#include "measure/sampling/plan.h"
+#include "process/folder.h"
+#include "process/script.h"
+
+#define SUBJECT_FORMAT "--format=%h %<(72,trunc)%s"
+
+void recipe_clear(Recipe *recipe)
+{
+    workload_clear(&recipe->workload);
+    import_options_clear(&recipe->inputs);
+    g_strfreev(recipe->command);
+    g_strfreev(recipe->carried);
+    g_strfreev(recipe->python_projects);
+    g_free(recipe->build);
+    g_free(recipe->build_timeout);
+    g_free(recipe->harness);
+    g_free(recipe->harness_output);
+    g_clear_pointer(&recipe->listed, run_free);
+    g_clear_pointer(&recipe->scratch, scratch_free);
+    *recipe = (Recipe){0};
+}
+
+void recipe_add_options(Recipe *recipe, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"build", 0, 0, G_OPTION_ARG_FILENAME, &recipe->build, "Run by the shell in each temporary checkout", "SCRIPT"},
+        {"build-timeout", 0, 0, G_OPTION_ARG_STRING, &recipe->build_timeout, "The limit for one build (default 1h)",
+         "TIME"},
+        {"carry", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &recipe->carried,
+         "Put your own copy of this file or folder in each checkout; repeatable", "PATH"},
+        {"harness", 0, 0, G_OPTION_ARG_FILENAME, &recipe->harness,
+         "Measure with this script, which prints results in a known format", "SCRIPT"},
+        {"harness-output", 0, 0, G_OPTION_ARG_FILENAME, &recipe->harness_output,
+         "The file or folder that the harness writes, if it does not print", "PATH"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.format, "The harness's format, if there is a doubt",
+         "FORMAT"},
+        {"unit", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.unit, "The unit of a harness's bare numbers", "UNIT"},
+        {"better", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.better, "Which way is good for a harness's other figures",
+         "lower|higher"},
+        {0},
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+    workload_add_options(&recipe->workload, options);
+}
+
+bool recipe_parse(Recipe *recipe, GOptionContext *options, GStrv *argv, GError **error)
+{
+    char **split = *argv;
+    while (*split && !g_str_equal(*split, "--"))
+        split++;
+    if (*split && split[1])
+        recipe->command = g_strdupv(split + 1);
+    for (; *split; split++)
+        g_clear_pointer(split, g_free);
+    return command_parse(options, argv, error);
+}
+
+static bool has_harness_flags(const Recipe *recipe)
+{
+    return recipe->harness_output || recipe->inputs.format || recipe->inputs.unit || recipe->inputs.better;
+}
+
+bool recipe_needs_checkouts(const Recipe *recipe)
+{
+    return recipe->build || recipe->build_timeout || recipe->carried || recipe->harness || recipe->workload.suite ||
+           has_harness_flags(recipe);
+}
+
+/* A harness samples in its own way, so a flag that would be ignored is refused. */
+static bool check_harness(Recipe *recipe, GError **error)
+{
+    const Workload *given = &recipe->workload;
+    if (workload_has_sampling_flags(given))
+        return fail(error, ERROR_INVALID,
+                    "a harness decides what it measures and how: of the measuring flags, only --name, --repeats, "
+                    "--timeout and --show-output apply");
+    if (recipe->harness_output && (g_path_is_absolute(recipe->harness_output) || !*recipe->harness_output))
+        return fail(error, ERROR_INVALID, "--harness-output: give a relative path, so that each checkout has its own");
+    recipe->inputs.name = g_strdup(given->name);
+    return parse_duration("--timeout", given->timeout, &recipe->harness_ns, error);
+}
+
+static bool check_flags(Recipe *recipe, GError **error)
+{
+    recipe->build_ns = recipe->harness_ns = SCRIPT_DEFAULT_TIMEOUT_NS;
+    if (!!recipe->command + !!recipe->workload.suite + !!recipe->harness != 1)
+        return fail(error, ERROR_INVALID,
+                    "say what to measure with one of: -- COMMAND, --suite FILE, --harness SCRIPT");
+    if (!parse_duration("--build-timeout", recipe->build_timeout, &recipe->build_ns, error))
+        return false;
+    if (recipe->harness)
+        return check_harness(recipe, error);
+    if (has_harness_flags(recipe))
+        return fail(error, ERROR_INVALID, "--harness-output, --format, --unit and --better are for --harness");
+    if (!recipe->command)
+        return workload_check(&recipe->workload, error);
+    recipe->listed = workload_list(&recipe->workload, recipe->command, error);
+    return recipe->listed != NULL;
+}
+
+/* Makes each carried path relative to the checkout's top. */
+static bool settle_carried(Recipe *recipe, GError **error)
+{
+    const Scratch *scratch = recipe->scratch;
+    g_autofree char *here = g_build_filename(scratch->top, scratch->prefix, NULL);
+    for (char **path = recipe->carried; path && *path; path++) {
+        g_autofree char *whole = g_canonicalize_filename(*path, here);
+        const char *below = path_below(scratch->top, whole);
+        if (!below || !*below || path_below(".git", below) || !g_file_test(whole, G_FILE_TEST_EXISTS))
+            return fail(error, ERROR_INVALID, "--carry: '%s' is no file or folder inside this checkout", *path);
+        text_set(path, below);
+    }
+    return true;
+}
+
+/* A script that names the checkout by its whole path would build, and write, there. */
+static bool check_script(const Recipe *recipe, const char *flag, const char *script, GError **error)
+{
+    g_autofree char *top = g_regex_escape_string(recipe->scratch->top, -1);
+    g_autofree char *pattern = g_strdup_printf("(\\bcd|\\s-[CSB])\\s*[\"']?%s([/\"'\\s;&]|$)", top);
+    if (script && g_regex_match_simple(pattern, script, G_REGEX_RAW, 0))
+        return fail(error, ERROR_INVALID,
+                    "%s runs in a temporary checkout, but this one goes to %s: use relative paths", flag,
+                    recipe->scratch->top);
+    return true;
+}
+
+bool recipe_prepare(Recipe *recipe, GError **error)
+{
+    if (!check_flags(recipe, error) || !(recipe->scratch = scratch_open(error)) || !settle_carried(recipe, error) ||
+        !check_script(recipe, "--build", recipe->build, error) ||
+        !check_script(recipe, "--harness", recipe->harness, error))
+        return false;
+    const char *program = recipe->command ? recipe->command[0] : NULL;
+    recipe->python_projects = redirect_find_python_projects(recipe->scratch, recipe->workload.python, program);
+    return true;
+}
+
+char *commit_resolve(const char *revision, GError **error)
+{
+    char *commit = checkout_resolve(&(Checkout){0}, revision);
+    if (commit)
+        return commit;
+    g_autofree char *shallow = git_output(NULL, NULL, "rev-parse", "--is-shallow-repository");
+    (void)fail(error, ERROR_NOT_FOUND, "'%s' is no commit in this clone%s", revision,
+               g_strcmp0(shallow, "true") == 0 ? ", which is shallow: fetch it first (git fetch --unshallow)" : "");
+    return NULL;
+}
+
+char *commit_title(const char *commit)
+{
+    g_autofree char *title =
+        git_output(NULL, NULL, "log", "-1", "--no-show-signature", "--abbrev=12", SUBJECT_FORMAT, commit, "--");
+    return terminal_text(title ? g_strchomp(title) : commit);
+}

@@ -1,0 +1,69 @@
+/* How any commit is built and what is then measured, as `ab --base`, `backfill` and `bisect` are all told it.
+ *
+ *     g_auto(Recipe) recipe = {0};
+ *     recipe_add_options(&recipe, options);
+ *     ... recipe_parse, recipe_prepare ...
+ *     g_autoptr(Build) build = build_new(&recipe, commit, error);
+ */
+#pragma once
+#include "git/scratch.h"
+#include "import/import.h"
+#include "measure/workload.h"
+
+typedef struct {
+    /* The command line; all owned. One of `command`, `workload.suite` and `harness` says what is measured. */
+    Workload workload;
+    GStrv command;
+    char *build, *build_timeout;
+    GStrv carried;
+    char *harness, *harness_output;
+    ImportOptions inputs;
+
+    /* Filled by recipe_prepare. */
+    Scratch *scratch;
+    Run *listed;                 /* for a command: its one result, with no outcome */
+    GStrv python_projects;       /* see redirect.h */
+    double build_ns, harness_ns; /* time limits */
+} Recipe;
+
+void recipe_clear(Recipe *recipe);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recipe, recipe_clear)
+
+void recipe_add_options(Recipe *recipe, GOptionContext *options);
+
+/* As command_parse, but what follows "--" becomes the recipe's command. */
+bool recipe_parse(Recipe *recipe, GOptionContext *options, GStrv *argv, GError **error);
+
+/* Whether a flag was given that only makes sense with a checkout to build in. */
+bool recipe_needs_checkouts(const Recipe *recipe);
+
+/* Checks the flags and opens the repository. From here on, Ctrl-C is an error that callers pass up. */
+bool recipe_prepare(Recipe *recipe, GError **error);
+
+/* The full hash of a revision in the user's repository. The caller frees it. */
+char *commit_resolve(const char *revision, GError **error);
+
+/* "1a2b3c4d5e6f Its subject", safe for a terminal. The caller frees it. */
+char *commit_title(const char *commit);
+
+/* One commit, checked out and built. It must be freed before its recipe. */
+typedef struct {
+    const Recipe *recipe;
+    char *name;    /* a short hash, or "the working tree" */
+    char *failure; /* why it does not build; the fields below are then of no use */
+    char *tree;
+    char *directory; /* in `tree`, where the current folder is in the user's checkout */
+    GStrv command, variables;
+    char *suite, *python;
+} Build;
+
+/* `commit` is a full hash, or NULL for the working tree. A build that fails is no error: see `failure`. */
+Build *build_new(const Recipe *recipe, const char *commit, GError **error);
+void build_free(Build *build);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
+
+/* The recipe's workload as it runs in this build. It borrows everything, and must not be cleared. */
+Workload build_workload(const Build *build);
+
+/* Measures once, and gives at least one Run. Notes on what a harness's output left out are added to `notes`. */
+GPtrArray *build_measure(const Build *build, GPtrArray *notes, GError **error);

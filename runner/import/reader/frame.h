@@ -1,0 +1,48 @@
+/* What the parts behind reader.h share. Readers have no need of it. */
+#pragma once
+#include "core/base/unit.h"
+#include "import/reader/reader.h"
+
+/* import.c. Finishes the open run, unless it is one that `format` goes on adding to, and opens one for `format`. */
+void import_open_run(Import *import, const Format *format);
+
+/* source.c. Each gives NUL-terminated bytes for the caller to free, or fails the import and gives NULL. */
+char *source_read(Import *import, const char *path, size_t *length);
+/* The same for as long as a file is not written again, and new each time for a pipe or for NULL. See Run.writing. */
+uint64_t source_writing(const char *path);
+/* Unpacks gzip and UTF-16, and drops a byte order mark. Takes over `bytes`. */
+char *source_decode(Import *import, char *bytes, size_t *length);
+
+/* formats.c */
+const Format *format_named(const char *name);
+/* Recognises and reads a file's text. False, with no failure, when it is in no known format. */
+bool formats_read(Import *import, const char *text, size_t length);
+
+/* scale.c: what a unit, as a file writes it, means. */
+typedef struct {
+    char *unit;        /* as stored */
+    const Unit *known; /* converts to it; NULL for a custom unit */
+    char *main_metric; /* what a benchmark's main figure in this unit is called */
+    const Unit *per;   /* for calls per time, that time's unit; else NULL */
+} Scale;
+
+const Scale *scale_find(Import *import, const char *unit);
+void scale_free(Scale *scale);
+/* The direction that a figure's names suggest. */
+Better scale_guess_better(const char *benchmark, const char *metric, const char *unit);
+
+/* entry.c */
+void entry_free(Entry *entry);
+/* Turns the entries into the results of import->run, and forgets them. */
+void entries_finish(Import *import);
+
+/* fit.c */
+/* Makes text from a file a valid name of at most `limit` bytes, which still differs from other names. Takes over
+ * `text`. NULL for NULL and for blank text. */
+char *fit_name(char *text, size_t limit);
+/* Drops an object that is larger than metadata may be, with a note that calls it `what`. */
+void fit_metadata(Import *import, cJSON **metadata, const char *what);
+/* Makes parameters valid, bounded and the same from one run to the next. */
+void fit_params(cJSON **params);
+/* Appends a run to import->runs, as several if one request cannot hold it. Takes over `run`. */
+void fit_run(Import *import, Run *run);

@@ -1,0 +1,354 @@
+/* A table as programs and spreadsheets save it. libcsv splits the cells; this finds the dialect and the header. */
+#include "import/reader/sheet.h"
+#include "import/reader/lines.h"
+#include <csv.h>
+#include <math.h>
+
+#define HEADER_WITHIN_LINES 100
+#define HEADER_WITHIN_BYTES (256 << 10)
+#define MOST_COLUMNS 1024
+#define LONGEST_NUMBER 400
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NARROW_SPACE "\xe2\x80\xaf"
+
+char *sheet_trim(char *text)
+{
+    for (;;) {
+        if (*text == ' ' || *text == '\t')
+            text++;
+        else if (text[0] == NO_BREAK_SPACE[0] && text[1] == NO_BREAK_SPACE[1])
+            text += 2;
+        else
+            break;
+    }
+    for (size_t end = strlen(text); end; text[end] = '\0') {
+        if (text[end - 1] == ' ' || text[end - 1] == '\t')
+            end--;
+        else if (end > 1 && text[end - 2] == NO_BREAK_SPACE[0] && text[end - 1] == NO_BREAK_SPACE[1])
+            end -= 2;
+        else
+            break;
+    }
+    return text;
+}
+
+/* Goes through the rows that are not empty. */
+typedef struct {
+    struct csv_parser parser;
+    const char *rest, *end;
+    size_t lines_read, line; /* the latter is where the row began */
+    GString *bytes;          /* the row's cells, each ended by NUL */
+    char *cells[MOST_COLUMNS + 1];
+    int count;  /* cells in the row */
+    int filled; /* up to its last cell that is not empty */
+    bool is_complete, is_unended, has_open_quote;
+} Rows;
+
+static void on_cell(void *bytes, size_t length, void *data)
+{
+    Rows *rows = data;
+    g_string_append_c(g_string_append_len(rows->bytes, length ? bytes : "", (gssize)length), '\0');
+}
+
+static void on_row_end(int terminator, void *data)
+{
+    ((Rows *)data)->is_complete = true;
+}
+
+/* Spaces are trimmed later, where a tab that delimits cannot be mistaken for one. */
+static int is_plain_space(unsigned char c)
+{
+    return c == ' ';
+}
+
+static void rows_begin(Rows *rows, const char *text, size_t length, char delimiter)
+{
+    *rows = (Rows){.rest = text, .end = text + length, .bytes = g_string_new(NULL)};
+    csv_init(&rows->parser, 0);
+    csv_set_delim(&rows->parser, delimiter);
+    csv_set_space_func(&rows->parser, is_plain_space);
+    csv_set_blk_size(&rows->parser, 1 << 20);
+}
+
+static void rows_clear(Rows *rows)
+{
+    csv_free(&rows->parser);
+    g_string_free(rows->bytes, true);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rows, rows_clear)
+
+/* Feeds libcsv a line at a time, so that a row's line number is known. */
+static void parse_row(Rows *rows)
+{
+    g_string_truncate(rows->bytes, 0);
+    rows->is_complete = false;
+    rows->line = rows->lines_read + 1;
+    while (!rows->is_complete && rows->rest < rows->end) {
+        const char *start = rows->rest, *stop = start + strcspn(start, "\r\n");
+        bool is_blank = stop == start && rows->line == rows->lines_read + 1;
+        rows->is_unended = stop >= rows->end;
+        rows->rest = rows->is_unended ? rows->end : stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+        csv_parse(&rows->parser, start, MIN(stop, rows->end) - start, on_cell, on_row_end, rows);
+        csv_parse(&rows->parser, "\n", 1, on_cell, on_row_end, rows);
+        rows->lines_read++;
+        rows->line += is_blank;
+    }
+    if (!rows->is_complete) {
+        csv_fini(&rows->parser, on_cell, on_row_end, rows);
+        rows->has_open_quote = rows->is_complete;
+    }
+}
+
+static bool rows_next(Rows *rows)
+{
+    do {
+        if (rows->rest >= rows->end)
+            return false;
+        parse_row(rows);
+        rows->count = rows->filled = 0;
+        char *end = rows->bytes->str + rows->bytes->len;
+        for (char *cell = rows->bytes->str, *next; cell < end && rows->count < MOST_COLUMNS; cell = next) {
+            next = cell + strlen(cell) + 1;
+            cell = rows->cells[rows->count++] = sheet_trim(cell);
+            rows->filled = *cell ? rows->count : rows->filled;
+        }
+        rows->cells[rows->count] = NULL;
+    } while (!rows->filled && !rows->has_open_quote);
+    return true;
+}
+
+int sheet_column(char *const *header, const char *title)
+{
+    for (int i = 0; header[i]; i++)
+        if (g_str_equal(header[i], title))
+            return i;
+    return -1;
+}
+
+int sheet_first_column(char *const *header, const char *const *titles)
+{
+    int column = -1;
+    for (; *titles && column < 0; titles++)
+        column = sheet_column(header, *titles);
+    return column;
+}
+
+int sheet_name_column(char *const *header)
+{
+    static const char *const titles[] = {"name", "benchmark", "benchmark name", "benchmark_name",
+                                         "test", "case",      "command",        NULL};
+    return sheet_first_column(header, titles);
+}
+
+void sheet_free(Sheet *sheet)
+{
+    if (!sheet)
+        return;
+    g_strfreev(sheet->titles);
+    g_strfreev(sheet->header);
+    g_free(sheet);
+}
+
+static Sheet *sheet_from_row(Rows *rows, const char *text, char delimiter)
+{
+    rows->cells[rows->filled] = NULL;
+    Sheet *sheet = g_new(Sheet, 1);
+    *sheet = (Sheet){text, delimiter, rows->line, g_strdupv(rows->cells), g_new0(char *, rows->filled + 1)};
+    for (int i = 0; i < rows->filled; i++)
+        sheet->header[i] = g_ascii_strdown(rows->cells[i], -1);
+    return sheet;
+}
+
+/* In any dialect, but not a date. */
+static bool looks_like_number(const char *cell)
+{
+    size_t length = strspn(cell, "0123456789.,");
+    return length && (!cell[length] || cell[length] == 'e' || cell[length] == 'E');
+}
+
+/* A title can look like a header, so the header is the last such row before the first number beneath one. */
+static Sheet *find_header(const char *text, char delimiter, FindValues find_values, const ImportOptions *options)
+{
+    g_auto(Rows) rows;
+    rows_begin(&rows, text, strnlen(text, HEADER_WITHIN_BYTES), delimiter);
+    Sheet *found = NULL;
+    while (rows_next(&rows) && rows.line <= HEADER_WITHIN_LINES) {
+        bool has_value = found && found->value_column < rows.count;
+        const char *value = has_value ? rows.cells[found->value_column] : "";
+        if (looks_like_number(value))
+            break;
+        if (rows.cells[0][0] == '#' && (rows.cells[0][1] || rows.filled == 1)) /* a comment, not a column of indexes */
+            continue;
+        double number;
+        if (!found && rows.filled == 1 && parse_number(rows.cells[0], &number) && !options->format && options->unit)
+            break; /* a list of numbers, whatever comes further down */
+        g_autoptr(Sheet) candidate = sheet_from_row(&rows, text, delimiter);
+        candidate->value_column = find_values(candidate->header, options);
+        /* Below a header with names, a row such as "load,n/a,ms" is a bad row and not a better header. */
+        bool is_weaker = found && sheet_name_column(found->header) >= 0 && sheet_name_column(candidate->header) < 0;
+        if (candidate->value_column >= 0 && !is_weaker) {
+            sheet_free(found);
+            found = g_steal_pointer(&candidate);
+        }
+    }
+    return found;
+}
+
+Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions *options)
+{
+    /* The delimiter that gives the most columns. A single column gets the tab, which leaves its commas whole. */
+    Sheet *best = NULL;
+    for (const char *delimiter = "\t,;|"; *delimiter; delimiter++) {
+        g_autoptr(Sheet) sheet = find_header(text, *delimiter, find_values, options);
+        if (sheet && (!best || g_strv_length(sheet->header) > g_strv_length(best->header))) {
+            sheet_free(best);
+            best = g_steal_pointer(&sheet);
+        }
+    }
+    return best;
+}
+
+/* Whether `mark` could be grouping thousands in this number: 1 to 3 digits, then threes. */
+static bool could_group(const char *number, char mark)
+{
+    size_t digits = strspn(number, "0123456789");
+    if (digits < 1 || digits > 3 || number[0] == '0' || number[digits] != mark)
+        return false;
+    for (number += digits; *number == mark; number += 4)
+        if (strspn(number + 1, "0123456789") != 3)
+            return false;
+    return !*number || ((*number == '.' || *number == ',') && !strchr(number, mark));
+}
+
+/* What the numbers of a table show of one mark, the comma or the dot. */
+typedef struct {
+    bool is_seen, is_decimal, is_grouping;
+} Evidence;
+
+static void weigh(Evidence *evidence, const char *number, char mark)
+{
+    const char *first = strchr(number, mark);
+    if (!first)
+        return;
+    evidence->is_seen = true;
+    if (!could_group(number, mark))
+        evidence->is_decimal = true;
+    else if (strpbrk(first + 1, ".,"))
+        evidence->is_grouping = true;
+}
+
+static bool may_have_marks(const Sheet *sheet)
+{
+    return sheet->delimiter == ';' ||
+           (strchr(sheet->text, ',') && (sheet->delimiter != ',' || strchr(sheet->text, '"')));
+}
+
+static void find_decimal_mark(Sheet *sheet, size_t length)
+{
+    Evidence comma = {0}, dot = {0};
+    bool has_bare_integer = false;
+    g_auto(Rows) rows;
+    rows_begin(&rows, sheet->text, may_have_marks(sheet) ? length : 0, sheet->delimiter);
+    while (rows_next(&rows)) {
+        if (rows.line <= sheet->header_line || sheet->value_column >= rows.count)
+            continue;
+        const char *number = rows.cells[sheet->value_column];
+        if (!g_ascii_isdigit(*number) && *number != ',' && *number != '.')
+            continue;
+        weigh(&comma, number, ',');
+        weigh(&dot, number, '.');
+        has_bare_integer |= !strpbrk(number, ".,");
+    }
+    bool semicolons = sheet->delimiter == ';';
+    if (comma.is_grouping)
+        sheet->decimal_mark = '.';
+    else if (dot.is_grouping || comma.is_decimal || (semicolons && !dot.is_decimal && (comma.is_seen || !dot.is_seen)))
+        sheet->decimal_mark = ',';
+    sheet->is_grouped = comma.is_grouping || dot.is_grouping;
+    /* "1.234" beside "987,5", or beside "987" where decimal commas are the custom. */
+    sheet->dot_is_unsure = !sheet->is_grouped && !dot.is_decimal && dot.is_seen &&
+                           (sheet->decimal_mark == ',' || (semicolons && has_bare_integer));
+}
+
+static bool repeats_header(const Sheet *sheet, const Rows *rows)
+{
+    int column = sheet->value_column;
+    return column < rows->count && g_ascii_strcasecmp(rows->cells[column], sheet->titles[column]) == 0;
+}
+
+void sheet_read(Import *import, Sheet *sheet, ReadRow read_row, void *data)
+{
+    size_t length = strlen(sheet->text);
+    int columns = (int)g_strv_length(sheet->header);
+    find_decimal_mark(sheet, length);
+    g_auto(Rows) rows;
+    rows_begin(&rows, sheet->text, length, sheet->delimiter);
+    while (!import->error && rows_next(&rows)) {
+        import->line = rows.line;
+        sheet->at_last_row = !rows.rest[strspn(rows.rest, ",;|\" \t\r\n")];
+        if (rows.line <= sheet->header_line || (rows.count == 1 && rows.cells[0][0] == '#'))
+            continue;
+        if (rows.has_open_quote)
+            import_fail(import, "a quote is never closed, so the file may be cut short");
+        else if (rows.count < columns)
+            import_fail(import, "the row has %d of the header's %d cells%s", rows.count, columns,
+                        rows.is_unended ? ", so the file is cut short" : "");
+        else if (rows.filled > columns)
+            import_fail(import, "the row has %d cells and the header %d%s", rows.filled, columns,
+                        sheet->delimiter == ',' ? "; a comma in a name or a number needs quotes around it" : "");
+        else if (!repeats_header(sheet, &rows))
+            read_row(import, sheet, rows.cells, data);
+    }
+    import->line = 0;
+}
+
+/* The length of a space or an apostrophe that groups thousands at this point, or 0. */
+static size_t spacer_length(const char *at)
+{
+    static const char *const spacers[] = {" ", "'", NO_BREAK_SPACE, NARROW_SPACE, "’"};
+    for (size_t i = 0; i < G_N_ELEMENTS(spacers); i++)
+        if (g_str_has_prefix(at, spacers[i]) && strspn(at + strlen(spacers[i]), "0123456789") == 3)
+            return strlen(spacers[i]);
+    return 0;
+}
+
+static bool parse_local_number(const Sheet *sheet, const char *cell, double *value)
+{
+    char plain[LONGEST_NUMBER], *to = plain;
+    char group_mark = sheet->decimal_mark == ',' ? '.' : ',';
+    bool drops_groups = sheet->is_grouped && could_group(cell, group_mark);
+    bool may_space = strspn(cell, "0123456789") <= 3 && g_ascii_isdigit(*cell);
+    if (strlen(cell) >= sizeof plain)
+        return false;
+    for (const char *from = cell; *from; from++) {
+        size_t spacer = may_space ? spacer_length(from) : 0;
+        may_space &= spacer || g_ascii_isdigit(*from);
+        if (spacer)
+            from += spacer - 1;
+        else if (!drops_groups || *from != group_mark)
+            *to++ = *from == sheet->decimal_mark ? '.' : *from;
+    }
+    *to = '\0';
+    return parse_number(plain, value);
+}
+
+bool sheet_number(Import *import, const Sheet *sheet, const char *cell, double *value)
+{
+    bool dot_is_plain = !sheet || (!sheet->is_grouped && !sheet->dot_is_unsure);
+    bool is_number = (dot_is_plain && parse_number(cell, value)) || (sheet && parse_local_number(sheet, cell, value));
+    if (!*cell)
+        import_fail(import, "the value is empty");
+    else if (!dot_is_plain && sheet->dot_is_unsure && strchr(cell, '.'))
+        import_fail(import,
+                    "the dot in '%.40s' may be a decimal mark or a thousands separator; save the numbers "
+                    "without thousands separators and with one kind of decimal mark",
+                    cell);
+    else if (!is_number && strchr(cell, ',') && !cell[strspn(cell, "0123456789.,\" ")])
+        import_fail(import,
+                    "the comma in '%.40s' may be a decimal mark, a thousands separator or a column break; "
+                    "write the numbers with a decimal point and no separators",
+                    cell);
+    else if (!is_number || !isfinite(*value) || *value < 0)
+        import_fail(import, "'%.40s' is not a finite number of zero or more", cell);
+    return !import->error;
+}

@@ -1,0 +1,49 @@
+/* How the CLI talks to a worker: a suite's process, or the helper that spawns a command. libc only.
+ *
+ * A worker serves one case. It reads a request a line, and answers each with a JSON object on one line, which has
+ * "error" if the request failed. It ends when the requests do.
+ *
+ *   list                    the suite and its cases, as measure/suite/case.h reads them, and "pid"
+ *   build ID                runs the factory: "pid", "metadata", and for a command "program"
+ *   time WARMUP COUNT CPU   "samples", "cpu_ns" and "wall_ns"; starts on that CPU, unless it is -1
+ *   prepare                 runs the setup, and gives freed memory back to the system
+ *   call                    one call, with no setup; a command gives "peak_rss"
+ *   trace                   the same, with Python's allocations traced: "peak_allocated"
+ *   validate                checks the last call's output
+ *   facts                   "environment" and "pools": what Python has loaded
+ *
+ * Any reply may name what would distort a measurement as "instrumented", and list as "variables" the
+ * worker's "NAME=VALUE" entries, so that the secrets which a suite sets for itself are masked. Parameters come in the
+ * environment. */
+#pragma once
+#include "core/json/writer.h"
+#include "lib/clock.h"
+
+#define CHANNEL_VARIABLE "TAILMARK_WORKER" /* set for a worker, to the protocol's version */
+#define CHANNEL_VERSION "1"
+#define CHANNEL_PARAM_PREFIX "TAILMARK_PARAM_"
+#define CHANNEL_THREADS_VARIABLE "TAILMARK_THREADS"
+#define CHANNEL_SOCKET 3
+#define CHANNEL_PAGE 4
+
+/* Shared memory, through which the CLI follows a batch without ever interrupting it. */
+typedef struct {
+    volatile int64_t done;      /* calls so far */
+    volatile int64_t log_start; /* where the current step's messages begin in standard error */
+} ChannelPage;
+
+/* Each handler may add members to `reply`, and gives NULL or why it failed. A NULL handler does nothing. */
+typedef struct {
+    const char *(*list)(JsonWriter *reply);
+    const char *(*build)(const char *id, JsonWriter *reply);
+    const char *(*time)(const Batch *batch);
+    const char *(*prepare)(JsonWriter *reply);
+    const char *(*call)(JsonWriter *reply);
+    const char *(*validate)(JsonWriter *reply);
+} Handlers;
+
+/* Takes over the channel, and hides it from children. NULL unless a CLI of this version started the process. */
+ChannelPage *channel_open(void);
+
+/* Answers requests until they end. False if the channel broke. */
+bool channel_serve(ChannelPage *page, const Handlers *handlers);

@@ -1,0 +1,16 @@
+/* Facts about this machine. */
+#pragma once
+#include "core/json/reader.h"
+
+/* {"cpu", "arch", "cores", "memory" (bytes), "kernel", "host"}. The caller frees it. */
+cJSON *machine_describe(void);
+
+/* The CPU's frequency governor, or NULL where it cannot be read. The caller frees it. */
+char *machine_governor(void);
+
+/* The time that all CPUs together have spent since boot, in ns. All zero where it cannot be read. */
+typedef struct {
+    double total, busy, steal;
+} MachineTimes;
+
+MachineTimes machine_times(void);

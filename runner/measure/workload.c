@@ -1,0 +1,257 @@
+/* Turns a command line's workload into a plan and a suite, and measures it. */
+#include "measure/workload.h"
+#include "cli/command.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/model/redact.h"
+#include "measure/measure.h"
+#include "measure/suite/selection.h"
+#include "process/progress.h"
+#include "tailmark.h"
+
+#define NAME_KEPT_CHARACTERS 200
+
+static bool parse_count_or_auto(const char *what, const char *text, int low, int high, int *out, GError **error)
+{
+    if (g_strcmp0(text, "auto") != 0)
+        return parse_count(what, text, low, high, out, error);
+    *out = PLAN_AUTO;
+    return true;
+}
+
+bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error)
+{
+    double may_miss = 0;
+    if (!parse_percentage("--may-miss", workload->may_miss, &may_miss, error))
+        return false;
+    double percentile = may_miss > 0 ? 100 - may_miss * 100 : 0;
+    bool takes_may_miss = workload->rates;
+    for (char **text = workload->budgets; text && *text; text++) {
+        takes_may_miss |= g_regex_match_simple("(^|[,;]) *[0-9.](?![^,;]*,? +miss)", *text, G_REGEX_RAW, 0);
+        if (!parse_budgets("--budget", *text, percentile, budgets, error))
+            return false;
+    }
+    for (char **text = workload->rates; text && *text; text++) {
+        g_autofree char *rate = g_strconcat(*text, "fps", NULL);
+        if (!parse_budgets("--fps", rate, percentile, budgets, error))
+            return false;
+    }
+    return !workload->may_miss || takes_may_miss ||
+           fail(error, ERROR_INVALID, "--may-miss needs --fps, or a --budget that names no percentile");
+}
+
+static bool read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error)
+{
+    if (!workload_read_budgets(workload, budgets, error))
+        return false;
+    if (budgets->time.count + budgets->size.count && !(workload->memory ? budgets->size : budgets->time).count)
+        return fail(error, ERROR_INVALID, "a budget is a size with --memory, and a time or frame rate without");
+    return true;
+}
+
+static bool read_plan(const Workload *workload, Plan *plan, GError **error)
+{
+    *plan = (Plan){.warmup = TAILMARK_DEFAULT_WARMUP,
+                   .cpu_list = workload->cpus,
+                   .memory = workload->memory,
+                   .validate_only = workload->validate,
+                   .allow_instrumented = workload->allow_instrumented,
+                   .show_output = workload->show_output,
+                   .show_progress = progress_show};
+    if (workload->precision && g_strcmp0(workload->repeats, "auto") != 0)
+        return fail(error, ERROR_INVALID, "--precision needs --repeats auto");
+    return parse_count_or_auto("--warmup", workload->warmup, 0, LIMIT_COUNT, &plan->warmup, error) &&
+           parse_count_or_auto("--repeats", workload->repeats, 1, LIMIT_SAMPLES, &plan->repeats, error) &&
+           parse_count("--processes", workload->processes, 1, LIMIT_SAMPLES, &plan->processes, error) &&
+           parse_percentage("--precision", workload->precision, &plan->precision, error) &&
+           parse_duration("--max-time", workload->max_time, &plan->max_time, error) &&
+           parse_duration("--timeout", workload->timeout, &plan->timeout, error) &&
+           parse_count("--threads", workload->threads, 1, MOST_THREADS, &plan->threads, error) &&
+           parse_cpus("--pin", workload->cpus, &plan->cpus, error) && read_budgets(workload, &plan->budgets, error);
+}
+
+/* The command on one line. A long one is cut, and ends in a hash so that two still differ. */
+static char *name_of_command(char **argv)
+{
+    g_autofree char *joined = g_strjoinv(" ", argv);
+    redact_learn_command(argv);
+    redact_text(&joined);
+    g_autofree char *line = g_utf8_make_valid(g_strdelimit(joined, "\n\r\t\033", ' '), -1);
+    if (g_utf8_strlen(line, -1) <= NAME_KEPT_CHARACTERS)
+        return g_steal_pointer(&line);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, line, -1);
+    *g_utf8_offset_to_pointer(line, NAME_KEPT_CHARACTERS) = '\0';
+    return g_strdup_printf("%s... %.8s", line, hash);
+}
+
+static bool check_label(const char *flag, const char *text, size_t limit, GError **error)
+{
+    if (text && (is_blank(text) || strlen(text) > limit))
+        return fail(error, ERROR_INVALID, "%s: must not be blank, nor longer than %zu bytes", flag, limit);
+    return true;
+}
+
+static bool read_params(char **pairs, cJSON **params, GError **error)
+{
+    for (; pairs && *pairs; pairs++) {
+        g_auto(GStrv) pair = g_strsplit(*pairs, "=", 2);
+        if (g_strv_length(pair) != 2 || !*pair[0] || json_get(*params, pair[0]))
+            return fail(error, ERROR_INVALID, "--param: '%s' must be NAME=VALUE, with each name once", *pairs);
+        json_set(params, pair[0], value_from_text(pair[1]));
+    }
+    return params_check_size("--param", *params, error);
+}
+
+static Suite *load_command(const Workload *workload, char **argv, const SuiteSource *source, GError **error)
+{
+    g_autoptr(Case) one = case_new(workload->name);
+    if (!check_label("--name", workload->name, LIMIT_NAME_BYTES, error) ||
+        !check_label("--workload-version", workload->version, LIMIT_LABEL_BYTES, error) ||
+        !parse_count("--frames", workload->frames, 1, LIMIT_COUNT, &one->frames, error) ||
+        !read_params(workload->params, &one->params, error))
+        return NULL;
+    if (!one->id)
+        one->id = name_of_command(argv);
+    one->version = g_strdup(workload->version);
+    one->command = g_strdupv(argv);
+    one->steps[STEP_SETUP] = g_strdup(workload->setup);
+    one->steps[STEP_VALIDATE] = g_strdup(workload->validator);
+    return suite_of_command(g_steal_pointer(&one), source);
+}
+
+static bool check_kind(const Workload *w, char **argv, GError **error)
+{
+    bool has_command = argv && *argv;
+    if (has_command == !!w->suite)
+        return fail(error, ERROR_INVALID,
+                    has_command ? "give either a suite or a command, not both"
+                                : "nothing to measure: give a command after --");
+    if (w->suite && (w->name || w->params || w->version || w->frames || w->setup || w->validator))
+        return fail(error, ERROR_INVALID,
+                    "a suite declares each case's name, parameters, version, frames, setup and "
+                    "validator itself; those flags are for a command");
+    if (!w->suite && (w->cases || w->tags || w->set || w->python || w->launcher))
+        return fail(error, ERROR_INVALID, "--case, --tags, --set, --python and --launcher are for a suite");
+    return true;
+}
+
+static Suite *load(const Workload *workload, char **argv, const Plan *plan, GError **error)
+{
+    if (!check_kind(workload, argv, error))
+        return NULL;
+    SuiteSource source = {.path = workload->suite,
+                          .directory = workload->directory,
+                          .python = workload->python,
+                          .launcher = workload->launcher,
+                          .variables = workload->variables};
+    return workload->suite ? suite_load(&source, plan, error) : load_command(workload, argv, &source, error);
+}
+
+static Suite *load_selected(const Workload *workload, char **argv, char *const *only, const Plan *plan, GError **error)
+{
+    g_autoptr(Suite) suite = load(workload, argv, plan, error);
+    Selection selection = {.patterns = workload->cases, .exact = only, .tags = workload->tags, .set = workload->set};
+    return suite && (!workload->suite || selection_apply(&selection, suite, plan, error)) ? g_steal_pointer(&suite)
+                                                                                          : NULL;
+}
+
+static Run *start_run(const Suite *suite, const Plan *plan)
+{
+    Run *run = measure_new_run(suite, plan);
+    g_autoptr(GError) missing = NULL;
+    if (!plan->validate_only)
+        run->suite_hash = suite_hash(suite, &missing);
+    if (missing)
+        note("%s, so the run has no hash of its sources", missing->message);
+    return run;
+}
+
+Run *workload_measure(Workload *workload, char **argv, char *const *only_benchmarks, GError **error)
+{
+    g_auto(Plan) plan = {0};
+    if (!read_plan(workload, &plan, error))
+        return NULL;
+    g_autoptr(Suite) suite = load_selected(workload, argv, only_benchmarks, &plan, error);
+    g_autoptr(Run) run = suite ? start_run(suite, &plan) : NULL;
+    for (guint i = 0; run && i < suite->cases->len; i++)
+        if (!measure_case(&(Side){suite, suite->cases->pdata[i], run}, 1, &plan, error))
+            return NULL;
+    progress_clear();
+    return g_steal_pointer(&run);
+}
+
+bool workload_check(const Workload *workload, GError **error)
+{
+    g_auto(Plan) plan = {0};
+    return read_plan(workload, &plan, error) && check_kind(workload, NULL, error);
+}
+
+Run *workload_list(Workload *workload, char **argv, GError **error)
+{
+    g_auto(Plan) plan = {0};
+    if (!read_plan(workload, &plan, error))
+        return NULL;
+    plan.validate_only = true; /* nothing is measured, so nothing is refused */
+    g_autoptr(Suite) suite = load_selected(workload, argv, NULL, &plan, error);
+    Run *run = suite ? start_run(suite, &plan) : NULL;
+    for (guint i = 0; run && i < suite->cases->len; i++)
+        measure_name_case(&(Side){suite, suite->cases->pdata[i], run}, &plan);
+    if (run)
+        run_redact(run); /* so that it is named as the stored runs are */
+    return run;
+}
+
+void paired_runs_clear(PairedRuns *runs)
+{
+    g_clear_pointer(&runs->base, run_free);
+    g_clear_pointer(&runs->head, run_free);
+}
+
+static GHashTable *cases_by_label(const Suite *suite, const Plan *plan)
+{
+    GHashTable *cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < suite->cases->len; i++)
+        g_hash_table_insert(cases, suite_label(suite, suite->cases->pdata[i], plan), suite->cases->pdata[i]);
+    return cases;
+}
+
+static bool measure_common_cases(const Suite *base, const Suite *head, const Plan *plan, PairedRuns *runs,
+                                 GError **error)
+{
+    g_autoptr(GHashTable) base_cases = cases_by_label(base, plan);
+    for (guint i = 0; i < head->cases->len; i++) {
+        const Case *one = head->cases->pdata[i];
+        g_autofree char *label = suite_label(head, one, plan);
+        const Case *other = head->path ? g_hash_table_lookup(base_cases, label) : base->cases->pdata[0];
+        if (!other || g_strcmp0(other->version, one->version) != 0)
+            note("%s is left out: %s", label, other ? "its version has changed" : "the base has no such case");
+        else if (!measure_case((Side[]){{base, other, runs->base}, {head, one, runs->head}}, 2, plan, error))
+            return false;
+    }
+    progress_clear();
+    return runs->head->results->len > 0 || fail(error, ERROR_INVALID, "the two suites have no case in common");
+}
+
+bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv,
+                             char *const *only_benchmarks, PairedRuns *out, GError **error)
+{
+    g_auto(Plan) plan = {0};
+    if (!read_plan(head, &plan, error))
+        return false;
+    g_autoptr(Suite) head_suite = load_selected(head, head_argv, only_benchmarks, &plan, error);
+    g_autoptr(Suite) base_suite = head_suite ? load(base, base_argv, &plan, error) : NULL;
+    if (!base_suite)
+        return false;
+    if (base_suite->kind != head_suite->kind)
+        return fail(error, ERROR_INVALID,
+                    "the two suites are of different kinds, so their clocks hold different things");
+    g_auto(PairedRuns) runs = {start_run(base_suite, &plan), start_run(head_suite, &plan)};
+    if (!head->quiet && runs.base->suite_hash && runs.head->suite_hash &&
+        !g_str_equal(runs.base->suite_hash, runs.head->suite_hash) &&
+        g_strcmp0(runs.base->suite_version, runs.head->suite_version) == 0)
+        note("the benchmarks' own sources differ under the same suite version, so the two sides may do other work");
+    if (!measure_common_cases(base_suite, head_suite, &plan, &runs, error))
+        return false;
+    *out = (PairedRuns){g_steal_pointer(&runs.base), g_steal_pointer(&runs.head)};
+    return true;
+}

@@ -1,0 +1,69 @@
+/* What to measure and how, as a command line gives it: `-- CMD ARG...` or `--suite FILE`, and every measuring flag. */
+#pragma once
+#include "core/model/run.h"
+#include "measure/sampling/plan.h"
+
+/* Starts as {0}. Flags are kept as typed, and checked by the functions below. A shallow copy with another
+ * `directory`, `suite` or `repeats` is a valid workload, as long as only the original is cleared. */
+typedef struct {
+    const char *directory;  /* borrowed: where it runs, and what a relative `suite` is relative to; NULL for here */
+    char *const *variables; /* borrowed: "NAME=VALUE" entries for its environment, or NULL */
+    char *suite;
+    char *name, *version, *frames, *setup, *validator; /* of a command */
+    GStrv params;
+    char *python, *launcher, *tags, *set; /* of a suite */
+    GStrv cases;
+    char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads, *cpus;
+    GStrv budgets, rates; /* --budget and --fps */
+    char *may_miss;
+    gboolean memory, allow_instrumented, show_output;
+    gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
+    gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
+} Workload;
+
+void workload_clear(Workload *workload);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workload, workload_clear)
+
+typedef enum {
+    WORKLOAD_COMMAND = 1 << 0, /* --name, --frames and the like */
+    WORKLOAD_SUITE = 1 << 1,   /* --case, --tags, --python and the like */
+} WorkloadKinds;
+
+/* Adds the flags for commands and suites alike, with --suite FILE. */
+void workload_add_options(Workload *workload, GOptionContext *options);
+/* Adds only the flags of some kinds of workload, for a command that names its workload itself. */
+void workload_add_options_for(Workload *workload, GOptionContext *options, WorkloadKinds kinds);
+
+/* Whether any flag was given but --name, --repeats, --timeout and --show-output. */
+bool workload_has_sampling_flags(const Workload *workload);
+
+/* Adds only --budget, --fps and --may-miss, for results that were measured elsewhere. */
+void workload_add_budget_options(Workload *workload, GOptionContext *options);
+/* Adds the budgets that those three give. */
+bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error);
+
+/* Measures the suite, or else the command `argv`, showing progress, and fills the run's time, machine and environment.
+ * `only_benchmarks` is NULL, or the exact benchmark names to keep. A suite's case that fails becomes a result with an
+ * `error`; a command that fails, a refusal to time and Ctrl-C are errors. Prints nothing on standard output. */
+Run *workload_measure(Workload *workload, char **argv, char *const *only_benchmarks, GError **error);
+
+/* Checks the sampling flags and a suite's, for a caller that has slow work to do before it measures. */
+bool workload_check(const Workload *workload, GError **error);
+
+/* The selected cases, or the command `argv`, as a run of results with no outcome. Builds and runs none of them. */
+Run *workload_list(Workload *workload, char **argv, GError **error);
+
+/* Two runs with the same number of results. Result i of both is the same case, and where neither has an `error`,
+ * samples j of both were taken back to back, in random order: ready for paired_compare. A case that the base
+ * lacks, or whose version differs, is left out with a note. */
+typedef struct {
+    Run *base, *head;
+} PairedRuns;
+
+void paired_runs_clear(PairedRuns *runs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PairedRuns, paired_runs_clear)
+
+/* Interleaves two commands or two builds of a suite. The sampling flags are those of `head`; `repeats` counts pairs.
+ * Failures are as for workload_measure. */
+bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv,
+                             char *const *only_benchmarks, PairedRuns *out, GError **error);

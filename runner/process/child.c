@@ -1,0 +1,154 @@
+/* Keeps child processes, so that none of their descendants outlives the runner. */
+#include "process/child.h"
+#include <dirent.h>
+#include <errno.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+Keeping child_keeping(ChildPlace place, int grace_seconds)
+{
+    signal(SIGCHLD, SIG_DFL); /* an ignored one would lose every status */
+    return (Keeping){getpid(), place, grace_seconds};
+}
+
+static void signal_with_group(pid_t child, int number)
+{
+    if (kill(-child, number) != 0)
+        kill(child, number);
+}
+
+/* Reaps orphans meanwhile, since a script may wait for a server's number to vanish. False if the child has not ended
+ * when its time is up. */
+static bool await_child(pid_t child, int grace_seconds, int *status)
+{
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGALRM);
+    for (;;) {
+        int number = sigwaitinfo(&awaited, NULL);
+        for (pid_t ended; (ended = waitpid(-1, status, WNOHANG)) > 0;)
+            if (ended == child)
+                return true;
+        if (number == SIGALRM || (number == SIGTERM && !grace_seconds))
+            return false;
+        if (number == SIGTERM) {
+            sigdelset(&awaited, SIGTERM);
+            signal_with_group(child, SIGTERM);
+            alarm((unsigned)grace_seconds);
+        }
+    }
+}
+
+/* Tells whether any could be killed. The kernel says which processes are ours, and one that we have not reaped keeps
+ * its number, so no stranger is ever hit. */
+static bool kill_children(void)
+{
+    bool killed = false;
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+            killed |= kill(pid, SIGKILL) == 0;
+    }
+    closedir(processes);
+    return killed;
+}
+
+/* Each generation that dies leaves the next to the keeper. */
+static void kill_descendants(void)
+{
+    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;)
+        if (!ended && (!kill_children() || wait(NULL) < 0))
+            return;
+}
+
+static _Noreturn void exit_as(int status)
+{
+    if (WIFSIGNALED(status)) {
+        sigset_t none;
+        sigemptyset(&none);
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(WTERMSIG(status), SIG_DFL);
+        kill(getpid(), WTERMSIG(status));
+        sigprocmask(SIG_SETMASK, &none, NULL);
+    }
+    _exit(WEXITSTATUS(status));
+}
+
+static _Noreturn void keep(pid_t child, int grace_seconds)
+{
+    /* What kills the runner by its group or its name must leave the keeper to clean up. */
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "keeper");
+    closefrom(0);
+    int status = 0;
+    if (!await_child(child, grace_seconds, &status)) {
+        signal_with_group(child, SIGKILL);
+        status = W_EXITCODE(0, SIGKILL);
+    }
+    kill_descendants();
+    exit_as(status);
+}
+
+static void follow_parent(pid_t parent, int number)
+{
+    prctl(PR_SET_PDEATHSIG, number);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+}
+
+void child_keep(void *data)
+{
+    const Keeping *keeping = data;
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    follow_parent(keeping->runner, SIGTERM);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t keeper = getpid(), child = fork();
+    if (child < 0)
+        _exit(127);
+    if (child > 0)
+        keep(child, keeping->grace_seconds);
+    follow_parent(keeper, SIGKILL);
+    if (keeping->place == CHILD_IN_OWN_SESSION)
+        setsid();
+    else if (keeping->place == CHILD_IN_OWN_GROUP)
+        setpgid(0, 0);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+char *child_output(const char *directory, char **argv, char **environment)
+{
+    Keeping keeping = child_keeping(CHILD_IN_FOREGROUND, 0);
+    char *output = NULL;
+    g_spawn_sync(directory, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, child_keep, &keeping,
+                 &output, NULL, NULL, NULL);
+    return output;
+}
+
+bool child_has_ended(pid_t keeper, siginfo_t *end)
+{
+    *end = (siginfo_t){0};
+    return waitid(P_PID, (id_t)keeper, end, WEXITED | WNOHANG | WNOWAIT) != 0 || end->si_pid != 0;
+}
+
+int child_reap(pid_t keeper)
+{
+    int status = -1;
+    while (waitpid(keeper, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
+void child_end(pid_t keeper)
+{
+    kill(keeper, SIGTERM);
+    child_reap(keeper);
+}

@@ -1,0 +1,35 @@
+/* Paths, and the removal of temporary folders. */
+#include "process/folder.h"
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+
+#define OPEN_FOLDERS 16
+
+const char *path_below(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}
+
+/* Some programs, such as Go's build, leave folders that cannot be written to. */
+static int make_writable(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    if (type != FTW_NS && S_ISDIR(status->st_mode) && (status->st_mode & S_IRWXU) != S_IRWXU)
+        chmod(path, S_IRWXU);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, make_writable, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT);
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}

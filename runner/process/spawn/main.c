@@ -1,0 +1,225 @@
+/* tailmark-spawn: the worker that runs a command. It is small and static, since a child's peak RSS starts from its
+ * parent's. Its standard streams, folder, environment and process group are already those that the command is to have.
+ *
+ * Arguments: PREPARE SETUP VALIDATE CLEANUP COMMAND [ARG...]. The first four are for the shell, and may be empty. */
+#include "lib/channel.h"
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PREPARE = 1, SETUP, VALIDATE, CLEANUP, COMMAND };
+#define UNCHANGED (-1)
+
+static char **arguments;
+static ChannelPage *page;
+static char program[PATH_MAX];
+static char failure[PATH_MAX + 128];
+static int output = UNCHANGED; /* keeps the last call's standard output, where there is a validator to read it */
+
+typedef struct {
+    const char *role; /* for messages */
+    const char *path;
+    char **argv;
+    int input, output;
+    bool in_pair;
+    double elapsed_ns;
+    double queued_ns; /* of that time, ready to run with no CPU free; read only for `in_pair` */
+    struct rusage usage;
+} Child;
+
+static const char *describe_end(const Child *child, int status, int start_error)
+{
+    if (start_error)
+        snprintf(failure, sizeof failure, "cannot run '%s': %s", child->argv[0], strerror(start_error));
+    else if (WIFSIGNALED(status))
+        snprintf(failure, sizeof failure, "%s was killed by signal %d (%s)", child->role, WTERMSIG(status),
+                 strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status))
+        snprintf(failure, sizeof failure, "%s exited with status %d", child->role, WEXITSTATUS(status));
+    else
+        return NULL;
+    return failure;
+}
+
+/* Waits for the child to end, and reads the kernel's account of it before it is reaped. */
+static void note_queueing(Child *child, pid_t pid, struct timespec *end)
+{
+    waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    clock_gettime(CLOCK_MONOTONIC, end);
+    char path[64], figures[128];
+    snprintf(path, sizeof path, "/proc/%d/schedstat", (int)pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    const char *second = fgets(figures, sizeof figures, file) ? strchr(figures, ' ') : NULL;
+    child->queued_ns = second ? strtod(second, NULL) : 0;
+    fclose(file);
+}
+
+/* On a busy machine a short command waits for the scheduler's next tick, which hides what it costs itself. What it
+ * spent on a CPU always counts, so a command that queues behind its own threads or children gains nothing. */
+static double own_time(const Child *child)
+{
+    return fmax(child->elapsed_ns - child->queued_ns, fmin(usage_cpu_ns(&child->usage), child->elapsed_ns));
+}
+
+static const char *run(Child *child)
+{
+    static volatile int start_error; /* the child shares this memory until it executes */
+    struct timespec start, end;
+    int status = 0;
+    start_error = 0;
+    page->log_start = lseek(STDERR_FILENO, 0, SEEK_CUR);
+
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): nothing starts a child faster
+    pid_t pid = vfork();
+    if (pid == 0) {
+        if (child->input != UNCHANGED)
+            dup2(child->input, STDIN_FILENO);
+        if (child->output != UNCHANGED)
+            dup2(child->output, STDOUT_FILENO);
+        execve(child->path, child->argv, environ);
+        start_error = errno;
+        _exit(127);
+    }
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    bool is_noted = pid > 0 && child->in_pair;
+    if (is_noted)
+        note_queueing(child, pid, &end);
+    if (pid < 0 || wait4(pid, &status, 0, &child->usage) < 0)
+        start_error = errno;
+    if (!is_noted)
+        clock_gettime(CLOCK_MONOTONIC, &end);
+    child->elapsed_ns = clock_between(&start, &end);
+    return describe_end(child, status, start_error);
+}
+
+static const char *run_script(int step, const char *role, int input)
+{
+    if (!*arguments[step])
+        return NULL;
+    char *argv[] = {"sh", "-c", arguments[step], NULL};
+    return run(&(Child){.role = role, .path = "/bin/sh", .argv = argv, .input = input, .output = STDERR_FILENO});
+}
+
+static const char *run_command(Child *child, bool in_pair)
+{
+    *child = (Child){.role = "the command",
+                     .path = program,
+                     .argv = arguments + COMMAND,
+                     .input = UNCHANGED,
+                     .output = output,
+                     .in_pair = in_pair};
+    if (output != UNCHANGED && (ftruncate(output, 0) != 0 || lseek(output, 0, SEEK_SET) != 0))
+        return "cannot empty the file that keeps the command's output";
+    return run(child);
+}
+
+/* Searches PATH once, so that no search is inside the clock. */
+static bool find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return snprintf(program, sizeof program, "%s", name) > 0;
+    const char *folder = getenv("PATH");
+    if (!folder)
+        folder = "/usr/local/bin:/usr/bin:/bin";
+    do {
+        int length = (int)strcspn(folder, ":");
+        struct stat facts;
+        snprintf(program, sizeof program, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (stat(program, &facts) == 0 && S_ISREG(facts.st_mode) && access(program, X_OK) == 0)
+            return true;
+        folder += length;
+    } while (*folder++);
+    return false;
+}
+
+static const char *build(const char *id, JsonWriter *reply)
+{
+    const char *failed = run_script(PREPARE, "the preparation", UNCHANGED);
+    if (failed)
+        return failed;
+    const char *name = arguments[COMMAND];
+    if (!find_program(name)) {
+        snprintf(failure, sizeof failure, "cannot run '%s': command not found%s", name,
+                 strchr(name, ' ') ? " (no shell reads it: give its words apart, or use sh -c)" : "");
+        return failure;
+    }
+    if (*arguments[VALIDATE]) {
+        FILE *file = tmpfile();
+        if (!file)
+            return "cannot make a temporary file for the command's output";
+        output = fileno(file);
+    }
+    char absolute[PATH_MAX];
+    json_string(reply, "program", realpath(program, absolute));
+    return NULL;
+}
+
+static const char *prepare(JsonWriter *reply)
+{
+    return run_script(SETUP, "the setup", UNCHANGED);
+}
+
+static const char *time_calls(const Batch *batch)
+{
+    for (int64_t i = -batch->warmup; i < batch->count; i++) {
+        Child child;
+        const char *failed = prepare(NULL);
+        if (failed || (failed = run_command(&child, batch->in_pair)))
+            return failed;
+        batch_record(batch, i, own_time(&child));
+    }
+    return NULL;
+}
+
+static const char *call(JsonWriter *reply)
+{
+    Child child;
+    const char *failed = run_command(&child, false);
+    json_int(reply, "peak_rss", child.usage.ru_maxrss * 1024);
+    return failed;
+}
+
+static const char *validate(JsonWriter *reply)
+{
+    if (output != UNCHANGED)
+        lseek(output, 0, SEEK_SET);
+    return run_script(VALIDATE, "the validator", output);
+}
+
+static void end_group(int signal_number)
+{
+    kill(0, SIGKILL);
+}
+
+int main(int argc, char **argv)
+{
+    static const Handlers handlers = {
+        .build = build, .time = time_calls, .prepare = prepare, .call = call, .validate = validate};
+    arguments = argv;
+    page = argc > COMMAND ? channel_open() : NULL;
+    if (!page) {
+        fputs("tailmark-spawn is a part of tailmark " TAILMARK_VERSION ", which starts it itself\n", stderr);
+        return 2;
+    }
+    /* Even if the keeper (process/child.h) is killed outright, the command must not outlive it. */
+    if (getpgrp() == getpid()) {
+        signal(SIGUSR1, end_group);
+        prctl(PR_SET_PDEATHSIG, SIGUSR1);
+    }
+    bool ended_well = channel_serve(page, &handlers);
+    const char *failed = run_script(CLEANUP, "the clean-up", UNCHANGED);
+    if (failed)
+        fprintf(stderr, "%s\n", failed);
+    return ended_well && !failed ? 0 : 2;
+}

@@ -1,0 +1,24 @@
+/* The wording of alerts, and who gets none. The caller frees each Alert. */
+#pragma once
+#include "analysis/budget_check.h"
+#include "analysis/changes/series_analysis.h"
+
+#define LOCAL_TESTBED "local"
+
+static inline bool series_may_tell(const Series *series, bool muted)
+{
+    return !muted && !series->archived && !g_str_equal(series->testbed, LOCAL_TESTBED);
+}
+
+/* Its key is that of the group, so the same change on another CPU model is not told again. */
+Alert *alert_of_change(const Subject *subject, const Change *change, int64_t id, int64_t group);
+Alert *alert_of_failure(const Subject *subject, const Point *point);
+Alert *alert_of_budget(const Subject *subject, const Point *point, const BudgetCheck *check);
+Alert *alert_of_silence(const Project *project, const char *branch, const Standing *standing);
+
+/* What a change says of its size and place, as members of an open object. */
+void change_finding_members(JsonWriter *out, const Series *series, const Change *change);
+/* What tells one benchmark's row from another's, likewise. */
+void series_name_members(JsonWriter *out, const Series *series);
+/* "regressed" or "improved". */
+const char *direction_name(const Series *series, double before, double after);

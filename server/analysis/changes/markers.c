@@ -1,0 +1,173 @@
+/* Markers for changes, workload versions, sample kinds, suites and environments. */
+#include "analysis/changes/markers.h"
+#include "analysis/changes/alerting.h"
+#include "core/base/quantity.h"
+#include "core/report/surroundings.h"
+#include <math.h>
+
+#define MARKED_POINTS 10000
+#define LIMIT_SWITCHES 200 /* of surroundings, the newest */
+#define LIMIT_DIFFERENCES 20
+#define VALUE_SHOWN 200 /* characters */
+#define LIMIT_VERSIONS 1000
+/* What differs this often, and between more than this share of neighbours, is a build number or the like. */
+#define RESTLESS_COUNT 4
+#define RESTLESS_SHARE 0.25
+
+static Run *load_header(Db *db, int64_t project, int64_t run)
+{
+    g_autoptr(RunRow) row = run_row_load(db, project, run);
+    return row ? run_row_header(db, row) : NULL;
+}
+
+static void shorten(cJSON *difference, const char *side)
+{
+    char *value = cJSON_GetStringValue(json_get(difference, side));
+    if (value && g_utf8_strlen(value, -1) > VALUE_SHOWN)
+        *g_utf8_offset_to_pointer(value, VALUE_SHOWN) = '\0';
+}
+
+cJSON *points_differences(Db *db, int64_t project, const Point *before, const Point *after)
+{
+    if (before->surroundings == after->surroundings)
+        return cJSON_CreateArray();
+    g_autoptr(Run) old = load_header(db, project, before->run);
+    g_autoptr(Run) new = load_header(db, project, after->run);
+    cJSON *differences = old && new ? surroundings_differences(old, new) : cJSON_CreateArray();
+    while (cJSON_GetArrayItem(differences, LIMIT_DIFFERENCES))
+        cJSON_DeleteItemFromArray(differences, LIMIT_DIFFERENCES);
+    cJSON *difference;
+    cJSON_ArrayForEach (difference, differences) {
+        shorten(difference, "before");
+        shorten(difference, "after");
+    }
+    return differences;
+}
+
+static void marker_encode(JsonWriter *out, int64_t result, const char *kind, const char *text, int64_t change)
+{
+    json_begin_object(out, NULL);
+    json_int(out, "result", result);
+    json_string(out, "kind", kind);
+    json_string(out, "text", text);
+    json_number(out, "change", change ? (double)change : NAN);
+    json_end_object(out);
+}
+
+static void mark_changes(Db *db, JsonWriter *out, Track track, const Series *series)
+{
+    ChangeFilter filter = {.branch = track.branch, .series = track.series, .limit = MARKED_POINTS};
+    g_autoptr(GPtrArray) changes = changes_list(db, track.project, &filter);
+    for (guint i = changes->len; i-- > 0;) {
+        const Change *change = changes->pdata[i];
+        g_autofree char *text = g_strdup_printf("%s %s from %s to %s", statistic_names[change->statistic],
+                                                direction_name(series, change->before, change->after),
+                                                quantity_format(change->before, series->unit).text,
+                                                quantity_format(change->after, series->unit).text);
+        marker_encode(out, change->place.result, "change", text, change->id);
+    }
+}
+
+/* Marks the series' first point if another version of its workload was measured before. */
+static void mark_version(Db *db, JsonWriter *out, Track track, const Series *series)
+{
+    g_autoptr(Points) first = points_after(db, track, PLACE_FIRST, 1);
+    SeriesFilter filter = {.benchmark = series->benchmark,
+                           .testbed = series->testbed,
+                           .metric = series->metric,
+                           .with_archived = true,
+                           .limit = LIMIT_VERSIONS};
+    g_autoptr(GPtrArray) kin = series_list(db, track.project, &filter);
+    for (guint i = 0; first->count && i < kin->len; i++) {
+        const Series *other = kin->pdata[i];
+        if (!g_str_equal(other->params, series->params) || g_strcmp0(other->version, series->version) == 0)
+            continue;
+        Track other_track = {track.project, other->id, track.branch};
+        g_autoptr(Points) earlier = points_before(db, other_track, first->items[0].place, 1);
+        if (earlier->count) {
+            g_autofree char *text = g_strdup_printf("Workload version %s", series->version ? series->version : "unset");
+            marker_encode(out, first->items[0].place.result, "version", text, 0);
+            return;
+        }
+    }
+}
+
+static void mark_sample_kinds(JsonWriter *out, const Points *points)
+{
+    static const char *const words[] = {
+        [SAMPLE_CALL] = "single calls", [SAMPLE_BATCH_MEAN] = "batch means", [SAMPLE_SUMMARY] = "summaries"};
+    const Point *previous = NULL;
+    for (const Point *point = points->items; point < points->items + points->count; point++) {
+        if (point->digest.failed)
+            continue;
+        if (previous && previous->digest.summary.kind != point->digest.summary.kind) {
+            g_autofree char *text = g_strdup_printf("From %s to %s", words[previous->digest.summary.kind],
+                                                    words[point->digest.summary.kind]);
+            marker_encode(out, point->place.result, "sample_kind", text, 0);
+        }
+        previous = point;
+    }
+}
+
+typedef struct {
+    int64_t result;
+    cJSON *differences;
+} Switch;
+
+static void mark_switch(JsonWriter *out, const Switch *at, GHashTable *counts, double most)
+{
+    g_autoptr(GString) environment = g_string_new(NULL);
+    const cJSON *difference;
+    cJSON_ArrayForEach (difference, at->differences) {
+        const char *name = json_get_string(difference, "name");
+        const char *before = json_get_string(difference, "before"), *after = json_get_string(difference, "after");
+        if (GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) > most)
+            continue;
+        g_autofree char *text =
+            g_strdup_printf("%s: %s → %s", name, before ? before : "unset", after ? after : "unset");
+        if (g_str_equal(name, "suite_version"))
+            marker_encode(out, at->result, "suite", text, 0);
+        else if (g_str_equal(name, "suite_hash"))
+            marker_encode(out, at->result, "source", "The suite's source changed", 0);
+        else
+            g_string_append_printf(environment, "%s%s", environment->len ? "; " : "", text);
+    }
+    if (environment->len)
+        marker_encode(out, at->result, "environment", environment->str, 0);
+}
+
+static void mark_surroundings(Db *db, JsonWriter *out, int64_t project, const Points *points)
+{
+    Switch switches[LIMIT_SWITCHES];
+    size_t count = 0, looked_at = 0;
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = points->count; i-- > 1 && count < LIMIT_SWITCHES; looked_at++) {
+        const Point *point = &points->items[i];
+        if (point->surroundings == point[-1].surroundings)
+            continue;
+        switches[count] = (Switch){point->place.result, points_differences(db, project, point - 1, point)};
+        const cJSON *difference;
+        cJSON_ArrayForEach (difference, switches[count].differences) {
+            const char *name = json_get_string(difference, "name");
+            guint seen = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name));
+            g_hash_table_insert(counts, g_strdup(name), GUINT_TO_POINTER(seen + 1));
+        }
+        count++;
+    }
+    while (count-- > 0) {
+        mark_switch(out, &switches[count], counts, MAX(RESTLESS_COUNT, RESTLESS_SHARE * (double)looked_at));
+        cJSON_Delete(switches[count].differences);
+    }
+}
+
+void markers_encode(Db *db, JsonWriter *out, Track track, const Series *series)
+{
+    g_autoptr(Points) points = points_before(db, track, PLACE_LAST, MARKED_POINTS);
+    points_add_runs(db, track.project, points);
+    json_begin_array(out, "markers");
+    mark_changes(db, out, track, series);
+    mark_version(db, out, track, series);
+    mark_sample_kinds(out, points);
+    mark_surroundings(db, out, track.project, points);
+    json_end_array(out);
+}

@@ -1,0 +1,71 @@
+/* A bounded stretch of one history, as the statistics want it. */
+#include "analysis/changes/series_analysis.h"
+#include <math.h>
+
+#define PICTURE_DIGITS 5
+
+static void add_usable(Window *window, Point *point, size_t p95_samples)
+{
+    const Summary *summary = &point->digest.summary;
+    size_t at = window->n++;
+    if (at > 0 && window->usable[at - 1]->digest.summary.kind != summary->kind)
+        window->last_kind_from = at;
+    window->usable[at] = point;
+    window->values[STATISTIC_P50][at] = summary->p50.value;
+    window->values[STATISTIC_P95][at] =
+        summary->kind == SAMPLE_CALL && summary->n >= p95_samples ? summary->p95.value : NAN;
+    window->values[STATISTIC_P99][at] = summary_tail_is_trustworthy(summary) ? summary->p99.value : NAN;
+}
+
+void window_load(Db *db, Track track, Place end, size_t limit, Window *window)
+{
+    window->points = points_before(db, track, end, limit);
+    window->at_start = window->points->count < limit;
+    window->at_end = end.position == INT64_MAX;
+    window->n = window->last_kind_from = window->last_kind_steps.count = 0;
+    size_t p95_samples = quantile_samples_needed(0.95);
+    for (size_t i = 0; i < window->points->count; i++) {
+        Point *point = &window->points->items[i];
+        if (!point->digest.failed && !point->digest.overridden && isfinite(point->digest.summary.p50.value))
+            add_usable(window, point, p95_samples);
+    }
+}
+
+void window_clear(Window *window)
+{
+    g_clear_pointer(&window->points, points_free);
+}
+
+const Point *window_detail(Db *db, int64_t project, const Window *window, Point *point)
+{
+    Points one = {.items = point, .count = 1, .texts = window->points->texts};
+    points_add_runs(db, project, &one);
+    window->points->texts = one.texts;
+    return point;
+}
+
+size_t window_kind_end(const Window *window, size_t from)
+{
+    size_t end = from;
+    while (end < window->n && window->usable[end]->digest.summary.kind == window->usable[from]->digest.summary.kind)
+        end++;
+    return end;
+}
+
+static double round_to_picture(double value)
+{
+    double decimals = PICTURE_DIGITS - ceil(log10(fabs(value)));
+    if (fabs(decimals) > 20)
+        return value;
+    double scale = pow(10, fabs(decimals));
+    return decimals > 0 ? round(value * scale) / scale : round(value / scale) * scale;
+}
+
+void picture_encode(JsonWriter *out, const char *key, const double *values, size_t n)
+{
+    json_begin_array(out, key);
+    for (size_t i = 0; i < n; i++)
+        if (!isnan(values[i]))
+            json_number(out, NULL, round_to_picture(values[i]));
+    json_end_array(out);
+}

@@ -1,0 +1,158 @@
+/* Which branch, up to which commit, and which of its points. */
+#include "analysis/gate/baseline.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "stats/past.h"
+#include "store/history/ancestry.h"
+#include "store/history/branches.h"
+#include "store/history/commits.h"
+
+#define NEAR_ANCESTORS 200
+#define MOST_PAGES 5 /* of points: bounds the search through a long stretch of failures */
+#define YOUNG_BRANCH_POINTS 20
+#define MOST_OWN_RUNS 1000
+
+void baseline_clear(Baseline *baseline)
+{
+    g_clear_pointer(&baseline->left_out, g_array_unref);
+    g_free(baseline->branch);
+    g_free(baseline->reason);
+}
+
+/* Follows the ancestors that the run sent, and then those that the server knows. Returns how many commits back the
+ * first measured one is, counting the parent as 1, or -1. */
+static int64_t find_ancestor(Db *db, int64_t project, const Git *git, bool itself, Span *span)
+{
+    if (!git->commit || !span->branch)
+        return -1;
+    if (itself && ancestry_first_measured(db, project, span->branch, &git->commit, 1, &span->position) == 0)
+        return 0;
+    size_t passed = git->ancestors ? g_strv_length(git->ancestors) : 0;
+    int64_t index = ancestry_first_measured(db, project, span->branch, git->ancestors, passed, &span->position);
+    if (index >= 0)
+        return index + 1;
+    g_autofree char *oldest = g_strdup(passed ? git->ancestors[passed - 1] : git->commit);
+    while (passed < LIMIT_ANCESTORS) {
+        g_auto(GStrv) known = commit_ancestors(db, project, oldest, NEAR_ANCESTORS);
+        size_t count = known ? g_strv_length(known) : 0;
+        index = ancestry_first_measured(db, project, span->branch, known, count, &span->position);
+        if (index >= 0)
+            return (int64_t)passed + index + 1;
+        if (count < NEAR_ANCESTORS)
+            break;
+        text_set(&oldest, known[count - 1]);
+        passed += count;
+    }
+    return -1;
+}
+
+static GArray *runs_of_commit(Db *db, int64_t project, const char *commit)
+{
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    if (!commit)
+        return ids;
+    g_autoptr(GPtrArray) rows = runs_list(db, project, &(RunFilter){.commit = commit, .limit = MOST_OWN_RUNS});
+    for (size_t i = 0; i < rows->len; i++)
+        g_array_append_val(ids, ((RunRow *)rows->pdata[i])->place.id);
+    return ids;
+}
+
+static char *explain(const Baseline *baseline, const Git *git, int64_t distance)
+{
+    const char *branch = baseline->branch;
+    if (!baseline->span.branch)
+        return g_strdup_printf("nothing has been posted to %s", branch);
+    if (distance == 0)
+        return g_strdup_printf("this commit itself was measured on %s", branch);
+    if (distance > 0)
+        return g_strdup_printf("the nearest measured ancestor on %s", branch);
+    if (!git->commit)
+        return g_strdup_printf("the run names no commit, so the newest run on %s that is no later was used", branch);
+    return g_strdup_printf("no ancestor is known to be measured on %s, so its newest run that is no later than this "
+                           "commit was used",
+                           branch);
+}
+
+Baseline baseline_choose(Db *db, const Project *project, const Run *run)
+{
+    const Git *git = &run->git;
+    const char *trunk = project->default_branch;
+    g_autofree char *own = run_history_name(run, trunk, project->tracked_branches);
+    const char *wanted = branch_is_tracked(own, trunk, project->tracked_branches) ? own : trunk;
+    wanted = git->target_branch ? git->target_branch : wanted;
+    Baseline baseline = {project->id, {branch_find(db, project->id, wanted)}};
+    bool stand_in = !baseline.span.branch && !g_str_equal(wanted, trunk);
+    baseline.branch = g_strdup(stand_in ? trunk : wanted);
+    if (stand_in)
+        baseline.span.branch = branch_find(db, project->id, trunk);
+
+    /* A commit that was posted before it is checked must not be its own baseline. */
+    bool on_it = g_str_equal(own, baseline.branch);
+    baseline.left_out = runs_of_commit(db, project->id, on_it ? git->commit : NULL);
+    int64_t distance = find_ancestor(db, project->id, git, !on_it, &baseline.span);
+    if (distance < 0) {
+        int64_t time = git->time ? git->time : run->time;
+        baseline.span.position = time ? POSITION_OF_TIME(time + 1) - 1 : INT64_MAX;
+    }
+    if (!g_str_equal(baseline.branch, trunk)) {
+        baseline.trunk.branch = branch_find(db, project->id, trunk);
+        if (find_ancestor(db, project->id, git, false, &baseline.trunk) < 0)
+            baseline.trunk.branch = 0;
+    }
+    g_autofree char *reason = explain(&baseline, git, distance);
+    baseline.reason = stand_in ? g_strdup_printf("%s has no runs; %s", wanted, reason) : g_steal_pointer(&reason);
+    return baseline;
+}
+
+static bool is_usable(const Baseline *baseline, const Point *point, const Reading *reading)
+{
+    if (point->digest.failed || point->digest.overridden || point->digest.summary.kind != reading->summary.kind)
+        return false;
+    for (size_t i = 0; i < baseline->left_out->len; i++)
+        if (IDS(baseline->left_out)[i] == point->run)
+            return false;
+    return true;
+}
+
+/* Without a commit, only its time and figure tell that the run was posted before it was checked. */
+static bool is_the_reading(const Point *point, const Reading *reading)
+{
+    return !reading->run->git.commit && point->place.time == reading->run->time &&
+           point->digest.summary.p50.value == reading->summary.p50.value;
+}
+
+/* Appends usable points, newest first. */
+static void collect(Db *db, const Baseline *baseline, Track track, Place before, const Reading *reading, GArray *found)
+{
+    bool met_itself = false;
+    for (int page = 0; track.branch && page < MOST_PAGES && found->len < PAST_MOST; page++) {
+        size_t wanted = page == 0 ? PAST_MOST - found->len : PAST_MOST;
+        g_autoptr(Points) points = points_before(db, track, before, wanted);
+        for (size_t i = points->count; i-- > 0 && found->len < PAST_MOST;) {
+            if (!met_itself && is_the_reading(&points->items[i], reading))
+                met_itself = true;
+            else if (is_usable(baseline, &points->items[i], reading))
+                g_array_append_val(found, points->items[i]);
+        }
+        if (points->count < wanted)
+            break;
+        before = points->items[0].place;
+    }
+}
+
+GArray *baseline_points(Db *db, const Baseline *baseline, int64_t series, const Reading *reading)
+{
+    GArray *found = g_array_sized_new(false, false, sizeof(Point), PAST_MOST);
+    Track track = {baseline->project, series, baseline->span.branch};
+    collect(db, baseline, track, PLACE_AFTER(baseline->span.position), reading, found);
+    track.branch = baseline->trunk.branch;
+    if (found->len < YOUNG_BRANCH_POINTS)
+        collect(db, baseline, track, PLACE_AFTER(baseline->trunk.position), reading, found);
+    Point *points = (Point *)(void *)found->data;
+    for (size_t i = 0; i < found->len / 2; i++) {
+        Point newer = points[i];
+        points[i] = points[found->len - 1 - i];
+        points[found->len - 1 - i] = newer;
+    }
+    return found;
+}

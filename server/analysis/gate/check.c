@@ -1,0 +1,128 @@
+/* Finds each benchmark's past, has it judged, and says what the baseline was. */
+#include "analysis/gate/check.h"
+#include "analysis/budget_check.h"
+#include "analysis/gate/baseline.h"
+#include "analysis/gate/batch.h"
+#include "core/report/surroundings.h"
+#include "stats/past.h"
+#include "store/findings/statuses.h"
+
+#define NAMESAKES_TO_READ 50
+
+/* Says what keeps a result from the series that bear its name. */
+static void explain_new_series(Db *db, int64_t project, ReportRow *row)
+{
+    const Run *run = row_reading(row, 0)->run;
+    const Result *result = row->result;
+    const char *testbed = run->testbed ? run->testbed : DEFAULT_TESTBED;
+    SeriesFilter filter = {result->benchmark, .metric = result->metric, .limit = NAMESAKES_TO_READ};
+    g_autoptr(GPtrArray) namesakes = series_list(db, project, &filter);
+    g_autofree char *params = result->params ? json_display(result->params) : g_strdup("{}");
+    bool on_testbed = false, same_version = false, elsewhere = false, anonymous = false;
+    for (size_t i = 0; i < namesakes->len; i++) {
+        const Series *series = namesakes->pdata[i];
+        anonymous |= !series->cpu && run->machine && g_str_equal(series->testbed, DEFAULT_TESTBED);
+        if (!g_str_equal(series->params, params) || !g_str_equal(series->unit, result->unit))
+            continue;
+        bool here = g_str_equal(series->testbed, testbed);
+        elsewhere |= !here;
+        on_testbed |= here;
+        same_version |= here && g_strcmp0(series->version, result->version) == 0;
+    }
+    g_autofree char *hardware = run_hardware_label(run);
+    if (same_version)
+        row_set_reason(row, "never measured on this hardware: %s", hardware);
+    else if (on_testbed)
+        row_set_reason(row, "this version of the workload has no history");
+    else if (anonymous)
+        row_set_reason(row, "its history names no hardware, and so is no baseline");
+    else if (elsewhere)
+        row_set_reason(row, "never measured on the testbed '%s'", testbed);
+    else
+        row_set_reason(row, "a new benchmark");
+}
+
+/* Puts a row on the docket if it can be judged, and keeps in *newest the newest point that any row is held against. */
+static void prepare_row(Db *db, const Baseline *baseline, Docket *docket, ReportRow *row, Point *newest)
+{
+    double smallest = row_apply_settings(db, baseline->project, row);
+    if (row->result->error)
+        return;
+    const Reading *first = row_reading(row, 0);
+    row->series = series_find(db, baseline->project, first->run, first->result);
+    if (first->result->conditions.overridden) {
+        row->verdict = VERDICT_INCONCLUSIVE;
+        row_set_reason(row, "timed under a debugger, sanitizer or the like");
+        return;
+    }
+    if (!row->series) {
+        explain_new_series(db, baseline->project, row);
+        return;
+    }
+    g_autoptr(GArray) points = baseline_points(db, baseline, row->series, first);
+    if (points->len < PAST_FEWEST) {
+        row_set_reason(row, "too little history: %u of the %d comparable runs that it takes", points->len, PAST_FEWEST);
+        return;
+    }
+    docket_add(docket, row, points, smallest);
+    const Point *last = &g_array_index(points, Point, points->len - 1);
+    if (!newest->run || place_precedes(newest->place, last->place))
+        *newest = *last;
+}
+
+static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_run, const Run *run, Report *report)
+{
+    g_autoptr(RunRow) row = newest_run ? run_row_load(db, baseline->project, newest_run) : NULL;
+    g_autoptr(Run) header = row ? run_row_header(db, row) : NULL;
+    report->baseline_branch = g_strdup(row ? row->branch : baseline->branch);
+    if (!header) {
+        report->baseline_reason = baseline->span.branch
+                                      ? g_strdup_printf("no benchmark has enough history on %s", baseline->branch)
+                                      : g_strdup(baseline->reason);
+        return;
+    }
+    report->baseline_commit = g_strdup(row->commit);
+    report->baseline_reason = g_strdup(baseline->reason);
+    report->differences = surroundings_differences(header, run);
+    if (header->suite_hash && run->suite_hash && !g_str_equal(header->suite_hash, run->suite_hash) &&
+        g_strcmp0(header->suite_version, run->suite_version) == 0)
+        report_note(report, "The benchmarks' source has changed since the baseline, under the same suite version.");
+}
+
+static void advise_on_short_history(Report *report)
+{
+    for (size_t i = 0; i < report->rows->len; i++) {
+        if (((const ReportRow *)report->rows->pdata[i])->verdict == VERDICT_NO_BASELINE) {
+            report_note(report,
+                        "A benchmark cannot regress until it has %d comparable runs on %s. `tailmark backfill` "
+                        "measures past commits, and `tailmark ab --base` needs none.",
+                        PAST_FEWEST, report->baseline_branch);
+            return;
+        }
+    }
+}
+
+Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, GError **error)
+{
+    const Run *run = runs->pdata[0];
+    g_autoptr(Report) report = report_new("check");
+    report_add_runs(report, runs);
+    for (size_t i = 1; i < runs->len; i++) {
+        const char *commit = ((const Run *)runs->pdata[i])->git.commit;
+        if (commit && g_strcmp0(commit, report->commit) != 0) {
+            report_note(report, "The runs name different commits, and were all taken as repeats of the first.");
+            break;
+        }
+    }
+    g_auto(Baseline) baseline = baseline_choose(db, project, run);
+    g_autoptr(Docket) docket = docket_new(same_job ? DOCKET_CHECK_SAME_JOB : DOCKET_CHECK);
+    Point newest = {0};
+    for (size_t i = 0; i < report->rows->len; i++)
+        prepare_row(db, &baseline, docket, report->rows->pdata[i], &newest);
+    if (!docket_judge(docket, report, error))
+        return NULL;
+    budget_check_report(db, project->id, report);
+    describe_baseline(db, &baseline, newest.run, run, report);
+    advise_on_short_history(report);
+    return g_steal_pointer(&report);
+}

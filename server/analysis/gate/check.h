@@ -1,0 +1,8 @@
+/* The CI gate: judges runs by the stored history, and stores nothing. */
+#pragma once
+#include "core/report/report.h"
+#include "store/history/projects.h"
+
+/* Judges one or more runs of one commit. The report borrows them. `same_job` says that the repeats were taken
+ * right after the first run, on its host. */
+Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, GError **error);

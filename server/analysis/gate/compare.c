@@ -1,0 +1,108 @@
+/* Compares two sides by their samples, and then, where a series has a past, by its run-to-run noise. */
+#include "analysis/gate/compare.h"
+#include "analysis/budget_check.h"
+#include "analysis/gate/baseline.h"
+#include "analysis/gate/batch.h"
+#include "core/report/compare.h"
+#include "core/report/surroundings.h"
+#include "stats/past.h"
+#include "store/history/branches.h"
+
+typedef struct {
+    const RunRow *row;
+    int64_t series;
+} Source;
+
+/* Adds, for each of a side's results, where it is stored. Notes the side's runs in `ids`. */
+static void index_side(GHashTable *sources, GArray *ids, const Side *side)
+{
+    for (size_t i = 0; i < side->stored->len; i++) {
+        const StoredRun *stored = side->stored->pdata[i];
+        g_array_append_val(ids, stored->row->place.id);
+        for (size_t j = 0; j < stored->run->results->len; j++) {
+            Source source = {stored->row, ((const Series *)stored->series->pdata[j])->id};
+            g_hash_table_insert(sources, stored->run->results->pdata[j], g_memdup2(&source, sizeof source));
+        }
+    }
+}
+
+/* The base's figures as one point, to stand last in the past. */
+static Point base_point(const ReportRow *base, const Source *source)
+{
+    Point point = {.run = source->row->place.id, .digest.summary = row_reading(base, 0)->summary};
+    point.digest.summary.p50.value = base->statistics[STATISTIC_P50].value;
+    point.digest.summary.p95.value = base->statistics[STATISTIC_P95].value;
+    point.digest.summary.p99.value = base->statistics[STATISTIC_P99].value;
+    return point;
+}
+
+/* The series' points around the base, which show its noise: before it if there are enough, else the newest. */
+static GArray *noise_points(Db *db, Baseline baseline, const Source *source, const Reading *reading)
+{
+    int64_t trunk = baseline.trunk.branch;
+    const int64_t positions[] = {source->row->place.position, INT64_MAX};
+    GArray *points = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(positions) && (!points || points->len < PAST_FEWEST); i++) {
+        g_clear_pointer(&points, g_array_unref);
+        baseline.span = (Span){source->row->place.branch, positions[i]};
+        baseline.trunk = (Span){trunk == baseline.span.branch ? 0 : trunk, positions[i]};
+        points = baseline_points(db, &baseline, source->series, reading);
+    }
+    return points;
+}
+
+static bool can_use_past(const Reading *base, const Reading *head)
+{
+    return base->summary.kind == head->summary.kind && !base->result->conditions.overridden &&
+           !head->result->conditions.overridden;
+}
+
+Report *compare_sides(Db *db, const Project *project, const Side *base, const Side *head, GError **error)
+{
+    g_autoptr(Report) before = report_new("compare");
+    g_autoptr(Report) report = report_new("compare");
+    report_add_runs(before, base->runs);
+    report_add_runs(report, head->runs);
+    g_autoptr(GHashTable) sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_auto(Baseline) baseline = {project->id, .trunk.branch = branch_find(db, project->id, project->default_branch),
+                                 .left_out = g_array_new(false, false, sizeof(int64_t))};
+    index_side(sources, baseline.left_out, base);
+    index_side(sources, baseline.left_out, head);
+
+    g_autofree const ReportRow **matches = compare_match_rows(report, before);
+    g_autoptr(Docket) docket = docket_new(DOCKET_COMPARE);
+    size_t without_past = 0;
+    for (size_t i = 0; i < report->rows->len; i++) {
+        ReportRow *row = report->rows->pdata[i];
+        row->series = ((const Source *)g_hash_table_lookup(sources, row->result))->series;
+        double smallest = row_apply_settings(db, project->id, row);
+        if (!compare_row(row, matches[i], smallest))
+            continue;
+        const Reading *reading = row_reading(matches[i], 0);
+        const Source *source = g_hash_table_lookup(sources, reading->result);
+        bool alike = source->series == row->series && can_use_past(reading, row_reading(row, 0));
+        g_autoptr(GArray) points = alike ? noise_points(db, baseline, source, reading) : NULL;
+        if (!points || points->len < PAST_FEWEST) {
+            without_past++;
+            continue;
+        }
+        Point last = base_point(matches[i], source);
+        docket_add(docket, row, g_array_append_val(points, last), smallest);
+    }
+    if (!docket_judge(docket, report, error))
+        return NULL;
+    compare_note_no_history(report, without_past);
+    if (base->is_cut || head->is_cut)
+        report_note(report,
+                    "There are too many results to compare at once, so only the newest runs count: %u of the base and "
+                    "%u of the head.",
+                    base->runs->len, head->runs->len);
+    budget_check_report(db, project->id, report);
+
+    const StoredRun *first = base->stored->pdata[0];
+    report->baseline_branch = g_strdup(first->row->branch);
+    report->baseline_commit = g_strdup(first->row->commit);
+    report->baseline_reason = g_strdup_printf("the %s that was named as the base", base->kind);
+    report->differences = surroundings_differences(first->run, head->runs->pdata[0]);
+    return g_steal_pointer(&report);
+}

@@ -1,0 +1,214 @@
+/* Writes a whole project as JSON lines, from one consistent view and one run at a time. */
+#include "api/admin/retention.h"
+#include "api/admin/transfer.h"
+#include "api/encode.h"
+#include "core/base/limits.h"
+#include "core/model/document.h"
+#include "store/admin/transfer.h"
+#include "store/findings/benchmark_settings.h"
+#include "store/findings/budgets.h"
+#include "store/history/branches.h"
+#include "store/history/protection.h"
+
+typedef struct {
+    Request *request;
+    Db *db;
+    int64_t project;
+    JsonWriter line;
+    GHashTable *parents; /* the links between commits that no line has given yet */
+    int64_t runs;
+    GError *error; /* sticks */
+} Export;
+
+static JsonWriter *begin_line(Export *export, const char *type)
+{
+    json_begin_object(&export->line, NULL);
+    json_string(&export->line, "type", type);
+    return &export->line;
+}
+
+/* Moves what there is of the line to the reply. */
+static void pass_on(void *context)
+{
+    Export *export = context;
+    if (export->line.failed && !export->error)
+        g_set_error(&export->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is short of memory for an export");
+    if (!export->error) {
+        g_string_append_len(export->request->text, export->line.text, (gssize) export->line.length);
+        reply_spool(export->request, &export->error);
+    }
+    export->line.length = 0;
+}
+
+static void end_line(Export *export)
+{
+    json_end_object(&export->line);
+    json_append(&export->line, "\n", 1);
+    pass_on(export);
+}
+
+static void write_project(Export *export, const Project *project)
+{
+    JsonWriter *out = begin_line(export, "project");
+    json_int(out, "format", EXPORT_FORMAT);
+    json_string(out, "name", project->name);
+    json_begin_object(out, "settings");
+    json_string(out, "default_branch", project->default_branch_is_set ? project->default_branch : NULL);
+    json_strings(out, "tracked_branches", project->tracked_branches);
+    if (project->repository_url)
+        json_string(out, "repository_url", project->repository_url);
+    json_bool(out, "public_read", project->public_read);
+    json_end_object(out);
+    retention_encode(out, "retention", retention_load(export->db, project->id));
+    end_line(export);
+}
+
+static void write_benchmark_settings(Export *export)
+{
+    g_autoptr(GPtrArray) settings = benchmark_settings_list(export->db, export->project, 0, INT64_MAX);
+    for (guint i = 0; i < settings->len; i++) {
+        const NamedSetting *named = settings->pdata[i];
+        JsonWriter *out = begin_line(export, "benchmark_setting");
+        json_string(out, "benchmark", named->benchmark);
+        json_bool(out, "muted", named->setting.muted);
+        json_number(out, "smallest_change", named->setting.smallest_change);
+        end_line(export);
+    }
+}
+
+static void write_budgets(Export *export)
+{
+    g_autoptr(GPtrArray) rules = budgets_list(export->db, export->project);
+    for (guint i = 0; i < rules->len; i++) {
+        const BudgetRule *rule = rules->pdata[i];
+        const Budget *budget = &rule->budget;
+        JsonWriter *out = begin_line(export, "budget");
+        json_string(out, "benchmark", rule->benchmark);
+        json_string(out, "metric", rule->metric);
+        json_number(out, "percentile", budget->percentile);
+        json_number(out, budget->fps > 0 ? "fps" : "limit", budget->fps > 0 ? budget->fps : budget->limit);
+        end_line(export);
+    }
+}
+
+/* A commit's ancestors, as far as the first one whose own parent an earlier line gave. */
+static GStrv take_ancestors(GHashTable *parents, const char *commit)
+{
+    GPtrArray *line = g_ptr_array_new();
+    for (const char *parent; line->len < LIMIT_ANCESTORS && (parent = g_hash_table_lookup(parents, commit));) {
+        g_ptr_array_add(line, g_strdup(parent));
+        g_hash_table_remove(parents, commit);
+        commit = line->pdata[line->len - 1];
+    }
+    g_ptr_array_add(line, NULL);
+    return (GStrv)g_ptr_array_free(line, false);
+}
+
+static void write_run(Export *export, int64_t id)
+{
+    g_autoptr(StoredRun) stored = run_load(export->db, export->project, id);
+    if (!stored || !stored->run->results->len)
+        return;
+    Git *git = &stored->run->git;
+    if (git->commit && !g_str_equal(stored->row->branch, LOCAL_BRANCH))
+        git->ancestors = take_ancestors(export->parents, git->commit);
+    g_auto(Passport) passport = passport_load(export->db, export->project, id);
+    Protection protection = protection_of(export->db, export->project, stored->row->branch);
+    JsonWriter *out = begin_line(export, "run");
+    json_string(out, "origin", passport.origin);
+    json_string(out, "key_digest", passport.key_digest);
+    json_string(out, "branch", stored->row->branch);
+    if (protection != PROTECTION_NONE)
+        json_bool(out, "protected", protection == PROTECTION_HELD);
+    json_string(out, "excluded", stored->row->excluded);
+    run_encode(out, "run", stored->run);
+    end_line(export);
+    export->runs++;
+}
+
+static void write_aliases(Export *export)
+{
+    g_auto(GStrv) names = transfer_aliases(export->db, export->project);
+    for (GStrv pair = names; *pair; pair += 2) {
+        JsonWriter *out = begin_line(export, "alias");
+        json_string(out, "alias", pair[0]);
+        json_string(out, "benchmark", pair[1]);
+        end_line(export);
+    }
+}
+
+static void write_change(Export *export, const Series *series, const char *branch, const Change *change)
+{
+    JsonWriter *out = begin_line(export, "change");
+    series_encode(out, "series", series);
+    json_string(out, "branch", branch);
+    json_string(out, "statistic", statistic_names[change->statistic]);
+    json_string(out, "commit", change->commit);
+    json_string(out, "previous_commit", change->previous_commit);
+    json_time(out, "time", change->place.time);
+    json_number(out, "before", change->before);
+    json_number(out, "after", change->after);
+    json_raw(out, "differences", change->differences);
+    json_raw(out, "picture", change->picture);
+    if (change->triaged) {
+        json_begin_object(out, "triage");
+        json_string(out, "state", change->state);
+        json_string(out, "note", change->note);
+        json_string(out, "link", change->link);
+        json_end_object(out);
+    }
+    end_line(export);
+}
+
+/* Changes with no triage go too, so that their new home does not announce them again. */
+static void write_series(Export *export, const Series *series)
+{
+    if (series->archived) {
+        series_encode(begin_line(export, "archived"), "series", series);
+        end_line(export);
+    }
+    Track track = {export->project, series->id};
+    while ((track.branch = points_next_branch(export->db, track.project, track.series, track.branch))) {
+        g_autoptr(GPtrArray) changes = changes_of_track(export->db, track);
+        g_autofree char *branch = changes->len ? branch_name(export->db, track.project, track.branch) : NULL;
+        for (guint i = 0; i < changes->len; i++)
+            if (((const Change *)changes->pdata[i])->visible)
+                write_change(export, series, branch, changes->pdata[i]);
+    }
+}
+
+static bool export_project(Request *request, GError **error)
+{
+    Db *db = request->db;
+    int64_t project = request->project_id;
+    g_autofree char *filename = g_strconcat(request->project_name, ".jsonl", NULL);
+    reply_text(request, "application/x-ndjson", filename);
+    g_autoptr(GHashTable) parents = transfer_parents(db, project);
+    Export export = {.request = request, .db = db, .project = project, .parents = parents};
+    export.line = (JsonWriter){.drain = pass_on, .context = &export};
+
+    write_project(&export, request->project);
+    write_benchmark_settings(&export);
+    write_budgets(&export);
+    g_autoptr(GArray) runs = transfer_runs(db, project);
+    for (guint i = 0; i < runs->len && !export.error; i++)
+        write_run(&export, IDS(runs)[i]);
+    write_aliases(&export);
+    g_autoptr(GPtrArray) series = series_list(db, project, &(SeriesFilter){.with_archived = true, .limit = INT64_MAX});
+    for (guint i = 0; i < series->len && !export.error; i++)
+        write_series(&export, series->pdata[i]);
+    json_int(begin_line(&export, "end"), "runs", export.runs);
+    end_line(&export);
+
+    json_writer_clear(&export.line);
+    if (export.error)
+        g_propagate_error(error, export.error);
+    return !export.error;
+}
+
+const Route transfer_routes[] = {
+    {"GET", PROJECT_PATH "/export", ACCESS_ADMIN, IN_READ, export_project, .analysed = true},
+    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .body_limit = LIMIT_IMPORT_BYTES,
+     .creates_project = true},
+    {0},
+};

@@ -1,0 +1,435 @@
+/* Takes the lines of an export into a project. What the project has stays as it is, and what people have undone
+ * stays undone. */
+#include "api/admin/transfer.h"
+#include "api/routes.h"
+#include "core/base/limits.h"
+#include "core/model/document.h"
+#include "store/admin/housekeeping.h"
+#include "store/admin/imports.h"
+#include "store/admin/transfer.h"
+#include "store/findings/benchmark_settings.h"
+#include "store/findings/budgets.h"
+#include "store/findings/statuses.h"
+#include "store/history/analysis_queue.h"
+#include "store/history/branches.h"
+#include "store/history/protection.h"
+#include <float.h>
+
+typedef struct LineType LineType;
+
+typedef struct {
+    int64_t number;
+    const LineType *type;
+    cJSON *members; /* but for the type and the run */
+    Run *run;
+    Ingest *ingest;
+} Line;
+
+typedef struct {
+    Request *request;
+    GArray *lines;
+
+    /* Of the transaction under way. */
+    Db *db;
+    int64_t project;
+    const Line *line;
+    ImportState state;
+    GPtrArray *budgets; /* as they were before; NULL until needed */
+    int64_t added, known;
+    bool settings_applied;
+} Import;
+
+struct LineType {
+    const char *name;
+    bool (*take)(Import *import, cJSON *members, GError **error);
+    bool waits; /* it comes before the runs, which tell whether a project that has runs may take it */
+};
+
+/* Hands a body to one of the project's own routes, so that an import is held to the same checks as any request. */
+static bool delegate(const Import *import, const char *method, const char *below, cJSON *body, GError **error)
+{
+    const Request *outer = import->request;
+    g_autoptr(Project) project = project_load(import->db, import->project);
+    g_autofree char *path = g_strconcat("/api/v1/projects/", outer->project_name, below, NULL);
+    Request request = {.app = outer->app,
+                       .exchange = outer->exchange,
+                       .caller = outer->caller,
+                       .project = project,
+                       .project_id = import->project,
+                       .db = import->db,
+                       .body = body};
+    bool ok = project && route_match(&request, method, path, error) && request.route->handle(&request, error);
+    json_writer_clear(&request.out);
+    g_free(request.project_name);
+    return ok;
+}
+
+static bool require(bool is_present, const char *key, GError **error)
+{
+    return is_present || fail(error, ERROR_INVALID, "%s: is required", key);
+}
+
+/* Settings go only to a project with no runs: they could publish, or expire, what one holds already. */
+static bool take_project(Import *import, cJSON *members, GError **error)
+{
+    if (json_get_number(members, "format") != EXPORT_FORMAT)
+        return fail(error, ERROR_INVALID, "format: this server reads format %d", EXPORT_FORMAT);
+    g_autoptr(cJSON) settings = NULL;
+    g_autoptr(cJSON) retention = NULL;
+    if (!field_object(members, "settings", LIMIT_METADATA_BYTES, &settings, error) ||
+        !field_object(members, "retention", LIMIT_METADATA_BYTES, &retention, error))
+        return false;
+    const char *trunk = json_get_string(settings, "default_branch");
+    g_autoptr(cJSON) copy = json_copy(settings);
+    g_auto(GStrv) tracked = NULL;
+    if (copy && !field_names(copy, "tracked_branches", LIMIT_TAGS, LIMIT_NAME_BYTES, &tracked, error))
+        return false;
+    import_begin(import->db, import->project, trunk ? trunk : FIRST_DEFAULT_BRANCH, tracked, &import->state);
+    import->settings_applied = import->state.kind == IMPORT_FIRST;
+    return !import->settings_applied || ((!settings || delegate(import, "PATCH", "", settings, error)) &&
+                                         (!retention || delegate(import, "PUT", "/retention", retention, error)));
+}
+
+/* A benchmark that the project measures itself keeps its settings, the defaults too. */
+static bool take_benchmark_setting(Import *import, cJSON *members, GError **error)
+{
+    const char *name = json_get_string(members, "benchmark");
+    g_autofree char *present = benchmark_resolve(import->db, import->project, name ? name : "");
+    g_autoptr(GPtrArray) series = series_list(
+        import->db, import->project, &(SeriesFilter){.benchmark = present, .with_archived = true, .limit = INT64_MAX});
+    for (guint i = 0; i < series->len; i++)
+        if (!import_brought_series(import->db, &import->state, ((const Series *)series->pdata[i])->id))
+            return true;
+    BenchmarkSetting own = benchmark_setting_find(import->db, import->project, present);
+    return own.muted || own.smallest_change > 0 || delegate(import, "PUT", "/benchmark-settings", members, error);
+}
+
+static bool take_budget(Import *import, cJSON *members, GError **error)
+{
+    if (!import->budgets)
+        import->budgets = budgets_list(import->db, import->project);
+    const char *benchmark = json_get_string(members, "benchmark"), *metric = json_get_string(members, "metric");
+    double percentile = json_get_number(members, "percentile");
+    bool is_rate = json_get_number(members, "fps") > 0;
+    for (guint i = 0; i < import->budgets->len; i++) {
+        const BudgetRule *own = import->budgets->pdata[i];
+        if (own->budget.percentile == percentile && (own->budget.fps > 0) == is_rate &&
+            !g_strcmp0(own->benchmark, benchmark) && !g_strcmp0(own->metric, metric))
+            return true;
+    }
+    return delegate(import, "POST", "/budgets", members, error);
+}
+
+/* A branch that was safe from retention where it came from is safe here, unless it has been released here. */
+static void carry_protection(const Import *import, const char *branch, Protection there)
+{
+    const ImportState *state = &import->state;
+    if (branch_is_tracked(branch, state->default_branch, state->tracked_branches))
+        there = PROTECTION_HELD;
+    if (there == PROTECTION_HELD ? protection_of(import->db, import->project, branch) == PROTECTION_NONE
+                                 : there == PROTECTION_RELEASED && state->kind == IMPORT_FIRST)
+        protection_set(import->db, import->project, branch, there);
+}
+
+static bool take_run(Import *import, cJSON *members, GError **error)
+{
+    g_auto(Passport) passport = {0};
+    g_autofree char *branch = NULL;
+    g_autofree char *excluded = NULL;
+    bool is_protected = false, was_released = cJSON_IsFalse(json_get(members, "protected"));
+    if (!field_bool(members, "protected", &is_protected, error) ||
+        !field_name(members, "origin", LIMIT_LABEL_BYTES, &passport.origin, error) ||
+        !field_name(members, "key_digest", LIMIT_LABEL_BYTES, &passport.key_digest, error) ||
+        !field_name(members, "branch", LIMIT_NAME_BYTES + strlen("fork:"), &branch, error) ||
+        !field_name(members, "excluded", LIMIT_TEXT_BYTES, &excluded, error) || !fields_all_read(members, error) ||
+        !require(passport.origin, "origin", error) || !require(import->line->run, "run", error))
+        return false;
+    if (branch)
+        carry_protection(import, branch,
+                         is_protected   ? PROTECTION_HELD
+                         : was_released ? PROTECTION_RELEASED
+                                        : PROTECTION_NONE);
+    if (passport_is_known(import->db, import->project, &passport, import->line->run->key)) {
+        import_note_run(import->db, &import->state, passport.origin, false);
+        import->known++;
+        return true;
+    }
+    const Receipt *receipt = ingest_store(import->db, import->project, import->line->ingest, branch, error);
+    if (!receipt)
+        return false;
+    *(receipt->repeated ? &import->known : &import->added) += 1;
+    if (receipt->repeated)
+        return true;
+    passport_attach(import->db, import->project, receipt->id, &passport);
+    import_note_run(import->db, &import->state, passport.origin, true);
+    g_autoptr(RunRow) row = excluded ? run_row_load(import->db, import->project, receipt->id) : NULL;
+    if (row)
+        run_set_excluded(import->db, row, excluded);
+    return true;
+}
+
+static bool take_alias(Import *import, cJSON *members, GError **error)
+{
+    g_autofree char *alias = NULL;
+    g_autofree char *benchmark = NULL;
+    if (!field_name(members, "alias", LIMIT_NAME_BYTES, &alias, error) || !require(alias, "alias", error) ||
+        !field_name(members, "benchmark", LIMIT_NAME_BYTES, &benchmark, error) ||
+        !require(benchmark, "benchmark", error))
+        return false;
+    if (import->state.kind != IMPORT_AGAIN)
+        transfer_add_alias(import->db, import->project, alias, benchmark);
+    return true;
+}
+
+/* The series that the member `series` describes; NULL, with no error, where the project has none like it. */
+static bool find_series(const Import *import, const cJSON *members, Series **found, GError **error)
+{
+    const cJSON *object = json_get(members, "series");
+    g_autoptr(cJSON) hardware = json_copy(json_get(object, "hardware"));
+    cJSON *params = json_get(object, "params");
+    if (params)
+        json_sort(params);
+    g_autofree char *params_text = json_print(params);
+    Series like = {.benchmark = json_get_string(object, "benchmark"),
+                   .metric = json_get_string(object, "metric"),
+                   .unit = json_get_string(object, "unit"),
+                   .testbed = json_get_string(object, "testbed"),
+                   .params = params_text,
+                   .version = json_get_string(object, "version"),
+                   .cpu = json_get_string(hardware, "cpu"),
+                   .arch = json_get_string(hardware, "arch")};
+    if (!require(like.benchmark, "series.benchmark", error) ||
+        !field_int(hardware, "cores", 0, LIMIT_COUNT, &like.cores, error))
+        return false;
+    *found = series_load(import->db, import->project, transfer_find_series(import->db, import->project, &like));
+    return true;
+}
+
+static bool take_archived(Import *import, cJSON *members, GError **error)
+{
+    g_autoptr(Series) series = NULL;
+    if (!find_series(import, members, &series, error))
+        return false;
+    if (series && import->state.kind != IMPORT_AGAIN && import_brought_series(import->db, &import->state, series->id))
+        series_set_archived(import->db, import->project, series->id, true);
+    return true;
+}
+
+static bool read_change(cJSON *members, Change *change, GError **error)
+{
+    const cJSON *differences = json_get(members, "differences"), *picture = json_get(members, "picture");
+    int statistic = 0;
+    bool ok = field_choice(members, "statistic", statistic_names, &statistic, error) &&
+              field_name(members, "commit", LIMIT_LABEL_BYTES, &change->commit, error) &&
+              field_name(members, "previous_commit", LIMIT_LABEL_BYTES, &change->previous_commit, error) &&
+              field_time(members, "time", &change->place.time, error) && require(change->place.time, "time", error) &&
+              field_number(members, "before", -DBL_MAX, DBL_MAX, &change->before, error) &&
+              field_number(members, "after", -DBL_MAX, DBL_MAX, &change->after, error) &&
+              require(cJSON_IsArray(differences), "differences", error) &&
+              require(cJSON_IsArray(json_get(picture, "values")), "picture.values", error);
+    change->statistic = (Statistic)statistic;
+    change->differences = json_print(differences);
+    change->picture = json_print(picture);
+    change->unmeasured = -1;
+    return ok;
+}
+
+/* Gives a change the place and neighbours that its point has here. */
+static void place_change(Db *db, Track track, Change *change)
+{
+    change->place = transfer_find_place(db, track, change->commit, change->place.time);
+    g_autoptr(Points) before = points_before(db, track, change->place, 2);
+    g_autoptr(Points) after = points_after(db, track, change->place, 1);
+    change->previous_result = before->count ? before->items[before->count - 1].place.result : 0;
+    change->near_low = (before->count ? before->items[0].place : change->place).position;
+    change->near_high = (after->count ? after->items[0].place : change->place).position;
+}
+
+/* Analysis may have found it already, or an earlier import may have brought it. */
+static Change *find_same_change(const GPtrArray *changes, const Change *change)
+{
+    for (guint i = 0; i < changes->len; i++) {
+        Change *own = changes->pdata[i];
+        if (own->statistic == change->statistic && (own->after > own->before) == (change->after > change->before) &&
+            own->near_low <= change->place.position && change->place.position <= own->near_high &&
+            (own->near_low < own->near_high || own->place.time == change->place.time))
+            return own;
+    }
+    return NULL;
+}
+
+/* Where the project has had this history before, only a change that comes with its run is news. */
+static bool is_news(const Import *import, const Change *change, const Change *own)
+{
+    const ImportState *state = &import->state;
+    return state->kind != IMPORT_AGAIN ||
+           ((!own || own->id > state->id) && import_brought_result(import->db, state, change->place.result));
+}
+
+static bool take_change(Import *import, cJSON *members, GError **error)
+{
+    Db *db = import->db;
+    g_autoptr(Change) change = g_new0(Change, 1);
+    g_autoptr(cJSON) triage = NULL;
+    const char *branch = json_get_string(members, "branch");
+    if (!require(branch, "branch", error) || !read_change(members, change, error) ||
+        !field_object(members, "triage", LIMIT_METADATA_BYTES, &triage, error) ||
+        !find_series(import, members, &change->series, error))
+        return false;
+    Track track = {import->project, change->series ? change->series->id : 0, branch_find(db, import->project, branch)};
+    if (!track.series || !track.branch)
+        return true;
+
+    place_change(db, track, change);
+    g_autoptr(GPtrArray) changes = changes_of_track(db, track);
+    Change *own = find_same_change(changes, change), *kept = own ? own : change;
+    if (!is_news(import, change, own) || (own && (own->triaged || (own->told && !triage))))
+        return true;
+    kept->visible = kept->told = true;
+    g_autofree char *path =
+        g_strdup_printf("/changes/%" G_GINT64_FORMAT, change_save(db, track, change->series, kept).id);
+    analysis_turn_take(db, track.project, analysis_turn(db, track.project)); /* findings under way lack this one */
+    stale_add(db, track.project,
+              &(Stale){.branch = track.branch,
+                       .low = kept->place.position,
+                       .high = kept->place.position,
+                       .series = &track.series,
+                       .count = 1});
+    return !triage || delegate(import, "PATCH", path, triage, error);
+}
+
+static bool take_end(Import *import, cJSON *members, GError **error);
+
+static const LineType line_types[] = {
+    {"project", take_project},
+    {"benchmark_setting", take_benchmark_setting, .waits = true},
+    {"budget", take_budget, .waits = true},
+    {"run", take_run},
+    {"alias", take_alias},
+    {"archived", take_archived},
+    {"change", take_change},
+    {"end", take_end},
+};
+
+/* Takes the member `type`. NULL where it names none. */
+static const LineType *take_type(cJSON *members)
+{
+    g_autoptr(cJSON) type = cJSON_IsObject(members) ? field_take(members, "type") : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(line_types); i++)
+        if (g_strcmp0(cJSON_GetStringValue(type), line_types[i].name) == 0)
+            return &line_types[i];
+    return NULL;
+}
+
+/* The lines that waited are applied only along with a history that is new to the project. */
+static bool take_end(Import *import, cJSON *members, GError **error)
+{
+    bool is_new = import->state.kind == IMPORT_OTHER && import_brought_any(import->db, &import->state);
+    g_auto(GStrv) held = is_new ? import_held_lines(import->db, &import->state) : NULL;
+    for (GStrv text = held; text && *text; text++) {
+        g_autoptr(cJSON) line = json_parse(*text, strlen(*text), JSON_UNBOUNDED, NULL);
+        const LineType *type = take_type(line);
+        if (type && !type->take(import, line, error)) {
+            g_prefix_error(error, "an earlier line of type \"%s\": ", type->name);
+            return false;
+        }
+    }
+    import_end(import->db, &import->state);
+    return true;
+}
+
+static bool take_line(Import *import, GError **error)
+{
+    const LineType *type = import->line->type;
+    g_autoptr(cJSON) members = json_copy(import->line->members); /* reading uses them up */
+    if (!import->state.id)
+        import_resume(import->db, import->project, &import->state);
+    if (!type->waits || import->state.kind == IMPORT_FIRST)
+        return type->take(import, members, error);
+    json_set_string(&members, "type", type->name);
+    g_autofree char *text = json_print(members);
+    import_hold_line(import->db, &import->state, text);
+    return true;
+}
+
+static bool blame_line(const Line *line, GError **error)
+{
+    g_prefix_error(error, "line %" G_GINT64_FORMAT ": ", line->number);
+    return false;
+}
+
+static bool take_lines(Db *db, void *context, GError **error)
+{
+    Import *import = context;
+    Request *request = import->request;
+    *import = (Import){.request = request, .lines = import->lines, .db = db};
+    import->project = request->project_id ? request->project_id : project_create(db, request->project_name);
+    g_autoptr(Project) locked = project_lock(db, import->project);
+    bool ok = locked;
+    for (guint i = 0; ok && i < import->lines->len; i++) {
+        import->line = &g_array_index(import->lines, Line, i);
+        ok = take_line(import, error) || blame_line(import->line, error);
+    }
+    import_state_clear(&import->state);
+    g_clear_pointer(&import->budgets, g_ptr_array_unref);
+    return ok;
+}
+
+/* An export spells out defaults, so a run may hold more JSON values than it was posted with. */
+static bool read_line(Line *line, const char *text, size_t length, GError **error)
+{
+    line->members = json_parse(text, length, JSON_PACK | JSON_UNBOUNDED, error);
+    if (!line->members)
+        return false;
+    line->type = take_type(line->members);
+    if (!line->type)
+        return fail(error, ERROR_INVALID, "type: is missing or unknown, so this is not a line of an export");
+    g_autoptr(cJSON) document = field_take(line->members, "run");
+    line->run = document ? run_decode(document, error) : NULL;
+    line->ingest = line->run ? ingest_prepare(line->run, false) : NULL;
+    return !document || line->run;
+}
+
+static void line_clear(void *item)
+{
+    Line *line = item;
+    cJSON_Delete(line->members);
+    g_clear_pointer(&line->ingest, ingest_free);
+    g_clear_pointer(&line->run, run_free);
+}
+
+static bool read_lines(const Exchange *exchange, int64_t number, GArray *lines, GError **error)
+{
+    for (size_t at = 0, length; at < exchange->body_length; at += length + 1, number++) {
+        const char *start = exchange->body + at, *end = memchr(start, '\n', exchange->body_length - at);
+        length = end ? (size_t)(end - start) : exchange->body_length - at;
+        if (strspn(start, " \t\r") >= length)
+            continue;
+        g_autoptr(GString) text = g_string_new_len(start, (gssize)length);
+        Line line = {.number = number};
+        bool ok = read_line(&line, text->str, length, error);
+        g_array_append_val(lines, line);
+        if (!ok)
+            return blame_line(&line, error);
+    }
+    return true;
+}
+
+bool import_lines(Request *request, GError **error)
+{
+    int64_t first_line = 1;
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
+    g_array_set_clear_func(lines, line_clear);
+    Import import = {.request = request, .lines = lines};
+    if (!query_int(request, "first_line", 1, INT64_MAX / 2, &first_line, error) ||
+        !read_lines(request->exchange, first_line, lines, error) || !require(lines->len, "body", error) ||
+        !store_write(request->app->store, take_lines, &import, error))
+        return false;
+    store_note_run(request->app->store);
+    json_begin_object(&request->out, NULL);
+    json_int(&request->out, "added", import.added);
+    json_int(&request->out, "known", import.known);
+    json_bool(&request->out, "settings_applied", import.settings_applied);
+    json_end_object(&request->out);
+    return true;
+}

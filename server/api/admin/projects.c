@@ -1,0 +1,191 @@
+/* Projects, their settings and their branches. */
+#include "api/access.h"
+#include "core/base/limits.h"
+#include "core/model/project_name.h"
+#include "store/history/analysis_queue.h"
+#include "store/history/branches.h"
+#include "store/history/protection.h"
+#include "store/history/runs.h"
+
+static void project_encode(Request *request, const Project *project)
+{
+    JsonWriter *out = &request->out;
+    g_autoptr(GPtrArray) runs = runs_list(request->db, project->id, &(RunFilter){.limit = 1});
+    const RunRow *newest = runs->len ? runs->pdata[0] : NULL;
+    g_auto(GStrv) protected_names = protected_branches(request->db, project);
+    json_begin_object(out, NULL);
+    json_string(out, "name", project->name);
+    json_string(out, "default_branch", project->default_branch);
+    json_strings(out, "tracked_branches", project->tracked_branches);
+    json_strings(out, "protected_branches", protected_names);
+    json_string(out, "repository_url", project->repository_url);
+    json_bool(out, "public_read", project->public_read);
+    json_string(out, "newest_branch", newest ? newest->branch : NULL);
+    json_time(out, "last_run", newest ? newest->place.time : 0);
+    json_int(out, "revision", project->revision);
+    json_string(out, "access", access_name(access_to(request, project)));
+    json_end_object(out);
+}
+
+static bool list_projects(Request *request, GError **error)
+{
+    Page page;
+    if (!query_page(request, &page, error))
+        return false;
+    g_autoptr(GPtrArray) projects = projects_list(request->db, page.cursor[0], INT64_MAX);
+    int64_t shown = 0, last = 0;
+    bool more = false;
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "projects");
+    for (guint i = 0; i < projects->len && !more; i++) {
+        const Project *project = projects->pdata[i];
+        if (access_to(request, project) < ACCESS_READ)
+            continue;
+        more = shown++ == page.limit;
+        if (!more) {
+            project_encode(request, project);
+            last = project->id;
+        }
+    }
+    json_end_array(&request->out);
+    reply_next(request, &last, more);
+    json_end_object(&request->out);
+    return shown || request->caller.access >= ACCESS_READ || request->app->public_read ||
+           fail(error, ERROR_UNAUTHORIZED, "Authorization: send a valid token as 'Bearer TOKEN'");
+}
+
+static bool create_project(Request *request, GError **error)
+{
+    g_autofree char *name = NULL;
+    if (!field_name(request->body, "name", LIMIT_LABEL_BYTES, &name, error) || !fields_all_read(request->body, error))
+        return false;
+    if (!name)
+        return fail(error, ERROR_INVALID, "name: is required");
+    if (!project_name_check(name, error))
+        return false;
+    g_autoptr(Project) known = project_find(request->db, name);
+    if (known)
+        return fail(error, ERROR_CONFLICT, "name: there is a project '%s' already", name);
+    g_autoptr(Project) project = project_lock(request->db, project_create(request->db, name));
+    if (project)
+        project_encode(request, project);
+    request->status = 201;
+    return true;
+}
+
+static bool get_project(Request *request, GError **error)
+{
+    project_encode(request, request->project);
+    return true;
+}
+
+/* A text, or a list of texts, each of any number of patterns. */
+static bool read_patterns(cJSON *body, const char *key, GStrv *patterns, GError **error)
+{
+    g_autofree char *text = g_strdup(json_get_string(body, key));
+    g_auto(GStrv) list = NULL;
+    if (text)
+        cJSON_Delete(field_take(body, key));
+    else if (!field_names(body, key, LIMIT_TAGS, LIMIT_NAME_BYTES, &list, error))
+        return false;
+    if (list)
+        text = g_strjoinv(" ", list);
+    if (!text)
+        return true;
+    g_strfreev(*patterns);
+    *patterns = branch_patterns_split(text);
+    for (size_t i = 0; (*patterns)[i]; i++)
+        if (i == LIMIT_TAGS || strlen((*patterns)[i]) > LIMIT_NAME_BYTES)
+            return fail(error, ERROR_INVALID, "%s: the limit is %d patterns of %d bytes each", key, LIMIT_TAGS,
+                        LIMIT_NAME_BYTES);
+    return true;
+}
+
+static bool read_settings(cJSON *body, Project *project, GError **error)
+{
+    project->default_branch_is_set |= json_get_string(body, "default_branch") != NULL;
+    if (json_get(body, "repository_url"))
+        g_clear_pointer(&project->repository_url, g_free);
+    if (!field_name(body, "default_branch", LIMIT_NAME_BYTES, &project->default_branch, error) ||
+        !read_patterns(body, "tracked_branches", &project->tracked_branches, error) ||
+        !field_text(body, "repository_url", LIMIT_NAME_BYTES, &project->repository_url, error) ||
+        !field_bool(body, "public_read", &project->public_read, error) || !fields_all_read(body, error))
+        return false;
+    if (project->repository_url && !*project->repository_url)
+        g_clear_pointer(&project->repository_url, g_free);
+    if (project->repository_url && !g_regex_match_simple("^https?://[^\\s/@]+(/\\S*)?$", project->repository_url, 0, 0))
+        return fail(error, ERROR_INVALID, "repository_url: must be an http or https URL with no password in it");
+    return true;
+}
+
+/* A branch that has become tracked has a history that was never searched for changes. */
+static void analyse_newly_tracked(Db *db, const Project *before, const Project *after)
+{
+    g_autoptr(GPtrArray) branches = branches_list(db, after->id, NULL, 0, INT64_MAX);
+    for (guint i = 0; i < branches->len; i++) {
+        const Branch *branch = branches->pdata[i];
+        if (branch_is_tracked(branch->name, after->default_branch, after->tracked_branches) !=
+            branch_is_tracked(branch->name, before->default_branch, before->tracked_branches))
+            stale_add_branch(db, after->id, branch->id);
+    }
+}
+
+static bool change_project(Request *request, GError **error)
+{
+    g_autoptr(Project) before = project_load(request->db, request->project->id);
+    if (!before || !read_settings(request->body, request->project, error))
+        return false;
+    project_save(request->db, request->project);
+    analyse_newly_tracked(request->db, before, request->project);
+    return get_project(request, error);
+}
+
+static bool list_branches(Request *request, GError **error)
+{
+    Page page;
+    if (!query_page(request, &page, error))
+        return false;
+    const Project *project = request->project;
+    int64_t offset = CLAMP(page.cursor[0], 0, INT32_MAX);
+    g_autoptr(GPtrArray) branches =
+        branches_list(request->db, project->id, query_text(request, "search"), offset, page.limit + 1);
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    json_begin_array(out, "branches");
+    for (guint i = 0; i < MIN(branches->len, page.limit); i++) {
+        const Branch *branch = branches->pdata[i];
+        json_begin_object(out, NULL);
+        json_string(out, "name", branch->name);
+        json_time(out, "last_run", branch->last_run);
+        json_bool(out, "tracked", branch_is_tracked(branch->name, project->default_branch, project->tracked_branches));
+        json_end_object(out);
+    }
+    json_end_array(out);
+    reply_next(request, &(int64_t){offset + page.limit}, branches->len > page.limit);
+    json_end_object(out);
+    return true;
+}
+
+const Route project_routes[] = {
+    {.method = "GET", .path = "/api/v1/projects", .access = ACCESS_ANYONE, .handle = list_projects},
+    {.method = "POST",
+     .path = "/api/v1/projects",
+     .access = ACCESS_ADMIN,
+     .transaction = IN_WRITE,
+     .handle = create_project,
+     .takes_object = true},
+    {.method = "GET", .path = PROJECT_PATH, .access = ACCESS_READ, .handle = get_project},
+    {.method = "PATCH",
+     .path = PROJECT_PATH,
+     .access = ACCESS_ADMIN,
+     .transaction = IN_WRITE,
+     .handle = change_project,
+     .takes_object = true,
+     .creates_project = true},
+    {.method = "GET",
+     .path = PROJECT_PATH "/branches",
+     .access = ACCESS_READ,
+     .handle = list_branches,
+     .cacheable = true},
+    {0},
+};

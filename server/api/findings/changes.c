@@ -1,0 +1,187 @@
+/* Routes for changes, their triage, markers and alerts. */
+#include "api/findings/changes.h"
+#include "analysis/changes/alerting.h"
+#include "analysis/changes/markers.h"
+#include "core/base/limits.h"
+#include "store/history/branches.h"
+
+#define LIMIT_LINK_BYTES 2048
+
+static const char *const states[] = {"open", "accepted", "dismissed", "fixed", NULL};
+
+void change_encode(Request *request, const Change *change, const char *branch)
+{
+    JsonWriter *out = &request->out;
+    g_auto(GStrv) cpus = change_hardware(request->db, request->project->id, change);
+    json_begin_object(out, NULL);
+    json_int(out, "id", change->id);
+    series_name_members(out, change->series);
+    json_string(out, "branch", branch);
+    change_finding_members(out, change->series, change);
+    json_string(out, "state", change->state);
+    json_string(out, "note", change->note);
+    json_string(out, "link", change->link);
+    json_strings(out, "cpus", cpus);
+    json_raw(out, "picture", change->picture);
+    json_end_object(out);
+}
+
+static bool list_changes(Request *request, GError **error)
+{
+    int64_t project = request->project->id;
+    Page page;
+    int state = -1;
+    ChangeFilter filter = {.branch = branch_find(request->db, project, query_branch(request))};
+    if (!query_page(request, &page, error) || !query_choice(request, "state", states, &state, error) ||
+        !query_int(request, "series", 1, INT64_MAX, &filter.series, error))
+        return false;
+    const char *name = query_text(request, "benchmark");
+    g_autofree char *benchmark = name ? benchmark_resolve(request->db, project, name) : NULL;
+    filter.benchmark = benchmark;
+    filter.state = state < 0 ? NULL : states[state];
+    filter.before_position = page.cursor[0];
+    filter.before_id = page.cursor[1];
+    filter.limit = page.limit + 1;
+    g_autoptr(GPtrArray) changes = changes_list(request->db, project, &filter);
+
+    int64_t next[2] = {0};
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "changes");
+    for (guint i = 0; i < changes->len && i < page.limit; i++) {
+        const Change *change = changes->pdata[i];
+        change_encode(request, change, query_branch(request));
+        next[0] = change->place.position;
+        next[1] = change->id;
+    }
+    json_end_array(&request->out);
+    reply_next(request, next, changes->len > page.limit ? 2 : 0);
+    json_end_object(&request->out);
+    return true;
+}
+
+static bool get_change(Request *request, GError **error)
+{
+    g_autoptr(Change) change = change_load(request->db, request->project->id, request->id);
+    if (!change)
+        return not_found(request, "change", error);
+    g_autofree char *branch = branch_name(request->db, request->project->id, change->branch);
+    change_encode(request, change, branch);
+    return true;
+}
+
+/* Replaces *text if the body has the member. Null and "" clear it. */
+static bool patch_text(cJSON *body, const char *key, size_t limit, char **text, GError **error)
+{
+    if (json_get(body, key))
+        g_clear_pointer(text, g_free);
+    if (!field_text(body, key, limit, text, error))
+        return false;
+    if (*text && !**text)
+        g_clear_pointer(text, g_free);
+    return true;
+}
+
+static bool check_link(const char *link, GError **error)
+{
+    const char *scheme = link ? g_uri_peek_scheme(link) : "https";
+    if (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)
+        return fail(error, ERROR_INVALID, "link: must start with http:// or https://");
+    return true;
+}
+
+/* Fails if a field that the body sets is no longer what `was` says that the sender saw. */
+static bool check_unchanged(cJSON *body, const Change *change, GError **error)
+{
+    g_autoptr(cJSON) was = NULL;
+    if (!field_object(body, "was", LIMIT_METADATA_BYTES, &was, error))
+        return false;
+    const char *fields[][2] = {{"note", change->note}, {"link", change->link}, {"state", change->state}};
+    for (size_t i = 0; was && i < G_N_ELEMENTS(fields); i++) {
+        const char *key = fields[i][0], *now = fields[i][1] ? fields[i][1] : "", *wanted = json_get_string(body, key);
+        bool is_checked = json_get(was, key) && json_get(body, key);
+        g_autofree char *seen = NULL;
+        if (!field_text(was, key, LIMIT_TEXT_BYTES, &seen, error))
+            return g_prefix_error(error, "was."), false;
+        if (is_checked && !g_str_equal(now, seen ? seen : "") && !g_str_equal(now, wanted ? wanted : ""))
+            return *now ? fail(error, ERROR_CONFLICT, "%s: has been changed meanwhile to '%s'", key, now)
+                        : fail(error, ERROR_CONFLICT, "%s: has been removed meanwhile", key);
+    }
+    return !was || fields_all_read(was, error) || (g_prefix_error(error, "was."), false);
+}
+
+static bool patch_change(Request *request, GError **error)
+{
+    g_autoptr(Change) change = change_load(request->db, request->project->id, request->id);
+    if (!change)
+        return not_found(request, "change", error);
+    int state = -1;
+    if (!check_unchanged(request->body, change, error) ||
+        !field_choice(request->body, "state", states, &state, error) ||
+        !patch_text(request->body, "note", LIMIT_TEXT_BYTES, &change->note, error) ||
+        !patch_text(request->body, "link", LIMIT_LINK_BYTES, &change->link, error) ||
+        !check_link(change->link, error) || !fields_all_read(request->body, error))
+        return false;
+    change_triage(request->db, request->project->id, change->group, state < 0 ? NULL : states[state], change->note,
+                  change->link);
+    standings_queue(request->db, request->project->id, change->series->benchmark); /* the overview hides a dismissal */
+    return get_change(request, error);
+}
+
+static bool get_markers(Request *request, GError **error)
+{
+    int64_t project = request->project->id;
+    g_autoptr(Series) series = series_load(request->db, project, request->id);
+    if (!series)
+        return not_found(request, "series", error);
+    Track track = {project, series->id, branch_find(request->db, project, query_branch(request))};
+    json_begin_object(&request->out, NULL);
+    markers_encode(request->db, &request->out, track, series);
+    json_end_object(&request->out);
+    return true;
+}
+
+static void alert_encode(JsonWriter *out, const Alert *alert)
+{
+    json_begin_object(out, NULL);
+    json_int(out, "id", alert->id);
+    json_string(out, "kind", alert->kind);
+    json_time(out, "time", alert->time);
+    json_string(out, "title", alert->title);
+    json_string(out, "text", alert->text);
+    json_string(out, "path", alert->path);
+    json_raw(out, "detail", alert->detail);
+    json_end_object(out);
+}
+
+static bool list_alerts(Request *request, GError **error)
+{
+    Page page;
+    if (!query_page(request, &page, error))
+        return false;
+    int64_t last = page.has_cursor ? page.cursor[0] : INT64_MAX;
+    g_autoptr(GPtrArray) alerts = alerts_before(request->db, request->project->id, last, page.limit + 1);
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "alerts");
+    for (guint i = 0; i < alerts->len && i < page.limit; i++) {
+        alert_encode(&request->out, alerts->pdata[i]);
+        last = ((const Alert *)alerts->pdata[i])->id;
+    }
+    json_end_array(&request->out);
+    reply_next(request, &last, alerts->len > page.limit);
+    json_end_object(&request->out);
+    return true;
+}
+
+const Route change_routes[] = {
+    {"GET", PROJECT_PATH "/changes", ACCESS_READ, IN_READ, list_changes, .analysed = true},
+    {"GET", PROJECT_PATH "/changes/{id}", ACCESS_READ, IN_READ, get_change, .analysed = true},
+    {"PATCH", PROJECT_PATH "/changes/{id}", ACCESS_WRITE, IN_WRITE, patch_change, .takes_object = true},
+    {"GET", PROJECT_PATH "/series/{id}/markers", ACCESS_READ, IN_READ, get_markers, .analysed = true},
+    {"GET", PROJECT_PATH "/alerts", ACCESS_READ, IN_READ, list_alerts, .analysed = true},
+    {"GET", PROJECT_PATH "/overview", ACCESS_READ, IN_READ, api_get_overview, .analysed = true},
+    {"GET", PROJECT_PATH "/attention", ACCESS_READ, IN_READ, api_get_attention, .analysed = true},
+    {"GET", PROJECT_PATH "/benchmark-settings", ACCESS_READ, IN_READ, api_list_benchmark_settings},
+    {"PUT", PROJECT_PATH "/benchmark-settings", ACCESS_WRITE, IN_WRITE, api_put_benchmark_setting,
+     .takes_object = true},
+    {0},
+};

@@ -1,0 +1,191 @@
+/* The routes of the gate: check, compare and budgets. */
+#include "analysis/budget_check.h"
+#include "analysis/gate/check.h"
+#include "analysis/gate/compare.h"
+#include "api/encode.h"
+#include "api/request.h"
+#include "core/base/limits.h"
+#include "core/model/document.h"
+#include "core/report/render.h"
+#include "store/history/branches.h"
+#include "store/store.h"
+
+typedef struct {
+    const Project *project;
+    const GPtrArray *runs;
+    bool same_job;
+    Report *report;
+} Check;
+
+static bool judge_runs(Db *db, void *context, GError **error)
+{
+    Check *check = context;
+    report_free(check->report);
+    check->report = gate_check(db, check->project, check->runs, check->same_job, error);
+    return check->report != NULL;
+}
+
+/* The body is parsed outside the transaction, which a large one would otherwise hold open. */
+static bool post_check(Request *request, GError **error)
+{
+    bool same_job = false;
+    if (!query_bool(request, "same_job", &same_job, error))
+        return false;
+    g_autoptr(GPtrArray) runs = run_parse_all(request->exchange->body, request->exchange->body_length, 0, error);
+    if (!runs)
+        return false;
+    Check check = {request->project, runs, same_job};
+    bool judged = store_read(request->app->store, judge_runs, &check, error);
+    g_autoptr(Report) report = check.report;
+    if (!judged)
+        return false;
+    g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
+    report_accept(report, accepted);
+    report_write(&request->out, report);
+    return true;
+}
+
+static void side_encode(JsonWriter *out, const char *key, const Side *side)
+{
+    const RunRow *newest = ((const StoredRun *)side->stored->pdata[side->stored->len - 1])->row;
+    json_begin_object(out, key);
+    json_string(out, "kind", side->kind);
+    json_string(out, "branch", newest->branch);
+    json_string(out, "commit", newest->commit);
+    json_time(out, "time", newest->place.time);
+    json_begin_array(out, "runs");
+    for (size_t i = 0; i < side->stored->len; i++)
+        json_int(out, NULL, ((const StoredRun *)side->stored->pdata[i])->row->place.id);
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static bool reply_markdown(Request *request, Report *report, GError **error)
+{
+    JsonWriter out = {0};
+    report_write(&out, report);
+    g_autofree char *json = json_finish(&out);
+    g_autoptr(cJSON) tree = json ? json_parse(json, strlen(json), JSON_UNBOUNDED, NULL) : NULL;
+    if (!tree)
+        return fail(error, ERROR_UNAVAILABLE, "not enough memory to write the report");
+    g_autofree char *text = report_render(tree, REPORT_MARKDOWN, 0);
+    g_string_append(reply_text(request, "text/markdown; charset=utf-8", NULL), text);
+    return true;
+}
+
+static bool get_compare(Request *request, GError **error)
+{
+    static const char *const formats[] = {"json", "markdown", NULL};
+    int markdown = 0;
+    if (!query_choice(request, "format", formats, &markdown, error))
+        return false;
+    const char *base_text = query_text(request, "base"), *head_text = query_text(request, "head");
+    const char *testbed = query_text(request, "testbed");
+    if (!head_text)
+        return fail(error, ERROR_INVALID, "head: name a run, a commit or a branch");
+    base_text = base_text ? base_text : request->project->default_branch;
+    g_autoptr(Side) base = side_load(request->db, request->project, "base", base_text, testbed, error);
+    g_autoptr(Side) head = base ? side_load(request->db, request->project, "head", head_text, testbed, error) : NULL;
+    g_autoptr(Report) report = head ? compare_sides(request->db, request->project, base, head, error) : NULL;
+    if (!report)
+        return false;
+    g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
+    report_accept(report, accepted);
+    if (markdown)
+        return reply_markdown(request, report, error);
+    json_begin_object(&request->out, NULL);
+    side_encode(&request->out, "base", base);
+    side_encode(&request->out, "head", head);
+    report_write_members(&request->out, report);
+    json_end_object(&request->out);
+    return true;
+}
+
+static void rule_encode(JsonWriter *out, const BudgetRule *rule)
+{
+    json_begin_object(out, NULL);
+    json_int(out, "id", rule->id);
+    json_string(out, "benchmark", rule->benchmark);
+    json_string(out, "metric", rule->metric);
+    json_number(out, "percentile", rule->budget.percentile);
+    if (rule->budget.fps > 0)
+        json_number(out, "fps", rule->budget.fps);
+    else
+        json_number(out, "limit", rule->budget.limit);
+    json_end_object(out);
+}
+
+static bool get_budgets(Request *request, GError **error)
+{
+    Page page;
+    if (!query_page_up_to(request, LIMIT_BUDGETS, LIMIT_LIST, &page, error))
+        return false;
+    g_autoptr(GPtrArray) rules = budgets_list(request->db, request->project->id);
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "budgets");
+    int64_t last = page.cursor[0];
+    size_t next = 0;
+    for (int64_t written = 0; next < rules->len && written < page.limit; next++) {
+        const BudgetRule *rule = rules->pdata[next];
+        if (rule->id <= last)
+            continue;
+        rule_encode(&request->out, rule);
+        last = rule->id;
+        written++;
+    }
+    json_end_array(&request->out);
+    reply_next(request, &last, next < rules->len);
+    json_end_object(&request->out);
+    return true;
+}
+
+static bool post_budget(Request *request, GError **error)
+{
+    g_autoptr(BudgetRule) rule = g_new0(BudgetRule, 1);
+    if (!field_name(request->body, "benchmark", LIMIT_NAME_BYTES, &rule->benchmark, error) ||
+        !field_name(request->body, "metric", LIMIT_LABEL_BYTES, &rule->metric, error) ||
+        !budget_decode(request->body, &rule->budget, error) || !fields_all_read(request->body, error))
+        return false;
+    if (!rule->benchmark)
+        return fail(error, ERROR_INVALID, "benchmark: give a name, or a pattern such as decode*");
+    rule->metric = rule->metric ? rule->metric : g_strdup("time");
+    if (!budget_save(request->db, request->project->id, rule, error))
+        return false;
+    request->status = 201;
+    rule_encode(&request->out, rule);
+    return true;
+}
+
+static bool delete_budget(Request *request, GError **error)
+{
+    return budget_delete(request->db, request->project->id, request->id) || not_found(request, "budget", error);
+}
+
+static bool get_series_budget(Request *request, GError **error)
+{
+    Db *db = request->db;
+    int64_t project = request->project->id;
+    g_autoptr(Series) series = series_load(db, project, request->id);
+    if (!series)
+        return not_found(request, "series", error);
+    Track track = {project, series->id, branch_find(db, project, query_branch(request))};
+    g_autoptr(Points) newest = points_before(db, track, PLACE_LAST, 1);
+    g_autoptr(GPtrArray) rules = budgets_list(db, project);
+    BudgetCheck check =
+        newest->count ? budget_check_point(db, project, rules, series, newest->items) : (BudgetCheck){0};
+    json_begin_object(&request->out, NULL);
+    budget_check_encode(&request->out, "budget", &check);
+    json_end_object(&request->out);
+    return true;
+}
+
+const Route gate_routes[] = {
+    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES,
+     .reads_many = true},
+    {"GET", PROJECT_PATH "/compare", ACCESS_READ, IN_READ, get_compare, .reads_many = true},
+    {"GET", PROJECT_PATH "/budgets", ACCESS_READ, IN_READ, get_budgets},
+    {"POST", PROJECT_PATH "/budgets", ACCESS_WRITE, IN_WRITE, post_budget, .takes_object = true},
+    {"DELETE", PROJECT_PATH "/budgets/{id}", ACCESS_WRITE, IN_WRITE, delete_budget},
+    {"GET", PROJECT_PATH "/series/{id}/budget", ACCESS_READ, IN_READ, get_series_budget},
+    {0},
+};

@@ -1,0 +1,170 @@
+/* The two routes behind a project's page: every benchmark of a branch, and what needs attention there. */
+#include "analysis/changes/alerting.h"
+#include "analysis/changes/families.h"
+#include "api/encode.h"
+#include "api/findings/changes.h"
+#include "api/listing.h"
+#include "core/model/document.h"
+#include "store/history/branches.h"
+#include <math.h>
+
+#define ATTENTION_CHANGES 1000 /* the newest */
+
+static void row_members(JsonWriter *out, const Family *family)
+{
+    const Standing *standing = family->newest;
+    const Series *series = standing->series;
+    const Summary *summary = &standing->digest.summary;
+    series_name_members(out, series);
+    json_begin_array(out, "all_series");
+    for (guint i = 0; i < family->series->len; i++)
+        json_int(out, NULL, IDS(family->series)[i]);
+    json_end_array(out);
+    json_string(out, "group", series->group);
+    json_raw(out, "tags", series->tags);
+    json_string(out, "better", better_names[series->better]);
+    json_int(out, "result", standing->place.result);
+    json_time(out, "time", standing->place.time);
+    json_int(out, "n", (int64_t)summary->n);
+    json_number(out, "p50", summary->p50.value);
+    json_number(out, "p99", summary->p99.value);
+    json_bool(out, "tail_is_trustworthy", summary_tail_is_trustworthy(summary));
+    doubts_encode(out, summary->doubts);
+    json_bool(out, "failed", standing->digest.failed);
+    json_number(out, "ratio", standing->step_after / standing->step_before);
+    json_string(out, "direction",
+                isnan(standing->step_after) ? NULL
+                                            : direction_name(series, standing->step_before, standing->step_after));
+    json_number(out, "noise", round(standing->noise * 1e5) / 1e5);
+    json_raw(out, "spark", standing->spark);
+    json_bool(out, "muted", standing->muted);
+}
+
+bool api_get_overview(Request *request, GError **error)
+{
+    Page page;
+    g_autoptr(Listing) listing = listing_new(request, error);
+    if (!listing || !query_page(request, &page, error))
+        return false;
+    int64_t project = request->project->id, last = page.cursor[0], written = 0;
+    g_autoptr(Families) families =
+        families_load(request->db, project, branch_find(request->db, project, query_branch(request)));
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    json_string(out, "branch", query_branch(request));
+    listing_begin(listing, "rows");
+    guint i = 0;
+    for (; i < families->items->len && written < page.limit; i++) {
+        const Family *family = &g_array_index(families->items, Family, i);
+        if (IDS(family->series)[0] > last) {
+            row_members(listing_begin_item(listing), family);
+            listing_end_item(listing);
+            last = IDS(family->series)[0];
+            written++;
+        }
+    }
+    listing_end(listing);
+    reply_next(request, &last, i < families->items->len);
+    json_end_object(out);
+    return true;
+}
+
+/* Above 0 for a regression and below it for an improvement; further from it for a larger change. */
+static double badness(const Change *change)
+{
+    double size = fabs(change->after / 2 - change->before / 2) / fmax(fabs(change->after), fabs(change->before));
+    return is_regression(change->series, change->before, change->after) ? size : -size;
+}
+
+static int worst_first(const void *one, const void *other)
+{
+    double a = badness(*(Change *const *)one), b = badness(*(Change *const *)other);
+    return a < 0 && b < 0 ? (a > b) - (a < b) : (a < b) - (a > b);
+}
+
+static void commit_encode(Request *request, const GPtrArray *changes)
+{
+    const Change *worst = changes->pdata[0];
+    json_begin_object(&request->out, NULL);
+    json_string(&request->out, "commit", worst->commit);
+    json_time(&request->out, "time", worst->place.time);
+    json_begin_array(&request->out, "changes");
+    for (guint i = 0; i < changes->len; i++)
+        change_encode(request, changes->pdata[i], query_branch(request));
+    json_end_array(&request->out);
+    json_end_object(&request->out);
+}
+
+static void open_changes_encode(Request *request, int64_t branch)
+{
+    ChangeFilter filter = {.branch = branch, .state = "open", .unmuted = true, .limit = ATTENTION_CHANGES};
+    g_autoptr(GPtrArray) changes = changes_list(request->db, request->project->id, &filter);
+    g_ptr_array_sort(changes, worst_first);
+    g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_commit = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < changes->len; i++) {
+        Change *change = changes->pdata[i];
+        g_autofree char *key = g_strdup_printf("%" G_GINT64_FORMAT " %s", change->commit ? 0 : change->place.position,
+                                               change->commit ? change->commit : "");
+        GPtrArray *commit = g_hash_table_lookup(by_commit, key);
+        if (!commit) {
+            g_ptr_array_add(commits, commit = g_ptr_array_new());
+            g_hash_table_insert(by_commit, g_steal_pointer(&key), commit);
+        }
+        g_ptr_array_add(commit, change);
+    }
+    json_begin_array(&request->out, "commits");
+    for (guint i = 0; i < commits->len; i++)
+        commit_encode(request, commits->pdata[i]);
+    json_end_array(&request->out);
+}
+
+typedef enum { TROUBLE_BUDGET, TROUBLE_FAILED, TROUBLE_SILENT, TROUBLE_CREEP, TROUBLE_COUNT } Trouble;
+
+static void trouble_encode(JsonWriter *out, Trouble trouble, const Standing *standing)
+{
+    json_begin_object(out, NULL);
+    series_encode(out, "series", standing->series);
+    json_int(out, "result", standing->place.result);
+    json_time(out, "time", standing->place.time);
+    if (trouble == TROUBLE_BUDGET)
+        json_raw(out, "budget", standing->missed_budget);
+    if (trouble == TROUBLE_FAILED)
+        json_string(out, "error", standing->error);
+    if (trouble == TROUBLE_CREEP) {
+        json_number(out, "ratio", standing->creep_ratio);
+        json_string(out, "since_commit", standing->creep_commit);
+        json_int(out, "points", standing->creep_points);
+    }
+    json_end_object(out);
+}
+
+static void troubles_encode(JsonWriter *out, Trouble trouble, const Families *families)
+{
+    static const char *const keys[TROUBLE_COUNT] = {"budgets", "failed", "silent", "creep"};
+    json_begin_array(out, keys[trouble]);
+    for (guint i = 0; i < families->items->len; i++) {
+        const Family *family = &g_array_index(families->items, Family, i);
+        const Standing *newest = family->newest;
+        bool has[TROUBLE_COUNT] = {[TROUBLE_BUDGET] = newest->missed_budget,
+                                   [TROUBLE_FAILED] = newest->error,
+                                   [TROUBLE_SILENT] = family->silent,
+                                   [TROUBLE_CREEP] = !isnan(newest->creep_ratio)};
+        if (has[trouble] && !newest->muted)
+            trouble_encode(out, trouble, newest);
+    }
+    json_end_array(out);
+}
+
+bool api_get_attention(Request *request, GError **error)
+{
+    int64_t project = request->project->id, branch = branch_find(request->db, project, query_branch(request));
+    g_autoptr(Families) families = families_load(request->db, project, branch);
+    families_mark_silent(request->db, project, branch, families);
+    json_begin_object(&request->out, NULL);
+    open_changes_encode(request, branch);
+    for (Trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
+        troubles_encode(&request->out, trouble, families);
+    json_end_object(&request->out);
+    return true;
+}

@@ -1,0 +1,103 @@
+/* One result, with its samples. */
+#include "api/encode.h"
+#include "api/request.h"
+#include "core/model/document.h"
+#include "core/report/csv_writer.h"
+#include <math.h>
+
+static bool samples_csv(Request *request, const Result *result, GError **error)
+{
+    g_autofree char *filename = g_strconcat(result->benchmark, ".csv", NULL);
+    GString *out = g_string_append(reply_text(request, CSV_TYPE, filename), "name,value,unit\n");
+    for (size_t i = 0; i < (result->samples ? result->n : isfinite(result->value)); i++) {
+        csv_text(out, result->benchmark);
+        csv_number(out, result->samples ? result->samples[i] : result->value);
+        csv_text(out, result->unit);
+        csv_end_row(out);
+        if (!reply_spool(request, error))
+            return false;
+    }
+    return true;
+}
+
+static void rates_encode(JsonWriter *out, const Result *result, const Summary *summary)
+{
+    double frames = g_str_equal(result->unit, "ns") ? result->frames : NAN;
+    json_number(out, "ms_per_frame", summary->p50.value / 1e6 / frames);
+    json_number(out, "fps", frames * 1e9 / summary->p50.value);
+    json_number(out, "fps_p99", frames * 1e9 / summary->p99.value);
+}
+
+/* The run's metadata, under the result's own. */
+static void metadata_encode(JsonWriter *out, const Run *run, const Result *result)
+{
+    json_begin_object(out, "metadata");
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const cJSON *member = result->metadata ? result->metadata->child : NULL; member; member = member->next) {
+        json_tree(out, member->string, member);
+        g_hash_table_add(own, member->string);
+    }
+    for (const cJSON *member = run->metadata ? run->metadata->child : NULL; member; member = member->next)
+        if (!g_hash_table_contains(own, member->string))
+            json_tree(out, member->string, member);
+    json_end_object(out);
+}
+
+static void details_encode(JsonWriter *out, const Result *result)
+{
+    json_string(out, "benchmark", result->benchmark);
+    json_string(out, "unit", result->unit);
+    json_number(out, "warmup", result->warmup < 0 ? NAN : result->warmup);
+    json_string(out, "error", result->error);
+    json_begin_object(out, "conditions");
+    conditions_encode(out, &result->conditions);
+    json_end_object(out);
+    budgets_encode(out, "budget", result->budgets);
+}
+
+static bool get_result(Request *request, GError **error)
+{
+    bool csv, with_samples = true;
+    if (!query_wants_csv(request, &csv, error) || !query_bool(request, "samples", &with_samples, error))
+        return false;
+    Db *db = request->db;
+    int64_t project = request->project_id, run_id = 0, series_id = 0;
+    g_autoptr(Result) result = result_load(db, project, request->id, &run_id, &series_id);
+    g_autoptr(Series) series = series_load(db, project, series_id);
+    g_autoptr(RunRow) row = run_row_load(db, project, run_id);
+    g_autoptr(Run) run = row ? run_row_header(db, row) : NULL;
+    if (!result || !series || !run)
+        return not_found(request, "result", error);
+    series_name_result(series, result);
+    if (csv)
+        return samples_csv(request, result, error);
+
+    Point point = point_of(row, request->id, result);
+    g_autoptr(Points) previous = points_before(db, (Track){project, series->id, row->place.branch}, point.place, 1);
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    point_members(out, &point);
+    json_string(out, "branch", row->branch);
+    details_encode(out, result);
+    rates_encode(out, result, &point.digest.summary);
+    advice_encode(out, "advice", point.digest.summary.doubts);
+    metadata_encode(out, run, result);
+    series_encode(out, "series", series);
+    json_begin_object(out, "run_details");
+    run_members(out, request->project_name, row);
+    json_end_object(out);
+    json_number(out, "previous", previous->count ? (double)previous->items[0].place.result : NAN);
+    if (with_samples)
+        json_numbers(out, "samples", result->samples, result->samples ? result->n : 0);
+    json_end_object(out);
+    return true;
+}
+
+const Route result_routes[] = {
+    {.method = "GET",
+     .path = PROJECT_PATH "/results/{id}",
+     .access = ACCESS_READ,
+     .handle = get_result,
+     .cacheable = true},
+    {0},
+};

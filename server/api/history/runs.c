@@ -1,0 +1,172 @@
+/* Posting runs, and reading them back. */
+#include "api/encode.h"
+#include "api/request.h"
+#include "core/base/limits.h"
+#include "core/model/document.h"
+#include "store/history/branches.h"
+#include "store/history/commits.h"
+#include "store/history/ingest.h"
+
+#define DOCUMENT_ANCESTORS 200
+#define RUNS_AT_ONCE 64
+#define MOST_LEFTOVER_BYTES (256 << 10) /* of a body */
+
+typedef struct {
+    const Request *request;
+    Ingest *ingest;
+    const Receipt *receipt;
+} Post;
+
+static bool store_run(Db *db, void *context, GError **error)
+{
+    Post *post = context;
+    int64_t project = post->request->project_id;
+    post->receipt = ingest_store(db, project ? project : project_create(db, post->request->project_name), post->ingest,
+                                 NULL, error);
+    return post->receipt != NULL;
+}
+
+static void receipt_encode(Request *request, const Receipt *receipt, guint count)
+{
+    JsonWriter *out = &request->out;
+    g_autofree char *url = count == 1 ? page_path(request->project_name, "results", receipt->id + 1)
+                                      : page_path(request->project_name, "runs", receipt->id);
+    json_begin_object(out, NULL);
+    json_int(out, "id", receipt->id);
+    json_string(out, "url", url);
+    json_string(out, "branch", receipt->branch);
+    json_begin_array(out, "results");
+    for (guint i = 0; i < count; i++) {
+        json_begin_object(out, NULL);
+        json_int(out, "id", receipt->id + 1 + i);
+        json_int(out, "series", receipt->series[i]);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static Run *read_run(Exchange *exchange, GError **error)
+{
+    g_autoptr(cJSON) document = json_parse(exchange->body, exchange->body_length, JSON_PACK, error);
+    exchange_free_body(exchange);
+    return document ? run_decode(document, error) : NULL;
+}
+
+static bool post_run(Request *request, GError **error)
+{
+    bool is_small = request->exchange->body_length <= MOST_LEFTOVER_BYTES;
+    g_autoptr(Run) run = read_run(request->exchange, error);
+    if (!run)
+        return false;
+    g_autoptr(Ingest) ingest = ingest_prepare(run, store_has_time_to_spare(request->app->store));
+    Post post = {.request = request, .ingest = ingest};
+    if (!store_write(request->app->store, store_run, &post, error))
+        return false;
+    store_note_run(request->app->store);
+    receipt_encode(request, post.receipt, run->results->len);
+    request->status = post.receipt->repeated ? 200 : 201;
+    if (is_small)
+        request->posted = g_steal_pointer(&run);
+    return true;
+}
+
+/* Writes up to `limit` runs, and leaves filter->before at the last one, or zero if no more follow. A few are read at a
+ * time, since a header may be most of a megabyte. */
+static bool runs_encode(Request *request, RunFilter *filter, int64_t limit, GError **error)
+{
+    for (bool more = true; more && limit > 0;) {
+        int64_t count = MIN(limit, RUNS_AT_ONCE);
+        filter->limit = count + 1;
+        g_autoptr(GPtrArray) runs = runs_list(request->db, request->project_id, filter);
+        more = runs->len > count;
+        for (guint i = 0; i < MIN(runs->len, count); i++) {
+            json_begin_object(&request->out, NULL);
+            run_members(&request->out, request->project_name, runs->pdata[i]);
+            json_end_object(&request->out);
+            if (!reply_spool(request, error))
+                return false;
+        }
+        filter->before = more ? ((const RunRow *)runs->pdata[count - 1])->place : (RunPlace){0};
+        limit -= count;
+    }
+    return true;
+}
+
+static bool list_runs(Request *request, GError **error)
+{
+    Page page;
+    if (!query_page(request, &page, error))
+        return false;
+    const char *branch = query_text(request, "branch"), *commit = query_text(request, "commit");
+    if (g_strcmp0(branch, "*") == 0) /* every branch, as in the table */
+        branch = NULL;
+    g_autofree char *whole_commit = commit ? commit_complete(request->db, request->project_id, commit) : NULL;
+    RunFilter filter = {.branch = branch ? branch_find(request->db, request->project_id, branch) : 0,
+                        .commit = whole_commit ? whole_commit : commit,
+                        .testbed = query_text(request, "testbed"),
+                        .before = {.id = page.cursor[0], .position = page.cursor[1], .time = page.cursor[2]}};
+    bool may_have_runs = !branch || filter.branch;
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "runs");
+    if (may_have_runs && !runs_encode(request, &filter, page.limit, error))
+        return false;
+    json_end_array(&request->out);
+    RunPlace last = filter.before;
+    reply_next(request, (int64_t[]){last.id, last.position, last.time}, may_have_runs && last.id ? 3 : 0);
+    json_end_object(&request->out);
+    return true;
+}
+
+static bool get_run(Request *request, GError **error)
+{
+    g_autoptr(StoredRun) stored = run_load_summaries(request->db, request->project_id, request->id);
+    if (!stored)
+        return not_found(request, "run", error);
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    run_members(out, request->project_name, stored->row);
+    json_begin_array(out, "results");
+    for (guint i = 0; i < stored->run->results->len; i++) {
+        const Result *result = stored->run->results->pdata[i];
+        Point point = point_of(stored->row, IDS(stored->ids)[i], result);
+        json_begin_object(out, NULL);
+        point_members(out, &point);
+        series_encode(out, "series", stored->series->pdata[i]);
+        json_string(out, "error", result->error);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+    return true;
+}
+
+static bool get_document(Request *request, GError **error)
+{
+    g_autoptr(StoredRun) stored = run_load(request->db, request->project_id, request->id);
+    if (!stored)
+        return not_found(request, "run", error);
+    Git *git = &stored->run->git;
+    if (git->commit)
+        git->ancestors = commit_ancestors(request->db, request->project_id, git->commit, DOCUMENT_ANCESTORS);
+    run_encode(&request->out, NULL, stored->run);
+    return true;
+}
+
+const Route run_routes[] = {
+    {.method = "POST",
+     .path = PROJECT_PATH "/runs",
+     .access = ACCESS_WRITE,
+     .transaction = NO_TRANSACTION,
+     .handle = post_run,
+     .body_limit = LIMIT_BODY_BYTES,
+     .creates_project = true},
+    {.method = "GET", .path = PROJECT_PATH "/runs", .access = ACCESS_READ, .handle = list_runs, .cacheable = true},
+    {.method = "GET", .path = PROJECT_PATH "/runs/{id}", .access = ACCESS_READ, .handle = get_run, .cacheable = true},
+    {.method = "GET",
+     .path = PROJECT_PATH "/runs/{id}/document",
+     .access = ACCESS_READ,
+     .handle = get_document,
+     .cacheable = true},
+    {0},
+};

@@ -1,0 +1,187 @@
+/* Series and their histories. */
+#include "api/history/series.h"
+#include "api/encode.h"
+#include "api/listing.h"
+#include "core/report/csv_writer.h"
+#include "store/findings/statuses.h"
+#include "store/history/branches.h"
+#include <math.h>
+
+#define DEFAULT_HISTORY 10000
+#define LIMIT_HISTORY 100000
+#define CSV_BATCH 5000
+
+bool query_series_filter(const Request *request, SeriesFilter *filter, GError **error)
+{
+    *filter = (SeriesFilter){.benchmark = query_text(request, "benchmark"),
+                             .search = query_text(request, "search"),
+                             .group = query_text(request, "group"),
+                             .testbed = query_text(request, "testbed"),
+                             .metric = query_text(request, "metric")};
+    return query_bool(request, "archived", &filter->with_archived, error);
+}
+
+static bool list_series(Request *request, GError **error)
+{
+    Page page;
+    SeriesFilter filter;
+    if (!query_page(request, &page, error) || !query_series_filter(request, &filter, error))
+        return false;
+    filter.after = page.cursor[0];
+    filter.limit = page.limit + 1;
+    g_autoptr(GPtrArray) list = series_list(request->db, request->project_id, &filter);
+    int64_t last = 0;
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "series");
+    for (guint i = 0; i < MIN(list->len, page.limit); i++) {
+        series_encode(&request->out, NULL, list->pdata[i]);
+        last = ((const Series *)list->pdata[i])->id;
+    }
+    json_end_array(&request->out);
+    reply_next(request, &last, list->len > page.limit);
+    json_end_object(&request->out);
+    return true;
+}
+
+static bool get_series(Request *request, GError **error)
+{
+    g_autoptr(Series) series = series_load(request->db, request->project_id, request->id);
+    if (!series)
+        return not_found(request, "series", error);
+    series_encode(&request->out, NULL, series);
+    return true;
+}
+
+/* Any percentile but the three in a summary comes from the samples. */
+static Estimate percentile_of(Request *request, const Point *point, double percentile)
+{
+    const Summary *summary = &point->digest.summary;
+    if (percentile == 50 || percentile == 95 || percentile == 99)
+        return percentile == 50 ? summary->p50 : percentile == 95 ? summary->p95 : summary->p99;
+    g_autoptr(Result) result =
+        summary->n ? result_load(request->db, request->project_id, point->place.result, NULL, NULL) : NULL;
+    if (!result || !result->samples)
+        return (Estimate){NAN, NAN, NAN};
+    sort_values(result->samples, result->n);
+    return quantile_estimate(result->samples, result->n, percentile / 100);
+}
+
+static bool add_csv_rows(Request *request, const Series *series, const Points *points, size_t first, double percentile,
+                         GError **error)
+{
+    GString *out = request->text;
+    for (size_t i = first; i < points->count; i++) {
+        point_csv(out, &points->items[i]);
+        csv_text(out, series->unit);
+        if (!isnan(percentile)) {
+            Estimate estimate = percentile_of(request, &points->items[i], percentile);
+            csv_number(out, estimate.value);
+            csv_number(out, estimate.low);
+            csv_number(out, estimate.high);
+        }
+        csv_end_row(out);
+        if (!reply_spool(request, error))
+            return false;
+    }
+    return true;
+}
+
+/* Every point before `end`, a batch at a time. */
+static bool add_all_csv_rows(Request *request, const Series *series, Track track, Place end, double percentile,
+                             GError **error)
+{
+    for (Place after = PLACE_FIRST;;) {
+        g_autoptr(Points) points = points_after(request->db, track, after, CSV_BATCH);
+        while (points->count && !place_precedes(points->items[points->count - 1].place, end))
+            points->count--;
+        points_add_runs(request->db, track.project, points);
+        if (!add_csv_rows(request, series, points, 0, percentile, error))
+            return false;
+        if (points->count < CSV_BATCH)
+            return true;
+        after = points->items[points->count - 1].place;
+    }
+}
+
+static void reply_older(Request *request, const Points *points, size_t first)
+{
+    Place oldest = first ? points->items[first].place : PLACE_FIRST;
+    reply_next(request, (int64_t[]){oldest.position, oldest.time, oldest.result}, first ? 3 : 0);
+}
+
+static bool history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile,
+                         GError **error)
+{
+    g_autoptr(Listing) listing = listing_new(request, error);
+    if (!listing)
+        return false;
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    json_string(out, "unit", series->unit);
+    json_string(out, "branch", query_branch(request));
+    listing_begin(listing, "points");
+    for (size_t i = first; i < points->count; i++) {
+        JsonWriter *item = listing_begin_item(listing);
+        point_members(item, &points->items[i]);
+        if (!isnan(percentile)) {
+            Estimate estimate = percentile_of(request, &points->items[i], percentile);
+            json_begin_object(item, "percentile");
+            json_number(item, "value", estimate.value);
+            json_number(item, "low", estimate.low);
+            json_number(item, "high", estimate.high);
+            json_end_object(item);
+        }
+        listing_end_item(listing);
+        if (!reply_spool(request, error))
+            return false;
+    }
+    listing_end(listing);
+    reply_older(request, points, first);
+    json_end_object(out);
+    return true;
+}
+
+static bool get_history(Request *request, GError **error)
+{
+    Page page;
+    bool csv;
+    double percentile = NAN;
+    if (!query_wants_csv(request, &csv, error) ||
+        !query_page_up_to(request, DEFAULT_HISTORY, LIMIT_HISTORY, &page, error) ||
+        !query_number(request, "percentile", 0, 100, &percentile, error))
+        return false;
+    Db *db = request->db;
+    g_autoptr(Rows) branch = branch_ask(db, request->project_id, query_branch(request));
+    g_autoptr(Series) series = series_load(db, request->project_id, request->id);
+    if (!series)
+        return not_found(request, "series", error);
+
+    Track track = {request->project_id, series->id, rows_scalar(branch)};
+    Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
+    if (csv)
+        g_string_append_printf(reply_text(request, CSV_TYPE, "history.csv"), POINT_CSV_HEADER ",unit%s\n",
+                               isnan(percentile) ? "" : ",percentile,percentile_low,percentile_high");
+    if (csv && !query_text(request, "limit"))
+        return add_all_csv_rows(request, series, track, end, percentile, error);
+    g_autoptr(Points) points = points_before(db, track, end, (size_t)page.limit + 1);
+    points_add_runs(db, request->project_id, points);
+    size_t first = points->count > (size_t)page.limit; /* the one point too many only shows that there are more */
+    if (csv)
+        reply_older(request, points, first);
+    return (csv ? add_csv_rows : history_json)(request, series, points, first, percentile, error);
+}
+
+const Route series_routes[] = {
+    {.method = "GET",
+     .path = PROJECT_PATH "/series/{id}/history",
+     .access = ACCESS_READ,
+     .handle = get_history,
+     .cacheable = true},
+    {.method = "GET", .path = PROJECT_PATH "/series", .access = ACCESS_READ, .handle = list_series, .cacheable = true},
+    {.method = "GET",
+     .path = PROJECT_PATH "/series/{id}",
+     .access = ACCESS_READ,
+     .handle = get_series,
+     .cacheable = true},
+    {0},
+};

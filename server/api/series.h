@@ -1,7 +1,0 @@
-/* What the routes that choose among series share. */
-#pragma once
-#include "api/request.h"
-#include "store/series.h"
-
-/* Reads ?benchmark=, ?search=, ?group=, ?testbed=, ?metric= and ?archived=. */
-bool query_series_filter(const Request *request, SeriesFilter *filter, GError **error);

@@ -1,0 +1,117 @@
+/* What needs no project: the dashboard's files, the API's own documents and the health checks. */
+#include "api/encode.h"
+#include "api/request.h"
+#include "base/embedded.h"
+
+#define PAGE_POLICY                                                                                                    \
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'self'; form-action 'self'; "         \
+    "frame-ancestors 'none'"
+
+static const char *const types[][2] = {
+    {".js", "text/javascript; charset=utf-8"},
+    {".css", "text/css; charset=utf-8"},
+    {".svg", "image/svg+xml"},
+    {".json", "application/json"},
+    {".woff2", "font/woff2"},
+};
+
+static const EmbeddedFile *find_file(const char *path, GError **error)
+{
+    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+        if (g_str_equal(file->path, path))
+            return file;
+    g_set_error(error, TAILMARK_ERROR, ERROR_NOT_FOUND, "path: there is no such file");
+    return NULL;
+}
+
+static bool send_file(Request *request, const char *path, GError **error)
+{
+    const EmbeddedFile *file = find_file(path, error);
+    if (!file)
+        return false;
+    reply_header(request->exchange, "Vary", "Accept-Encoding");
+    if (reply_if_unchanged(request->exchange, file->etag))
+        return true;
+    const char *type = "text/plain; charset=utf-8";
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        if (g_str_has_suffix(path, types[i][0]))
+            type = types[i][1];
+    bool gzipped = exchange_accepts_gzip(request->exchange) && file->gzipped_size < file->size;
+    if (gzipped)
+        reply_header(request->exchange, "Content-Encoding", "gzip");
+    reply_static(request->exchange, 200, type, gzipped ? file->gzipped : file->data,
+                 gzipped ? file->gzipped_size : file->size);
+    return true;
+}
+
+static bool get_asset(Request *request, GError **error)
+{
+    g_autofree char *path = g_strconcat("web/", request->rest, NULL);
+    return send_file(request, path, error);
+}
+
+static bool get_openapi(Request *request, GError **error)
+{
+    return send_file(request, "schema/openapi.json", error);
+}
+
+static bool get_run_schema(Request *request, GError **error)
+{
+    return send_file(request, "schema/run.schema.json", error);
+}
+
+/* Every page is the same file, which holds no data; its script reads the URL. */
+static bool get_page(Request *request, GError **error)
+{
+    const EmbeddedFile *file = find_file("web/index.html", error);
+    if (!file)
+        return false;
+    g_autofree char *base = g_strdup_printf("<base href=\"%s/\"", request->app->base_path);
+    g_string_replace(g_string_append(reply_text(request, "text/html; charset=utf-8", NULL), file->data),
+                     "<base href=\"/\"", base, 1);
+    reply_header(request->exchange, "Content-Security-Policy", PAGE_POLICY);
+    return true;
+}
+
+static bool get_health(Request *request, GError **error)
+{
+    json_raw(&request->out, NULL, "{\"status\":\"ok\"}");
+    return true;
+}
+
+static bool get_readiness(Request *request, GError **error)
+{
+    project_free(project_load(request->db, 0));
+    return get_health(request, error);
+}
+
+static bool get_doubts(Request *request, GError **error)
+{
+    size_t enough = 1;
+    while (summary_is_few_rounds(&(Summary){.n = enough, .kind = SAMPLE_CALL}))
+        enough++;
+    json_begin_object(&request->out, NULL);
+    advice_encode(&request->out, "doubts", ~0U);
+    json_int(&request->out, "few_rounds_below", (int64_t)enough);
+    json_end_object(&request->out);
+    return true;
+}
+
+#define OPEN_ROUTE(route_path, handler)                                                                                \
+    {                                                                                                                  \
+        .method = "GET", .path = (route_path), .access = ACCESS_ANYONE, .transaction = NO_TRANSACTION,                 \
+        .handle = (handler)                                                                                            \
+    }
+
+const Route page_routes[] = {
+    OPEN_ROUTE("/", get_page),
+    OPEN_ROUTE("/signin", get_page),
+    OPEN_ROUTE("/projects/*", get_page),
+    OPEN_ROUTE("/assets/*", get_asset),
+    OPEN_ROUTE("/healthz", get_health),
+    {.method = "GET", .path = "/readyz", .access = ACCESS_ANYONE, .handle = get_readiness},
+    OPEN_ROUTE("/api/v1/doubts", get_doubts),
+    OPEN_ROUTE("/api/v1/openapi.json", get_openapi),
+    OPEN_ROUTE("/api/v1/run.schema.json", get_run_schema),
+    {0},
+};

@@ -1,0 +1,29 @@
+/* What a webhook is sent: alerts that belong together, as JSON or in Slack's form. */
+#pragma once
+#include "store/findings/alerts.h"
+#include "store/findings/webhooks.h"
+
+/* Whom a message is from, which is where its links lead. */
+typedef struct {
+    const char *server_url, *project;
+} Sender;
+
+typedef struct Message Message;
+
+/* With no alert added, it is a test message. */
+Message *message_new(void);
+void message_free(Message *message);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
+
+/* Takes over the alert. A message counts every alert, and keeps only the worst. */
+void message_add(Message *message, Alert *alert);
+
+/* A message as it waits in the queue. */
+typedef struct {
+    char *id, *body;
+} Letter;
+
+/* Gives it a new id. The body is NULL if memory ran out. */
+Letter message_render(const Message *message, WebhookFormat format, Sender sender);
+void letter_clear(Letter *letter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Letter, letter_clear)

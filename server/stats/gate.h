@@ -1,0 +1,53 @@
+/* The gate's mathematics: judges new runs by each series' own past. docs/gate.md has the method.
+ * libm only, no shared state. */
+#pragma once
+#include "core/stats/quantile.h"
+#include "core/stats/verdict.h"
+#include "stats/past.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#define GATE_MOST_REPEATS 16
+
+/* One finite figure, and the run that it came from. Figures of one job shared a host. */
+typedef struct {
+    double value;
+    int64_t job;
+    bool other_host; /* for a repeat: known not to share the first run's host */
+} JobValue;
+
+typedef struct {
+    Verdict verdict;
+    bool suspect;     /* VERDICT_INCONCLUSIVE, and a repeat would decide */
+    bool promising;   /* VERDICT_PASS, and a repeat might show an improvement */
+    bool maybe_host;  /* a suspect that its repeat on the same host could not decide */
+    bool with_suite;  /* it moved along with the whole suite */
+    double base;      /* the level that it was held against */
+    Estimate ratio;   /* new over base, with the range that the series' noise allows */
+    double tolerance; /* the change for the worse, as a share, that it would have passed with */
+} GateOutcome;
+
+/* One statistic of one series. */
+typedef struct {
+    const JobValue *past; /* oldest first; only the newest PAST_MOST count */
+    size_t past_count;
+    const JobValue *now; /* the run and its repeats; only the first GATE_MOST_REPEATS count */
+    size_t now_count;
+    int suite; /* neighbouring tracks of one nonzero suite ran together and have one metric and direction */
+    bool is_tail;
+    bool is_time; /* any other figure that never varied is taken to be exact */
+    bool higher_is_better;
+    bool against_last; /* compare with the newest past point, not with the level */
+    bool same_job;     /* the repeats were taken right after the run, on its host */
+    double smallest;   /* the smallest change of interest, as a share; 0 for the default */
+    double thinness;   /* how many times fewer samples the new figure rests on than the past ones; 0 if not known */
+    GateOutcome outcome;
+} GateTrack;
+
+/* Fills each track's outcome, and *suite with that of the suite that did worst. False if memory ran out. */
+bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite);
+
+/* Judges the newest of n finite values, oldest first, against those before it, as one run with no repeat.
+ * VERDICT_REGRESSED or VERDICT_IMPROVED means that it is beyond doubt. `settings` gives is_tail, is_time,
+ * higher_is_better and smallest. */
+GateOutcome gate_judge_newest(const double *values, size_t n, GateTrack settings);

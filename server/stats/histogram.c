@@ -1,0 +1,87 @@
+/* The shape of a set of samples: bins, the tail curve, and the extremes in order. */
+#include "stats/histogram.h"
+#include "core/stats/quantile.h"
+#include <math.h>
+
+#define LOGARITHMIC_ABOVE_RATIO 3
+#define FEWEST_BINS 8
+#define BODY_QUANTILE 0.99
+
+Bins bins_between(double low, double high, size_t count)
+{
+    /* Equal samples, or nearly so, still need bins that have a width. */
+    double size = fmax(fabs(low), fabs(high));
+    if (high - low <= size * 1e-9) {
+        double margin = size > 0 ? size * 0.01 : 1;
+        low -= margin;
+        high += margin;
+    }
+    Bins bins = {.count = count, .logarithmic = low > 0 && high > low * LOGARITHMIC_ABOVE_RATIO};
+    for (size_t i = 1; i < count; i++) {
+        double part = (double)i / (double)count;
+        bins.edges[i] =
+            bins.logarithmic ? exp(log(low) * (1 - part) + log(high) * part) : low * (1 - part) + high * part;
+    }
+    bins.edges[0] = low;
+    bins.edges[count] = high;
+    return bins;
+}
+
+Bins bins_for(const Sorted *sets, size_t count)
+{
+    double low = INFINITY, body = -INFINITY, high = -INFINITY, fewest = INFINITY;
+    for (const Sorted *set = sets; set < sets + count; set++) {
+        low = fmin(low, set->values[0]);
+        body = fmax(body, quantile_sorted(set->values, set->n, BODY_QUANTILE));
+        high = fmax(high, set->values[set->n - 1]);
+        fewest = fmin(fewest, (double)set->n);
+    }
+    double top = body > low ? fmin(high, body + (body - low) / 4) : high;
+    return bins_between(low, top, (size_t)fmin(fmax(3 * sqrt(fewest), FEWEST_BINS), MOST_BINS));
+}
+
+size_t bins_tally(const Bins *bins, const double *values, size_t n, size_t *counts)
+{
+    size_t above = 0;
+    for (size_t i = 0; i < n; i++) {
+        size_t bin = 0;
+        for (size_t span = bins->count; span > 1; span -= span / 2)
+            bin += values[i] >= bins->edges[bin + span / 2] ? span / 2 : 0;
+        if (values[i] > bins->edges[bins->count])
+            above++;
+        else
+            counts[bin]++;
+    }
+    return above;
+}
+
+size_t tail_curve(Sorted sorted, TailPoint points[MOST_TAIL_POINTS])
+{
+    const double steps_a_nine = 20;
+    double nines = log10((double)sorted.n);
+    size_t count = 0;
+    for (; count < MOST_TAIL_POINTS - 1 && (double)count + 0.5 < nines * steps_a_nine; count++) {
+        double beyond = pow(10, -(double)count / steps_a_nine);
+        points[count] = (TailPoint){100 - 100 * beyond, quantile_sorted(sorted.values, sorted.n, 1 - beyond)};
+    }
+    points[count] = (TailPoint){100 - 100 / (double)sorted.n, sorted.values[sorted.n - 1]};
+    return count + 1;
+}
+
+size_t extremes_in_order(const double *values, size_t n, size_t *indices, size_t most)
+{
+    size_t stretches = most / 2;
+    size_t size = n <= most ? 1 : (n + stretches - 1) / stretches;
+    size_t count = 0;
+    for (size_t start = 0; start < n; start += size) {
+        size_t lowest = start, highest = start;
+        for (size_t i = start; i < n && i < start + size; i++) {
+            lowest = values[i] < values[lowest] ? i : lowest;
+            highest = values[i] > values[highest] ? i : highest;
+        }
+        indices[count++] = lowest < highest ? lowest : highest;
+        if (lowest != highest)
+            indices[count++] = lowest < highest ? highest : lowest;
+    }
+    return count;
+}

@@ -1,0 +1,221 @@
+/* A history as levels on a grid. The probability of a step at each place sums over every way to cut the history and
+ * every level of each stretch, by one sweep in each direction. */
+#include "stats/level_model.h"
+#include "core/stats/order.h"
+#include "core/stats/quantile.h"
+#include "stats/noise.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(STEPS_WINDOW <= NOISE_MOST_VALUES, "a window must fit the buffers of noise.c");
+_Static_assert(STEPS_SHORTEST == 3, "sweep() opens a stretch with three values");
+
+#define LANES 8 /* loops over levels go in blocks of this many, which compilers turn into vector code */
+#define MARGIN_CELLS 4
+/* These are in standard deviations of the noise. */
+#define CELLS_PER_NOISE 7.0
+#define WIDEST_GAP 16.0 /* an empty range between values shrinks to this, so that a huge step costs no resolution */
+#define OUTLIER_DISTANCE 3.0
+#define KERNEL_WIDTH 0.27 /* for 100 values */
+#define OUTLIER_DENSITY 0.012
+#define OUTLIER_REACH 10.0 /* where the density of outliers has halved */
+#define UNRESOLVED_NOISE 0.2
+
+#define MOST_CORRELATION 0.8
+#define CORRELATION_PRIOR_VALUES 12.0 /* a short history's correlation is mostly chance, and is shrunk */
+#define NEARBY 5                      /* places either side of a step that count as the same step */
+#define LEAST_PEAK 0.02
+
+static void set_cost(LevelModel *model, int distance, float cost)
+{
+    model->cost[LEVELS_MOST + distance] = cost;
+    model->likelihood[LEVELS_MOST + distance] = expf(-cost);
+}
+
+void level_model_init(LevelModel *model, const double *logs, int n, double noise)
+{
+    double sorted[STEPS_WINDOW], places[STEPS_WINDOW] = {0};
+    memcpy(sorted, logs, n * sizeof *logs);
+    sort_values(sorted, n);
+    for (int i = 1; i < n; i++)
+        places[i] = places[i - 1] + fmin((sorted[i] - sorted[i - 1]) / noise, WIDEST_GAP);
+
+    int padding = 2 * MARGIN_CELLS + LANES;
+    double scale = fmin(CELLS_PER_NOISE, (LEVELS_MOST - padding) / fmax(places[n - 1], 1));
+    model->n = n;
+    model->cells_per_noise = scale;
+    model->levels = ((int)(places[n - 1] * scale) + padding) / LANES * LANES;
+    for (int i = 0; i < n; i++)
+        model->cells[i] = (int)lrint(places[place_in_sorted(sorted, n, logs[i])] * scale) + MARGIN_CELLS;
+    for (int distance = -model->levels; distance <= model->levels; distance++) {
+        double z = fmin(abs(distance) / scale, OUTLIER_DISTANCE);
+        set_cost(model, distance, (float)(z * z / 2));
+    }
+}
+
+LevelFit level_model_fit(const LevelModel *model, const int *cells, int count)
+{
+    float costs[LEVELS_MOST] = {0};
+    for (int i = 0; i < count; i++) {
+        const float *row = model->cost + LEVELS_MOST - cells[i];
+        for (long block = 0; block < model->levels; block += LANES)
+            for (long lane = 0; lane < LANES; lane++)
+                costs[block + lane] += row[block + lane];
+    }
+    int best = 0;
+    for (int level = 1; level < model->levels; level++)
+        if (costs[level] < costs[best])
+            best = level;
+    return (LevelFit){best, costs[best]};
+}
+
+/* What one value is worth as evidence, from 1 down to 1/9, given how much neighbouring residuals agree. */
+static double independence(const LevelModel *model, const double *residuals)
+{
+    int n = model->n;
+    double sorted[STEPS_WINDOW], clipped[STEPS_WINDOW], mean = 0;
+    memcpy(sorted, residuals, n * sizeof *residuals);
+    sort_values(sorted, n);
+    double low = quantile_sorted(sorted, n, 0.1), high = quantile_sorted(sorted, n, 0.9);
+    for (int i = 0; i < n; i++) {
+        clipped[i] = residuals[i] < low ? low : residuals[i] > high ? high : residuals[i];
+        mean += clipped[i] / n;
+    }
+    double unresolved = UNRESOLVED_NOISE * model->cells_per_noise;
+    double variance = n * unresolved * unresolved, covariance = 0;
+    for (int i = 0; i < n; i++) {
+        variance += (clipped[i] - mean) * (clipped[i] - mean);
+        if (i > 0)
+            covariance += (clipped[i] - mean) * (clipped[i - 1] - mean);
+    }
+    double correlation = fmax(0, fmin(covariance / variance * n / (n + CORRELATION_PRIOR_VALUES), MOST_CORRELATION));
+    return (1 - correlation) / (1 + correlation);
+}
+
+/* Smooths the residuals into a density for each standard deviation, laid out as LevelModel.cost is. */
+static void estimate_density(const LevelModel *model, const double *residuals, float *density)
+{
+    enum { MOST_REACH = 16 };
+    double width = KERNEL_WIDTH * pow(100.0 / model->n, 0.2);
+    int reach = (int)fmin(4 * width * model->cells_per_noise + 1, MOST_REACH);
+    float kernel[MOST_REACH + 1];
+    for (int distance = 0; distance <= reach; distance++) {
+        double z = distance / (width * model->cells_per_noise);
+        kernel[distance] = (float)(exp(-z * z / 2) / (width * sqrt(2 * M_PI) * model->n));
+    }
+    int counts[2 * LEVELS_MOST + 1] = {0};
+    for (int i = 0; i < model->n; i++)
+        counts[LEVELS_MOST + (int)residuals[i]]++;
+    for (int centre = -model->levels; centre <= model->levels; centre++)
+        for (int offset = -reach; counts[LEVELS_MOST + centre] && offset <= reach; offset++)
+            if (abs(centre + offset) <= model->levels)
+                density[LEVELS_MOST + centre + offset] += (float)counts[LEVELS_MOST + centre] * kernel[abs(offset)];
+}
+
+void level_model_learn(LevelModel *model, const Stretches *stretches)
+{
+    double residuals[STEPS_WINDOW] = {0};
+    for (int i = 0; i < stretches->count; i++) {
+        int from = stretches->starts[i], to = stretches->starts[i + 1];
+        int level = level_model_fit(model, model->cells + from, to - from).level;
+        for (int at = from; at < to; at++)
+            residuals[at] = level - model->cells[at];
+    }
+    float density[2 * LEVELS_MOST + 1] = {0};
+    estimate_density(model, residuals, density);
+    float weight = (float)independence(model, residuals);
+    for (int distance = -model->levels; distance <= model->levels; distance++) {
+        double far = distance / (OUTLIER_REACH * model->cells_per_noise);
+        float outliers = (float)(OUTLIER_DENSITY / (1 + far * far));
+        set_cost(model, distance, -weight * logf(density[LEVELS_MOST + distance] + outliers));
+    }
+}
+
+/* Sets evidence[t] to the log likelihood of the first t values (or the last t), given that a stretch ends with them.
+ * `opening` is the prior chance that a stretch opens at a given place and level. */
+static void sweep(const LevelModel *model, bool backwards, double opening, double *evidence)
+{
+    const float *rows[STEPS_WINDOW];
+    for (int i = 0; i < model->n; i++)
+        rows[i] = model->likelihood + LEVELS_MOST - model->cells[backwards ? model->n - 1 - i : i];
+
+    float chances[LEVELS_MOST] = {0}; /* of each level for the open stretch; `rescale` makes their sum 1 */
+    float rescale = 1;
+    double so_far = 0;
+    evidence[0] = 0;
+    evidence[1] = evidence[2] = -INFINITY;
+    for (int t = STEPS_SHORTEST; t <= model->n; t++) {
+        const float *first = rows[t - 3], *second = rows[t - 2], *newest = rows[t - 1];
+        float opened = (float)opening * expf((float)(evidence[t - STEPS_SHORTEST] - so_far));
+        float sums[LANES] = {0}, sum = 0;
+        for (long block = 0; block < model->levels; block += LANES) {
+            for (long lane = 0; lane < LANES; lane++) {
+                long level = block + lane;
+                chances[level] = (chances[level] * rescale + opened * first[level] * second[level]) * newest[level];
+                sums[lane] += chances[level];
+            }
+        }
+        for (int lane = 0; lane < LANES; lane++)
+            sum += sums[lane];
+        evidence[t] = so_far += logf(sum);
+        rescale = 1 / sum;
+    }
+}
+
+/* The likeliest place among those with enough probability nearby, or 0. */
+static int likeliest_step(const double *chances, int n, double certainty)
+{
+    int best = 0;
+    double best_score = 0;
+    for (int at = STEPS_SHORTEST; at <= n - STEPS_SHORTEST; at++) {
+        if (chances[at] < LEAST_PEAK)
+            continue;
+        double nearby = 0;
+        for (int other = at > NEARBY ? at - NEARBY : 0; other <= at + NEARBY && other < n; other++)
+            nearby += chances[other];
+        double score = chances[at] * fmin(nearby, 1);
+        if (nearby >= certainty && score > best_score) {
+            best = at;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* Takes one step's worth of probability from around `at`, so that what is left speaks of other steps. */
+static void spend_step(double *chances, int n, int at)
+{
+    double owed = 1;
+    for (int distance = 0; distance <= NEARBY + 2; distance++) {
+        for (int other = at - distance; other <= at + distance; other += distance ? 2 * distance : 1) {
+            if (other < 0 || other >= n)
+                continue;
+            double taken = distance < STEPS_SHORTEST ? chances[other] : fmax(0, fmin(owed, chances[other]));
+            chances[other] -= taken;
+            owed -= taken;
+        }
+    }
+}
+
+void level_model_cut(const LevelModel *model, double rarity, double certainty, Stretches *stretches)
+{
+    int n = model->n;
+    double opening = exp(-rarity) / model->cells_per_noise;
+    double forward[STEPS_WINDOW + 1] = {0}, backward[STEPS_WINDOW + 1] = {0}, chances[STEPS_WINDOW] = {0};
+    sweep(model, false, opening, forward);
+    sweep(model, true, opening, backward);
+    for (int at = STEPS_SHORTEST; at <= n - STEPS_SHORTEST; at++)
+        chances[at] = expf((float)(forward[at] + backward[n - at] - forward[n]));
+
+    bool is_start[STEPS_WINDOW] = {true};
+    for (int at; (at = likeliest_step(chances, n, certainty));) {
+        is_start[at] = true;
+        spend_step(chances, n, at);
+    }
+    stretches->count = 0;
+    for (int at = 0; at < n; at++)
+        if (is_start[at])
+            stretches->starts[stretches->count++] = at;
+    stretches->starts[stretches->count] = n;
+}

@@ -1,0 +1,81 @@
+/* Splits a history at its plain steps, and measures the noise around the levels between them. The gate runs this
+ * for hundreds of series in one request, so it is a quick and cautious cut, not the full search of steps.h. */
+#include "stats/past.h"
+#include "core/stats/order.h"
+#include "core/stats/quantile.h"
+#include "stats/noise.h"
+#include <math.h>
+
+#define SHORTEST_LEVEL 3
+#define SMOOTHING 5    /* a running median this wide removes spikes of one or two runs */
+#define STEP_PROOF 7.0 /* standard errors; high, since hosts come in streaks */
+
+typedef struct {
+    const double *values;
+    double sums[PAST_MOST + 1]; /* of the smoothed values before each index */
+    double residuals[PAST_MOST];
+    double noise;
+    Past *past;
+} Cutter;
+
+static double median_of_five(const double *v)
+{
+    double low = greater(lesser(v[0], v[1]), lesser(v[2], v[3]));
+    double high = lesser(greater(v[0], v[1]), greater(v[2], v[3]));
+    return greater(lesser(low, high), lesser(greater(low, high), v[4]));
+}
+
+/* The best place to cut [from, to), or 0 if it holds no plain step. */
+static size_t find_cut(const Cutter *cutter, size_t from, size_t to)
+{
+    double total = cutter->sums[to] - cutter->sums[from], size = to - from;
+    double best = greater(STEP_PROOF * STEP_PROOF * cutter->noise * cutter->noise, 1e-12);
+    size_t cut = 0;
+    for (size_t at = from + SHORTEST_LEVEL; at + SHORTEST_LEVEL <= to; at++) {
+        double left = at - from, surplus = cutter->sums[at] - cutter->sums[from] - total * left / size;
+        double gain = surplus * surplus * size / (left * (size - left));
+        if (gain > best) {
+            best = gain;
+            cut = at;
+        }
+    }
+    return cut;
+}
+
+static void fit_levels(Cutter *cutter, size_t from, size_t to)
+{
+    for (size_t cut; (cut = find_cut(cutter, from, to)); from = cut)
+        fit_levels(cutter, from, cut);
+    double level = window_quantile(cutter->values + from, to - from, 0.5);
+    cutter->past->earlier_level = from > 0 ? cutter->past->level : level;
+    cutter->past->level = level;
+    cutter->past->level_points = to - from;
+    for (size_t i = from; i < to; i++)
+        cutter->residuals[i] = cutter->values[i] - cutter->past->level;
+}
+
+/* `side` is 1 for above and -1 for below. */
+static Reach reach_of(const double *sorted, size_t n, double side)
+{
+    double usual = (quantile_sorted(sorted, n, 0.5 + side * 0.40) + quantile_sorted(sorted, n, 0.5 + side * 0.45)) / 2;
+    return (Reach){fabs(usual), fabs(quantile_sorted(sorted, n, 0.5 + side * 0.48)),
+                   fabs(sorted[side > 0 ? n - 1 : 0])};
+}
+
+Past past_model(const double *values, size_t n)
+{
+    Past past = {.n = n, .last = values[n - 1], .before_last = values[n - 2]};
+    Cutter cutter = {.values = values, .noise = window_noise(values, n), .past = &past};
+    for (size_t i = 0; i < n; i++) {
+        size_t start = i < SMOOTHING / 2 ? 0 : i - SMOOTHING / 2;
+        start = start + SMOOTHING > n ? n - SMOOTHING : start;
+        cutter.sums[i + 1] = cutter.sums[i] + median_of_five(values + start) - values[0];
+    }
+    fit_levels(&cutter, 0, n);
+    for (size_t i = 0; i < n; i++)
+        past.scatter += cutter.residuals[i] * cutter.residuals[i] / n;
+    sort_values(cutter.residuals, n);
+    past.above = reach_of(cutter.residuals, n, 1);
+    past.below = reach_of(cutter.residuals, n, -1);
+    return past;
+}

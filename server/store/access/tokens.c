@@ -1,0 +1,153 @@
+/* Tokens, browser sessions and sign-in codes. */
+#include "store/access/tokens.h"
+#include "core/json/fields.h"
+#include "store/history/projects.h"
+#include <sodium.h>
+
+#define SECRET_BYTES 32
+#define MOST_SESSIONS_A_TOKEN 10000 /* past it, those nearest their end go first */
+
+/* The database finds a row by the selector, and the whole hash is then compared in constant time. */
+typedef struct {
+    uint8_t bytes[crypto_generichash_BYTES];
+    int64_t selector;
+} Hash;
+
+static Hash hash_of(const char *secret)
+{
+    Hash hash;
+    crypto_generichash(hash.bytes, sizeof hash.bytes, (const uint8_t *)secret, strlen(secret), NULL, 0);
+    memcpy(&hash.selector, hash.bytes, sizeof hash.selector);
+    hash.selector = GINT64_FROM_LE(hash.selector);
+    return hash;
+}
+
+#define HASH_VALUES(hash) (hash).selector, db_bytes((hash).bytes, sizeof(hash).bytes)
+
+char *secret_new(const char *prefix)
+{
+    uint8_t bytes[SECRET_BYTES];
+    char text[2 * SECRET_BYTES + 1];
+    randombytes_buf(bytes, sizeof bytes);
+    return g_strconcat(prefix, sodium_bin2hex(text, sizeof text, bytes, sizeof bytes), NULL);
+}
+
+#define GRANT_COLUMNS "t.id, t.project_id, t.can_write"
+#define TOKEN_IS_LIVE "(t.expires IS NULL OR t.expires > ?2)"
+
+/* Reads a stored hash and GRANT_COLUMNS. */
+static Grant grant_if_equal(Rows *rows, const Hash *hash)
+{
+    size_t length = 0;
+    const uint8_t *stored = rows_next(rows) ? rows_bytes(rows, 0, &length) : NULL;
+    if (length != sizeof hash->bytes || sodium_memcmp(stored, hash->bytes, length) != 0)
+        return (Grant){0};
+    return (Grant){.token = rows_int(rows, 1), .project = rows_int(rows, 2), .can_write = rows_int(rows, 3)};
+}
+
+Grant token_grant(Db *db, const char *secret)
+{
+    Hash hash = hash_of(secret);
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT t.hash, " GRANT_COLUMNS " FROM tokens t WHERE t.selector = ?1 AND " TOKEN_IS_LIVE,
+                 hash.selector, time_now());
+    return grant_if_equal(rows, &hash);
+}
+
+static int64_t insert_token(Db *db, int64_t project, int64_t id, const Token *token, const char *secret)
+{
+    Hash hash = hash_of(secret);
+    db_exec(db,
+            "INSERT INTO tokens (selector, hash, project_id, id, name, can_write, created, expires) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+            HASH_VALUES(hash), project, id, token->name, token->can_write, token->created, db_optional(token->expires));
+    return id;
+}
+
+int64_t token_add(Db *db, int64_t project, const Token *token, const char *secret)
+{
+    return insert_token(db, project, project_take_ids(db, project, 1), token, secret);
+}
+
+static void token_free(void *token)
+{
+    g_free(((Token *)token)->name);
+    g_free(token);
+}
+
+GPtrArray *tokens_list(Db *db, int64_t project, int64_t after, int64_t limit)
+{
+    GPtrArray *tokens = g_ptr_array_new_with_free_func(token_free);
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT id, name, can_write, created, expires FROM tokens WHERE project_id = ?1 "
+                                    "AND id > ?2 ORDER BY id LIMIT ?3",
+                                    project, after, limit);
+    while (rows_next(rows)) {
+        Token token = {.id = rows_int(rows, 0),
+                       .name = g_strdup(rows_text(rows, 1)),
+                       .can_write = rows_int(rows, 2),
+                       .created = rows_int(rows, 3),
+                       .expires = rows_int(rows, 4)};
+        g_ptr_array_add(tokens, g_memdup2(&token, sizeof token));
+    }
+    return tokens;
+}
+
+bool token_revoke(Db *db, int64_t project, int64_t id)
+{
+    db_exec(db, "DELETE FROM sessions WHERE project_id = ?1 AND token_id = ?2", project, id);
+    return db_change(db, "DELETE FROM tokens WHERE project_id = ?1 AND id = ?2", project, id) > 0;
+}
+
+char *installation_claim(Db *db)
+{
+    g_autofree char *fresh = g_strdup_printf("tailmark_%08x", randombytes_random());
+    g_autoptr(Rows) rows = db_query(db, "UPDATE installation SET name = coalesce(name, ?1) RETURNING name", fresh);
+    return rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
+}
+
+int64_t admin_token_id(Db *db)
+{
+    return db_scalar(db, "SELECT id FROM tokens WHERE project_id = 0");
+}
+
+int64_t admin_token_set(Db *db, const char *secret)
+{
+    int64_t old = admin_token_id(db);
+    if (old && token_grant(db, secret).token == old)
+        return old;
+    token_revoke(db, 0, old);
+    return insert_token(db, 0, old - 1, &(Token){.name = "admin", .can_write = true, .created = time_now()}, secret);
+}
+
+void session_add(Db *db, SessionKind kind, const char *secret, int64_t token, int64_t expires)
+{
+    Hash hash = hash_of(secret);
+    db_exec(db, "DELETE FROM sessions WHERE token_id = ?1 AND expires <= ?2", token, time_now());
+    db_exec(db,
+            "DELETE FROM sessions WHERE token_id = ?1 AND expires <= "
+            "(SELECT expires FROM sessions WHERE token_id = ?1 ORDER BY expires DESC LIMIT 1 OFFSET ?2)",
+            token, MOST_SESSIONS_A_TOKEN - 1);
+    db_exec(db,
+            "INSERT INTO sessions (selector, hash, project_id, token_id, is_code, expires) "
+            "SELECT ?1, ?2, project_id, id, ?4, ?5 FROM tokens WHERE id = ?3",
+            HASH_VALUES(hash), token, (int)kind, expires);
+}
+
+Grant session_grant(Db *db, SessionKind kind, const char *secret)
+{
+    Hash hash = hash_of(secret);
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT s.hash, " GRANT_COLUMNS " FROM sessions s JOIN tokens t ON t.id = s.token_id "
+                 "WHERE s.selector = ?1 AND s.expires > ?2 AND s.is_code = ?3 AND " TOKEN_IS_LIVE,
+                 hash.selector, time_now(), (int)kind);
+    return grant_if_equal(rows, &hash);
+}
+
+bool session_end(Db *db, SessionKind kind, const char *secret)
+{
+    Hash hash = hash_of(secret);
+    return db_change(db, "DELETE FROM sessions WHERE selector = ?1 AND hash = ?2 AND is_code = ?3", HASH_VALUES(hash),
+                     (int)kind) > 0;
+}

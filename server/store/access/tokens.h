@@ -1,0 +1,46 @@
+/* Tokens, browser sessions and sign-in codes. Each is a secret that is shown once and stored only as a hash. */
+#pragma once
+#include "store/db/db.h"
+
+/* What a secret opens. All zero when it is unknown, revoked or expired. */
+typedef struct {
+    int64_t token;   /* the id of the token that it is, or acts for */
+    int64_t project; /* 0 for the admin */
+    bool can_write;
+} Grant;
+
+typedef struct {
+    int64_t id;
+    char *name;
+    bool can_write;
+    int64_t created, expires; /* 0 is never */
+} Token;
+
+/* 256 random bits as text, after a prefix. The caller frees it. */
+char *secret_new(const char *prefix);
+#define TOKEN_PREFIX "tmk_"
+
+/* One indexed query. */
+Grant token_grant(Db *db, const char *secret);
+
+/* Returns the new id. The project is locked. */
+int64_t token_add(Db *db, int64_t project, const Token *token, const char *secret);
+/* Up to `limit` Tokens with ids above `after`, expired ones too. */
+GPtrArray *tokens_list(Db *db, int64_t project, int64_t after, int64_t limit);
+/* Ends its sessions too. False when there is no such token. */
+bool token_revoke(Db *db, int64_t project, int64_t id);
+
+/* Makes other servers' starts wait, and gives the name of the session cookie for the caller to free. */
+char *installation_claim(Db *db);
+/* The id of the admin's token; 0 before there is one. */
+int64_t admin_token_id(Db *db);
+/* Unless `secret` is the admin's token already, revokes that one and puts this in its place. Returns its id. */
+int64_t admin_token_set(Db *db, const char *secret);
+
+typedef enum { SESSION_COOKIE, SESSION_CODE } SessionKind;
+
+void session_add(Db *db, SessionKind kind, const char *secret, int64_t token, int64_t expires);
+/* One query. */
+Grant session_grant(Db *db, SessionKind kind, const char *secret);
+/* False when it had ended already: of two servers that are shown one code, only one gets true. */
+bool session_end(Db *db, SessionKind kind, const char *secret);

@@ -1,0 +1,171 @@
+/* Retention: its rules, what they would remove, and removing it. */
+#include "store/admin/retention.h"
+#include "core/json/fields.h"
+#include "store/admin/housekeeping.h"
+#include "store/history/protection.h"
+#include "store/history/samples.h"
+
+#define DAY_MS INT64_C(86400000)
+#define SWEEP_INTERVAL_MS 3600000
+
+Retention retention_load(Db *db, int64_t project)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT branch_days, sample_days FROM retention WHERE project_id = ?1", project);
+    return rows_next(rows) ? (Retention){(int)rows_int(rows, 0), (int)rows_int(rows, 1)} : (Retention){0};
+}
+
+void retention_save(Db *db, int64_t project, Retention rules)
+{
+    db_exec(db, "DELETE FROM retention WHERE project_id = ?1", project);
+    if (rules.branch_days || rules.sample_days)
+        db_exec(db, "INSERT INTO retention (project_id, branch_days, sample_days, next_sweep) VALUES (?1, ?2, ?3, ?4)",
+                project, rules.branch_days, rules.sample_days, time_now());
+}
+
+typedef enum { FATE_KEPT, FATE_THINNED, FATE_DELETED } Fate;
+
+static int64_t cutoff(int days)
+{
+    return days ? time_now() - days * DAY_MS : INT64_MIN;
+}
+
+/* The set of protected branches, less those in `release`, which may be NULL. */
+static GHashTable *spared_branches(Db *db, const Project *project, char **release)
+{
+    GHashTable *spared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) names = protected_branches(db, project);
+    for (GStrv name = names; *name; name++)
+        g_hash_table_add(spared, g_strdup(*name));
+    for (; release && *release; release++)
+        g_hash_table_remove(spared, *release);
+    return spared;
+}
+
+static Fate fate_of(const Project *project, Retention rules, GHashTable *spared, const char *branch, int64_t time)
+{
+    if (time < cutoff(rules.branch_days) && !g_hash_table_contains(spared, branch) &&
+        !branch_is_tracked(branch, project->default_branch, project->tracked_branches))
+        return FATE_DELETED;
+    return time < cutoff(rules.sample_days) ? FATE_THINNED : FATE_KEPT;
+}
+
+typedef struct {
+    int64_t run;
+    Fate fate;
+} Due;
+
+/* The runs that the rules have yet to deal with. The names of branches that lose runs go into the set `branches`. */
+static GArray *list_due(Db *db, const Project *project, Retention rules, char **release, GHashTable *branches)
+{
+    g_autoptr(GHashTable) spared = spared_branches(db, project, release);
+    GArray *list = g_array_new(false, false, sizeof(Due));
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT r.id, b.name, r.time, t.id FROM runs r CROSS JOIN branches b "
+                 "LEFT JOIN thinned_runs t ON t.project_id = ?1 AND t.id = r.id "
+                 "WHERE r.project_id = ?1 AND r.time < ?2 AND b.project_id = ?1 AND b.id = r.branch_id ORDER BY r.id",
+                 project->id, MAX(cutoff(rules.branch_days), cutoff(rules.sample_days)));
+    while (rows_next(rows)) {
+        Due due = {rows_int(rows, 0), fate_of(project, rules, spared, rows_text(rows, 1), rows_int(rows, 2))};
+        if (due.fate == FATE_DELETED || (due.fate == FATE_THINNED && rows_is_null(rows, 3)))
+            g_array_append_val(list, due);
+        if (due.fate == FATE_DELETED && branches)
+            g_hash_table_add(branches, g_strdup(rows_text(rows, 1)));
+    }
+    return list;
+}
+
+static int by_name(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+Loss retention_preview(Db *db, const Project *project, Retention rules, char **release)
+{
+    Loss loss = {0};
+    g_autoptr(GHashTable) branches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) list = list_due(db, project, rules, release, branches);
+    for (guint i = 0; i < list->len; i++) {
+        Due due = g_array_index(list, Due, i);
+        Tally tally = samples_count(db, project->id, due.run, due.fate == FATE_DELETED ? KEEP_NOTHING : KEEP_SUMMARY);
+        loss.runs += due.fate == FATE_DELETED;
+        loss.results += tally.results;
+        loss.thinned_runs += due.fate == FATE_THINNED && tally.samples;
+        loss.samples += tally.samples;
+    }
+    guint count;
+    loss.branches = (GStrv)g_hash_table_get_keys_as_array(branches, &count);
+    g_hash_table_steal_all(branches);
+    qsort((void *)loss.branches, count, sizeof *loss.branches, by_name);
+    return loss;
+}
+
+typedef struct {
+    int64_t project, turn; /* `turn` is the next_sweep that was found due */
+    GArray *due;
+    guint done, reached; /* before and after the step under way */
+} Sweep;
+
+/* Finds the next project after sweep->project, or sets that to 0. */
+static bool plan_sweep(Db *db, void *context, GError **error)
+{
+    Sweep *sweep = context;
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT project_id, next_sweep FROM retention WHERE project_id > ?1 "
+                                    "AND next_sweep <= ?2 ORDER BY project_id LIMIT 1",
+                                    sweep->project, time_now());
+    g_autoptr(Project) project = rows_next(rows) ? project_load(db, rows_int(rows, 0)) : NULL;
+    g_clear_pointer(&sweep->due, g_array_unref);
+    *sweep = (Sweep){0};
+    if (project)
+        *sweep =
+            (Sweep){project->id, rows_int(rows, 1), list_due(db, project, retention_load(db, project->id), NULL, NULL)};
+    return true;
+}
+
+/* Each run is judged again under the lock, since the rules or the tracked branches may have changed since the plan. */
+static bool sweep_step(Db *db, void *context, GError **error)
+{
+    Sweep *sweep = context;
+    int64_t deadline = g_get_monotonic_time() + STEP_US;
+    g_autoptr(Project) project = (sweep->due->len ? project_lock : project_lock_quietly)(db, sweep->project);
+    Retention rules = retention_load(db, sweep->project);
+    g_autoptr(GHashTable) spared = project ? spared_branches(db, project, NULL) : NULL;
+    for (sweep->reached = sweep->done; project && sweep->reached < sweep->due->len;) {
+        g_autoptr(RunRow) row = run_row_load(db, project->id, g_array_index(sweep->due, Due, sweep->reached++).run);
+        Fate fate = row ? fate_of(project, rules, spared, row->branch, row->place.time) : FATE_KEPT;
+        if (fate == FATE_DELETED)
+            run_delete(db, row);
+        else if (fate == FATE_THINNED &&
+                 db_change(db, "INSERT INTO thinned_runs (project_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                           project->id, row->place.id))
+            samples_drop(db, project->id, row->place.id);
+        if (g_get_monotonic_time() > deadline)
+            break;
+    }
+    if (sweep->reached == sweep->due->len)
+        db_exec(db, "UPDATE retention SET next_sweep = ?3 WHERE project_id = ?1 AND next_sweep = ?2", sweep->project,
+                sweep->turn, time_now() + SWEEP_INTERVAL_MS);
+    return true;
+}
+
+static bool sweep_project(Store *store, Sweep *sweep, bool (*stopping)(void), GError **error)
+{
+    do {
+        if (!store_write(store, sweep_step, sweep, error))
+            return false;
+        sweep->done = sweep->reached;
+    } while (sweep->done < sweep->due->len && !stopping());
+    return true;
+}
+
+bool retention_sweep(Store *store, bool (*stopping)(void), GError **error)
+{
+    Sweep sweep = {0};
+    bool ok = true, planned = true;
+    while (!stopping() && (planned = store_read(store, plan_sweep, &sweep, ok ? error : NULL)) && sweep.project)
+        ok &= sweep_project(store, &sweep, stopping, ok ? error : NULL); /* one project holds up no other */
+    g_clear_pointer(&sweep.due, g_array_unref);
+    return ok && planned;
+}

@@ -1,0 +1,117 @@
+/* What export and import need from the database. */
+#include "store/admin/transfer.h"
+#include "store/history/commits.h"
+
+GArray *transfer_runs(Db *db, int64_t project)
+{
+    return rows_to_ids(db_query(db, "SELECT id FROM runs WHERE project_id = ?1 ORDER BY id", project));
+}
+
+GStrv transfer_aliases(Db *db, int64_t project)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT alias, benchmark FROM benchmark_aliases WHERE project_id = ?1 ORDER BY alias", project);
+    while (rows_next(rows))
+        g_strv_builder_add_many(names, rows_text(rows, 0), rows_text(rows, 1), NULL);
+    return g_strv_builder_end(names);
+}
+
+GHashTable *transfer_parents(Db *db, int64_t project)
+{
+    GHashTable *parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT hash, parent FROM commits WHERE project_id = ?1 AND parent IS NOT NULL", project);
+    while (rows_next(rows))
+        g_hash_table_insert(parents, g_strdup(rows_text(rows, 0)), g_strdup(rows_text(rows, 1)));
+    return parents;
+}
+
+void passport_clear(Passport *passport)
+{
+    g_free(passport->origin);
+    g_free(passport->key_digest);
+}
+
+/* The time is part of it since a restored backup gives out the same ids again. */
+#define HOME_ORIGIN "i.name || '-' || CAST(r.id AS TEXT) || '-' || CAST(r.time AS TEXT)"
+
+Passport passport_load(Db *db, int64_t project, int64_t run)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT coalesce((SELECT o.origin FROM run_origins o WHERE o.project_id = ?1 "
+                                    "AND o.id = ?2), " HOME_ORIGIN "), h.digest "
+                                    "FROM installation i CROSS JOIN runs r CROSS JOIN run_headers h "
+                                    "WHERE r.project_id = ?1 AND r.id = ?2 AND h.project_id = ?1 AND h.id = ?2",
+                                    project, run);
+    if (!rows_next(rows))
+        return (Passport){0};
+    size_t length;
+    const uint8_t *digest = rows_bytes(rows, 1, &length);
+    return (Passport){g_strdup(rows_text(rows, 0)), length ? g_base64_encode(digest, length) : NULL};
+}
+
+bool passport_is_known(Db *db, int64_t project, const Passport *passport, const char *key)
+{
+    const char *dash = strchr(passport->origin, '-');
+    int64_t candidates[] = {
+        db_scalar(db, "SELECT id FROM run_origins WHERE project_id = ?1 AND origin = ?2", project, passport->origin),
+        dash ? g_ascii_strtoll(dash + 1, NULL, 10) : 0,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        g_auto(Passport) held = candidates[i] ? passport_load(db, project, candidates[i]) : (Passport){0};
+        if (g_strcmp0(held.origin, passport->origin) == 0)
+            return true;
+    }
+    if (!key || !passport->key_digest)
+        return false;
+    g_auto(Passport) keyed = passport_load(
+        db, project, db_scalar(db, "SELECT id FROM run_headers WHERE project_id = ?1 AND run_key = ?2", project, key));
+    return g_strcmp0(keyed.key_digest, passport->key_digest) == 0;
+}
+
+void passport_attach(Db *db, int64_t project, int64_t run, const Passport *passport)
+{
+    db_exec(db, "INSERT INTO run_origins (project_id, id, origin) VALUES (?1, ?2, ?3)", project, run, passport->origin);
+    db_exec(db, "UPDATE stale SET run_id = NULL WHERE project_id = ?1 AND id = ?2", project, run);
+    if (!passport->key_digest)
+        return;
+    gsize length;
+    g_autofree guchar *digest = g_base64_decode(passport->key_digest, &length);
+    db_exec(db, "UPDATE run_headers SET digest = ?3 WHERE project_id = ?1 AND id = ?2", project, run,
+            db_bytes(digest, length));
+}
+
+void transfer_add_alias(Db *db, int64_t project, const char *alias, const char *benchmark)
+{
+    g_autofree char *present = benchmark_resolve(db, project, benchmark);
+    db_exec(db,
+            "INSERT INTO benchmark_aliases (project_id, alias, benchmark) SELECT ?1, ?2, ?3 WHERE ?2 <> ?3 "
+            "AND NOT EXISTS (SELECT 1 FROM series WHERE project_id = ?1 AND benchmark = ?2 AND merged_into IS NULL) "
+            "AND NOT EXISTS (SELECT 1 FROM benchmark_aliases WHERE project_id = ?1 AND benchmark = ?2) "
+            "ON CONFLICT DO NOTHING",
+            project, alias, present);
+}
+
+int64_t transfer_find_series(Db *db, int64_t project, const Series *like)
+{
+    g_autofree char *name = benchmark_resolve(db, project, like->benchmark);
+    return db_scalar(db,
+                     "SELECT id FROM series WHERE project_id = ?1 AND id IN (SELECT id FROM series "
+                     "WHERE project_id = ?1 AND benchmark = ?2 AND merged_into IS NULL) AND params = ?3 "
+                     "AND metric = ?4 AND unit = ?5 AND testbed = ?6 AND coalesce(version, '') = coalesce(?7, '') "
+                     "AND coalesce(cpu, '') = coalesce(?8, '') AND coalesce(arch, '') = coalesce(?9, '') "
+                     "AND cores = ?10 ORDER BY id LIMIT 1",
+                     project, name, like->params, like->metric, like->unit, like->testbed, like->version, like->cpu,
+                     like->arch, like->cores);
+}
+
+Place transfer_find_place(Db *db, Track track, const char *commit, int64_t time)
+{
+    Place place = {.position = POSITION_OF_TIME(time), .time = time};
+    if (commit)
+        g_free(commit_nearest_measured(db, track.project, commit, &place.position));
+    g_autoptr(Points) next = points_after(db, track, place, 1);
+    bool is_there = next->count && next->items[0].place.position == place.position && next->items[0].place.time == time;
+    return is_there ? next->items[0].place : place;
+}

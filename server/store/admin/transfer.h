@@ -1,0 +1,38 @@
+/* What export and import need from the database beyond the usual reads and writes. */
+#pragma once
+#include "store/findings/changes.h"
+#include "store/history/ingest.h"
+
+#define EXPORT_FORMAT 1
+
+/* The ids (int64_t) of a project's runs, in order of arrival. */
+GArray *transfer_runs(Db *db, int64_t project);
+/* Old names and present names in turn. */
+GStrv transfer_aliases(Db *db, int64_t project);
+
+/* A table from each commit that has a known parent to that parent. */
+GHashTable *transfer_parents(Db *db, int64_t project);
+
+/* What identifies a run wherever it travels. Strings are owned. */
+typedef struct {
+    char *origin;     /* "INSTALLATION-ID-TIME" of the place where it was first stored */
+    char *key_digest; /* of the content first posted under its key, as base64; NULL with no key */
+} Passport;
+
+void passport_clear(Passport *passport);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Passport, passport_clear)
+
+Passport passport_load(Db *db, int64_t project, int64_t run);
+/* Whether the project holds that run, under whatever id. */
+bool passport_is_known(Db *db, int64_t project, const Passport *passport, const char *key);
+/* Gives a run that was just stored its passport, and keeps its arrival from raising alerts. */
+void passport_attach(Db *db, int64_t project, int64_t run, const Passport *passport);
+
+/* Adds an alias, unless the old name is in use in any way. */
+void transfer_add_alias(Db *db, int64_t project, const char *alias, const char *benchmark);
+
+/* The id of the live series with all of this one's identity, or 0. */
+int64_t transfer_find_series(Db *db, int64_t project, const Series *like);
+
+/* The place of a track's point with this time and commit. Where it has none, the place has no result. */
+Place transfer_find_place(Db *db, Track track, const char *commit, int64_t time);

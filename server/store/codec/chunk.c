@@ -1,0 +1,228 @@
+/* The stored forms of results and of their summaries. */
+#include "store/codec/chunk.h"
+#include "core/model/document.h"
+#include <math.h>
+
+enum { KIND_MASK = 3, FLAG_FAILED = 4, FLAG_PRELIMINARY = 8, FLAG_OVERRIDDEN = 16, FLAG_HAS_BUDGET = 32 };
+
+/* More than any packed summary takes. */
+#define ABOVE_ANY_SUMMARY (32 + SUMMARY_FIGURES * sizeof(double))
+
+typedef struct {
+    Unpacker details, numbers, summary;
+    uint64_t n;
+} Entry;
+
+static size_t length_of(Unpacker part)
+{
+    return (size_t)(part.end - part.at);
+}
+
+static bool has_summary(const Entry *entry)
+{
+    return entry->n && !length_of(entry->numbers);
+}
+
+static void put_part(GByteArray *out, Unpacker part)
+{
+    pack_varint(out, length_of(part));
+    g_byte_array_append(out, part.at, (guint)length_of(part));
+}
+
+static void put_entry(ChunkWriter *chunk, const Entry *entry)
+{
+    size_t length = length_of(entry->details);
+    if (length == chunk->details_length &&
+        (!length || memcmp(chunk->data->data + chunk->details_at, entry->details.at, length) == 0)) {
+        pack_varint(chunk->data, 0);
+    } else {
+        pack_varint(chunk->data, length + 1);
+        chunk->details_at = chunk->data->len;
+        chunk->details_length = length;
+        g_byte_array_append(chunk->data, entry->details.at, (guint)length);
+    }
+    pack_varint(chunk->data, entry->n);
+    put_part(chunk->data, entry->numbers);
+    if (has_summary(entry))
+        put_part(chunk->data, entry->summary);
+    chunk->count++;
+}
+
+static Entry next_entry(ChunkReader *reader)
+{
+    uint64_t details_length = unpack_varint(&reader->in);
+    if (details_length)
+        reader->details = unpack_part(&reader->in, details_length - 1);
+    Entry entry = {.details = reader->details, .n = unpack_varint(&reader->in)};
+    entry.numbers = unpack_part(&reader->in, unpack_varint(&reader->in));
+    if (has_summary(&entry))
+        entry.summary = unpack_part(&reader->in, unpack_varint(&reader->in));
+    return entry;
+}
+
+void chunk_append(ChunkWriter *chunk, const Result *result, double median)
+{
+    Result unsummed = *result;
+    unsummed.kept = NULL;
+    g_auto(JsonWriter) details = {0};
+    result_encode_details(&details, &unsummed);
+    g_autoptr(GByteArray) packed = g_byte_array_sized_new(1000);
+    if (result->kept)
+        digest_pack(packed, &(Digest){.summary = *result->kept});
+    else if (result->samples)
+        pack_numbers(packed, result->samples, result->n, median);
+    else if (isfinite(result->value))
+        pack_numbers(packed, &result->value, 1, result->value);
+    Entry entry = {.details = unpacker_of((const uint8_t *)details.text, details.length),
+                   .n = result->kept      ? result->kept->n
+                        : result->samples ? result->n
+                                          : 0};
+    *(result->kept ? &entry.summary : &entry.numbers) = unpacker_of(packed->data, packed->len);
+    put_entry(chunk, &entry);
+}
+
+void chunk_skip(ChunkReader *reader)
+{
+    next_entry(reader);
+}
+
+static bool read_details(Unpacker details, Result *result)
+{
+    if (details.at == details.end)
+        return true;
+    g_autoptr(GString) text = g_string_new("{");
+    g_string_append_c(g_string_append_len(text, (const char *)details.at, details.end - details.at), '}');
+    g_autoptr(cJSON) object = json_parse(text->str, text->len, JSON_UNBOUNDED, NULL);
+    return object && result_decode_details(object, result, NULL);
+}
+
+static bool read_summary(const Entry *entry, Result *result)
+{
+    Digest digest;
+    if (!digest_unpack(entry->summary.at, length_of(entry->summary), &digest))
+        return false;
+    result->kept = g_memdup2(&digest.summary, sizeof digest.summary);
+    result->kind = digest.summary.kind;
+    return true;
+}
+
+static bool read_numbers(Entry entry, Result *result)
+{
+    if (!entry.n) {
+        result->kind = SAMPLE_SUMMARY;
+        return !length_of(entry.numbers) || unpack_numbers(&entry.numbers, &result->value, 1);
+    }
+    if (entry.n > length_of(entry.numbers) * 8)
+        return false;
+    result->n = entry.n;
+    result->samples = g_new(double, entry.n);
+    return unpack_numbers(&entry.numbers, result->samples, entry.n);
+}
+
+static Result *result_of(const Entry *entry)
+{
+    g_autoptr(Result) result = result_new(NULL);
+    result->unit[0] = '\0';
+    bool ok = read_details(entry->details, result) &&
+              (has_summary(entry) ? read_summary(entry, result) : read_numbers(*entry, result));
+    return ok ? g_steal_pointer(&result) : NULL;
+}
+
+Result *chunk_read(ChunkReader *reader)
+{
+    Entry entry = next_entry(reader);
+    return reader->in.failed ? NULL : result_of(&entry);
+}
+
+Result *chunk_read_summarised(ChunkReader *reader, const Summary *summary)
+{
+    Entry entry = next_entry(reader);
+    Result *result = reader->in.failed ? NULL : result_of(&(Entry){.details = entry.details});
+    if (result) {
+        result->kept = g_memdup2(summary, sizeof *summary);
+        result->kind = summary->kind;
+    }
+    return result;
+}
+
+/* Packs the summary of an entry's samples, and returns whether that, with its length, takes less room than they do. */
+static bool summary_saves_room(ChunkReader *reader, const Entry *entry, GByteArray *summary)
+{
+    g_autoptr(Result) result = result_of(entry);
+    reader->in.failed |= !result;
+    if (result)
+        digest_pack(summary, &(Digest){.summary = result_summary(result)});
+    return result && summary->len + 1 < length_of(entry->numbers);
+}
+
+size_t chunk_copy(ChunkReader *reader, ChunkWriter *to, Keep keep)
+{
+    Entry entry = next_entry(reader);
+    size_t samples = has_summary(&entry) || keep == KEEP_ALL || reader->in.failed ? 0 : entry.n;
+    g_autoptr(GByteArray) summary = NULL;
+    if (samples && keep == KEEP_SUMMARY && (to || length_of(entry.numbers) <= ABOVE_ANY_SUMMARY)) {
+        summary = g_byte_array_new();
+        if (summary_saves_room(reader, &entry, summary))
+            entry =
+                (Entry){.details = entry.details, .n = entry.n, .summary = unpacker_of(summary->data, summary->len)};
+        else
+            samples = 0;
+    }
+    if (to)
+        put_entry(to, keep == KEEP_NOTHING ? &(Entry){0} : &entry);
+    return samples;
+}
+
+Digest digest_of(const Result *result)
+{
+    return (Digest){.summary = result_summary(result),
+                    .frames = result->frames,
+                    .failed = result->error != NULL,
+                    .preliminary = result->conditions.preliminary,
+                    .overridden = result->conditions.overridden,
+                    .has_budget = result->budgets.count > 0};
+}
+
+void digest_pack(GByteArray *out, const Digest *digest)
+{
+    double figures[SUMMARY_FIGURES];
+    unsigned absent = 0;
+    size_t count = 0;
+    for (int i = 0; i < SUMMARY_FIGURES; i++) {
+        double figure = SUMMARY_FIGURE(&digest->summary, &summary_figures[i]);
+        if (isfinite(figure))
+            figures[count++] = figure;
+        else
+            absent |= 1U << i;
+    }
+    pack_varint(out, digest->summary.kind | digest->failed * FLAG_FAILED | digest->preliminary * FLAG_PRELIMINARY |
+                         digest->overridden * FLAG_OVERRIDDEN | digest->has_budget * FLAG_HAS_BUDGET);
+    pack_varint(out, digest->summary.doubts);
+    pack_varint(out, digest->summary.n);
+    pack_varint(out, (uint64_t)digest->frames);
+    pack_varint(out, absent);
+    if (count)
+        pack_numbers(out, figures, count, digest->summary.p50.value);
+}
+
+bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
+{
+    Unpacker in = unpacker_of(data, length);
+    uint64_t flags = unpack_varint(&in);
+    digest->summary.kind = (SampleKind)(flags & KIND_MASK);
+    digest->failed = flags & FLAG_FAILED;
+    digest->preliminary = flags & FLAG_PRELIMINARY;
+    digest->overridden = flags & FLAG_OVERRIDDEN;
+    digest->has_budget = flags & FLAG_HAS_BUDGET;
+    digest->summary.doubts = (unsigned)unpack_varint(&in);
+    digest->summary.n = unpack_varint(&in);
+    digest->frames = (int)unpack_varint(&in);
+    unsigned present = ~(unsigned)unpack_varint(&in) & ((1U << SUMMARY_FIGURES) - 1);
+
+    double figures[SUMMARY_FIGURES] = {0};
+    if (present && !unpack_numbers(&in, figures, (size_t)__builtin_popcount(present)))
+        return false;
+    for (int i = 0, next = 0; i < SUMMARY_FIGURES; i++)
+        SUMMARY_FIGURE(&digest->summary, &summary_figures[i]) = present >> i & 1 ? figures[next++] : NAN;
+    return !in.failed && digest->summary.kind <= SAMPLE_SUMMARY;
+}

@@ -1,0 +1,94 @@
+/* What a database must provide. Private to server/store/. */
+#pragma once
+#include "store/db/db.h"
+
+typedef struct Driver Driver;
+
+/* What may be done about a failed transaction. */
+typedef enum {
+    RUN_APART, /* one of its jobs may be to blame, so each may try alone */
+    RUN_AGAIN, /* a deadlock, or a connection lost before COMMIT: the same jobs may well succeed */
+    GIVE_UP,   /* the database is away, or the commit may have happened */
+} Recourse;
+
+/* A glance is queries with no transaction around them. */
+typedef enum { GLANCE, READ, WRITE } Purpose;
+
+/* A driver's connection and its cursor each begin with these. */
+struct Db {
+    const Driver *driver;
+    GError *error;
+    Recourse recourse; /* for that error */
+    bool is_writer;
+    bool in_batch;               /* the transaction holds several jobs */
+    struct Allowance *allowance; /* of a read; NULL for a write or a glance */
+
+    /* The id counter of the project that this transaction locked last. See store/history/projects.c. */
+    struct Counter {
+        int64_t project;
+        int64_t last, stored; /* the last id taken, and the counter in the project's row */
+    } counter;
+
+    /* What is remembered between transactions. A rollback or a new connection empties the caches. */
+    GHashTable *series_cache, *run_cache;
+    size_t fresh_points;
+};
+
+struct Rows {
+    Db *db;
+};
+
+/* Failures go to db_set_error. Nothing but `rollback`, `finish` and `close` is called after one. */
+struct Driver {
+    const char *clustered;       /* what stands for the schema's clustered mark; NULL where tables are heaps */
+    const char *after_migration; /* a script for whenever the schema has changed */
+    const char *list_columns;    /* a query for the table, name and type of each column, in order */
+
+    /* The writer is opened first and closed last. */
+    Db *(*open)(const char *location, bool writer, GError **error);
+    void (*close)(Db *db);
+    /* Starts the transaction in which the schema is checked and migrated, and says whether there is a schema yet. */
+    bool (*begin_migration)(Db *db);
+    /* Called on the writer once the schema is known to be Tailmark's, and current. May be NULL. */
+    void (*accept)(Db *db);
+
+    void (*begin)(Db *db, Purpose purpose);
+    void (*commit)(Db *db);
+    void (*rollback)(Db *db);
+    void (*script)(Db *db, const char *sql);
+    void (*insert_rows)(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows);
+
+    Rows *(*query)(Db *db, const char *sql, const DbValue *values, size_t count);
+    /* NULL where the database works on the caller's thread, as rows are read. Elsewhere a query runs unread too. */
+    void (*send)(Db *db);
+    /* A query whose rows need not fit in memory. No other statement runs until they are freed, and none but a rollback
+     * if some were left unread. */
+    Rows *(*scan)(Db *db, const char *sql);
+    bool (*next)(Rows *rows);
+    int64_t (*changed)(Rows *rows);
+    int64_t (*integer)(Rows *rows, int column);
+    double (*real)(Rows *rows, int column);
+    const char *(*text)(Rows *rows, int column);
+    const uint8_t *(*bytes)(Rows *rows, int column, size_t *length);
+    bool (*is_null)(Rows *rows, int column);
+    void (*finish)(Rows *rows);
+};
+
+extern const Driver sqlite_driver, postgres_driver;
+
+/* Opens the writer, with the driver that the location calls for. */
+Db *location_open(const char *location, GError **error);
+
+/* The statement that inserts one row into a target of db_insert_rows. It lives for ever. */
+const char *db_insert_statement(const char *target, size_t columns);
+
+/* Empties the caches. */
+void db_forget(Db *db);
+
+/* Keeps the first error only. */
+void db_set_error(Db *db, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Brings the schema up to date in one transaction, which ends with `then` unless that is NULL. */
+bool migrate(Db *db, void (*then)(Db *db, void *context), void *context, GError **error);
+/* Fails unless the database holds an installation already. Changes nothing. */
+bool migrate_check_exists(Db *db, GError **error);

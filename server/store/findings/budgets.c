@@ -1,0 +1,86 @@
+/* Queries of the budgets table. */
+#include "store/findings/budgets.h"
+#include "store/findings/statuses.h"
+#include "store/history/series.h"
+#include <string.h>
+
+/* A budget follows its benchmark through a rename. */
+#define RENAMED_BUDGETS                                                                                                \
+    "budgets b LEFT JOIN benchmark_aliases a ON a.project_id = b.project_id AND a.alias = b.benchmark"
+#define PRESENT_NAME "COALESCE(a.benchmark, b.benchmark)"
+
+void budget_rule_free(BudgetRule *rule)
+{
+    if (!rule)
+        return;
+    g_free(rule->benchmark);
+    g_free(rule->metric);
+    g_free(rule);
+}
+
+GPtrArray *budgets_list(Db *db, int64_t project)
+{
+    GPtrArray *rules = g_ptr_array_new_with_free_func((GDestroyNotify)budget_rule_free);
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT b.id, " PRESENT_NAME ", b.metric, b.percentile, b.call_limit, b.fps FROM " RENAMED_BUDGETS
+                 " WHERE b.project_id = ?1 ORDER BY b.id",
+                 project);
+    while (rows_next(rows)) {
+        BudgetRule *rule = g_new(BudgetRule, 1);
+        *rule = (BudgetRule){rows_int(rows, 0), g_strdup(rows_text(rows, 1)), g_strdup(rows_text(rows, 2)),
+                             (Budget){rows_real(rows, 3), rows_real(rows, 4), rows_real(rows, 5)}};
+        g_ptr_array_add(rules, rule);
+    }
+    return rules;
+}
+
+int64_t budget_find(Db *db, int64_t project, const char *benchmark, const BudgetRule *like)
+{
+    return db_scalar(db,
+                     "SELECT b.id FROM " RENAMED_BUDGETS " WHERE b.project_id = ?1 AND " PRESENT_NAME
+                     " = ?2 AND b.metric = ?3 AND b.percentile = ?4 AND CASE WHEN b.fps > 0 THEN 1 ELSE 0 END = ?5",
+                     project, benchmark, like->metric, like->budget.percentile, (int64_t)(like->budget.fps > 0));
+}
+
+bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
+{
+    const Budget *budget = &rule->budget;
+    g_autofree char *given = rule->benchmark;
+    rule->benchmark = benchmark_resolve(db, project, given);
+    rule->id = budget_find(db, project, rule->benchmark, rule);
+    if (rule->id)
+        budget_delete(db, project, rule->id);
+    else if (db_scalar(db, "SELECT COUNT(*) FROM budgets WHERE project_id = ?1", project) >= LIMIT_BUDGETS)
+        return fail(error, ERROR_INVALID, "a project can have %d budgets: cover several benchmarks with a pattern",
+                    LIMIT_BUDGETS);
+    else
+        rule->id = project_take_ids(db, project, 1);
+    db_exec(db,
+            "INSERT INTO budgets (project_id, id, benchmark, metric, percentile, call_limit, fps) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            project, rule->id, rule->benchmark, rule->metric, budget->percentile, budget->limit, budget->fps);
+    standings_queue(db, project, rule->benchmark);
+    return true;
+}
+
+bool budget_delete(Db *db, int64_t project, int64_t id)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "DELETE FROM budgets WHERE project_id = ?1 AND id = ?2 RETURNING benchmark", project, id);
+    g_autofree char *benchmark = rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
+    g_clear_pointer(&rows, rows_free);
+    if (!benchmark)
+        return false;
+    g_autofree char *present = benchmark_resolve(db, project, benchmark);
+    standings_queue(db, project, present);
+    return true;
+}
+
+bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric)
+{
+    if (!g_str_equal(rule->metric, metric))
+        return false;
+    return strpbrk(rule->benchmark, "*?") ? g_pattern_match_simple(rule->benchmark, benchmark)
+                                          : g_str_equal(rule->benchmark, benchmark);
+}

@@ -1,0 +1,31 @@
+/* Budgets that are set on the server. */
+#pragma once
+#include "core/stats/budget.h"
+#include "store/db/db.h"
+
+#define LIMIT_BUDGETS 10000 /* in one project */
+
+typedef struct {
+    int64_t id;
+    char *benchmark; /* a name or a glob pattern */
+    char *metric;
+    Budget budget;
+} BudgetRule;
+
+void budget_rule_free(BudgetRule *rule);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BudgetRule, budget_rule_free)
+
+/* All of a project's BudgetRules, in the order of their ids. */
+GPtrArray *budgets_list(Db *db, int64_t project);
+
+/* The id of the benchmark's budget of the same metric, percentile and kind as `like`, or 0. */
+int64_t budget_find(Db *db, int64_t project, const char *benchmark, const BudgetRule *like);
+
+/* Adds the rule and sets its id. It replaces the one of the same kind: with this benchmark, metric and percentile, and
+ * likewise a limit or a frame rate. */
+bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error);
+
+/* Whether there was such a budget. */
+bool budget_delete(Db *db, int64_t project, int64_t id);
+
+bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric);

@@ -1,0 +1,63 @@
+/* Stored changes and their triage. */
+#pragma once
+#include "stats/shifts.h"
+#include "store/history/points.h"
+#include "store/history/series.h"
+
+/* Strings are owned. schema/004_changes.sql describes the fields. */
+typedef struct {
+    int64_t id, group; /* 0 until stored */
+    int64_t branch;
+    Statistic statistic;
+    Place place;
+    int64_t previous_result;
+    char *commit, *previous_commit;
+    int64_t near_low, near_high;
+    double before, after;
+    int64_t unmeasured;
+    char *differences, *picture;
+    bool visible, told, came_back;
+
+    bool triaged; /* somebody set a state, a note or a link */
+    char *state;  /* as it is shown */
+    char *note, *link;
+    Series *series; /* set by change_load and changes_list */
+
+    bool altered, to_tell; /* by analysis, since it was loaded */
+} Change;
+
+void change_free(Change *change);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
+
+static inline bool is_regression(const Series *series, double before, double after)
+{
+    return (after > before) == (series->better == BETTER_LOWER);
+}
+
+/* NULL when there is none, or it was never confirmed or has been withdrawn. */
+Change *change_load(Db *db, int64_t project, int64_t id);
+
+/* Zero and NULL fields do not filter, but for the branch. */
+typedef struct {
+    int64_t branch, series;
+    const char *state, *benchmark;
+    bool unmuted;
+    int64_t before_position, before_id; /* with an id: the list goes on after that change */
+    int64_t limit;
+} ChangeFilter;
+
+/* Visible Changes of series that are not archived, newest first. Without `series`, a group is given as its earliest. */
+GPtrArray *changes_list(Db *db, int64_t project, const ChangeFilter *filter);
+/* The CPU models that saw a change. */
+GStrv change_hardware(Db *db, int64_t project, const Change *change);
+/* Sets the note and link of a change's whole group, and the state unless it is NULL. */
+void change_triage(Db *db, int64_t project, int64_t group, const char *state, const char *note, const char *link);
+
+/* All Changes of a track, hidden ones too, the triaged first. */
+GPtrArray *changes_of_track(Db *db, Track track);
+/* Writes what analysis knows of a change, and leaves its triage alone. A new one gets its id here, and joins the group
+ * of the same change on another CPU model, with that group's triage. Returns the change as stored: id and group only.
+ */
+Change change_save(Db *db, Track track, const Series *series, const Change *change);
+/* Removes a track's changes. With an `heir`, the series that it was merged into, they go there. */
+void changes_hand_over(Db *db, Track track, int64_t heir);

@@ -1,0 +1,268 @@
+/* Ancestry, and the order that it gives to history. */
+#include "store/history/commits.h"
+#include "store/history/runs.h"
+
+#define STEP 1000 /* of room for each commit, measured or not, where the clocks leave none */
+
+/* The nearest measured commit in one direction, and at most how many links away it is. */
+typedef struct {
+    bool exists;
+    int64_t position, distance;
+} Bound;
+
+static Rows *ask_nearest_ancestor(Db *db, int64_t project, const char *hash)
+{
+    return db_query(db,
+                    "WITH RECURSIVE line (hash, parent, position) AS ("
+                    "SELECT hash, parent, position FROM commits WHERE project_id = ?1 AND hash = ?2 "
+                    "UNION SELECT c.hash, c.parent, c.position FROM line CROSS JOIN commits c "
+                    "WHERE line.position IS NULL AND c.project_id = ?1 AND c.hash = line.parent) "
+                    "SELECT max(position), count(*) - 1, max(CASE WHEN position IS NOT NULL THEN hash END) FROM line",
+                    project, hash);
+}
+
+/* Reads a position and a distance. */
+static Bound bound_of(Rows *rows)
+{
+    return rows_next(rows) && !rows_is_null(rows, 0) ? (Bound){true, rows_int(rows, 0), rows_int(rows, 1)} : (Bound){0};
+}
+
+char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t *position)
+{
+    g_autoptr(Rows) rows = ask_nearest_ancestor(db, project, hash);
+    Bound bound = bound_of(rows);
+    if (!bound.exists)
+        return NULL;
+    *position = bound.position;
+    return g_strdup(rows_text(rows, 2));
+}
+
+/* The descendants of ?2, down to the first measured one on each path. */
+#define NEAREST_DESCENDANTS                                                                                            \
+    "WITH RECURSIVE line (hash, position) AS ("                                                                        \
+    "SELECT hash, position FROM commits WHERE project_id = ?1 AND parent = ?2 "                                        \
+    "UNION SELECT c.hash, c.position FROM line CROSS JOIN commits c "                                                  \
+    "WHERE line.position IS NULL AND c.project_id = ?1 AND c.parent = line.hash) "
+
+static Rows *ask_lowest_descendant(Db *db, int64_t project, const char *hash)
+{
+    return db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
+}
+
+static void set_position(Db *db, int64_t project, const char *hash, int64_t position)
+{
+    db_exec(db, "UPDATE commits SET position = ?3 WHERE project_id = ?1 AND hash = ?2", project, hash, position);
+}
+
+typedef struct {
+    char *hash; /* owned by the set of those seen */
+    int64_t position;
+} Move;
+
+static void plan_move(GArray *moves, GHashTable *seen, const char *hash, int64_t position)
+{
+    if (g_hash_table_contains(seen, hash))
+        return;
+    Move move = {g_strdup(hash), position};
+    g_hash_table_add(seen, move.hash);
+    g_array_append_val(moves, move);
+}
+
+/* Moves the descendants of a commit up until each lies above its ancestors. Each moves once, so that ancestry that was
+ * posted in a circle still ends. */
+static void push_descendants(Db *db, int64_t project, const char *hash, int64_t position)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) moves = g_array_new(false, false, sizeof(Move));
+    plan_move(moves, seen, hash, position);
+    for (guint i = 0; i < moves->len; i++) {
+        Move move = g_array_index(moves, Move, i);
+        if (i) {
+            set_position(db, project, move.hash, move.position);
+            runs_move(db, project, move.hash, move.position);
+        }
+        g_autoptr(Rows) rows =
+            db_query(db, NEAREST_DESCENDANTS "SELECT hash, (SELECT count(*) FROM line) FROM line WHERE position <= ?3",
+                     project, move.hash, move.position);
+        while (rows_next(rows))
+            plan_move(moves, seen, rows_text(rows, 0), move.position + STEP * rows_int(rows, 1));
+    }
+}
+
+/* The commit and its ancestors, up to where a hash repeats, and then NULL. */
+static GPtrArray *line_of(const Git *git)
+{
+    GPtrArray *line = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_add(line, git->commit);
+    g_hash_table_add(seen, git->commit);
+    for (GStrv hash = git->ancestors; hash && *hash; hash++) {
+        if (g_hash_table_add(seen, *hash))
+            g_ptr_array_add(line, *hash);
+        else if (hash != git->ancestors) /* a list that starts with the commit itself is `git rev-list` as it comes */
+            break;
+    }
+    g_ptr_array_add(line, NULL);
+    return line;
+}
+
+struct Lineage {
+    const Git *git;
+    GPtrArray *line;
+    char *list;  /* the line as JSON */
+    Rows *known; /* those of the line that are stored */
+};
+
+Lineage *lineage_ask(Db *db, int64_t project, const Git *git)
+{
+    Lineage lineage = {.git = git, .line = line_of(git)};
+    JsonWriter out = {0};
+    json_strings(&out, NULL, (char **)lineage.line->pdata);
+    lineage.list = json_finish(&out);
+    lineage.known = db_query(db,
+                             "SELECT j.key, c.parent, c.position FROM json_each(?2) j CROSS JOIN commits c "
+                             "WHERE c.project_id = ?1 AND c.hash = j.value",
+                             project, lineage.list);
+    return g_memdup2(&lineage, sizeof lineage);
+}
+
+void lineage_free(Lineage *lineage)
+{
+    rows_free(lineage->known);
+    g_ptr_array_unref(lineage->line);
+    g_free(lineage->list);
+    g_free(lineage);
+}
+
+/* What is stored of a commit. */
+typedef struct {
+    bool exists, has_parent, is_measured;
+    int64_t position;
+} Stored;
+
+static Stored *read_stored(Rows *rows, size_t count)
+{
+    Stored *stored = g_new0(Stored, count);
+    while (rows_next(rows))
+        stored[rows_int(rows, 0)] = (Stored){true, !rows_is_null(rows, 1), !rows_is_null(rows, 2), rows_int(rows, 2)};
+    return stored;
+}
+
+/* Adds the commits of the line that are new. The first gets `position`, which may be NULL. */
+static void add_commits(Db *db, int64_t project, char *const *line, const Stored *stored, DbValue position)
+{
+    g_autoptr(GArray) added = g_array_new(false, false, sizeof(DbValue));
+    for (size_t i = 0; line[i]; i++)
+        if (!stored[i].exists)
+            g_array_append_vals(added,
+                                (DbValue[]){DB_ROW(project, i ? db_optional(0) : position, line[i], line[i + 1])}, 4);
+    db_insert_rows(db, "commits (project_id, position, hash, parent)", 4, (DbValue *)(void *)added->data,
+                   added->len / 4);
+}
+
+static bool gains_parent(char *const *line, const Stored *stored, size_t i)
+{
+    return stored[i].exists && !stored[i].has_parent && line[i + 1];
+}
+
+/* Links the commits that were stored with no parent, and restores the order where that joins two that were apart. */
+static void add_parents(Db *db, int64_t project, char *const *line, const Stored *stored, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        if (!gains_parent(line, stored, i))
+            continue;
+        db_exec(db, "UPDATE commits SET parent = ?3 WHERE project_id = ?1 AND hash = ?2", project, line[i],
+                line[i + 1]);
+        int64_t position;
+        g_autofree char *ancestor = commit_nearest_measured(db, project, line[i + 1], &position);
+        if (ancestor)
+            push_descendants(db, project, ancestor, position);
+    }
+}
+
+/* The nearest measured commit where the line alone settles it, as it mostly does: the first that is stored is measured,
+ * and no link can move it. The commits before it are new, and so have no other descendants. */
+static Bound plain_ancestor(char *const *line, const Stored *stored)
+{
+    size_t first = 0;
+    while (line[first] && !stored[first].exists)
+        first++;
+    bool is_plain = line[first] && stored[first].is_measured;
+    for (size_t i = first; is_plain && line[i]; i++)
+        is_plain = !gains_parent(line, stored, i);
+    return is_plain ? (Bound){true, stored[first].position, (int64_t)first} : (Bound){0};
+}
+
+/* `wanted`, if that leaves room for the unmeasured commits on both sides. Else the room is shared out among them, so
+ * that a backfill in any order moves nothing. Where there is none, a position above `low`. */
+static int64_t fit_between(int64_t wanted, Bound low, Bound high)
+{
+    if ((!low.exists || wanted >= low.position + low.distance) &&
+        (!high.exists || wanted <= high.position - high.distance))
+        return wanted;
+    if (!low.exists)
+        return high.position - STEP * high.distance;
+    int64_t share = high.exists ? (high.position - low.position) / (low.distance + high.distance) : 0;
+    return low.position + (share > 0 ? share : STEP) * low.distance;
+}
+
+/* Places a commit that is stored, with its links. */
+static int64_t place_among_relatives(Db *db, int64_t project, const char *hash, int64_t wanted)
+{
+    g_autoptr(Rows) ancestor = ask_nearest_ancestor(db, project, hash);
+    g_autoptr(Rows) descendant = ask_lowest_descendant(db, project, hash);
+    Bound low = bound_of(ancestor);
+    if (low.exists && !low.distance)
+        return low.position;
+    Bound high = bound_of(descendant);
+    int64_t position = fit_between(wanted, low, high);
+    set_position(db, project, hash, position);
+    if (high.exists && high.position <= position)
+        push_descendants(db, project, hash, position);
+    return position;
+}
+
+int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time)
+{
+    char *const *line = (char **)lineage->line->pdata;
+    size_t count = lineage->line->len - 1;
+    g_autofree Stored *stored = read_stored(lineage->known, count);
+    int64_t wanted = POSITION_OF_TIME(lineage->git->time ? lineage->git->time : time);
+    Bound low = plain_ancestor(line, stored);
+    if (low.exists) {
+        int64_t position = low.distance ? fit_between(wanted, low, (Bound){0}) : low.position;
+        add_commits(db, project, line, stored, db_int_value(position));
+        return position;
+    }
+    add_commits(db, project, line, stored, db_optional(0));
+    add_parents(db, project, line, stored, count);
+    return place_among_relatives(db, project, line[0], wanted);
+}
+
+GStrv commit_ancestors(Db *db, int64_t project, const char *hash, int64_t limit)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "WITH RECURSIVE line (hash, depth) AS ("
+                                    "SELECT parent, 1 FROM commits WHERE project_id = ?1 AND hash = ?2 "
+                                    "UNION ALL SELECT c.parent, line.depth + 1 FROM line CROSS JOIN commits c "
+                                    "WHERE line.depth < ?3 AND c.project_id = ?1 AND c.hash = line.hash) "
+                                    "SELECT hash FROM line WHERE hash IS NOT NULL ORDER BY depth",
+                                    project, hash, limit);
+    g_autoptr(GStrvBuilder) ancestors = g_strv_builder_new();
+    while (rows_next(rows))
+        g_strv_builder_add(ancestors, rows_text(rows, 0));
+    return g_strv_builder_end(ancestors);
+}
+
+char *commit_complete(Db *db, int64_t project, const char *prefix)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT DISTINCT commit_hash FROM runs WHERE project_id = ?1 AND commit_hash >= ?2 "
+                                    "ORDER BY commit_hash LIMIT 2",
+                                    project, prefix);
+    if (!rows_next(rows) || !g_str_has_prefix(rows_text(rows, 0), prefix))
+        return NULL;
+    g_autofree char *first = g_strdup(rows_text(rows, 0));
+    bool ambiguous = !g_str_equal(first, prefix) && rows_next(rows) && g_str_has_prefix(rows_text(rows, 0), prefix);
+    return ambiguous ? NULL : g_steal_pointer(&first);
+}

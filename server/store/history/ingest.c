@@ -1,0 +1,252 @@
+/* Storing a run: whole or not at all. It mostly takes two round trips, and what is left of summarising and packing is
+ * done while the database works on each. */
+#include "store/history/ingest.h"
+#include "core/base/text.h"
+#include "core/json/fields.h"
+#include "core/model/document.h"
+#include "store/history/analysis_queue.h"
+#include "store/history/branches.h"
+#include "store/history/commits.h"
+#include "store/history/runs.h"
+#include <sodium.h>
+
+/* About a millisecond's work, which is what a transaction spends waiting for a database's answers. */
+#define MOST_SAMPLES_MEANWHILE 50000
+#define SAMPLES_LIKE_A_RESULT 50 /* what a result costs apart from its samples */
+
+struct Ingest {
+    const Run *run;
+    int64_t time;
+    char *header;
+    int64_t surroundings;
+
+    PackedDigests digests; /* this and the next are set by summarise */
+    double *medians;
+    GArray *chunks;      /* of ChunkWriter; this and the next are set by pack */
+    uint8_t content[16]; /* a hash of all of the run, where it has a key */
+
+    Receipt receipt;
+    char *branch;
+    int64_t *series;
+};
+
+static void chunk_writer_clear(void *chunk)
+{
+    g_byte_array_unref(((ChunkWriter *)chunk)->data);
+}
+
+static void summarise(Ingest *ingest)
+{
+    const GPtrArray *results = ingest->run->results;
+    if (ingest->medians)
+        return;
+    ingest->medians = g_new(double, results->len);
+    for (guint i = 0; i < results->len; i++) {
+        Digest digest = digest_of(results->pdata[i]);
+        packed_digests_add(&ingest->digests, &digest);
+        ingest->medians[i] = digest.summary.p50.value;
+    }
+}
+
+/* Ancestors stay out: how many are known depends on the clone that posts, and says nothing of the measurement. */
+static void hash_content(Ingest *ingest)
+{
+    g_auto(JsonWriter) names = {0};
+    json_raw(&names, NULL, ingest->header);
+    for (guint i = 0; i < ingest->run->results->len; i++) {
+        const Result *result = ingest->run->results->pdata[i];
+        g_autofree char *identity = result_identity(result);
+        json_raw(&names, NULL, identity);
+        json_string(&names, NULL, result->group);
+        json_strings(&names, NULL, result->tags);
+        json_int(&names, NULL, result->better);
+    }
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, sizeof ingest->content);
+    crypto_generichash_update(&state, (const uint8_t *)names.text, names.length);
+    for (guint i = 0; i < ingest->chunks->len; i++) {
+        const GByteArray *data = g_array_index(ingest->chunks, ChunkWriter, i).data;
+        crypto_generichash_update(&state, data->data, data->len);
+    }
+    crypto_generichash_final(&state, ingest->content, sizeof ingest->content);
+}
+
+static void pack(Ingest *ingest)
+{
+    if (ingest->chunks->len)
+        return;
+    summarise(ingest);
+    ChunkWriter *chunk = NULL;
+    for (guint i = 0; i < ingest->run->results->len; i++) {
+        if (!chunk || chunk->data->len >= CHUNK_BYTES) {
+            g_array_append_vals(ingest->chunks, &(ChunkWriter){g_byte_array_new()}, 1);
+            chunk = &g_array_index(ingest->chunks, ChunkWriter, ingest->chunks->len - 1);
+        }
+        chunk_append(chunk, ingest->run->results->pdata[i], ingest->medians[i]);
+    }
+    if (ingest->run->key)
+        hash_content(ingest);
+}
+
+static bool is_small(const Run *run)
+{
+    size_t samples = 0;
+    for (guint i = 0; i < run->results->len; i++)
+        samples += SAMPLES_LIKE_A_RESULT + ((const Result *)run->results->pdata[i])->n;
+    return samples <= MOST_SAMPLES_MEANWHILE;
+}
+
+Ingest *ingest_prepare(const Run *run, bool has_time_to_spare)
+{
+    Ingest *ingest = g_new(Ingest, 1);
+    *ingest = (Ingest){.run = run,
+                       .time = run->time         ? run->time
+                               : run->first_sent ? run->first_sent
+                                                 : time_now(),
+                       .chunks = g_array_new(false, false, sizeof(ChunkWriter)),
+                       .series = g_new0(int64_t, run->results->len)};
+    g_array_set_clear_func(ingest->chunks, chunk_writer_clear);
+
+    JsonWriter header = {0};
+    json_begin_object(&header, NULL);
+    run_encode_header(&header, run);
+    json_end_object(&header);
+    ingest->header = json_finish(&header);
+
+    g_autoptr(cJSON) surroundings = run_surroundings(run);
+    g_autofree char *text = json_print(surroundings);
+    ingest->surroundings = (int32_t)g_str_hash(text);
+
+    if (!has_time_to_spare || !is_small(run))
+        pack(ingest);
+    return ingest;
+}
+
+void ingest_free(Ingest *ingest)
+{
+    g_free(ingest->header);
+    g_array_unref(ingest->chunks);
+    packed_digests_clear(&ingest->digests);
+    g_free(ingest->medians);
+    g_free(ingest->branch);
+    g_free(ingest->series);
+    g_free(ingest);
+}
+
+static Rows *ask_repeat(Db *db, int64_t project, const char *key)
+{
+    return key ? db_query(db, "SELECT id, digest FROM run_headers WHERE project_id = ?1 AND run_key = ?2", project, key)
+               : NULL;
+}
+
+/* Fills in the receipt if the key is known. */
+static bool find_repeat(Db *db, int64_t project, Rows *rows, Ingest *ingest, GError **error)
+{
+    if (!rows_next(rows))
+        return true;
+    pack(ingest);
+    size_t length;
+    const uint8_t *content = rows_bytes(rows, 1, &length);
+    int64_t id = rows_int(rows, 0);
+    if (length != sizeof ingest->content || memcmp(content, ingest->content, length) != 0)
+        return fail(error, ERROR_CONFLICT, "key: run %" G_GINT64_FORMAT " has the key '%s' and other content", id,
+                    ingest->run->key);
+
+    g_autoptr(RunRow) row = run_row_load(db, project, id);
+    g_autoptr(GArray) series = run_series(db, project, id);
+    for (guint i = 0; i < MIN(series->len, ingest->run->results->len); i++)
+        ingest->series[i] = IDS(series)[i];
+    ingest->branch = g_strdup(row ? row->branch : NULL);
+    ingest->receipt = (Receipt){.id = id, .repeated = true, .branch = ingest->branch, .series = ingest->series};
+    return true;
+}
+
+static void adopt_default_branch(Db *db, Project *project, const Git *git)
+{
+    if (project->default_branch_is_set || !git->default_branch || git->fork)
+        return;
+    text_set(&project->default_branch, git->default_branch);
+    project->default_branch_is_set = true;
+    project_save(db, project);
+    stale_add_branch(db, project->id, branch_find(db, project->id, project->default_branch));
+}
+
+static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
+{
+    g_autoptr(GByteArray) series = g_byte_array_new();
+    size_t first = 0;
+    for (guint i = 0; i < ingest->chunks->len; i++) {
+        const ChunkWriter *chunk = &g_array_index(ingest->chunks, ChunkWriter, i);
+        pack_ids(g_byte_array_set_size(series, 0), ingest->series + first, chunk->count);
+        db_exec(
+            db,
+            "INSERT INTO chunks (project_id, id, run_id, result_count, series, data) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            place->project, place->id + 1 + (int64_t)first, place->id, chunk->count,
+            db_bytes(series->data, series->len), db_bytes(chunk->data->data, chunk->data->len));
+        first += chunk->count;
+    }
+}
+
+static int64_t insert_run(Db *db, const Project *project, int64_t branch, const Lineage *lineage, bool is_restored,
+                          Ingest *ingest)
+{
+    const Run *run = ingest->run;
+    bool in_commit_order = lineage && !g_str_equal(ingest->branch, LOCAL_BRANCH);
+    RunPlace place = {.project = project->id, .time = ingest->time};
+    place.branch = branch_touch(db, project->id, branch, ingest->branch, ingest->time);
+    place.position =
+        in_commit_order ? commit_place(db, project->id, lineage, ingest->time) : POSITION_OF_TIME(ingest->time);
+    series_resolve(db, project, run, is_restored, ingest->series);
+    place.id = project_take_ids(db, project->id, 1 + run->results->len);
+
+    db_exec(db,
+            "INSERT INTO runs (project_id, id, commit_hash, surroundings, branch_id, position, time, testbed, "
+            "result_count, imported) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            project->id, place.id, run->git.commit, ingest->surroundings, place.branch, place.position, place.time,
+            run->testbed ? run->testbed : DEFAULT_TESTBED, run->results->len, run->imported);
+    points_insert(db, &place, ingest->series, &ingest->digests);
+    stale_add(db, project->id,
+              &(Stale){.id = place.id,
+                       .branch = place.branch,
+                       .low = place.position,
+                       .high = place.position,
+                       .run = place.id,
+                       .series = ingest->series,
+                       .count = run->results->len});
+    db_send(db);
+
+    pack(ingest);
+    db_exec(db, "INSERT INTO run_headers (project_id, id, run_key, digest, header) VALUES (?1, ?2, ?3, ?4, ?5)",
+            project->id, place.id, run->key, db_bytes(run->key ? ingest->content : NULL, sizeof ingest->content),
+            ingest->header);
+    insert_chunks(db, &place, ingest);
+    return place.id;
+}
+
+const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const char *branch, GError **error)
+{
+    ingest->receipt = (Receipt){0};
+    g_clear_pointer(&ingest->branch, g_free);
+    const Git *git = &ingest->run->git;
+    Rows *lock = project_ask_lock(db, project_id, 1 + ingest->run->results->len);
+    g_autoptr(Rows) repeat = ask_repeat(db, project_id, ingest->run->key);
+    g_autoptr(Lineage) lineage = git->commit ? lineage_ask(db, project_id, git) : NULL;
+    const char *likely_name = branch ? branch : git->branch;
+    g_autoptr(Rows) likely_branch = likely_name ? branch_ask(db, project_id, likely_name) : NULL;
+    db_send(db);
+    summarise(ingest);
+    g_autoptr(Project) project = project_locked(db, lock);
+    if (!project || !find_repeat(db, project_id, repeat, ingest, error))
+        return NULL;
+    if (ingest->receipt.repeated)
+        return &ingest->receipt;
+
+    adopt_default_branch(db, project, git);
+    ingest->branch =
+        branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
+    int64_t branch_id = g_strcmp0(ingest->branch, likely_name) == 0 ? rows_scalar(likely_branch)
+                                                                    : branch_find(db, project_id, ingest->branch);
+    int64_t id = insert_run(db, project, branch_id, lineage, branch != NULL, ingest);
+    ingest->receipt = (Receipt){.id = id, .branch = ingest->branch, .series = ingest->series};
+    return &ingest->receipt;
+}

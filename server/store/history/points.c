@@ -1,0 +1,137 @@
+/* Points: each result's summary, in history order. */
+#include "store/history/points.h"
+#include "store/db/driver.h"
+
+#define COLUMNS "project_id, series_id, branch_id, position, time, result_id, run_id, summary"
+#define COLUMN_COUNT 8
+
+/* Every read scans the fresh points, so this bounds what a read can cost on top of its own rows. */
+#define MOST_FRESH_POINTS 4096
+
+#define SELECT_POINTS(comparison, order)                                                                               \
+    "SELECT position, time, result_id, run_id, summary FROM all_points "                                               \
+    "WHERE series_id = ?2 AND project_id = ?1 AND branch_id = ?3 AND (position, time, result_id) " comparison          \
+    " (?4, ?5, ?6) ORDER BY position " order ", time " order ", result_id " order " LIMIT ?7"
+
+void points_free(Points *points)
+{
+    if (!points)
+        return;
+    g_free(points->items);
+    if (points->texts)
+        g_string_chunk_free(points->texts);
+    g_free(points);
+}
+
+static Points *read_points(Db *db, const char *sql, Track track, Place place, size_t limit)
+{
+    Points *points = g_new0(Points, 1);
+    g_autoptr(Rows) rows = db_query(db, sql, track.project, track.series, track.branch, place.position, place.time,
+                                    place.result, MIN(limit, INT64_MAX));
+    for (size_t room = 0; points->count < limit && rows_next(rows);) {
+        if (points->count == room) {
+            room = MIN(limit, MAX(room * 4, 256));
+            points->items = g_renew(Point, points->items, room);
+        }
+        Point *point = &points->items[points->count];
+        *point = (Point){.place = {rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2)}, .run = rows_int(rows, 3)};
+        size_t length;
+        const uint8_t *digest = rows_bytes(rows, 4, &length);
+        if (digest_unpack(digest, length, &point->digest))
+            points->count++;
+        else
+            db_damaged(db, "a summary");
+    }
+    return points;
+}
+
+Points *points_before(Db *db, Track track, Place place, size_t limit)
+{
+    Points *points = read_points(db, SELECT_POINTS("<", "DESC"), track, place, limit);
+    for (size_t i = 0; i < points->count / 2; i++) {
+        Point first = points->items[i];
+        points->items[i] = points->items[points->count - 1 - i];
+        points->items[points->count - 1 - i] = first;
+    }
+    return points;
+}
+
+Points *points_after(Db *db, Track track, Place place, size_t limit)
+{
+    return read_points(db, SELECT_POINTS(">", "ASC"), track, place, limit);
+}
+
+int64_t points_next_branch(Db *db, int64_t project, int64_t series, int64_t after)
+{
+    return db_scalar(db,
+                     "SELECT branch_id FROM all_points WHERE series_id = ?2 AND project_id = ?1 AND branch_id > ?3 "
+                     "ORDER BY branch_id LIMIT 1",
+                     project, series, after);
+}
+
+void packed_digests_add(PackedDigests *digests, const Digest *digest)
+{
+    if (!digests->data)
+        *digests = (PackedDigests){g_byte_array_new(), g_array_new(false, false, sizeof(guint))};
+    digest_pack(digests->data, digest);
+    g_array_append_val(digests->ends, digests->data->len);
+}
+
+void packed_digests_clear(PackedDigests *digests)
+{
+    g_clear_pointer(&digests->data, g_byte_array_unref);
+    g_clear_pointer(&digests->ends, g_array_unref);
+}
+
+void points_insert(Db *db, const RunPlace *run, const int64_t *series, const PackedDigests *digests)
+{
+    if (!digests->ends)
+        return;
+    g_autofree DbValue *values = g_new(DbValue, (size_t)digests->ends->len * COLUMN_COUNT);
+    size_t count = 0;
+    for (guint i = 0, start = 0; i < digests->ends->len; i++) {
+        guint end = g_array_index(digests->ends, guint, i);
+        DbValue row[COLUMN_COUNT] = {DB_ROW(run->project, series[i], run->branch, run->position, run->time,
+                                            run->id + 1 + i, run->id,
+                                            db_bytes(digests->data->data + start, end - start))};
+        if (series[i])
+            memcpy(&values[count++ * COLUMN_COUNT], row, sizeof row);
+        start = end;
+    }
+    /* Where tables are heaps, an insert is an append already. */
+    if (!db->driver->clustered || count >= MOST_FRESH_POINTS) {
+        db_insert_rows(db, "points (" COLUMNS ")", COLUMN_COUNT, values, count);
+        return;
+    }
+    db_insert_rows(db, "fresh_points (" COLUMNS ")", COLUMN_COUNT, values, count);
+    db->fresh_points += count;
+    if (db->fresh_points >= MOST_FRESH_POINTS)
+        points_settle(db);
+}
+
+#define POINTS_OF_RUN                                                                                                  \
+    "project_id = ?1 AND series_id IN (SELECT CAST(value AS BIGINT) FROM json_each(?2)) AND branch_id = ?3 "           \
+    "AND position = ?4 AND time = ?5 AND run_id = ?6"
+
+void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, int64_t position)
+{
+    points_settle(db);
+    g_autofree char *list = db_id_list(series, count);
+    db_exec(db, "UPDATE points SET position = ?7 WHERE " POINTS_OF_RUN, run->project, list, run->branch, run->position,
+            run->time, run->id, position);
+}
+
+void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t count)
+{
+    points_settle(db);
+    g_autofree char *list = db_id_list(series, count);
+    db_exec(db, "DELETE FROM points WHERE " POINTS_OF_RUN, run->project, list, run->branch, run->position, run->time,
+            run->id);
+}
+
+void points_settle(Db *db)
+{
+    if (db->driver->clustered && db_change(db, "INSERT INTO points SELECT * FROM fresh_points"))
+        db_exec(db, "DELETE FROM fresh_points");
+    db->fresh_points = 0;
+}

@@ -1,0 +1,75 @@
+/* Points: each result's summary, in history order. A query of your own reads the view all_points. */
+#pragma once
+#include "store/codec/chunk.h"
+#include "store/db/db.h"
+
+/* Where a point stands in its history. Places compare field by field. The runs of one commit share a position. */
+typedef struct {
+    int64_t position, time, result;
+} Place;
+
+/* Bounds just outside all the points at one position, and outside all points. */
+#define PLACE_BEFORE(position) ((Place){position, INT64_MIN, INT64_MIN})
+#define PLACE_AFTER(position) ((Place){position, INT64_MAX, INT64_MAX})
+#define PLACE_FIRST PLACE_BEFORE(INT64_MIN)
+#define PLACE_LAST PLACE_AFTER(INT64_MAX)
+
+typedef struct {
+    Place place;
+    int64_t run;
+    Digest digest;
+
+    /* Set by points_add_runs. */
+    const char *commit;   /* may be NULL */
+    int64_t surroundings; /* differs where run_surroundings does */
+    bool imported;
+} Point;
+
+typedef struct {
+    Point *items; /* oldest first */
+    size_t count;
+    GStringChunk *texts;
+} Points;
+
+void points_free(Points *points);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Points, points_free)
+
+/* One series on one branch. */
+typedef struct {
+    int64_t project, series, branch;
+} Track;
+
+/* The newest `limit` points before a place, and the oldest `limit` after one; the place itself is left out.
+ * The cost goes with the points returned, not with the length of the history. Never NULL. */
+Points *points_before(Db *db, Track track, Place place, size_t limit);
+Points *points_after(Db *db, Track track, Place place, size_t limit);
+
+/* Fills in what the points' runs say. */
+void points_add_runs(Db *db, int64_t project, Points *points);
+
+/* The lowest id above `after` of a branch on which the series has points, or 0. */
+int64_t points_next_branch(Db *db, int64_t project, int64_t series, int64_t after);
+
+/* Where one run's points go. Its results have the ids after `id`. */
+typedef struct {
+    int64_t project, id, branch, position, time;
+} RunPlace;
+
+/* Digests packed end to end, with where each one ends. Starts as {0}. */
+typedef struct {
+    GByteArray *data;
+    GArray *ends; /* of guint */
+} PackedDigests;
+
+void packed_digests_add(PackedDigests *digests, const Digest *digest);
+void packed_digests_clear(PackedDigests *digests);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackedDigests, packed_digests_clear)
+
+/* Adds a run's points: one for each digest whose entry in `series` is not 0. */
+void points_insert(Db *db, const RunPlace *run, const int64_t *series, const PackedDigests *digests);
+/* Moves or removes the points that a run has in these series. */
+void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, int64_t position);
+void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t count);
+
+/* Empties fresh_points into points. Call it before any other statement that changes points. */
+void points_settle(Db *db);

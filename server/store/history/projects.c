@@ -1,0 +1,173 @@
+/* Projects, their settings and their ids. */
+#include "store/history/projects.h"
+#include "store/db/driver.h"
+#include "store/history/protection.h"
+
+#define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
+#define COLUMN_COUNT 8
+
+/* Each project counts within a range of its own, so ids are unique with no lock between projects, and all stay below
+ * 2^53 for JavaScript. */
+#define IDS_A_PROJECT INT64_C(10000000000)
+#define MOST_PROJECTS 900000
+
+void project_free(Project *project)
+{
+    if (!project)
+        return;
+    g_free(project->name);
+    g_free(project->default_branch);
+    g_strfreev(project->tracked_branches);
+    g_free(project->repository_url);
+    g_free(project);
+}
+
+GStrv branch_patterns_split(const char *text)
+{
+    g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
+    g_auto(GStrv) parts = g_strsplit_set(text, ", \t\r\n", -1);
+    for (GStrv part = parts; *part; part++)
+        if (**part)
+            g_strv_builder_add(patterns, *part);
+    return g_strv_builder_end(patterns);
+}
+
+Project *project_next(Rows *rows)
+{
+    if (!rows_next(rows))
+        return NULL;
+    Project *project = g_new(Project, 1);
+    *project = (Project){
+        .id = rows_int(rows, 0),
+        .name = g_strdup(rows_text(rows, 1)),
+        .default_branch = g_strdup(rows_is_null(rows, 2) ? FIRST_DEFAULT_BRANCH : rows_text(rows, 2)),
+        .default_branch_is_set = !rows_is_null(rows, 2),
+        .tracked_branches = branch_patterns_split(rows_is_null(rows, 3) ? "" : rows_text(rows, 3)),
+        .repository_url = g_strdup(rows_text(rows, 4)),
+        .public_read = rows_int(rows, 5),
+        .revision = rows_int(rows, 6),
+        .series_epoch = rows_int(rows, 7),
+    };
+    return project;
+}
+
+Rows *project_ask(Db *db, const char *name)
+{
+    return db_query(db, "SELECT " COLUMNS " FROM projects WHERE name = ?1", name);
+}
+
+Project *project_find(Db *db, const char *name)
+{
+    g_autoptr(Rows) rows = project_ask(db, name);
+    return project_next(rows);
+}
+
+Project *project_load(Db *db, int64_t id)
+{
+    g_autoptr(Rows) rows = db_query(db, "SELECT " COLUMNS " FROM projects WHERE id = ?1", id);
+    return project_next(rows);
+}
+
+GPtrArray *projects_list(Db *db, int64_t after, int64_t limit)
+{
+    GPtrArray *projects = g_ptr_array_new_with_free_func((GDestroyNotify)project_free);
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT " COLUMNS " FROM projects WHERE id > ?1 ORDER BY id LIMIT ?2", after, limit);
+    for (Project *project; (project = project_next(rows));)
+        g_ptr_array_add(projects, project);
+    return projects;
+}
+
+int64_t project_create(Db *db, const char *name)
+{
+    /* The update comes first, as the lock that keeps two servers from both finding the name free. */
+    int64_t last = db_scalar(db, "UPDATE installation SET last_project = last_project RETURNING last_project");
+    int64_t id = db_scalar(db, "SELECT id FROM projects WHERE name = ?1", name);
+    if (id)
+        return id;
+    if (last >= MOST_PROJECTS)
+        db_set_error(db, ERROR_CONFLICT, "project: the limit of %d projects is reached", MOST_PROJECTS);
+    db_exec(db, "UPDATE installation SET last_project = ?1", last + 1);
+    db_exec(db, "INSERT INTO projects (id, name, last_id) VALUES (?1, ?2, ?3)", last + 1, name, last * IDS_A_PROJECT);
+    return last + 1;
+}
+
+void project_store_counter(Db *db)
+{
+    struct Counter *counter = &db->counter;
+    if (counter->last <= counter->stored)
+        return;
+    db_exec(db, "UPDATE projects SET last_id = ?2 WHERE id = ?1", counter->project, counter->last);
+    counter->stored = counter->last;
+}
+
+static Rows *ask_lock(Db *db, int64_t id, int64_t revisions, int64_t ids)
+{
+    if (db->counter.project != id)
+        project_store_counter(db);
+    return db_query(db,
+                    "UPDATE projects SET revision = revision + ?2, last_id = last_id + ?3 WHERE id = ?1 "
+                    "RETURNING " COLUMNS ", last_id - ?3, last_id",
+                    id, revisions, ids);
+}
+
+Rows *project_ask_lock(Db *db, int64_t id, int64_t ids)
+{
+    return ask_lock(db, id, 1, ids);
+}
+
+/* While the lock is held nobody else can take an id, so they are counted in memory. */
+Project *project_locked(Db *db, Rows *answer)
+{
+    g_autoptr(Rows) rows = answer;
+    Project *project = project_next(rows);
+    if (!project) {
+        db_set_error(db, ERROR_NOT_FOUND, "project: there is no such project");
+        return NULL;
+    }
+    if (db->counter.project != project->id)
+        db->counter = (struct Counter){.project = project->id, .last = rows_int(rows, COLUMN_COUNT)};
+    db->counter.stored = rows_int(rows, COLUMN_COUNT + 1);
+    return project;
+}
+
+Project *project_lock(Db *db, int64_t id)
+{
+    return project_locked(db, project_ask_lock(db, id, 0));
+}
+
+Project *project_lock_quietly(Db *db, int64_t id)
+{
+    return project_locked(db, ask_lock(db, id, 0, 0));
+}
+
+void project_save(Db *db, const Project *project)
+{
+    g_autoptr(Project) before = project_load(db, project->id);
+    if (before)
+        protection_follow_settings(db, before, project);
+    g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
+    db_exec(db,
+            "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5 "
+            "WHERE id = ?1",
+            project->id, project->default_branch_is_set ? project->default_branch : NULL, tracked,
+            project->repository_url, project->public_read);
+}
+
+int64_t project_take_ids(Db *db, int64_t project, int64_t count)
+{
+    if (db->counter.project != project)
+        project_free(project_lock_quietly(db, project));
+    db->counter.last += count;
+    return db->counter.last - count + 1;
+}
+
+bool project_owns_id(int64_t project, int64_t id)
+{
+    return id > (project - 1) * IDS_A_PROJECT && id <= project * IDS_A_PROJECT;
+}
+
+void project_forget_series(Db *db, int64_t project)
+{
+    db_exec(db, "UPDATE projects SET series_epoch = series_epoch + 1 WHERE id = ?1", project);
+}

@@ -1,0 +1,52 @@
+/* Branches that were once the default or tracked. */
+#include "store/history/protection.h"
+#include "core/model/run.h"
+#include "store/history/branches.h"
+
+Protection protection_of(Db *db, int64_t project, const char *branch)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT released FROM protected_branches WHERE project_id = ?1 AND name = ?2", project, branch);
+    return !rows_next(rows) ? PROTECTION_NONE : rows_int(rows, 0) ? PROTECTION_RELEASED : PROTECTION_HELD;
+}
+
+void protection_set(Db *db, int64_t project, const char *branch, Protection protection)
+{
+    db_exec(db,
+            "INSERT INTO protected_branches (project_id, name, released) VALUES (?1, ?2, ?3) "
+            "ON CONFLICT (project_id, name) DO UPDATE SET released = ?3",
+            project, branch, protection == PROTECTION_RELEASED);
+}
+
+static void protect_if_dropped(Db *db, const Project *before, const Project *after, const char *branch)
+{
+    if (branch_is_tracked(branch, before->default_branch, before->tracked_branches) &&
+        !branch_is_tracked(branch, after->default_branch, after->tracked_branches))
+        protection_set(db, after->id, branch, PROTECTION_HELD);
+}
+
+/* A branch that was named outright is protected even if its runs are yet to come. */
+void protection_follow_settings(Db *db, const Project *before, const Project *after)
+{
+    protect_if_dropped(db, before, after, before->default_branch);
+    for (GStrv pattern = before->tracked_branches; *pattern; pattern++)
+        if (!strpbrk(*pattern, "*?"))
+            protect_if_dropped(db, before, after, *pattern);
+    g_autoptr(GPtrArray) branches = branches_list(db, after->id, NULL, 0, INT64_MAX);
+    for (guint i = 0; i < branches->len; i++)
+        protect_if_dropped(db, before, after, ((const Branch *)branches->pdata[i])->name);
+}
+
+GStrv protected_branches(Db *db, const Project *project)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT p.name FROM protected_branches p CROSS JOIN branches b WHERE p.project_id = ?1 "
+                 "AND p.released = 0 AND b.project_id = ?1 AND b.name = p.name ORDER BY p.name",
+                 project->id);
+    while (rows_next(rows))
+        if (!branch_is_tracked(rows_text(rows, 0), project->default_branch, project->tracked_branches))
+            g_strv_builder_add(names, rows_text(rows, 0));
+    return g_strv_builder_end(names);
+}

@@ -1,0 +1,107 @@
+/* Counting and removing the samples of a stored run. */
+#include "store/history/samples.h"
+
+#define OF_RUN                                                                                                         \
+    " FROM chunks WHERE project_id = ?1 AND id > ?2 "                                                                  \
+    "AND id <= (SELECT r.id + r.result_count FROM runs r WHERE r.project_id = ?1 AND r.id = ?2)"
+
+typedef struct {
+    int64_t id;
+    size_t count;
+    int64_t *series; /* of each result; 0 for a deleted one */
+} Chunk;
+
+static void chunk_clear(void *item)
+{
+    g_free(((Chunk *)item)->series);
+}
+
+static GArray *list_chunks(Db *db, int64_t project, int64_t run)
+{
+    GArray *chunks = g_array_new(false, false, sizeof(Chunk));
+    g_array_set_clear_func(chunks, chunk_clear);
+    g_autoptr(Rows) rows = db_query(db, "SELECT id, result_count, series" OF_RUN, project, run);
+    while (rows_next(rows)) {
+        size_t length;
+        const uint8_t *packed = rows_bytes(rows, 2, &length);
+        Chunk chunk = {.id = rows_int(rows, 0), .count = (size_t)rows_int(rows, 1)};
+        chunk.series = unpack_ids(packed, length, chunk.count);
+        if (chunk.series)
+            g_array_append_val(chunks, chunk);
+        else
+            db_damaged(db, "a list of series");
+    }
+    return chunks;
+}
+
+/* Copies a chunk's entries, with an empty one for each deleted result, and returns how many samples that loses.
+ * With no writer it only counts. */
+static int64_t copy_entries(Db *db, int64_t project, const Chunk *chunk, Keep keep, ChunkWriter *to)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT data FROM chunks WHERE project_id = ?1 AND id = ?2", project, chunk->id);
+    size_t length = 0, lost = 0;
+    const uint8_t *data = rows_next(rows) ? rows_bytes(rows, 0, &length) : NULL;
+    ChunkReader reader = chunk_reader(data, length);
+    for (size_t i = 0; i < chunk->count; i++)
+        lost += chunk_copy(&reader, to, chunk->series[i] ? keep : KEEP_NOTHING);
+    if (reader.in.failed)
+        db_damaged(db, "a result's samples");
+    return (int64_t)lost;
+}
+
+static void rewrite(Db *db, int64_t project, const Chunk *chunk, Keep keep)
+{
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    if (!copy_entries(db, project, chunk, keep, &(ChunkWriter){data}) && keep == KEEP_SUMMARY)
+        return;
+    g_autoptr(GByteArray) series = g_byte_array_new();
+    pack_ids(series, chunk->series, chunk->count);
+    db_exec(db, "UPDATE chunks SET series = ?3, data = ?4 WHERE project_id = ?1 AND id = ?2", project, chunk->id,
+            db_bytes(series->data, series->len), db_bytes(data->data, data->len));
+}
+
+Tally samples_count(Db *db, int64_t project, int64_t run, Keep keep)
+{
+    Tally tally = {0};
+    g_autoptr(GArray) chunks = list_chunks(db, project, run);
+    for (guint i = 0; i < chunks->len; i++) {
+        const Chunk *chunk = &g_array_index(chunks, Chunk, i);
+        tally.samples += copy_entries(db, project, chunk, keep, NULL);
+        for (size_t j = 0; keep == KEEP_NOTHING && j < chunk->count; j++)
+            tally.results += chunk->series[j] != 0;
+    }
+    return tally;
+}
+
+void samples_drop(Db *db, int64_t project, int64_t run)
+{
+    g_autoptr(GArray) chunks = list_chunks(db, project, run);
+    for (guint i = 0; i < chunks->len; i++)
+        rewrite(db, project, &g_array_index(chunks, Chunk, i), KEEP_SUMMARY);
+}
+
+bool samples_erase(Db *db, int64_t project, int64_t run, const GArray *series)
+{
+    bool has_others = false;
+    g_autoptr(GArray) chunks = list_chunks(db, project, run);
+    for (guint i = 0; i < chunks->len; i++) {
+        Chunk *chunk = &g_array_index(chunks, Chunk, i);
+        bool changed = false;
+        for (size_t j = 0; j < chunk->count; j++) {
+            for (guint k = 0; k < series->len; k++) {
+                changed |= chunk->series[j] == IDS(series)[k];
+                chunk->series[j] = chunk->series[j] == IDS(series)[k] ? 0 : chunk->series[j];
+            }
+            has_others |= chunk->series[j] != 0;
+        }
+        if (changed)
+            rewrite(db, project, chunk, KEEP_ALL);
+    }
+    return has_others;
+}
+
+void samples_delete(Db *db, int64_t project, int64_t run)
+{
+    db_exec(db, "DELETE" OF_RUN, project, run);
+}

@@ -1,8 +1,0 @@
-/* How much work waits, in all projects. */
-#include "store/queues.h"
-
-QueueLengths queue_lengths(Db *db)
-{
-    int64_t stale = db_scalar(db, "SELECT count(*) FROM stale");
-    return (QueueLengths){stale, db_scalar(db, "SELECT count(*) FROM deliveries")};
-}
