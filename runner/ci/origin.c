@@ -228,7 +228,7 @@ static void take_from_git(Origin *origin, Run *run, bool own)
     }
     if (!git->branch && !git->pull_request && !git->detached && (own || git->commit))
         find_branch(origin, git, own);
-    /* Moved-in history may hold commits that have left the repository's first-parent line since. */
+    /* Imported history may hold commits that have left the repository's first-parent line since. */
     git->detached &= !run->imported;
     if (own || time)
         text_fill(&git->default_branch, checkout->default_branch);

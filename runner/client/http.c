@@ -260,7 +260,7 @@ static double seconds_now(void)
 bool http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError **error)
 {
     double first_failure = NAN, pause = FIRST_PAUSE_SECONDS;
-    bool was_there = false, told = false;
+    bool was_there = false, has_noted = false;
     for (;;) {
         Attempt attempt = {.handle = http->handle, .request = request, .reply = reply};
         double started = seconds_now();
@@ -276,9 +276,9 @@ bool http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError 
 
         /* Jitter keeps the jobs that one restart interrupted from returning together. */
         double wait = fmin(left, attempt.retry_after + pause * g_random_double_range(0.5, 1));
-        if (http->on_wait && !told && waited + wait >= 1) {
+        if (http->on_wait && !has_noted && waited + wait >= 1) {
             http->on_wait(attempt.problem);
-            told = true;
+            has_noted = true;
         }
         g_usleep((gulong)(wait * G_USEC_PER_SEC));
         pause = fmin(2 * pause, LONGEST_PAUSE_SECONDS);

@@ -1,7 +1,8 @@
 /* Bisection that distrusts each comparison: the change is proved before the search, a commit is placed only by an
  * interval, and the answer is proved again by comparing it directly with its neighbour. */
 #include "history/bisection.h"
-#include "measure/sampling/timing.h"
+#include "core/stats/policy.h"
+#include <glib.h>
 #include <math.h>
 
 #define MOST_LOOKS 4 /* at one question, each with twice the pairs of the last */
@@ -64,7 +65,7 @@ static BisectionVerdict compare_ends(Search *search)
     for (int look = 0, proofs = 0; look < MOST_LOOKS + (proofs > 0); look++) {
         if (!measure(search, (Bracket){0, search->outcome.to}, MIN(look, MOST_LOOKS - 1), whole))
             return BISECTION_STOPPED;
-        Estimate change = share_of(*whole, search->bisection->direction * log1p(SMALLEST_PAIRED_CHANGE));
+        Estimate change = share_of(*whole, search->bisection->direction * log1p(SMALLEST_CHANGE));
         if (change.high < 1)
             return BISECTION_NO_CHANGE;
         if (!(change.low > 0 && change.value >= 1))

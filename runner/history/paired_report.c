@@ -1,11 +1,10 @@
 /* Verdicts on paired runs. */
 #include "history/paired_report.h"
 #include "core/stats/paired_blocks.h"
-#include "measure/sampling/timing.h"
 #include <math.h>
 
 /* Each statistic is another chance of a false alarm, so a tail counts only when its whole interval is beyond this. */
-#define PLAINLY_SLOWER_TAIL 1.10
+#define PLAINLY_SLOWER_TAIL (1 + SMALLEST_TAIL_CHANGE)
 
 static void decide(PairedOutcome *outcome, Better better)
 {
@@ -29,7 +28,7 @@ PairedOutcome paired_judge(const Result *base, const Result *head)
     PairedOutcome outcome = {.pairs = n};
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         outcome.statistics[i] =
-            paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_PAIRED_CHANGE);
+            paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_CHANGE);
     decide(&outcome, BETTER_LOWER);
     return outcome;
 }
@@ -38,7 +37,7 @@ static Paired compare_figures(PairedFigures figures, size_t pairs, Better better
 {
     if (figures.base && pairs > 1 && memcmp(figures.base, figures.head, pairs * sizeof(double)) == 0)
         return (Paired){PAIRED_SAME, {1, 1, 1}}; /* a count, which may be zero */
-    Paired paired = paired_compare(figures.base, figures.head, figures.base ? pairs : 0, 0.5, SMALLEST_PAIRED_CHANGE);
+    Paired paired = paired_compare(figures.base, figures.head, figures.base ? pairs : 0, 0.5, SMALLEST_CHANGE);
     if (better == BETTER_HIGHER && (paired.verdict == PAIRED_SLOWER || paired.verdict == PAIRED_FASTER))
         paired.verdict = paired.verdict == PAIRED_SLOWER ? PAIRED_FASTER : PAIRED_SLOWER;
     return paired;
@@ -63,7 +62,7 @@ static void fill_row(ReportRow *row, const Result *base, const Result *head, con
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++) {
         Comparison *comparison = &row->statistics[i];
         comparison->shown = i == STATISTIC_P50 || !isnan(outcome->statistics[i].ratio.value);
-        comparison->base = report_statistic(&before, i).value;
+        comparison->base = judged_statistic(&before, i).value;
         comparison->ratio = outcome->statistics[i].ratio;
         comparison->verdict = verdicts[outcome->statistics[i].verdict];
     }

@@ -14,7 +14,7 @@
 typedef struct {
     Result *pooled;                   /* the first result, with the samples of the others */
     GArray *figures[STATISTIC_COUNT]; /* one for each invocation that had it */
-} Tally;
+} Invocations;
 
 typedef struct {
     const Build *build;
@@ -82,18 +82,18 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
     return true;
 }
 
-static void tally_free(void *data)
+static void invocations_free(void *data)
 {
-    Tally *tally = data;
-    g_clear_pointer(&tally->pooled, result_free);
+    Invocations *invocations = data;
+    g_clear_pointer(&invocations->pooled, result_free);
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
-        g_array_unref(tally->figures[i]);
-    g_free(tally);
+        g_array_unref(invocations->figures[i]);
+    g_free(invocations);
 }
 
 static HarnessSide harness_side(const Build *build)
 {
-    return (HarnessSide){build, g_ptr_array_new_with_free_func(tally_free),
+    return (HarnessSide){build, g_ptr_array_new_with_free_func(invocations_free),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          g_ptr_array_new_with_free_func(g_free)};
 }
@@ -106,25 +106,25 @@ static void harness_side_clear(HarnessSide *side)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HarnessSide, harness_side_clear)
 
-static Tally *find_tally(HarnessSide *side, const Result *result)
+static Invocations *find_invocations(HarnessSide *side, const Result *result)
 {
     char *identity = result_identity(result);
-    Tally *tally = g_hash_table_lookup(side->by_identity, identity);
-    if (!tally) {
-        g_ptr_array_add(side->tallies, tally = g_new0(Tally, 1));
+    Invocations *invocations = g_hash_table_lookup(side->by_identity, identity);
+    if (!invocations) {
+        g_ptr_array_add(side->tallies, invocations = g_new0(Invocations, 1));
         for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
-            tally->figures[i] = g_array_new(false, false, sizeof(double));
+            invocations->figures[i] = g_array_new(false, false, sizeof(double));
     }
-    g_hash_table_insert(side->by_identity, identity, tally);
-    return tally;
+    g_hash_table_insert(side->by_identity, identity, invocations);
+    return invocations;
 }
 
 /* Takes over `result`. A failure in any invocation is the benchmark's failure. */
-static void pool(Tally *tally, Result *result)
+static void pool(Invocations *invocations, Result *result)
 {
-    Result *pooled = tally->pooled;
+    Result *pooled = invocations->pooled;
     if (!pooled || result->error) {
-        tally->pooled = result;
+        invocations->pooled = result;
         result = pooled;
     } else if (pooled->samples && result->samples && pooled->n + result->n <= LIMIT_SAMPLES) {
         pooled->samples = g_renew(double, pooled->samples, pooled->n + result->n);
@@ -147,34 +147,34 @@ static bool invoke(HarnessSide *side, GError **error)
     report_add_runs(report, runs);
     for (guint i = 0; i < report->rows->len; i++) {
         const ReportRow *row = report->rows->pdata[i];
-        Tally *tally = find_tally(side, row->result);
+        Invocations *invocations = find_invocations(side, row->result);
         for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++)
             if (row->statistics[statistic].shown)
-                g_array_append_val(tally->figures[statistic], row->statistics[statistic].value);
+                g_array_append_val(invocations->figures[statistic], row->statistics[statistic].value);
     }
     for (guint i = 0; i < runs->len; i++) {
         gsize count;
         g_autofree Result **results = (Result **)g_ptr_array_steal(((Run *)runs->pdata[i])->results, &count);
         for (gsize j = 0; j < count; j++)
-            pool(find_tally(side, results[j]), results[j]);
+            pool(find_invocations(side, results[j]), results[j]);
     }
     return true;
 }
 
-static double *figures_of(const Tally *tally, Statistic statistic)
+static double *figures_of(const Invocations *invocations, Statistic statistic)
 {
-    return (double *)(void *)tally->figures[statistic]->data;
+    return (double *)(void *)invocations->figures[statistic]->data;
 }
 
-static Result *take_pooled(Tally *tally)
+static Result *take_pooled(Invocations *invocations)
 {
-    guint count = tally->figures[STATISTIC_P50]->len;
-    if (!isnan(tally->pooled->value) && count)
-        tally->pooled->value = median_of(figures_of(tally, STATISTIC_P50), count);
-    return g_steal_pointer(&tally->pooled);
+    guint count = invocations->figures[STATISTIC_P50]->len;
+    if (!isnan(invocations->pooled->value) && count)
+        invocations->pooled->value = median_of(figures_of(invocations, STATISTIC_P50), count);
+    return g_steal_pointer(&invocations->pooled);
 }
 
-static Pairing judge_tallies(Tally *base, Tally *head, size_t pairs)
+static Pairing judge_tallies(Invocations *base, Invocations *head, size_t pairs)
 {
     PairedFigures figures[STATISTIC_COUNT] = {0};
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
@@ -206,11 +206,12 @@ static bool pair_invocations(const Build *base, const Build *head, const Pairing
     for (guint i = 0; i < after.notes->len && !plan->quiet; i++)
         note("%s", (const char *)after.notes->pdata[i]);
     for (guint i = 0; i < after.tallies->len; i++) {
-        Tally *tally = after.tallies->pdata[i];
-        g_autofree char *identity = result_identity(tally->pooled), *label = result_shown_label(tally->pooled);
-        Tally *other = g_hash_table_lookup(before.by_identity, identity);
+        Invocations *invocations = after.tallies->pdata[i];
+        g_autofree char *identity = result_identity(invocations->pooled),
+                        *label = result_shown_label(invocations->pooled);
+        Invocations *other = g_hash_table_lookup(before.by_identity, identity);
         if (other)
-            add_pairing(pairings, judge_tallies(other, tally, (size_t)pairs));
+            add_pairing(pairings, judge_tallies(other, invocations, (size_t)pairs));
         else if (!plan->quiet)
             note("%s is left out: the base has no such benchmark", label);
     }

@@ -102,7 +102,7 @@ static void describe(TailmarkLatency *latency)
     say(latency, "; %s a frame, %s; %zu sample%s", quantity_format(summary->p50.value / latency->frames, "ns").text,
         quantity_format(tailmark_fps(latency), "fps").text, summary->n, summary->n == 1 ? "" : "s");
     if (!summary_tail_is_trustworthy(summary))
-        say(latency, "; the tail cannot be trusted below %d samples", TRUSTWORTHY_TAIL_SAMPLES);
+        say(latency, "; the tail cannot be trusted below %d samples", P99_FEWEST_SAMPLES);
 
     const char *lead = "; doubts: ";
     for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)

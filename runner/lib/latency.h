@@ -1,6 +1,7 @@
 /* The inside of a TailmarkLatency, for the library's own files. */
 #pragma once
 #include "core/stats/budget.h"
+#include "core/stats/policy.h"
 #include "tailmark.h"
 
 struct TailmarkLatency {

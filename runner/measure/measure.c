@@ -21,23 +21,23 @@ Run *measure_new_run(const Suite *suite, const Plan *plan)
     return run;
 }
 
-static Result *add_empty_result(const Subject *subject)
+static Result *add_empty_result(const Measurement *measurement)
 {
-    bool memory = subject->plan->memory;
-    return subject_add_result(subject, memory ? "peak_rss" : "time", memory ? "bytes" : "ns");
+    bool memory = measurement->plan->memory;
+    return measurement_add_result(measurement, memory ? "peak_rss" : "time", memory ? "bytes" : "ns");
 }
 
 void measure_name_case(const Side *side, const Plan *plan)
 {
-    add_empty_result(&(Subject){.suite = side->suite, .one = side->one, .plan = plan, .run = side->run});
+    add_empty_result(&(Measurement){.suite = side->suite, .one = side->one, .plan = plan, .run = side->run});
 }
 
-static bool validate(Subject *subject, GError **error)
+static bool validate(Measurement *measurement, GError **error)
 {
     g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(Session) session = session_start(subject, error);
+    g_autoptr(Session) session = session_start(measurement, error);
     return session && session_time(session, 1, 0, ANY_CPU, none, error) && session_finish(session, error) &&
-           add_empty_result(subject);
+           add_empty_result(measurement);
 }
 
 static bool measure_metric(const Side *sides, int count, const Plan *plan, GError **error)
@@ -45,23 +45,23 @@ static bool measure_metric(const Side *sides, int count, const Plan *plan, GErro
     const Side *lead = &sides[count - 1];
     g_autofree char *label = suite_label(lead->suite, lead->one, plan);
     Progress progress = {.label = label};
-    Subject subjects[MOST_SIDES] = {0};
+    Measurement measurements[MOST_SIDES] = {0};
     for (int i = 0; i < count; i++)
-        subjects[i] = (Subject){
+        measurements[i] = (Measurement){
             .suite = sides[i].suite, .one = sides[i].one, .plan = plan, .progress = &progress, .run = sides[i].run};
 
     g_autoptr(GError) failure = NULL;
-    bool measured = plan->validate_only ? validate(subjects, &failure)
-                    : plan->memory      ? memory_measure(subjects, count, &failure)
-                                        : timing_measure(subjects, count, &failure);
+    bool measured = plan->validate_only ? validate(measurements, &failure)
+                    : plan->memory      ? memory_measure(measurements, count, &failure)
+                                        : timing_measure(measurements, count, &failure);
     const char *culprit = lead->one->id;
     for (int i = 0; i < count; i++) {
-        observation_clear(&subjects[i].observation);
-        if (subjects[i].failed)
+        observation_clear(&measurements[i].observation);
+        if (measurements[i].failed)
             culprit = sides[i].one->id;
         if (!measured)
-            add_empty_result(&subjects[i])->error =
-                g_strconcat(subjects[i].failed ? "" : "the other side failed: ", failure->message, NULL);
+            add_empty_result(&measurements[i])->error =
+                g_strconcat(measurements[i].failed ? "" : "the other side failed: ", failure->message, NULL);
     }
     if (!interrupt_check(error))
         return false;

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 struct Session {
-    Subject *subject;
+    Measurement *measurement;
     Worker *worker;
     int pid; /* of the process that makes the calls, which a launcher may have started */
     char *scratch;
@@ -22,9 +22,9 @@ struct Session {
     double cpu; /* of its batches */
 };
 
-Result *subject_add_result(const Subject *subject, const char *metric, const char *unit)
+Result *measurement_add_result(const Measurement *measurement, const char *metric, const char *unit)
 {
-    const Case *one = subject->one;
+    const Case *one = measurement->one;
     Result *result = result_new(one->id);
     g_free(result->metric);
     g_free(result->unit);
@@ -32,28 +32,28 @@ Result *subject_add_result(const Subject *subject, const char *metric, const cha
     result->unit = g_strdup(unit);
     result->version = g_strdup(one->version);
     result->group = g_strdup(one->group);
-    result->params = suite_params(subject->suite, one, subject->plan);
+    result->params = suite_params(measurement->suite, one, measurement->plan);
     result->metadata = json_copy(one->metadata);
     result->tags = g_strdupv(one->tags);
     result->frames = one->frames;
-    g_ptr_array_add(subject->run->results, result);
+    g_ptr_array_add(measurement->run->results, result);
     return result;
 }
 
 static GStrv case_environment(const Session *session)
 {
-    const Subject *subject = session->subject;
-    GStrv environment = environment_with(environment_for_child(), subject->suite->variables);
-    int threads = suite_threads(subject->suite, subject->one, subject->plan);
+    const Measurement *measurement = session->measurement;
+    GStrv environment = environment_with(environment_for_child(), measurement->suite->variables);
+    int threads = suite_threads(measurement->suite, measurement->one, measurement->plan);
     if (threads) {
         g_autofree char *count = g_strdup_printf("%d", threads);
         environment = environment_with_threads(environment, threads);
         environment = g_environ_setenv(environment, CHANNEL_THREADS_VARIABLE, count, TRUE);
     }
-    const cJSON *params = subject->suite->kind == SUITE_LONE_COMMAND ? NULL : subject->one->params;
+    const cJSON *params = measurement->suite->kind == SUITE_LONE_COMMAND ? NULL : measurement->one->params;
     for (const cJSON *param = params ? params->child : NULL; param; param = param->next) {
         g_autofree char *name = g_strconcat(CHANNEL_PARAM_PREFIX, param->string, NULL);
-        g_autofree char *value = subject->suite->kind == SUITE_PYTHON ? json_print(param) : json_display(param);
+        g_autofree char *value = measurement->suite->kind == SUITE_PYTHON ? json_print(param) : json_display(param);
         environment = g_environ_setenv(environment, name, value, TRUE);
     }
     return environment;
@@ -63,8 +63,8 @@ static GStrv case_environment(const Session *session)
 static void add_filled(const Session *session, GStrvBuilder *argv, const char *word, bool for_shell)
 {
     g_autoptr(cJSON) values = NULL;
-    if (session->subject->suite->kind == SUITE_COMMANDS) {
-        values = json_copy(session->subject->one->params);
+    if (session->measurement->suite->kind == SUITE_COMMANDS) {
+        values = json_copy(session->measurement->one->params);
         json_set(&values, "scratch", cJSON_CreateString(session->scratch));
     }
     g_autofree char *filled = word ? placeholders_fill(word, values, for_shell) : g_strdup("");
@@ -73,8 +73,8 @@ static void add_filled(const Session *session, GStrvBuilder *argv, const char *w
 
 static GStrv helper_argv(Session *session, GError **error)
 {
-    const Suite *suite = session->subject->suite;
-    const Case *one = session->subject->one;
+    const Suite *suite = session->measurement->suite;
+    const Case *one = session->measurement->one;
     g_autofree char *helper = worker_find_part("tailmark-spawn", error);
     if (!helper || (suite->kind == SUITE_COMMANDS && !(session->scratch = g_dir_make_tmp("tailmark-XXXXXX", error))))
         return NULL;
@@ -91,16 +91,16 @@ static GStrv helper_argv(Session *session, GError **error)
 
 static bool heed(Session *session, const char *cause, GError **error)
 {
-    Observation *observation = &session->subject->observation;
+    Observation *observation = &session->measurement->observation;
     if (cause && !observation->instrumented)
         observation->instrumented = g_strdup(cause);
-    return refusal_check(session->subject->plan, cause, error);
+    return refusal_check(session->measurement->plan, cause, error);
 }
 
 static bool inspect_command(Session *session, const cJSON *built, const WorkerOptions *options, GError **error)
 {
     const char *program = json_get_string(built, "program");
-    cJSON **environment = &session->subject->run->environment;
+    cJSON **environment = &session->measurement->run->environment;
     return heed(session, refusal_cause_in_command(options->argv + 1 + STEP_COUNT), error) &&
            (!program ||
             heed(session, libraries_of_program(program, options->directory, options->environment, environment), error));
@@ -108,19 +108,20 @@ static bool inspect_command(Session *session, const cJSON *built, const WorkerOp
 
 static bool build(Session *session, GError **error)
 {
-    Subject *subject = session->subject;
-    bool is_command = suite_runs_commands(subject->suite);
-    g_auto(GStrv) argv = is_command ? helper_argv(session, error) : g_strdupv(subject->suite->argv);
+    Measurement *measurement = session->measurement;
+    bool is_command = suite_runs_commands(measurement->suite);
+    g_auto(GStrv) argv = is_command ? helper_argv(session, error) : g_strdupv(measurement->suite->argv);
     g_auto(GStrv) environment = case_environment(session);
     WorkerOptions options = {.argv = argv,
                              .environment = environment,
-                             .directory = subject->suite->directory,
-                             .plan = subject->plan,
-                             .progress = subject->progress,
-                             .timeout = subject->plan->timeout > 0 ? subject->plan->timeout : subject->one->timeout};
+                             .directory = measurement->suite->directory,
+                             .plan = measurement->plan,
+                             .progress = measurement->progress,
+                             .timeout = measurement->plan->timeout > 0 ? measurement->plan->timeout
+                                                                       : measurement->one->timeout};
     if (!argv || !(session->worker = worker_start(&options, error)))
         return false;
-    g_autofree char *request = g_strconcat("build ", is_command ? "command" : subject->one->id, NULL);
+    g_autofree char *request = g_strconcat("build ", is_command ? "command" : measurement->one->id, NULL);
     g_autoptr(cJSON) built = worker_ask(session->worker, request, error);
     if (!built || !heed(session, refusal_cause_in_worker(built), error))
         return false;
@@ -128,20 +129,20 @@ static bool build(Session *session, GError **error)
     if (is_command)
         return inspect_command(session, built, &options, error);
     session->threads_before = thread_times(session->pid);
-    return subject->observation.metadata ||
-           field_object(built, "metadata", LIMIT_METADATA_BYTES / 4, &subject->observation.metadata, error);
+    return measurement->observation.metadata ||
+           field_object(built, "metadata", LIMIT_METADATA_BYTES / 4, &measurement->observation.metadata, error);
 }
 
 static bool outcome(Session *session, bool succeeded)
 {
-    session->subject->failed |= !succeeded;
+    session->measurement->failed |= !succeeded;
     return succeeded;
 }
 
-Session *session_start(Subject *subject, GError **error)
+Session *session_start(Measurement *measurement, GError **error)
 {
     g_autoptr(Session) session = g_new0(Session, 1);
-    session->subject = subject;
+    session->measurement = measurement;
     return outcome(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
 }
 
@@ -160,8 +161,8 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
             return false;
     g_array_append_vals(samples, times, (guint)n);
     session->cpu += json_get_number(reply, "cpu_ns");
-    session->subject->observation.wall += json_get_number(reply, "wall_ns");
-    session->subject->observation.cpu += json_get_number(reply, "cpu_ns");
+    session->measurement->observation.wall += json_get_number(reply, "wall_ns");
+    session->measurement->observation.cpu += json_get_number(reply, "cpu_ns");
     return true;
 }
 
@@ -184,7 +185,7 @@ static bool reset_peak(int pid, GError **error)
 
 static bool weigh(Session *session, bool trace, Weight *weight, GError **error)
 {
-    bool from_outside = !trace && !suite_runs_commands(session->subject->suite);
+    bool from_outside = !trace && !suite_runs_commands(session->measurement->suite);
     g_autoptr(cJSON) prepared = worker_ask(session->worker, "prepare", error);
     if (!prepared || (from_outside && !reset_peak(session->pid, error)))
         return false;
@@ -192,7 +193,7 @@ static bool weigh(Session *session, bool trace, Weight *weight, GError **error)
     g_autoptr(cJSON) reply = worker_ask(session->worker, trace ? "trace" : "call", error);
     if (!reply)
         return false;
-    session->subject->progress->done++;
+    session->measurement->progress->done++;
     if (trace) {
         weight->peak_allocated = json_get_number(reply, "peak_allocated");
     } else if (from_outside) {
@@ -224,22 +225,23 @@ static void merge(cJSON **into, const cJSON *from)
 /* Before the validator runs, so that what it loads and starts is not taken for the workload's. */
 static bool inspect_function(Session *session, GError **error)
 {
-    Subject *subject = session->subject;
-    observation_count_threads(&subject->observation, session->pid, session->threads_before, session->cpu);
-    libraries_of_process(session->pid, &subject->run->environment);
+    Measurement *measurement = session->measurement;
+    observation_count_threads(&measurement->observation, session->pid, session->threads_before, session->cpu);
+    libraries_of_process(session->pid, &measurement->run->environment);
     g_autoptr(cJSON) facts = worker_ask(session->worker, "facts", error);
     if (!facts)
         return false;
-    merge(&subject->run->environment, json_get(facts, "environment"));
-    if (!subject->observation.pools)
-        subject->observation.pools = field_take(facts, "pools");
+    merge(&measurement->run->environment, json_get(facts, "environment"));
+    if (!measurement->observation.pools)
+        measurement->observation.pools = field_take(facts, "pools");
     return heed(session, refusal_cause_in_worker(facts), error);
 }
 
 static bool finish(Session *session, GError **error)
 {
-    const Subject *subject = session->subject;
-    if (!suite_runs_commands(subject->suite) && !subject->plan->validate_only && !inspect_function(session, error))
+    const Measurement *measurement = session->measurement;
+    if (!suite_runs_commands(measurement->suite) && !measurement->plan->validate_only &&
+        !inspect_function(session, error))
         return false;
     g_autoptr(cJSON) verdict = worker_ask(session->worker, "validate", error);
     if (!verdict)

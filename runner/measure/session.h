@@ -13,15 +13,15 @@ typedef struct {
     Run *run; /* receives the results, and in its environment what was loaded */
     Observation observation;
     bool failed; /* whether the error is this side's */
-} Subject;
+} Measurement;
 
-/* Adds a result with no outcome yet to the subject's run, named as its case is. The run owns it. */
-Result *subject_add_result(const Subject *subject, const char *metric, const char *unit);
+/* Adds a result with no outcome yet to the measurement's run, named as its case is. The run owns it. */
+Result *measurement_add_result(const Measurement *measurement, const char *metric, const char *unit);
 
 typedef struct Session Session;
 
-/* Starts the process and runs the factory. Every failure below also marks the subject as failed. */
-Session *session_start(Subject *subject, GError **error);
+/* Starts the process and runs the factory. Every failure below also marks the measurement as failed. */
+Session *session_start(Measurement *measurement, GError **error);
 
 #define ANY_CPU (-1)
 

@@ -1,6 +1,6 @@
 /* Takes a request to its route: matching, access, the transaction and the reply. */
 #pragma once
-#include "app.h"
+#include "base/app.h"
 #include "http/http.h"
 
 /* Borrows the app for as long as the handlers serve. */

@@ -12,7 +12,7 @@ static const double bounds[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05,
 typedef struct {
     uint64_t by_status[STATUSES], by_bucket[BUCKETS];
     double seconds;
-} Tally;
+} RouteCounts;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *tallies; /* from a Route to its Tally */
@@ -30,12 +30,12 @@ void metrics_count_request(const Route *route, int status, double seconds)
     while (bucket < BUCKETS - 1 && seconds > bounds[bucket])
         bucket++;
     pthread_mutex_lock(&lock);
-    Tally *tally = g_hash_table_lookup(tallies, route);
-    if (!tally)
-        g_hash_table_insert(tallies, (void *)route, tally = g_new0(Tally, 1));
-    tally->by_status[CLAMP(status, 0, STATUSES - 1)]++;
-    tally->by_bucket[bucket]++;
-    tally->seconds += seconds;
+    RouteCounts *counts = g_hash_table_lookup(tallies, route);
+    if (!counts)
+        g_hash_table_insert(tallies, (void *)route, counts = g_new0(RouteCounts, 1));
+    counts->by_status[CLAMP(status, 0, STATUSES - 1)]++;
+    counts->by_bucket[bucket]++;
+    counts->seconds += seconds;
     pthread_mutex_unlock(&lock);
 }
 
@@ -78,16 +78,16 @@ void metric_label(GString *labels, const char *name, const char *value)
 #define DURATION "tailmark_http_request_duration_seconds"
 #define TRIES "tailmark_webhook_tries_total"
 
-static void append_statuses(GString *out, const char *route, const Tally *tally)
+static void append_statuses(GString *out, const char *route, const RouteCounts *counts)
 {
     for (int status = 0; status < STATUSES; status++) {
-        g_autofree char *labels = tally->by_status[status] ? g_strdup_printf("%s,code=\"%d\"", route, status) : NULL;
+        g_autofree char *labels = counts->by_status[status] ? g_strdup_printf("%s,code=\"%d\"", route, status) : NULL;
         if (labels)
-            metric_sample(out, REQUESTS, labels, (double)tally->by_status[status]);
+            metric_sample(out, REQUESTS, labels, (double)counts->by_status[status]);
     }
 }
 
-static void append_durations(GString *out, const char *route, const Tally *tally)
+static void append_durations(GString *out, const char *route, const RouteCounts *counts)
 {
     double count = 0;
     for (size_t i = 0; i < BUCKETS; i++) {
@@ -95,24 +95,24 @@ static void append_durations(GString *out, const char *route, const Tally *tally
         if (i < BUCKETS - 1)
             g_ascii_formatd(bound, sizeof bound, "%g", bounds[i]);
         g_autofree char *labels = g_strdup_printf("%s,le=\"%s\"", route, bound);
-        count += (double)tally->by_bucket[i];
+        count += (double)counts->by_bucket[i];
         metric_sample(out, DURATION "_bucket", labels, count);
     }
-    metric_sample(out, DURATION "_sum", route, tally->seconds);
+    metric_sample(out, DURATION "_sum", route, counts->seconds);
     metric_sample(out, DURATION "_count", route, count);
 }
 
-static void append_routes(GString *out, void (*append)(GString *, const char *, const Tally *))
+static void append_routes(GString *out, void (*append)(GString *, const char *, const RouteCounts *))
 {
     GHashTableIter each;
-    void *key, *tally;
+    void *key, *counts;
     pthread_mutex_lock(&lock);
-    for (g_hash_table_iter_init(&each, tallies); g_hash_table_iter_next(&each, &key, &tally);) {
+    for (g_hash_table_iter_init(&each, tallies); g_hash_table_iter_next(&each, &key, &counts);) {
         const Route *route = key;
         g_autoptr(GString) labels = g_string_new(NULL);
         metric_label(labels, "method", route ? route->method : "other");
         metric_label(labels, "route", route ? route->path : "other");
-        append(out, labels->str, tally);
+        append(out, labels->str, counts);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -1,10 +1,11 @@
 /* What a route's handler works with. A handler holds no SQL, statistics or sockets. */
 #pragma once
-#include "app.h"
+#include "base/app.h"
 #include "core/json/fields.h"
 #include "core/model/run.h"
 #include "http/spool.h"
 #include "store/history/projects.h"
+#include "store/store.h"
 
 #define PROJECT_PATH "/api/v1/projects/{project}"
 #define LIMIT_LIST 10000

@@ -60,16 +60,16 @@ static void call_handle(HttpServer *server, Call *call)
 {
     size_t bytes = call->exchange.body_length;
     Lanes *lanes = call->exchange.only_reads ? &server->reads : &server->writes;
-    Claim turn = {bytes >= LARGE_BODY_BYTES ? &lanes->large_bodies : &lanes->small_bodies};
+    Claim slot = {bytes >= LARGE_BODY_BYTES ? &lanes->large_bodies : &lanes->small_bodies};
     if (++lanes->handling > LIMIT_ACTIVE_REQUESTS || server->stopping) {
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is %s; try again shortly",
                     server->stopping ? "stopping" : "overloaded");
     } else {
-        claim_resize(&turn, bytes, NO_DEADLINE);
+        claim_resize(&slot, bytes, NO_DEADLINE);
         server->handlers.handle(&call->exchange, &call->error);
         if (bytes >= COSTLY_BODY_BYTES)
             heap_trim(bytes >= HUGE_BODY_BYTES);
-        claim_release(&turn);
+        claim_release(&slot);
     }
     lanes->handling--;
 }

@@ -2,6 +2,7 @@
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/catch_up.h"
 #include "analysis/changes/families.h"
+#include "jobs/jobs.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 
@@ -34,7 +35,7 @@ static bool find_silences(Db *db, void *context, GError **error)
     Silences *silences = context;
     g_ptr_array_set_size(silences->alerts, 0);
     g_autoptr(Project) project = project_load(db, silences->project);
-    if (!project || stale_any(db, project->id)) /* results that await analysis would look missing */
+    if (!project || analysis_queue_any(db, project->id)) /* results that await analysis would look missing */
         return true;
     g_autoptr(GPtrArray) branches = branches_list(db, project->id, NULL, 0, LIMIT_BRANCHES);
     for (guint i = 0; i < branches->len; i++) {
@@ -54,7 +55,7 @@ static bool write_silences(Db *db, void *context, GError **error)
     return true;
 }
 
-static bool tell_silences(Store *store, int64_t project, GError **error)
+static bool announce_silences(Store *store, int64_t project, GError **error)
 {
     g_autoptr(GPtrArray) alerts = g_ptr_array_new_with_free_func((GDestroyNotify)alert_free);
     Silences silences = {project, alerts};
@@ -71,7 +72,7 @@ static bool list_due(Db *db, void *context, GError **error)
 {
     Due *due = context;
     g_clear_pointer(&due->ids, g_array_unref);
-    due->ids = due->all ? g_array_new(false, false, sizeof(int64_t)) : stale_projects(db);
+    due->ids = due->all ? g_array_new(false, false, sizeof(int64_t)) : analysis_queue_projects(db);
     for (int64_t after = 0; due->all;) {
         g_autoptr(GPtrArray) projects = projects_list(db, after, PROJECTS_AT_ONCE);
         for (guint i = 0; i < projects->len; i++) {
@@ -84,28 +85,28 @@ static bool list_due(Db *db, void *context, GError **error)
     return true;
 }
 
-static bool take_turn(const App *app, GError **error)
+static bool run_once(const App *app, GError **error)
 {
-    static int64_t last_turn, last_listened; /* the job has one thread */
+    static int64_t last_run, last_listened; /* the job has one thread */
     int64_t now = g_get_monotonic_time();
-    if (last_turn && store_quiet_ms(app->store) < PAUSE_MS && now - last_turn < LONGEST_WAIT_US)
+    if (last_run && store_quiet_ms(app->store) < PAUSE_MS && now - last_run < LONGEST_WAIT_US)
         return true;
     Due due = {.all = !last_listened || now - last_listened >= LISTENING_US};
     bool listed = store_read(app->store, list_due, &due, error), ok = listed;
     g_autoptr(GArray) ids = due.ids;
     if (listed && ids->len)
         store_settle(app->store);
-    for (guint i = 0; listed && i < ids->len && !jobs_stopping(); i++)
+    for (guint i = 0; listed && i < ids->len && !server_is_stopping(); i++)
         ok &= analysis_catch_up(app->store, IDS(ids)[i], ok ? error : NULL); /* one project holds up no other */
     if (listed)
         analysis_take_recent(ids);
-    for (guint i = 0; listed && i < ids->len && !jobs_stopping(); i++)
-        ok &= tell_silences(app->store, IDS(ids)[i], ok ? error : NULL);
-    last_turn = g_get_monotonic_time();
-    last_listened = due.all ? last_turn : last_listened;
-    if (jobs_stopping())
+    for (guint i = 0; listed && i < ids->len && !server_is_stopping(); i++)
+        ok &= announce_silences(app->store, IDS(ids)[i], ok ? error : NULL);
+    last_run = g_get_monotonic_time();
+    last_listened = due.all ? last_run : last_listened;
+    if (server_is_stopping())
         g_clear_error(error);
-    return ok || jobs_stopping();
+    return ok || server_is_stopping();
 }
 
-const Job analysis_job = {.name = "analysis", .interval_ms = INTERVAL_MS, .run = take_turn};
+const Job analysis_job = {.name = "analysis", .interval_ms = INTERVAL_MS, .run = run_once};

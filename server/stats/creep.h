@@ -2,8 +2,6 @@
 #pragma once
 #include "stats/steps.h"
 
-#define CREEP_SMALLEST 0.05
-
 typedef struct {
     size_t since; /* index of the first value of the drift, which lasts to the newest */
     double ratio; /* of the level now to the level then, leaving out the steps between */

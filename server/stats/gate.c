@@ -1,5 +1,5 @@
-/* Judges many tracks at once: takes out what each suite did together, judges that and the rest each by its own past,
- * and corrects for the number of tracks. */
+/* Judges many figures at once: takes out what each suite did together, judges that and the rest each by its own past,
+ * and corrects for the number of figures. */
 #include "stats/gate.h"
 #include "stats/host_effect.h"
 #include "stats/limit.h"
@@ -11,17 +11,17 @@
 #define MEDIAN_MARGIN 0.025
 #define TAIL_MARGIN 0.08
 #define MOST_THIN_WIDENING 3.0
-#define FOLLOWER_SCATTER 0.7  /* a track follows its suite if that leaves less than this share of its scatter */
+#define FOLLOWER_SCATTER 0.7  /* a figure follows its suite if that leaves less than this share of its scatter */
 #define SENSITIVITY_FEWEST 20 /* past runs; fewer would fit their noise */
 #define SENSITIVITY_GAIN 10.0 /* an F ratio, which chance reaches about one time in 400 */
 #define ALIKE_NOISE 1.6
-#define UNCORRECTED_TRACKS 3.0
+#define UNCORRECTED_FIGURES 3.0
 #define CORRECTION_SLOPE 0.15
 #define NORMAL_95_OVER_USUAL 1.34
 
-/* A track in logs, turned so that greater is worse. */
+/* A figure in logs, turned so that greater is worse. */
 typedef struct {
-    GateTrack *track;
+    GateFigure *figure;
     const JobValue *past;
     size_t n, count;
     double values[PAST_MOST], now[GATE_MOST_REPEATS];
@@ -38,15 +38,15 @@ static const Direction directions[2] = {WORSE, BETTER};
 
 static double to_scale(const Scaled *scaled, double value)
 {
-    double turn = scaled->track->higher_is_better ? -1 : 1;
+    double sign = scaled->figure->higher_is_better ? -1 : 1;
     if (scaled->bend == 0)
-        return turn * log(value > DBL_MIN ? value : DBL_MIN);
-    return turn * asinh(fmax(-DBL_MAX, fmin(value / scaled->bend, DBL_MAX)));
+        return sign * log(value > DBL_MIN ? value : DBL_MIN);
+    return sign * asinh(fmax(-DBL_MAX, fmin(value / scaled->bend, DBL_MAX)));
 }
 
 static double from_scale(const Scaled *scaled, double level)
 {
-    double turned = scaled->track->higher_is_better ? -level : level;
+    double turned = scaled->figure->higher_is_better ? -level : level;
     double value = scaled->bend == 0 ? exp(turned) : sinh(turned) * scaled->bend;
     for (size_t i = 0; i < scaled->n; i++)
         if (scaled->values[i] == level)
@@ -65,14 +65,14 @@ static double bend_of(const JobValue *past, size_t n)
     return positive ? 0 : fmax(size / 4, DBL_EPSILON);
 }
 
-static LimitRule rule_of(const GateTrack *track)
+static LimitRule rule_of(const GateFigure *figure)
 {
     return (LimitRule){
-        .margin = track->is_tail ? TAIL_MARGIN : MEDIAN_MARGIN,
-        .smallest = log1p(track->smallest > 0 ? track->smallest : DEFAULT_SMALLEST_CHANGE),
-        .widening = fmin(sqrt(fmax(track->thinness, 1)), MOST_THIN_WIDENING),
-        .exact = !track->is_time,
-        .against_last = track->against_last,
+        .margin = figure->is_tail ? TAIL_MARGIN : MEDIAN_MARGIN,
+        .smallest = log1p(smallest_change(figure->smallest)),
+        .widening = fmin(sqrt(fmax(figure->thinness, 1)), MOST_THIN_WIDENING),
+        .exact = !figure->is_time,
+        .against_last = figure->against_last,
     };
 }
 
@@ -82,23 +82,23 @@ static void measure_both_ways(const Past *model, const double *now, size_t count
         excess[way] = excess_measure(model, now, count, directions[way], &rule);
 }
 
-static void scale_track(Scaled *scaled, GateTrack *track)
+static void scale_figure(Scaled *scaled, GateFigure *figure)
 {
-    size_t n = track->past_count < PAST_MOST ? track->past_count : PAST_MOST;
-    *scaled = (Scaled){.track = track, .past = track->past + track->past_count - n, .n = n};
-    scaled->count = track->now_count < GATE_MOST_REPEATS ? track->now_count : GATE_MOST_REPEATS;
+    size_t n = figure->past_count < PAST_MOST ? figure->past_count : PAST_MOST;
+    *scaled = (Scaled){.figure = figure, .past = figure->past + figure->past_count - n, .n = n};
+    scaled->count = figure->now_count < GATE_MOST_REPEATS ? figure->now_count : GATE_MOST_REPEATS;
     scaled->bend = bend_of(scaled->past, n);
     for (size_t i = 0; i < n; i++)
         scaled->values[i] = to_scale(scaled, scaled->past[i].value);
     for (size_t i = 0; i < scaled->count; i++)
-        scaled->now[i] = to_scale(scaled, track->now[i].value);
+        scaled->now[i] = to_scale(scaled, figure->now[i].value);
     scaled->model = past_model(scaled->values, n);
-    measure_both_ways(&scaled->model, scaled->now, scaled->count, rule_of(track), scaled->raw);
+    measure_both_ways(&scaled->model, scaled->now, scaled->count, rule_of(figure), scaled->raw);
     scaled->own[0] = scaled->raw[0];
     scaled->own[1] = scaled->raw[1];
 }
 
-/* Neighbouring tracks that ran together. */
+/* Neighbouring figures that ran together. */
 typedef struct {
     Scaled *members;
     size_t size;
@@ -108,7 +108,7 @@ typedef struct {
 
 static bool shapes_suite(const Scaled *member)
 {
-    return !member->track->is_tail && member->bend == 0;
+    return !member->figure->is_tail && member->bend == 0;
 }
 
 static bool find_effects(Suite *suite)
@@ -124,7 +124,7 @@ static bool find_effects(Suite *suite)
         for (size_t i = 0; i < member->n; i++)
             shifts[n++] = (JobShift){member->past[i].job, member->values[i] - centre};
         for (size_t i = 0; i < member->count; i++)
-            shifts[n++] = (JobShift){member->track->now[i].job, member->now[i] - centre};
+            shifts[n++] = (JobShift){member->figure->now[i].job, member->now[i] - centre};
     }
     suite->effects = shifts;
     suite->jobs = host_effects_reduce(shifts, n);
@@ -169,7 +169,7 @@ static double fit_member(const double *values, const double *shifts, size_t n, P
 /* Judges a member by what is left once its suite's shifts are taken out, if its past shows that it follows them. */
 static void separate_member(const Suite *suite, Scaled *member, double usual_shift)
 {
-    const JobValue *repeats = member->track->now;
+    const JobValue *repeats = member->figure->now;
     const JobShift *first = effect_of(suite, repeats);
     double values[PAST_MOST], shifts[PAST_MOST], now[GATE_MOST_REPEATS];
     size_t n = 0;
@@ -192,7 +192,7 @@ static void separate_member(const Suite *suite, Scaled *member, double usual_shi
         double assumed = repeats[i].other_host ? fmax(first->shift, usual_shift) : first->shift;
         now[i] = member->now[i] - sensitivity * (effect ? effect->shift : assumed);
     }
-    LimitRule rule = rule_of(member->track);
+    LimitRule rule = rule_of(member->figure);
     rule.exact = false;
     measure_both_ways(&model, now, member->count, rule, member->own);
 }
@@ -219,7 +219,7 @@ static const GateOutcome not_judged = {VERDICT_NO_BASELINE, .base = NAN, .ratio 
 static GateOutcome judge_suite(const Suite *suite)
 {
     const Scaled *guide = fullest_member(suite);
-    const JobShift *first = effect_of(suite, guide->track->now);
+    const JobShift *first = effect_of(suite, guide->figure->now);
     double values[PAST_MOST], now[GATE_MOST_REPEATS];
     size_t n = 0, count = 0;
     for (size_t i = 0; i < guide->n; i++) {
@@ -230,15 +230,15 @@ static GateOutcome judge_suite(const Suite *suite)
     if (!first || n < PAST_FEWEST)
         return not_judged;
     LimitRule rule = {.margin = MEDIAN_MARGIN,
-                      .smallest = log1p(DEFAULT_SMALLEST_CHANGE),
+                      .smallest = log1p(SMALLEST_CHANGE),
                       .widening = 1,
                       .rare = true,
-                      .against_last = guide->track->against_last};
+                      .against_last = guide->figure->against_last};
     for (size_t i = 0; i < guide->count; i++) {
-        const JobShift *effect = repeat_effect(suite, &guide->track->now[i], first);
+        const JobShift *effect = repeat_effect(suite, &guide->figure->now[i], first);
         if (effect) {
             now[count++] = effect->shift;
-            rule.rare &= !guide->track->now[i].other_host;
+            rule.rare &= !guide->figure->now[i].other_host;
         }
     }
     Past model = past_model(values, n);
@@ -255,7 +255,7 @@ static GateOutcome judge_suite(const Suite *suite)
     GateOutcome outcome = not_judged;
     outcome.verdict = verdict_of(evidence);
     double shift = median_of(now, count) - excess[outcome.verdict == VERDICT_IMPROVED].level;
-    outcome.ratio.value = exp(guide->track->higher_is_better ? -shift : shift);
+    outcome.ratio.value = exp(guide->figure->higher_is_better ? -shift : shift);
     return outcome;
 }
 
@@ -286,9 +286,9 @@ static bool pool_noise(const Suite *suite, int way)
 static void allow_for_slow_hosts(const Suite *suite)
 {
     for (Scaled *member = suite->members; member < suite->members + suite->size; member++) {
-        if (!member->track->same_job)
+        if (!member->figure->same_job)
             continue;
-        LimitRule rule = rule_of(member->track);
+        LimitRule rule = rule_of(member->figure);
         rule.rare = member->host_unknown = true;
         measure_both_ways(&member->model, member->now, member->count, rule, member->own);
     }
@@ -297,10 +297,10 @@ static void allow_for_slow_hosts(const Suite *suite)
 static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && all[end].track->suite == all[first].track->suite)
+        while (end < count && all[end].figure->suite == all[first].figure->suite)
             end++;
         Suite suite = {all + first, end - first};
-        if (all[first].track->suite == 0)
+        if (all[first].figure->suite == 0)
             continue;
         if (!find_effects(&suite))
             return false;
@@ -318,27 +318,27 @@ static bool judge_suites(Scaled *all, size_t count, GateOutcome *worst)
 /* A follower's last point may stand out only because its host was slow, so its level is the one to go by. */
 static double follower_level(const Scaled *scaled)
 {
-    return scaled->track->against_last ? scaled->model.last : scaled->model.level;
+    return scaled->figure->against_last ? scaled->model.last : scaled->model.level;
 }
 
-/* A track that stood still while its suite moved the other way has not changed. */
+/* A figure that stood still while its suite moved the other way has not changed. */
 static Evidence own_evidence(const Scaled *scaled, int way, double correction)
 {
     const Excess *raw = &scaled->raw[way], *own = &scaled->own[way];
     if (scaled->follows) {
         double moved = raw->distance + directions[way] * (raw->level - follower_level(scaled));
-        if (moved <= (scaled->suite[!way] == EVIDENCE_NONE ? rule_of(scaled->track).smallest : excess_limit(own, 1)))
+        if (moved <= (scaled->suite[!way] == EVIDENCE_NONE ? rule_of(scaled->figure).smallest : excess_limit(own, 1)))
             return EVIDENCE_NONE;
     }
     return excess_evidence(own, correction);
 }
 
-/* Limits widen with the number of tracks for each one that passes its limit, as in control of the false discovery
+/* Limits widen with the number of figures for each one that passes its limit, as in control of the false discovery
  * rate: a lone outlier among many needs strong proof, and a broad change no more than a benchmark on its own. */
 static double find_correction(const Scaled *all, size_t count, int way)
 {
     for (size_t found = count, before = 0;;) {
-        double correction = 1 + CORRECTION_SLOPE * log(fmax(count / fmax(found, 1) / UNCORRECTED_TRACKS, 1));
+        double correction = 1 + CORRECTION_SLOPE * log(fmax(count / fmax(found, 1) / UNCORRECTED_FIGURES, 1));
         before = found;
         found = 0;
         for (size_t i = 0; i < count; i++)
@@ -352,7 +352,7 @@ static double find_correction(const Scaled *all, size_t count, int way)
 static bool moved_with_suite(const Scaled *scaled, int way, bool broadly)
 {
     double distance = scaled->raw[way].distance;
-    if (scaled->suite[way] == EVIDENCE_NONE || distance <= rule_of(scaled->track).smallest)
+    if (scaled->suite[way] == EVIDENCE_NONE || distance <= rule_of(scaled->figure).smallest)
         return false;
     if (broadly)
         return distance >= scaled->suite_distance[way];
@@ -361,10 +361,10 @@ static bool moved_with_suite(const Scaled *scaled, int way, bool broadly)
 
 static void describe(Scaled *scaled, double correction)
 {
-    GateOutcome *outcome = &scaled->track->outcome;
+    GateOutcome *outcome = &scaled->figure->outcome;
     double values[GATE_MOST_REPEATS];
     for (size_t i = 0; i < scaled->count; i++)
-        values[i] = scaled->track->now[i].value;
+        values[i] = scaled->figure->now[i].value;
     double value = median_of(values, scaled->count);
     int way = outcome->verdict == VERDICT_IMPROVED;
     /* A pass is shown against whichever level explains it. */
@@ -394,7 +394,7 @@ static void conclude(Scaled *all, size_t count)
             broadly[way] &= !moved_with_suite(&all[i], way, false);
     }
     for (Scaled *scaled = all; scaled < all + count; scaled++) {
-        GateOutcome *outcome = &scaled->track->outcome;
+        GateOutcome *outcome = &scaled->figure->outcome;
         Evidence evidence[2];
         for (int way = 0; way < 2; way++) {
             evidence[way] = own_evidence(scaled, way, corrections[way]);
@@ -414,7 +414,7 @@ static void conclude(Scaled *all, size_t count)
     }
     /* Only a repeat of the whole suite can confirm what the whole suite did. */
     for (Scaled *scaled = all; scaled < all + count; scaled++) {
-        GateOutcome *outcome = &scaled->track->outcome;
+        GateOutcome *outcome = &scaled->figure->outcome;
         if (scaled->suite[0] == EVIDENCE_SUSPECT && outcome->verdict == VERDICT_PASS && scaled->count == 1) {
             outcome->verdict = VERDICT_INCONCLUSIVE;
             outcome->suspect = outcome->with_suite = true;
@@ -422,13 +422,13 @@ static void conclude(Scaled *all, size_t count)
     }
 }
 
-bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite)
+bool gate_judge(GateFigure *figures, size_t count, GateOutcome *suite)
 {
     *suite = not_judged;
     size_t judged = 0;
     for (size_t i = 0; i < count; i++) {
-        tracks[i].outcome = not_judged;
-        judged += tracks[i].past_count >= PAST_FEWEST && tracks[i].now_count > 0;
+        figures[i].outcome = not_judged;
+        judged += figures[i].past_count >= PAST_FEWEST && figures[i].now_count > 0;
     }
     if (judged == 0)
         return true;
@@ -437,8 +437,8 @@ bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite)
         return false;
     judged = 0;
     for (size_t i = 0; i < count; i++)
-        if (tracks[i].past_count >= PAST_FEWEST && tracks[i].now_count > 0)
-            scale_track(&all[judged++], &tracks[i]);
+        if (figures[i].past_count >= PAST_FEWEST && figures[i].now_count > 0)
+            scale_figure(&all[judged++], &figures[i]);
     bool done = judge_suites(all, judged, suite);
     if (done)
         conclude(all, judged);
@@ -446,7 +446,7 @@ bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite)
     return done;
 }
 
-GateOutcome gate_judge_newest(const double *values, size_t n, GateTrack settings)
+GateOutcome gate_judge_newest(const double *values, size_t n, GateFigure settings)
 {
     if (n <= PAST_FEWEST)
         return not_judged;
@@ -460,7 +460,7 @@ GateOutcome gate_judge_newest(const double *values, size_t n, GateTrack settings
     settings.now_count = 1;
     settings.outcome = not_judged;
     Scaled scaled;
-    scale_track(&scaled, &settings);
+    scale_figure(&scaled, &settings);
     conclude(&scaled, 1);
     return settings.outcome;
 }

@@ -33,7 +33,7 @@ typedef struct {
     size_t past_count;
     const JobValue *now; /* the run and its repeats; only the first GATE_MOST_REPEATS count */
     size_t now_count;
-    int suite; /* neighbouring tracks of one nonzero suite ran together and have one metric and direction */
+    int suite; /* neighbouring figures of one nonzero suite ran together and have one metric and direction */
     bool is_tail;
     bool is_time; /* any other figure that never varied is taken to be exact */
     bool higher_is_better;
@@ -42,12 +42,12 @@ typedef struct {
     double smallest;   /* the smallest change of interest, as a share; 0 for the default */
     double thinness;   /* how many times fewer samples the new figure rests on than the past ones; 0 if not known */
     GateOutcome outcome;
-} GateTrack;
+} GateFigure;
 
-/* Fills each track's outcome, and *suite with that of the suite that did worst. False if memory ran out. */
-bool gate_judge(GateTrack *tracks, size_t count, GateOutcome *suite);
+/* Fills each figure's outcome, and *suite with that of the suite that did worst. False if memory ran out. */
+bool gate_judge(GateFigure *figures, size_t count, GateOutcome *suite);
 
 /* Judges the newest of n finite values, oldest first, against those before it, as one run with no repeat.
  * VERDICT_REGRESSED or VERDICT_IMPROVED means that it is beyond doubt. `settings` gives is_tail, is_time,
  * higher_is_better and smallest. */
-GateOutcome gate_judge_newest(const double *values, size_t n, GateTrack settings);
+GateOutcome gate_judge_newest(const double *values, size_t n, GateFigure settings);

@@ -40,7 +40,7 @@ Bins bins_for(const Sorted *sets, size_t count)
     return bins_between(low, top, (size_t)fmin(fmax(3 * sqrt(fewest), FEWEST_BINS), MOST_BINS));
 }
 
-size_t bins_tally(const Bins *bins, const double *values, size_t n, size_t *counts)
+size_t bins_count(const Bins *bins, const double *values, size_t n, size_t *counts)
 {
     size_t above = 0;
     for (size_t i = 0; i < n; i++) {

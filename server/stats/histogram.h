@@ -27,7 +27,7 @@ typedef struct {
 Bins bins_for(const Sorted *sets, size_t count);
 
 /* Adds each value, in any order, to its bin's entry in `counts`. Returns how many lie above the bins. */
-size_t bins_tally(const Bins *bins, const double *values, size_t n, size_t *counts);
+size_t bins_count(const Bins *bins, const double *values, size_t n, size_t *counts);
 
 typedef struct {
     double percentile, value;

@@ -1,9 +1,9 @@
 /* The scale and the run-to-run noise of a short history. libm only, no shared state. */
 #pragma once
+#include "core/stats/policy.h"
 #include <stddef.h>
 
-#define NOISE_MOST_VALUES 256        /* the largest n that any function here takes */
-#define DEFAULT_SMALLEST_CHANGE 0.02 /* of interest, as a share: for the gate and for steps */
+#define NOISE_MOST_VALUES 256 /* the largest n that any function here takes */
 
 /* Quantile q of n >= 1 values in any order. */
 double window_quantile(const double *values, size_t n, double q);

@@ -1,10 +1,10 @@
 /* What a short history expects of its next run: the present level, and how far unchanged runs stray from it.
  * Values are logs. libm only, no shared state. */
 #pragma once
+#include "core/stats/policy.h"
 #include <stddef.h>
 
 #define PAST_MOST 100 /* points; older ones say little about today's hosts */
-#define PAST_FEWEST 5
 
 /* How far unchanged runs stray to one side of their level. All are distances, so none is negative. */
 typedef struct {

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define TAIL_SMALLEST 0.10
 #define TAIL_CAUTION 2.0 /* three statistics must not mean three times the false alarms */
 #define SAME_PLACE 5
 #define LEVEL_REACH 30
@@ -87,6 +86,6 @@ static void find_tail_steps(const Percentiles *history, Statistic statistic, dou
 void shifts_find(const Percentiles *history, double smallest, double caution, Steps found[STATISTIC_COUNT])
 {
     steps_find(history->values[STATISTIC_P50], history->n, smallest, caution, &found[STATISTIC_P50]);
-    find_tail_steps(history, STATISTIC_P99, fmax(smallest, TAIL_SMALLEST), caution + TAIL_CAUTION, found);
-    find_tail_steps(history, STATISTIC_P95, fmax(smallest, TAIL_SMALLEST), caution + TAIL_CAUTION, found);
+    find_tail_steps(history, STATISTIC_P99, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
+    find_tail_steps(history, STATISTIC_P95, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
 }

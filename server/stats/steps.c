@@ -146,7 +146,7 @@ void steps_find(const double *values, size_t n, double smallest, double caution,
         return;
     double logs[STEPS_WINDOW];
     window_to_logs(values, n, logs);
-    double noise = fmax(window_noise(logs, n), LEAST_NOISE * fmin(smallest, DEFAULT_SMALLEST_CHANGE));
+    double noise = fmax(window_noise(logs, n), LEAST_NOISE * fmin(smallest, SMALLEST_CHANGE));
 
     LevelModel model;
     Stretches stretches;

@@ -147,10 +147,10 @@ static bool succeeded(GError *outcome, GError **error)
 static GError *use_reader(Store *store, Allowance *allowance, StoreJob job, void *context)
 {
     int64_t deadline = g_get_monotonic_time() + (int64_t)READER_WAIT_SECONDS * G_USEC_PER_SEC;
-    Claim turn = {&store->reads}, connection = {&store->readers};
+    Claim slot = {&store->reads}, connection = {&store->readers};
     GError *error = NULL;
     Db *reader = NULL;
-    if ((!allowance || claim_resize(&turn, 1, deadline)) && claim_resize(&connection, 1, deadline))
+    if ((!allowance || claim_resize(&slot, 1, deadline)) && claim_resize(&connection, 1, deadline))
         reader = take_reader(store, &error);
     else
         g_set_error(&error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is overloaded; try again shortly");
@@ -166,7 +166,7 @@ static GError *use_reader(Store *store, Allowance *allowance, StoreJob job, void
             give_back_reader(store, reader);
     }
     claim_release(&connection);
-    claim_release(&turn);
+    claim_release(&slot);
     return error;
 }
 

@@ -29,7 +29,7 @@ static void check_summary(const double *values, size_t n)
     check_estimate(summary.p99, summary.p95.value, summary.max);
 
     Bins bins = bins_for(&(Sorted){sorted, n}, 1);
-    size_t counts[MOST_BINS] = {0}, tallied = bins_tally(&bins, values, n, counts);
+    size_t counts[MOST_BINS] = {0}, tallied = bins_count(&bins, values, n, counts);
     for (size_t i = 0; i < bins.count; i++)
         tallied += counts[i];
     g_assert_cmpuint(tallied, ==, n);
@@ -39,11 +39,11 @@ static void check_summary(const double *values, size_t n)
 static void check_steps(const double *values, size_t n)
 {
     Steps found;
-    steps_find(values, n, CREEP_SMALLEST, 0, &found);
+    steps_find(values, n, SMALLEST_CREEP, 0, &found);
     for (size_t i = 0; i < found.count; i++)
         g_assert_true(found.steps[i].at < n && found.steps[i].at > (i ? found.steps[i - 1].at : 0));
     Creep creep;
-    g_assert_true(!creep_find(values, n, &found, CREEP_SMALLEST, &creep) || creep.since < n);
+    g_assert_true(!creep_find(values, n, &found, SMALLEST_CREEP, &creep) || creep.since < n);
 }
 
 static void check_figures(const double *values, size_t n)
@@ -51,7 +51,7 @@ static void check_figures(const double *values, size_t n)
     check_summary(values, n);
     check_steps(values, MIN(n, STEPS_WINDOW));
     if (n > 1 && n <= MOST_PAIRED)
-        paired_compare(values, values + n / 2, n / 2, 0.5, CREEP_SMALLEST);
+        paired_compare(values, values + n / 2, n / 2, 0.5, SMALLEST_CREEP);
 }
 
 /* As raw doubles, and as one small number a byte, which gives ties and steps. */

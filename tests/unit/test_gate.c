@@ -8,7 +8,7 @@
 
 typedef struct {
     JobValue points[SUITE][HISTORY + 2]; /* the past, then the run and its repeat */
-    GateTrack tracks[SUITE];
+    GateFigure figures[SUITE];
     size_t size;
 } World;
 
@@ -25,7 +25,7 @@ static World *world_new(GRand *random, size_t size, double own, double hosts, do
             world->points[i][job] = (JobValue){1000.0 * (i + 1) * host * draw_factor(random, own), (int64_t)job};
     }
     for (size_t i = 0; i < size; i++)
-        world->tracks[i] = (GateTrack){world->points[i], HISTORY, world->points[i] + HISTORY, 1, 1, .is_time = true};
+        world->figures[i] = (GateFigure){world->points[i], HISTORY, world->points[i] + HISTORY, 1, 1, .is_time = true};
     return world;
 }
 
@@ -42,15 +42,15 @@ static size_t check(World *world)
     GateOutcome suite;
     size_t regressed = 0, suspects = 0;
     for (size_t i = 0; i < world->size; i++)
-        world->tracks[i].now_count = 1;
-    g_assert_true(gate_judge(world->tracks, world->size, &suite));
+        world->figures[i].now_count = 1;
+    g_assert_true(gate_judge(world->figures, world->size, &suite));
     for (size_t i = 0; i < world->size; i++) {
-        suspects += world->tracks[i].outcome.suspect;
-        world->tracks[i].now_count += world->tracks[i].outcome.suspect;
+        suspects += world->figures[i].outcome.suspect;
+        world->figures[i].now_count += world->figures[i].outcome.suspect;
     }
-    g_assert_true(suspects == 0 || gate_judge(world->tracks, world->size, &suite));
+    g_assert_true(suspects == 0 || gate_judge(world->figures, world->size, &suite));
     for (size_t i = 0; i < world->size; i++)
-        regressed += world->tracks[i].outcome.verdict == VERDICT_REGRESSED;
+        regressed += world->figures[i].outcome.verdict == VERDICT_REGRESSED;
     return regressed;
 }
 
@@ -62,7 +62,7 @@ static void test_shared_hosts(void)
         g_autofree World *world = world_new(random, SUITE, 0.03, 0.06, 0.1);
         false_failures += check(world) > 0;
         scale(world, 0, 1, HISTORY, 1.25);
-        caught_one += check(world) > 0 && world->tracks[0].outcome.verdict == VERDICT_REGRESSED;
+        caught_one += check(world) > 0 && world->figures[0].outcome.verdict == VERDICT_REGRESSED;
         scale(world, 1, 10, HISTORY, 1.25);
         caught_several += check(world) >= 9;
         scale(world, 0, 10, HISTORY, 1 / 1.25);
@@ -88,7 +88,7 @@ static void test_benchmarks_that_feel_a_slow_host_unequally(void)
         }
         false_failures += check(world) > 0;
         scale(world, 0, 1, HISTORY, 1.25);
-        caught += check(world) > 0 && world->tracks[0].outcome.verdict == VERDICT_REGRESSED;
+        caught += check(world) > 0 && world->figures[0].outcome.verdict == VERDICT_REGRESSED;
     }
     g_assert_cmpint(false_failures, <=, 1);
     g_assert_cmpint(caught, >=, 19);
@@ -117,7 +117,7 @@ static void test_one_of_many_alike(void)
         g_autofree World *world = world_new(random, SUITE, 0.025, 0, 0);
         false_failures += check(world) > 0;
         scale(world, 0, 1, HISTORY, 1.15);
-        caught += check(world) > 0 && world->tracks[0].outcome.verdict == VERDICT_REGRESSED;
+        caught += check(world) > 0 && world->figures[0].outcome.verdict == VERDICT_REGRESSED;
     }
     g_assert_cmpint(false_failures, <=, 2);
     g_assert_cmpint(caught, >=, 95);
@@ -129,7 +129,7 @@ static void test_left_behind_is_no_regression(void)
     g_autofree World *world = world_new(random, 20, 0.01, 0.02, 0);
     scale(world, 1, 20, HISTORY, 0.4);
     g_assert_cmpuint(check(world), ==, 0);
-    g_assert_cmpint(world->tracks[1].outcome.verdict, ==, VERDICT_IMPROVED);
+    g_assert_cmpint(world->figures[1].outcome.verdict, ==, VERDICT_IMPROVED);
 }
 
 static void test_steps_in_the_baseline(void)
@@ -139,7 +139,7 @@ static void test_steps_in_the_baseline(void)
         g_autofree World *world = world_new(random, age % 2 ? 1 : 10, 0.02, 0, 0);
         scale(world, 0, world->size, HISTORY - age, 1.5);
         g_assert_cmpuint(check(world), ==, 0);
-        g_assert_cmpfloat_with_epsilon(world->tracks[0].outcome.base, 1500, 120);
+        g_assert_cmpfloat_with_epsilon(world->figures[0].outcome.base, 1500, 120);
         scale(world, 0, 1, HISTORY, 1.3);
         g_assert_cmpuint(check(world), ==, 1);
     }
@@ -158,7 +158,7 @@ static void test_undoing_a_gain_fails(void)
 }
 
 /* One run against twenty that alternate between `a` and `b`. */
-static Verdict newest(double a, double b, double value, GateTrack settings)
+static Verdict newest(double a, double b, double value, GateFigure settings)
 {
     double values[21];
     for (size_t i = 0; i < 20; i++)
@@ -169,7 +169,7 @@ static Verdict newest(double a, double b, double value, GateTrack settings)
 
 static void test_one_run(void)
 {
-    GateTrack time = {.is_time = true}, size = {0}, rate = {.higher_is_better = true}, lenient = {.smallest = 1.5};
+    GateFigure time = {.is_time = true}, size = {0}, rate = {.higher_is_better = true}, lenient = {.smallest = 1.5};
     g_assert_cmpint(newest(99, 101, 102, time), ==, VERDICT_PASS);
     g_assert_cmpint(newest(99, 101, 110, time), ==, VERDICT_INCONCLUSIVE);
     g_assert_cmpint(newest(99, 101, 150, time), ==, VERDICT_REGRESSED);

@@ -24,7 +24,7 @@ static void test_every_sample_lands_between_its_edges(void)
         sort_values(values, n);
         Bins bins = bins_for(&(Sorted){values, n}, 1);
         size_t counts[MOST_BINS] = {0}, next = 0;
-        size_t above = bins_tally(&bins, values, n, counts);
+        size_t above = bins_count(&bins, values, n, counts);
         for (size_t bin = 0; bin < bins.count; bin++) {
             g_assert_cmpfloat(bins.edges[bin], <, bins.edges[bin + 1]);
             for (size_t i = 0; i < counts[bin]; i++, next++)
@@ -44,7 +44,7 @@ static void test_equal_zero_and_negative_samples_have_bins(void)
         g_assert_false(bins.logarithmic);
         for (size_t bin = 0; bin < bins.count; bin++)
             g_assert_cmpfloat(bins.edges[bin], <, bins.edges[bin + 1]);
-        g_assert_cmpuint(bins_tally(&bins, cases[i], 2, counts), ==, 0);
+        g_assert_cmpuint(bins_count(&bins, cases[i], 2, counts), ==, 0);
     }
 }
 

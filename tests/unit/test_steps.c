@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define TRIALS 200
-#define SMALLEST DEFAULT_SMALLEST_CHANGE
+#define SMALLEST SMALLEST_CHANGE
 
 static GRand *chance;
 
@@ -154,7 +154,7 @@ static int count_creeps(double noise, double drift, double step)
         fill(values, 100, noise, drift, 50, step);
         Steps steps = find(values, 100);
         Creep creep;
-        if (creep_find(values, 100, &steps, CREEP_SMALLEST, &creep)) {
+        if (creep_find(values, 100, &steps, SMALLEST_CREEP, &creep)) {
             hits++;
             g_assert_cmpfloat_with_epsilon(log(creep.ratio), drift * (double)(99 - creep.since), 0.06);
         }

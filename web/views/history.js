@@ -27,9 +27,9 @@ import { table } from '../ui/table.js';
 import { changeLog } from './attention.js';
 import { manageCard } from './manage.js';
 import { NO_ZOOM, percentilesFigure } from './percentiles.js';
-import { getHistory, loadTrack, placeTracks, plotOf, rowKey } from './tracks.js';
+import { getHistory, loadHistory, placeHistories, plotOf, rowKey } from './histories.js';
 
-/** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
+/** @typedef {import('./histories.js').PlacedHistory} PlacedHistory */
 /** @typedef {Awaited<ReturnType<typeof loadHistoryPage>>} Data */
 
 const MOST_OVERLAYS = 6;
@@ -64,15 +64,15 @@ async function loadHistoryPage(id) {
   /** @param {Api.Series | undefined} one */
   const rowOf = (one) => relatives.filter((each) => one && rowKey(each) === rowKey(one));
   const kin = rowOf(series);
-  const tracks = await Promise.all([
-    ...kin.map((each) => loadTrack(each, branch, false)),
+  const histories = await Promise.all([
+    ...kin.map((each) => loadHistory(each, branch, false)),
     ...paramList('with')
       .slice(0, MOST_OVERLAYS)
       .flatMap((overlay) =>
         overlay.startsWith('branch:')
-          ? kin.map((each) => loadTrack(each, overlay.slice('branch:'.length), true))
+          ? kin.map((each) => loadHistory(each, overlay.slice('branch:'.length), true))
           : rowOf(relatives.find((each) => overlay === `series:${each.id}`)).map((each) =>
-              loadTrack(each, branch, true),
+              loadHistory(each, branch, true),
             ),
       ),
   ]);
@@ -81,11 +81,11 @@ async function loadHistoryPage(id) {
     series,
     relatives,
     kin,
-    tracks,
+    histories,
     branches,
     budget,
     setting,
-    branch: tracks[0].branch,
+    branch: histories[0].branch,
     changes: /** @type {Api.Change[]} */ (changes),
   };
 }
@@ -180,15 +180,15 @@ function metricTabs({ series, relatives, branch }) {
 let heatmapHeight = 0;
 
 /** It reads every sample, so it is fetched once the rest of the page is on screen.
- * @param {PlacedTrack[]} tracks @param {import('../charts/history.js').Plot} plot @param {string} subject */
-function heatmapSection(tracks, plot, subject) {
-  /** @param {PlacedTrack} track */
-  const isSampledIn = (track) => (/** @type {import('./point.js').Spot} */ spot) =>
-    spot.track === track && spot.point.n > 0;
-  const sampled = tracks.filter((track) => plot.spots.some(isSampledIn(track)));
+ * @param {PlacedHistory[]} histories @param {import('../charts/history.js').Plot} plot @param {string} subject */
+function heatmapSection(histories, plot, subject) {
+  /** @param {PlacedHistory} history */
+  const isSampledIn = (history) => (/** @type {import('./point.js').Spot} */ spot) =>
+    spot.history === history && spot.point.n > 0;
+  const sampled = histories.filter((history) => plot.spots.some(isSampledIn(history)));
   if (!sampled.length) return null;
-  const keyOf = (/** @type {PlacedTrack} */ { series, branch }) => `${series.id}:${branch}`;
-  const track = sampled.find((each) => keyOf(each) === param('heat')) ?? sampled[0];
+  const keyOf = (/** @type {PlacedHistory} */ { series, branch }) => `${series.id}:${branch}`;
+  const history = sampled.find((each) => keyOf(each) === param('heat')) ?? sampled[0];
   const chooser =
     sampled.length > 1 &&
     h(
@@ -209,24 +209,24 @@ function heatmapSection(tracks, plot, subject) {
     runEffects();
     heatmapHeight = holder.offsetHeight;
   };
-  const { low, high } = extent(plot.spots.filter(isSampledIn(track)).map(({ place }) => place));
-  const [from, to] = [track.positions.indexOf(low), track.positions.indexOf(high)];
-  const query = { branch: track.branch, limit: to - from + 1, to: track.points[to].result };
+  const { low, high } = extent(plot.spots.filter(isSampledIn(history)).map(({ place }) => place));
+  const [from, to] = [history.positions.indexOf(low), history.positions.indexOf(high)];
+  const query = { branch: history.branch, limit: to - from + 1, to: history.points[to].result };
   whenShown(
     () =>
-      void get(`series/${track.series.id}/heatmap`, query).then(
+      void get(`series/${history.series.id}/heatmap`, query).then(
         (heatmap) =>
           holder.isConnected &&
-          show(heatmap.columns.length > 0 && heatmapFigure(heatmap, subject, track.unit, chooser)),
+          show(heatmap.columns.length > 0 && heatmapFigure(heatmap, subject, history.unit, chooser)),
         (error) => holder.isConnected && show(card('Every sample', `It could not be loaded: ${messageOf(error)}`)),
       ),
   );
   return holder;
 }
 
-/** @param {Data} data @param {PlacedTrack[]} tracks @param {import('../charts/history.js').Plot} plot */
-function eventsCards({ kin, changes }, tracks, { flags }) {
-  const ids = distinct(tracks.flatMap(({ markers }) => markers.map(({ change }) => change)));
+/** @param {Data} data @param {PlacedHistory[]} histories @param {import('../charts/history.js').Plot} plot */
+function eventsCards({ kin, changes }, histories, { flags }) {
+  const ids = distinct(histories.flatMap(({ markers }) => markers.map(({ change }) => change)));
   const own = changes.filter((change) => ids.includes(change.id) || kin.some(({ id }) => id === change.series));
   const others = flags.filter(({ isChange }) => !isChange).reverse();
   return [
@@ -256,11 +256,11 @@ function eventsCards({ kin, changes }, tracks, { flags }) {
 
 /** @param {Data} data */
 function charts(data) {
-  const measured = data.tracks.filter(({ points }) => points.length);
+  const measured = data.histories.filter(({ points }) => points.length);
   if (!measured.length) {
     return card('History', null, nothingHere(`No results on ${branchName(data.branch)}. Choose another branch above.`));
   }
-  const { places, placed } = placeTracks(measured);
+  const { places, placed } = placeHistories(measured);
   const plot = plotOf(placed, places, data.changes, data.budget);
   const subject = fullName(data.series);
   return [

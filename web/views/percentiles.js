@@ -10,32 +10,33 @@ import { color } from '../theme.js';
 import { stateSwitch } from '../ui/controls.js';
 import { trustOf } from '../ui/labels.js';
 import { pointColumns, pointSummary } from './point.js';
-import { MOST_POINTS, POINTS_AT_FIRST, lookOf, olderSpots, readingOf, statisticsOf } from './tracks.js';
+import { MOST_POINTS, POINTS_AT_FIRST, lookOf, olderSpots, readingOf, statisticsOf } from './histories.js';
 
-/** @typedef {import('./tracks.js').PlacedTrack} PlacedTrack */
+/** @typedef {import('./histories.js').PlacedHistory} PlacedHistory */
 /** @typedef {import('./point.js').Spot} Spot */
 /** @typedef {import('../charts/history.js').Plot} Plot */
 
 const NEWEST_COUNTS = [30, 100, 1000];
 export const NO_ZOOM = { from: null, to: null, last: null, 'history-page': null };
 
-/** A percentile's look, whichever track it is of. @param {PlacedTrack} track @param {Api.Statistic} name */
-const statisticEntry = (track, name) => ({
-  ...lookOf(track, name),
+/** A percentile's look, whichever history it is of. @param {PlacedHistory} history @param {Api.Statistic} name */
+const statisticEntry = (history, name) => ({
+  ...lookOf(history, name),
   label: name,
-  ...(track.color && { color: color('text') }),
+  ...(history.color && { color: color('text') }),
 });
 
-/** It explains the marks that are drawn. @param {PlacedTrack[]} tracks @param {Plot} plot @returns {LegendEntry[]} */
-function legendOf(tracks, plot) {
+/** It explains the marks that are drawn.
+ * @param {PlacedHistory[]} histories @param {Plot} plot @returns {LegendEntry[]} */
+function legendOf(histories, plot) {
   const dots = plot.lines.flatMap((line) => line.dots);
   const trusts = new Set(dots.map(({ point }) => trustOf(point)));
-  const { offered, shown } = statisticsOf(tracks);
+  const { offered, shown } = statisticsOf(histories);
   const hasTail = shown.some((name) => name !== 'p50');
   const hasBands = plot.intervals && dots.some(({ point }) => point.p50_low != null);
   return [
-    ...(offered.length > 1 ? shown.map((name) => statisticEntry(tracks[0], name)) : []),
-    ...tracks.map((track) => track.color && { label: track.label, color: track.color, sign: 'block' }),
+    ...(offered.length > 1 ? shown.map((name) => statisticEntry(histories[0], name)) : []),
+    ...histories.map((history) => history.color && { label: history.label, color: history.color, sign: 'block' }),
     hasBands && { label: '95% interval', color: color('band'), sign: 'block' },
     hasTail &&
       trusts.has('untrusted') && {
@@ -49,9 +50,9 @@ function legendOf(tracks, plot) {
   ].flatMap((entry) => entry || []);
 }
 
-/** @param {PlacedTrack[]} tracks */
-function lineToggles(tracks) {
-  const { offered, shown } = statisticsOf(tracks);
+/** @param {PlacedHistory[]} histories */
+function lineToggles(histories) {
+  const { offered, shown } = statisticsOf(histories);
   /** @param {string} name @param {Child} label @param {boolean} isOn */
   const toggle = (name, label, isOn) =>
     h(
@@ -64,17 +65,19 @@ function lineToggles(tracks) {
     h(
       'div.switch',
       { role: 'group', 'aria-label': 'Lines shown' },
-      offered.map((name) => toggle(name, [legendSwatch(statisticEntry(tracks[0], name)), name], shown.includes(name))),
+      offered.map((name) =>
+        toggle(name, [legendSwatch(statisticEntry(histories[0], name)), name], shown.includes(name)),
+      ),
       toggle('intervals', 'Intervals', !paramList('hide').includes('intervals')),
     )
   );
 }
 
-/** @param {PlacedTrack[]} tracks @param {Plot} plot */
-function zoomButtons(tracks, { places, first, last }) {
+/** @param {PlacedHistory[]} histories @param {Plot} plot */
+function zoomButtons(histories, { places, first, last }) {
   const isWhole = first === 0 && last === places.length - 1;
   const counts = NEWEST_COUNTS.filter((count) => count < places.length);
-  const hasOlder = tracks.some(({ next }) => next) && !param('older');
+  const hasOlder = histories.some(({ next }) => next) && !param('older');
   /** @param {string} label @param {boolean} isOn @param {import('../router.js').Query} state */
   const button = (label, isOn, state) =>
     h(
@@ -118,7 +121,7 @@ function interaction(plot, summary) {
   function pickNearest(x, distanceTo) {
     const across = extent(spots.map((spot) => Math.abs(spot.x - x))).low;
     const statistics = distinct(plot.lines.map(({ statistic }) => statistic));
-    const { convert } = readingOf(spots[0].track.unit);
+    const { convert } = readingOf(spots[0].history.unit);
     /** @param {Spot} spot */
     function distance({ point }) {
       const heights = statistics.map((name) => convert(point[name], point.frames)).filter((y) => y != null);
@@ -158,12 +161,12 @@ function interaction(plot, summary) {
   });
 }
 
-/** @param {PlacedTrack[]} tracks @param {Plot} plot @param {string} subject @param {Child} overlayControls */
-export function percentilesFigure(tracks, plot, subject, overlayControls) {
+/** @param {PlacedHistory[]} histories @param {Plot} plot @param {string} subject @param {Child} overlayControls */
+export function percentilesFigure(histories, plot, subject, overlayControls) {
   const { spots } = plot;
   const summary = h('div.picked', { 'aria-live': 'polite' });
   const pointer = interaction(plot, summary);
-  const { unit } = tracks[0];
+  const { unit } = histories[0];
   const hasFrames = spots.some(({ point }) => point.frames > 1);
   const isRate = readingOf(unit).isInverse;
   return figure({
@@ -177,14 +180,14 @@ export function percentilesFigure(tracks, plot, subject, overlayControls) {
       h('span.hint', null, 'Click a point or use ← → to pick it; drag or press + − to zoom.'),
     ],
     draw: (canvas) => drawHistory(canvas, plot, pointer),
-    legend: legendOf(tracks, plot),
-    columns: pointColumns(tracks.length > 1),
+    legend: legendOf(histories, plot),
+    columns: pointColumns(histories.length > 1),
     rows: () => [...spots].reverse(),
-    unloadedRows: () => olderSpots(['from', 'to', 'last'].some((name) => param(name)) ? [] : tracks),
+    unloadedRows: () => olderSpots(['from', 'to', 'last'].some((name) => param(name)) ? [] : histories),
     above: h(
       'div.toolbar',
       null,
-      lineToggles(tracks),
+      lineToggles(histories),
       unit === 'ns' &&
         stateSwitch('per', 'Reading', [
           ['', 'Per call'],
@@ -205,7 +208,7 @@ export function percentilesFigure(tracks, plot, subject, overlayControls) {
         ['', 'Commits'],
         ['date', 'Dates'],
       ]),
-      zoomButtons(tracks, plot),
+      zoomButtons(histories, plot),
       overlayControls,
     ),
     below: summary,

@@ -4,17 +4,17 @@ import { fill, h, joined } from '../dom.js';
 import { counted, formatCount, formatInterval, formatTime, formatValue, hardwareName } from '../format.js';
 import { pageUrl } from '../router.js';
 import { commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
-import { STATISTICS, readingOf } from './tracks.js';
+import { STATISTICS, readingOf } from './histories.js';
 
-/** @typedef {{point: Api.Point, track: import('./tracks.js').PlacedTrack, place: number, x: number}} Spot */
+/** @typedef {{point: Api.Point, history: import('./histories.js').PlacedHistory, place: number, x: number}} Spot */
 
 /** @param {Api.Point} point @param {Api.Statistic} name @param {string} unit */
 export const percentileFigure = (point, name, unit) =>
   name === 'p50' ? formatValue(point.p50, unit) : tailFigure(point, point[name], unit);
 
 /** @param {Spot} spot */
-export function pointSummary({ point, track }) {
-  const { unit, convert } = readingOf(track.unit);
+export function pointSummary({ point, history }) {
+  const { unit, convert } = readingOf(history.unit);
   /** @param {Api.Statistic} name */
   const reading = (name) => percentileFigure({ ...point, [name]: convert(point[name], point.frames) }, name, unit);
   const more = h('span');
@@ -32,7 +32,7 @@ export function pointSummary({ point, track }) {
       'div',
       null,
       h('p', null, joined([commitLink(point.commit), formatTime(point.time)]), more),
-      h('p.subtle', null, joined([point.n > 0 && counted(point.n, 'sample'), trustLabel(point), track.label])),
+      h('p.subtle', null, joined([point.n > 0 && counted(point.n, 'sample'), trustLabel(point), history.label])),
     ),
     h(
       'dl.figures',
@@ -40,7 +40,7 @@ export function pointSummary({ point, track }) {
       STATISTICS.filter((name) => point[name] != null).map((name) =>
         h(
           'div',
-          { title: formatInterval(point, name, track.unit) },
+          { title: formatInterval(point, name, history.unit) },
           h('dt', null, point.n ? name : 'value'),
           h('dd', null, reading(name)),
         ),
@@ -54,8 +54,8 @@ export function pointSummary({ point, track }) {
   ];
 }
 
-/** @param {boolean} withTrack whether rows come from several series @returns {Column<Spot>[]} */
-export const pointColumns = (withTrack) => [
+/** @param {boolean} withHistory whether rows come from several series @returns {Column<Spot>[]} */
+export const pointColumns = (withHistory) => [
   {
     label: 'Result',
     key: 'time',
@@ -63,13 +63,13 @@ export const pointColumns = (withTrack) => [
     cell: ({ point }) => h('a', { href: pageUrl(`results/${point.result}`) }, formatTime(point.time)),
   },
   { label: 'Commit', cell: ({ point }) => commitLink(point.commit), key: 'commit', value: ({ point }) => point.commit },
-  { key: 'branch', value: ({ track }) => track.branch },
-  { key: 'series', value: ({ track }) => track.series.id },
-  { key: 'testbed', value: ({ track }) => track.series.testbed },
-  { key: 'params', value: ({ track }) => JSON.stringify(track.series.params) },
-  { key: 'hardware', value: ({ track }) => hardwareName(track.series) },
-  { key: 'version', value: ({ track }) => track.series.version },
-  { label: 'Series', cell: withTrack ? ({ track }) => track.label : undefined },
+  { key: 'branch', value: ({ history }) => history.branch },
+  { key: 'series', value: ({ history }) => history.series.id },
+  { key: 'testbed', value: ({ history }) => history.series.testbed },
+  { key: 'params', value: ({ history }) => JSON.stringify(history.series.params) },
+  { key: 'hardware', value: ({ history }) => hardwareName(history.series) },
+  { key: 'version', value: ({ history }) => history.series.version },
+  { label: 'Series', cell: withHistory ? ({ history }) => history.label : undefined },
   {
     label: 'Samples',
     kind: 'number',
@@ -85,16 +85,16 @@ export const pointColumns = (withTrack) => [
           kind: 'number',
           key: name,
           value: ({ point }) => point[name],
-          cell: ({ point, track }) => [
-            percentileFigure(point, name, track.unit),
-            h('small', null, formatInterval(point, name, track.unit)),
+          cell: ({ point, history }) => [
+            percentileFigure(point, name, history.unit),
+            h('small', null, formatInterval(point, name, history.unit)),
           ],
         },
         { key: `${name}_low`, value: ({ point }) => point[`${name}_low`] },
         { key: `${name}_high`, value: ({ point }) => point[`${name}_high`] },
       ]),
   ),
-  { key: 'unit', value: ({ track }) => track.unit },
+  { key: 'unit', value: ({ history }) => history.unit },
   { key: 'frames', value: ({ point }) => point.frames },
   {
     label: 'Tail',

@@ -35,7 +35,7 @@ import {
 import { banner, card, facts, flattened, nothingHere, pageHead, tile } from '../ui/layout.js';
 import { percentileFigure } from './point.js';
 import { excludedBanner, runFacts } from './run.js';
-import { STATISTICS, frameRate, rowKey } from './tracks.js';
+import { STATISTICS, frameRate, rowKey } from './histories.js';
 
 /** @typedef {{series: Api.Series, point: Api.Point}} Neighbour */
 

@@ -34,7 +34,7 @@ static PairedVerdict leaning_of(const Pairing *pairing)
     if (pairing->outcome.verdict != PAIRED_INCONCLUSIVE)
         return pairing->outcome.verdict;
     Estimate ratio = pairing->outcome.statistics[STATISTIC_P50].ratio;
-    double smallest = 1 + SMALLEST_PAIRED_CHANGE;
+    double smallest = 1 + SMALLEST_CHANGE;
     bool worse = pairing->head->better == BETTER_LOWER ? ratio.value > smallest : ratio.value < 1 / smallest;
     return worse ? PAIRED_SLOWER : PAIRED_SAME;
 }

@@ -113,7 +113,7 @@ static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
         Result *result = run->results->pdata[i];
         if (frames)
             result->frames = frames;
-        Budgets given = g_str_equal(result->unit, "ns") ? budgets.time : budgets.size;
+        Budgets given = is_time(result->unit) ? budgets.time : budgets.size;
         if (given.count && unit_find(result->unit)) {
             g_free(result->budgets.items);
             result->budgets = budgets_copy(given);

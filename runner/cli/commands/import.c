@@ -5,12 +5,11 @@
 #include "cli/options/inputs.h"
 #include "core/model/document.h"
 #include "process/progress.h"
-#include "stats/past.h"
 #include <stdio.h>
 
 typedef struct {
     size_t results, dirty, kept, without_cpu;
-} Tally;
+} ImportCounts;
 
 static int64_t moment_of(const Run *run)
 {
@@ -38,7 +37,7 @@ static void give_key(Run *run, const Origin *origin)
     run->key = g_strconcat("import-", digest, NULL);
 }
 
-static bool move_in(Run *run, Origin *origin, Destination *destination, Tally *tally, GError **error)
+static bool move_in(Run *run, Origin *origin, Destination *destination, ImportCounts *counts, GError **error)
 {
     run->imported = true;
     run->git.detached = false; /* CI checks commits out that way; git says which branch holds them */
@@ -49,34 +48,34 @@ static bool move_in(Run *run, Origin *origin, Destination *destination, Tally *t
         return false;
     if (!run->time)
         run->time = run->git.time;
-    tally->results += run->results->len;
-    tally->dirty += run->git.dirty;
-    tally->without_cpu += !json_get_string(run->machine, "cpu");
+    counts->results += run->results->len;
+    counts->dirty += run->git.dirty;
+    counts->without_cpu += !json_get_string(run->machine, "cpu");
 
     g_autoptr(GError) problem = NULL;
     if (publish_run(destination, run, &problem))
         return true;
     if (!has_own_key && g_error_matches(problem, TAILMARK_ERROR, ERROR_CONFLICT)) {
-        tally->kept++;
+        counts->kept++;
         return true;
     }
     g_propagate_error(error, g_steal_pointer(&problem));
     return false;
 }
 
-static void tell_done(guint runs, const Tally *tally)
+static void tell_done(guint runs, const ImportCounts *counts)
 {
     note("moved in: %u run%s with %zu result%s; any that were there already were not added again", runs,
-         runs == 1 ? "" : "s", tally->results, tally->results == 1 ? "" : "s");
-    if (tally->kept)
-        note("%zu of the runs had been moved in with other ancestry or metadata, and stay as they were", tally->kept);
-    if (tally->dirty)
+         runs == 1 ? "" : "s", counts->results, counts->results == 1 ? "" : "s");
+    if (counts->kept)
+        note("%zu of the runs had been moved in with other ancestry or metadata, and stay as they were", counts->kept);
+    if (counts->dirty)
         note("%zu of the runs measured a dirty tree, so they are with the local runs, out of the branch's history",
-             tally->dirty);
-    if (tally->without_cpu)
+             counts->dirty);
+    if (counts->without_cpu)
         note("%zu of the runs name no CPU, so they are charted but 'tailmark check' holds no new result against them; "
              "it needs %d runs on the default branch, which 'tailmark backfill' can measure",
-             tally->without_cpu, PAST_FEWEST);
+             counts->without_cpu, PAST_FEWEST);
 }
 
 static Status import_main(GOptionContext *options, GStrv *argv, GError **error)
@@ -95,16 +94,16 @@ static Status import_main(GOptionContext *options, GStrv *argv, GError **error)
         return STATUS_ERROR;
 
     g_ptr_array_sort(runs, compare_runs_by_age);
-    Tally tally = {0};
+    ImportCounts counts = {0};
     for (guint i = 0; i < runs->len; i++) {
         progress_show("importing", i, runs->len);
-        if (!move_in(runs->pdata[i], &origin, &destination, &tally, error)) {
+        if (!move_in(runs->pdata[i], &origin, &destination, &counts, error)) {
             note("stopped at run %u of %u; the same command carries on from there", i + 1, runs->len);
             return STATUS_ERROR;
         }
         run_free(g_steal_pointer(&runs->pdata[i])); /* its ancestors can outweigh its results */
     }
-    tell_done(runs->len, &tally);
+    tell_done(runs->len, &counts);
     g_autofree char *page = g_strconcat("/projects/", destination.project, NULL);
     g_autofree char *link = client_url(client, page);
     puts(link);

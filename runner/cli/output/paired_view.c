@@ -8,7 +8,7 @@
 static double figure(const Result *result, Statistic statistic)
 {
     Summary summary = result_summary(result);
-    return report_statistic(&summary, statistic).value;
+    return judged_statistic(&summary, statistic).value;
 }
 
 static bool is_shown(const PairedOutcome *outcome, Statistic statistic)
@@ -59,16 +59,16 @@ static PairedOutcome *judge_all(const PairedRuns *runs)
 static void show_conclusion(FILE *to, const Result *head, const PairedOutcome *outcome)
 {
     double ratio = outcome->statistics[outcome->deciding].ratio.value;
-    bool is_time = g_str_equal(head->unit, "ns");
+
     if (outcome->verdict == PAIRED_SAME)
         fprintf(to, "B is the same as A, to within 2%%, over %zu pairs.\n", head->n);
     else if (outcome->verdict == PAIRED_INCONCLUSIVE)
         fprintf(to, "Inconclusive: %zu pairs cannot tell B from A. More may (--repeats).\n", head->n);
     else
         fprintf(to, "B is %s than A: it takes %.1f%% %s at %s, over %zu pairs.\n",
-                is_time     ? paired_verdict_name(outcome->verdict)
-                : ratio > 1 ? "larger"
-                            : "smaller",
+                is_time(head->unit) ? paired_verdict_name(outcome->verdict)
+                : ratio > 1         ? "larger"
+                                    : "smaller",
                 fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", statistic_names[outcome->deciding], head->n);
 }
 

@@ -14,20 +14,15 @@ char *result_shown_label(const Result *result)
     return terminal_text(label);
 }
 
-static bool is_time(const Result *result)
-{
-    return g_str_equal(result->unit, "ns");
-}
-
 static bool shows_tail(const Result *result, const Summary *summary)
 {
-    return is_time(result) && !summary_is_few_rounds(summary);
+    return is_time(result->unit) && !summary_is_few_rounds(summary);
 }
 
 /* The doubts worth a word. The caveat on few rounds stands for those about the tail that is not shown. */
 static unsigned shown_doubts(const Result *result, const Summary *summary)
 {
-    unsigned doubts = is_time(result) ? summary->doubts : 0;
+    unsigned doubts = is_time(result->unit) ? summary->doubts : 0;
     if (!shows_tail(result, summary))
         return doubts & ~(DOUBT_FEW_SAMPLES | DOUBT_TAIL_UNBOUNDED);
     return doubts & DOUBT_FEW_SAMPLES ? doubts & ~DOUBT_TAIL_UNBOUNDED : doubts;
@@ -54,7 +49,7 @@ static void show_in_full(FILE *to, const Result *result)
         show_estimate(to, "p99", summary.p99, result);
     }
     fprintf(to, "  %-6s%10s to %s\n", "range", SHOWN(summary.min, result), SHOWN(summary.max, result));
-    if (!is_time(result)) {
+    if (!is_time(result->unit)) {
         fprintf(to, "  one call in each of %zu fresh processes\n", result->n);
         return;
     }
@@ -97,7 +92,7 @@ static void show_table(FILE *to, const Run *run)
     bool tails = false;
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];
-        tails |= is_time(result) && result->n >= FEW_ROUNDS_BELOW;
+        tails |= is_time(result->unit) && result->n >= P95_FEWEST_SAMPLES;
     }
     g_autoptr(TextTable) table = text_table_new(tails ? "lrrrrrrl" : "lrrrrl");
     text_table_add(table, "benchmark", "n", "p50");
@@ -115,15 +110,15 @@ static void show_budget(FILE *to, const Result *result, Budget *budget)
     BudgetOutcome outcome = budgets_judge((Budgets){budget, 1}, &result, 1).outcome;
     g_autofree char *label = result_shown_label(result);
     fprintf(to, "Budget %s for %s: %s %s a call", budget_verdict_name(outcome.verdict), label,
-            is_time(result) ? "the deadline is" : "the limit is", SHOWN(outcome.deadline, result));
+            is_time(result->unit) ? "the deadline is" : "the limit is", SHOWN(outcome.deadline, result));
     if (budget->fps > 0)
         fprintf(to, " (%g fps, %d frame%s a call)", budget->fps, result->frames, result->frames == 1 ? "" : "s");
     fprintf(to, ".\n");
     g_autofree char *name = g_strdup_printf("p%g", budget->percentile);
     show_estimate(to, name, outcome.estimate, result);
-    if (is_time(result))
+    if (is_time(result->unit))
         fprintf(to, "  %s at %s\n", quantity_format(outcome.fps, "fps").text, name);
-    size_t needed = quantile_samples_needed(budget->percentile / 100);
+    size_t needed = samples_to_judge_alone(budget->percentile / 100);
     if (outcome.verdict == BUDGET_UNPROVEN && result->n < needed)
         fprintf(to, "  Take at least %zu samples to decide.\n", needed);
     else if (outcome.verdict == BUDGET_UNPROVEN)
@@ -160,11 +155,11 @@ static void show_caveats(FILE *to, const Run *run)
             continue;
         Summary summary = result_summary(result);
         doubts |= shown_doubts(result, &summary);
-        few_rounds |= is_time(result) && summary_is_few_rounds(&summary);
+        few_rounds |= is_time(result->unit) && summary_is_few_rounds(&summary);
     }
     if (few_rounds)
         fprintf(to, "Note: fewer than %d rounds give a median and a range, but no tail that can be trusted.\n",
-                FEW_ROUNDS_BELOW);
+                P95_FEWEST_SAMPLES);
     for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
         if (doubts & doubt->bit)
             fprintf(to, "%s (%s): %s %s\n", doubt->quiet ? "Note" : "Doubt", doubt->name, doubt->meaning,

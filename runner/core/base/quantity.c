@@ -1,5 +1,6 @@
 /* Figures as people read them. */
 #include "core/base/quantity.h"
+#include "core/base/unit.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,7 @@ Quantity quantity_format(double value, const char *unit)
     if (!isfinite(value))
         return quantity;
 
-    const char *const *steps = strcmp(unit, "ns") == 0 ? times : strcmp(unit, "bytes") == 0 ? sizes : NULL;
+    const char *const *steps = is_time(unit) ? times : strcmp(unit, "bytes") == 0 ? sizes : NULL;
     if (steps) {
         double factor = steps == times ? 1000 : 1024;
         for (; steps[1] && fabs(value) >= 999.5; steps++)

@@ -34,11 +34,6 @@ const Unit *unit_find(const char *name)
     return NULL;
 }
 
-bool unit_is_time(const Unit *unit)
-{
-    return unit && g_str_equal(unit->stored, "ns");
-}
-
 double unit_convert(const Unit *unit, double value)
 {
     if (unit->factor == 1)

@@ -31,12 +31,12 @@ static BudgetOutcome judge_pool(Budget budget, const Result *like, const GArray 
 {
     if (pool->len == 0)
         return (BudgetOutcome){BUDGET_UNPROVEN, budget_deadline(&budget, like->frames), {NAN, NAN, NAN}, NAN};
-    bool is_time = g_str_equal(like->unit, "ns");
+
     /* A bare size or count is the whole truth, whereas a bare time says nothing of its tail. */
-    if (like->kind == SAMPLE_SUMMARY && !is_time)
+    if (like->kind == SAMPLE_SUMMARY && !is_time(like->unit))
         budget.percentile = 50;
     BudgetOutcome outcome = budget_judge(&budget, like->frames, (double *)(void *)pool->data, pool->len, like->kind);
-    outcome.fps = is_time ? outcome.fps : NAN;
+    outcome.fps = is_time(like->unit) ? outcome.fps : NAN;
     return outcome;
 }
 

@@ -100,7 +100,7 @@ static bool decode_kept_summary(cJSON *object, void *out, GError **error)
         !field_choice(object, "sample_kind", sample_kind_names, &kind, error) ||
         !field_names(object, "doubts", LIMIT_TAGS, LIMIT_LABEL_BYTES, &doubts, error))
         return false;
-    double lowest = g_str_equal(result->unit, "ns") ? 0 : -DBL_MAX;
+    double lowest = is_time(result->unit) ? 0 : -DBL_MAX;
     for (const SummaryFigure *figure = summary_figures; figure->name; figure++)
         if (!field_number(object, figure->name, lowest, DBL_MAX, &SUMMARY_FIGURE(summary, figure), error))
             return false;
@@ -157,9 +157,8 @@ static bool decode_unit(cJSON *object, bool in_ms, Result *result, GError **erro
     text_fill(&unit, in_ms ? "ms" : g_strcmp0(metric, "peak_rss") == 0 ? "bytes" : "ns");
 
     const Unit *known = unit_find(unit);
-    bool is_time = unit_is_time(known);
-    text_fill(&metric, known && !is_time ? "size" : "time");
-    if (g_str_equal(metric, "time") && !is_time)
+    text_fill(&metric, known && !is_time(known->stored) ? "size" : "time");
+    if (g_str_equal(metric, "time") && !unit_is_time(known))
         return fail(error, ERROR_INVALID, "unit: '%s' is not ns, us, ms or s; for other figures, name a metric", unit);
     g_free(result->unit);
     g_free(result->metric);
@@ -172,7 +171,7 @@ static bool decode_unit(cJSON *object, bool in_ms, Result *result, GError **erro
 static bool check_figures(const Result *result, const char *key, GError **error)
 {
     const double *figures = result->samples ? result->samples : &result->value;
-    double lowest = g_str_equal(result->unit, "ns") ? 0 : -DBL_MAX;
+    double lowest = is_time(result->unit) ? 0 : -DBL_MAX;
     for (size_t i = 0; i < (result->samples ? result->n : 1); i++) {
         if (figures[i] >= lowest && figures[i] <= DBL_MAX)
             continue;

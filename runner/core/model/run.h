@@ -2,9 +2,10 @@
  * Every pointer is owned (g_free, g_strfreev, cJSON_Delete), and NULL where the field is absent.
  * Times of day are milliseconds since 1970, and 0 where absent. */
 #pragma once
+#include "core/base/unit.h"
 #include "core/json/reader.h"
 #include "core/model/budgets.h"
-#include "core/stats/summary.h"
+#include "core/stats/policy.h"
 #include <stdint.h>
 
 typedef enum { BETTER_LOWER, BETTER_HIGHER } Better;
@@ -55,7 +56,7 @@ typedef struct {
     char *testbed;
     char *suite, *suite_version, *suite_hash;
     char *job_url;
-    bool imported; /* old history being moved in: notifies nobody */
+    bool imported; /* old history being imported: notifies nobody */
     Git git;
     cJSON *machine;     /* "cpu", "arch" and "cores" are the hardware class; other keys are free */
     cJSON *environment; /* what was loaded and how the machine was set: libraries, interpreter, governor */

@@ -4,7 +4,6 @@
 #include "core/report/surroundings.h"
 #include <math.h>
 
-#define SMALLEST_CHANGE 0.04
 #define MEDIAN_ALLOWANCE 0.10
 #define BARE_TIME_ALLOWANCE 0.20 /* no samples, so not even the noise within the run is known */
 #define BUSY_ALLOWANCE 0.50      /* other work competed for the CPU on one side */
@@ -17,7 +16,7 @@ static Estimate side_range(const ReportRow *row, Statistic statistic)
     Estimate range = {row->statistics[statistic].value, INFINITY, -INFINITY};
     for (size_t i = 0; i < row->readings->len; i++) {
         const Summary *summary = &row_reading(row, i)->summary;
-        Estimate estimate = report_statistic(summary, statistic);
+        Estimate estimate = judged_statistic(summary, statistic);
         if (isnan(estimate.value))
             continue;
         double unbounded = statistic == STATISTIC_P50 ? fmax(summary->max, estimate.value) : INFINITY;
@@ -61,7 +60,7 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statist
         comparison->ratio.low = isinf(base.high) ? NAN : head.low / base.high;
         comparison->ratio.high = isinf(head.high) ? NAN : head.high / base.low;
     }
-    bool bare_time = row->result->kind == SAMPLE_SUMMARY && g_str_equal(row->result->unit, "ns");
+    bool bare_time = row->result->kind == SAMPLE_SUMMARY && is_time(row->result->unit);
     double allowance = statistic != STATISTIC_P50 ? TAIL_ALLOWANCE : bare_time ? BARE_TIME_ALLOWANCE : MEDIAN_ALLOWANCE;
     if ((row_reading(row, 0)->summary.doubts | row_reading(base_row, 0)->summary.doubts) & DOUBT_BUSY_MACHINE)
         allowance = fmax(allowance, BUSY_ALLOWANCE);
@@ -91,7 +90,7 @@ bool compare_row(ReportRow *row, const ReportRow *base, double smallest)
     }
     g_autofree char *unlike = why_unlike(row_reading(base, 0), row_reading(row, 0));
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
-        compare_statistic(row, base, statistic, smallest > 0 ? smallest : SMALLEST_CHANGE);
+        compare_statistic(row, base, statistic, smallest_change(smallest));
         if (unlike && row->statistics[statistic].verdict != VERDICT_NO_BASELINE)
             row->statistics[statistic].verdict = VERDICT_INCONCLUSIVE;
     }

@@ -36,18 +36,6 @@ void report_free(Report *report)
     g_free(report);
 }
 
-Estimate report_statistic(const Summary *summary, Statistic statistic)
-{
-    bool has_p95 = summary->kind == SAMPLE_CALL && !summary_is_few_rounds(summary);
-    if (statistic == STATISTIC_P50)
-        return summary->p50;
-    if (statistic == STATISTIC_P95 && has_p95)
-        return summary->p95;
-    if (statistic == STATISTIC_P99 && summary_tail_is_trustworthy(summary))
-        return summary->p99;
-    return (Estimate){NAN, NAN, NAN};
-}
-
 static ReportRow *add_row(Report *report, const Result *result)
 {
     ReportRow *row = g_new0(ReportRow, 1);
@@ -73,7 +61,7 @@ static void finish_row(ReportRow *row)
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         size_t n = 0;
         for (size_t i = 0; i < row->readings->len; i++) {
-            values[n] = report_statistic(&row_reading(row, i)->summary, statistic).value;
+            values[n] = judged_statistic(&row_reading(row, i)->summary, statistic).value;
             n += !isnan(values[n]);
         }
         row->statistics[statistic] = (Comparison){n > 0, NAN, n ? median_of(values, n) : NAN, {NAN, NAN, NAN}};

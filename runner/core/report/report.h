@@ -81,9 +81,6 @@ static inline const Reading *row_reading(const ReportRow *row, size_t index)
     return &g_array_index(row->readings, Reading, index);
 }
 
-/* A statistic of a summary; all NAN for a tail that too few samples or batch means cannot give. */
-Estimate report_statistic(const Summary *summary, Statistic statistic);
-
 /* Writes `ratio`, `ratio_low` and `ratio_high` into an open object. */
 void ratio_members(JsonWriter *out, Estimate ratio);
 

@@ -3,6 +3,7 @@
  * divided out, whatever the noise. The interval holds the ratios for which that is believable. */
 #include "core/stats/paired.h"
 #include "core/stats/order.h"
+#include "core/stats/policy.h"
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -107,7 +108,7 @@ static Paired judge(const Pairs *pairs, double smallest)
 Paired paired_compare(const double *a, const double *b, size_t n, double q, double smallest)
 {
     Paired paired = {PAIRED_INCONCLUSIVE, {NAN, NAN, NAN}};
-    if (n < FEWEST_PAIRS || n < quantile_samples_needed(fmax(q, 1 - q)))
+    if (n < FEWEST_PAIRS || n < samples_to_judge_alone(q))
         return paired;
     Pairs pairs = {.n = n, .q = q};
     if (side_init(&pairs.a, a, n) && side_init(&pairs.b, b, n))

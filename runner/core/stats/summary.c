@@ -1,7 +1,7 @@
 /* Summarises one result. */
 #include "core/stats/summary.h"
 #include "core/stats/doubts.h"
-#include <math.h>
+#include "core/stats/policy.h"
 
 Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, const Conditions *conditions,
                            double *sorted)
@@ -17,7 +17,7 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
         .p99 = quantile_estimate(sorted, n, 0.99),
         .doubts = doubts_find(samples, sorted, n, conditions),
     };
-    if (n < TRUSTWORTHY_TAIL_SAMPLES)
+    if (n < P99_FEWEST_SAMPLES)
         summary.doubts |= DOUBT_FEW_SAMPLES;
     if (isnan(summary.p99.high))
         summary.doubts |= DOUBT_TAIL_UNBOUNDED;
@@ -31,14 +31,4 @@ Summary summary_of_value(double value)
     Estimate none = {NAN, NAN, NAN};
     return (Summary){
         .kind = SAMPLE_SUMMARY, .min = NAN, .max = NAN, .p50 = {value, NAN, NAN}, .p95 = none, .p99 = none};
-}
-
-bool summary_tail_is_trustworthy(const Summary *summary)
-{
-    return summary->kind == SAMPLE_CALL && summary->n >= TRUSTWORTHY_TAIL_SAMPLES;
-}
-
-bool summary_is_few_rounds(const Summary *summary)
-{
-    return summary->n > 0 && summary->n < FEW_ROUNDS_BELOW;
 }

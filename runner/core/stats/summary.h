@@ -3,9 +3,6 @@
 #include "core/stats/quantile.h"
 #include <stdbool.h>
 
-#define TRUSTWORTHY_TAIL_SAMPLES 100
-#define FEW_ROUNDS_BELOW 20 /* with fewer samples, not even one is expected beyond p95 */
-
 typedef enum {
     SAMPLE_CALL,       /* each sample is one timed call */
     SAMPLE_BATCH_MEAN, /* each sample is a mean over many calls */
@@ -51,12 +48,6 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
 
 /* A bare value, served as p50. With NAN it is the summary of a failed result. */
 Summary summary_of_value(double value);
-
-/* Whether p99 rests on at least TRUSTWORTHY_TAIL_SAMPLES single calls. */
-bool summary_tail_is_trustworthy(const Summary *summary);
-
-/* Whether there are so few samples that reports show the median and range, and hide p95 and p99. */
-bool summary_is_few_rounds(const Summary *summary);
 
 typedef struct {
     const char *name;    /* in the API: "few_samples" */

@@ -75,7 +75,7 @@ static Figure figure_of(const char *title)
     return FIGURE_CALL;
 }
 
-static bool is_time(const char *unit)
+static bool names_time_unit(const char *unit)
 {
     return unit && unit_is_time(unit_find(unit));
 }
@@ -88,7 +88,7 @@ static int rank_column(const char *title)
     g_autofree char *unit = split_title(title, &stem);
     if (unit && g_strv_contains(moments, stem))
         return 0;
-    int rank = !unit ? 0 : !is_time(unit) ? 1 : figure_of(stem) == FIGURE_OTHER ? 2 : 200;
+    int rank = !unit ? 0 : !names_time_unit(unit) ? 1 : figure_of(stem) == FIGURE_OTHER ? 2 : 200;
     for (int i = 0; value_titles[i]; i++)
         if (g_str_equal(unit ? stem : title, value_titles[i]))
             return rank + 100 - i;
@@ -137,13 +137,13 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
         const char *title = sheet->header[i];
         ValueColumn column = {.index = i};
         column.unit = rank_column(title) ? split_title(title, &column.metric) : NULL;
-        Figure figure =
-            column.unit && !is_time(column.unit) ? FIGURE_CALL : figure_of(column.metric ? column.metric : title);
+        Figure figure = column.unit && !names_time_unit(column.unit) ? FIGURE_CALL
+                                                                     : figure_of(column.metric ? column.metric : title);
         column.kind = figure == FIGURE_CALL ? SAMPLE_CALL : figure == FIGURE_MEAN ? SAMPLE_BATCH_MEAN : SAMPLE_SUMMARY;
         if (*title && sheet_column(sheet->header, title) != i)
             import_fail(import, "two columns are called '%s'", sheet->titles[i]);
         if (i == sheet->value_column) {
-            if (!column.metric || !*column.metric || (is_time(column.unit) && figure != FIGURE_OTHER))
+            if (!column.metric || !*column.metric || (names_time_unit(column.unit) && figure != FIGURE_OTHER))
                 g_clear_pointer(&column.metric, g_free);
             g_array_prepend_val(layout->values, column);
         } else if (column.metric) {

@@ -71,7 +71,7 @@ SampleKind kind_of_batch(double calls)
 static Measure *find_measure(Entry *entry, const char *metric, const char *unit, SampleKind kind)
 {
     /* Only a time may be called that, and every metric needs a name. */
-    if (is_blank(metric) || (g_str_equal(metric, "time") && !g_str_equal(unit, "ns")))
+    if (is_blank(metric) || (g_str_equal(metric, "time") && !is_time(unit)))
         metric = "value";
     for (guint i = 0; i < entry->measures->len; i++) {
         Measure *measure = entry->measures->pdata[i];
@@ -124,7 +124,7 @@ static void add_values(Entry *entry, const char *metric, const char *unit, const
     Measure *measure = find_measure(entry, metric ? metric : scale->main_metric, per ? "ns" : scale->unit, kind);
     if (!measure || !admit(entry, measure, n, kind))
         return;
-    bool is_time = g_str_equal(measure->unit, "ns");
+
     bool must_be_sound = g_str_equal(measure->metric, "time");
     for (size_t i = 0; i < n; i++) {
         double value = per ? per->factor / values[i] : scale->known ? unit_convert(scale->known, values[i]) : values[i];
@@ -132,7 +132,7 @@ static void add_values(Entry *entry, const char *metric, const char *unit, const
             import_fail(import, "%s: a time is %s", entry->name, value < 0 ? "negative" : "missing or not a number");
             return;
         }
-        if (!isfinite(value) || (is_time && value < 0)) {
+        if (!isfinite(value) || (is_time(measure->unit) && value < 0)) {
             measure->dropped++;
             continue;
         }
@@ -201,7 +201,7 @@ static void report(Entry *entry, const char *verb, const char *metric, const cha
 static Better choose_better(const Entry *entry, const Measure *measure)
 {
     const char *option = entry->import->options->better;
-    if (g_str_equal(measure->unit, "ns"))
+    if (is_time(measure->unit))
         return BETTER_LOWER;
     if (measure->better_is_stated)
         return measure->better;

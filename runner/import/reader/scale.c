@@ -71,7 +71,7 @@ Better scale_guess_better(const char *benchmark, const char *metric, const char 
     static const char *const good[] = {"accuracy", "bandwidth", "coverage", "flops", "gflops",     "fps",   "hit",
                                        "hits",     "hz",        "iops",     "qps",   "rps",        "score", "speedup",
                                        "tps",      "mbps",      "gbps",     "ipc",   "throughput", NULL};
-    if (g_str_equal(unit, "ns") || g_str_equal(unit, "bytes"))
+    if (is_time(unit) || g_str_equal(unit, "bytes"))
         return BETTER_LOWER;
     /* A share says nothing of what it is a share of. */
     bool is_share = g_str_equal(unit, "%") || g_ascii_strcasecmp(unit, "percent") == 0;

@@ -2,6 +2,6 @@
 #pragma once
 #include "measure/session.h"
 
-/* Adds the results to the run of each of one or two subjects: peak_rss; for a function rss_rise; and for Python
+/* Adds the results to the run of each of one or two measurements: peak_rss; for a function rss_rise; and for Python
  * peak_allocated. On failure it adds none. */
-bool memory_measure(Subject *subjects, int sides, GError **error);
+bool memory_measure(Measurement *measurements, int sides, GError **error);

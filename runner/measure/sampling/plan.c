@@ -112,7 +112,7 @@ static bool add_budget(const GMatchInfo *match, double unnamed_percentile, Budge
 {
     g_autofree char *name = g_match_info_fetch_named(match, "unit");
     const Unit *unit = unit_find(name);
-    bool is_size = unit && !unit_is_time(unit);
+    bool is_size = unit && !is_time(unit->stored);
     double amount = matched_number(match, "amount"), missing = matched_number(match, "miss");
     Budget budget = {matched_number(match, "percentile"), .limit = unit ? unit_convert(unit, amount) : 0,
                      .fps = g_ascii_strcasecmp(name, "fps") == 0 ? amount : 0};

@@ -21,9 +21,9 @@
 #define FEWEST_PAIRS_A_PROCESS 5
 
 typedef struct {
-    Subject *subjects;
+    Measurement *measurements;
     int sides;
-    const Subject *lead;
+    const Measurement *lead;
     Session *sessions[MOST_SIDES];
     GArray *samples[MOST_SIDES];
     int processes;
@@ -43,10 +43,10 @@ static void timing_clear(Timing *timing)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timing, timing_clear)
 
-Budgets subject_budgets(const Subject *subject, bool is_size)
+Budgets measurement_budgets(const Measurement *measurement, bool is_size)
 {
-    const BudgetsByMetric *flags = &subject->plan->budgets;
-    const BudgetsByMetric *budgets = (is_size ? flags->size : flags->time).count ? flags : &subject->one->budgets;
+    const BudgetsByMetric *flags = &measurement->plan->budgets;
+    const BudgetsByMetric *budgets = (is_size ? flags->size : flags->time).count ? flags : &measurement->one->budgets;
     return is_size ? budgets->size : budgets->time;
 }
 
@@ -83,7 +83,7 @@ static int find_warmup(const Timing *timing, Session *session, GError **error)
 static int start_processes(Timing *timing, GError **error)
 {
     for (int side = 0; side < timing->sides; side++)
-        if (!(timing->sessions[side] = session_start(&timing->subjects[side], error)))
+        if (!(timing->sessions[side] = session_start(&timing->measurements[side], error)))
             return -1;
     if (timing->warmup != PLAN_AUTO)
         return timing->warmup;
@@ -124,8 +124,9 @@ static bool take_pairs(Timing *timing, int warmup, int count, GError **error)
         int first = g_random_int_range(0, 2), cpu = sched_getcpu();
         int discarded = pair == 0 && warmup ? warmup : rewarming_calls(timing);
         size_t done = timing->lead->progress->done;
-        for (int turn = 0; turn < 2; turn++)
-            if (!session_time(timing->sessions[first ^ turn], discarded, 1, cpu, timing->samples[first ^ turn], error))
+        for (int order = 0; order < 2; order++)
+            if (!session_time(timing->sessions[first ^ order], discarded, 1, cpu, timing->samples[first ^ order],
+                              error))
                 return false;
         if (pair > 0 || !warmup)
             timing->lead->progress->done = done + 2;
@@ -137,7 +138,7 @@ static double own_cpu(const Timing *timing)
 {
     double cpu = (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     for (int side = 0; side < timing->sides; side++)
-        cpu += timing->subjects[side].observation.cpu;
+        cpu += timing->measurements[side].observation.cpu;
     return cpu;
 }
 
@@ -153,7 +154,7 @@ static bool take_batch(Timing *timing, int warmup, int count, GError **error)
 
     MachineTimes after = machine_times();
     for (int side = 0; side < timing->sides; side++) {
-        MachineTimes *sum = &timing->subjects[side].observation.machine;
+        MachineTimes *sum = &timing->measurements[side].observation.machine;
         sum->total += after.total - before.total;
         sum->busy += after.busy - before.busy - (own_cpu(timing) - own_before);
         sum->steal += after.steal - before.steal;
@@ -191,10 +192,8 @@ static size_t wanted_for_pairs(const Timing *timing)
 {
     size_t n = timing->samples[0]->len;
     Paired paired = paired_compare_blocks(values(timing->samples[0]), values(timing->samples[1]), n,
-                                          (size_t)timing->processes, 0.5, SMALLEST_PAIRED_CHANGE);
-    return n < TRUSTWORTHY_TAIL_SAMPLES || paired.verdict == PAIRED_INCONCLUSIVE
-               ? next_look(n, TRUSTWORTHY_TAIL_SAMPLES)
-               : n;
+                                          (size_t)timing->processes, 0.5, SMALLEST_CHANGE);
+    return n < P99_FEWEST_SAMPLES || paired.verdict == PAIRED_INCONCLUSIVE ? next_look(n, P99_FEWEST_SAMPLES) : n;
 }
 
 static size_t wanted_for_precision(const Timing *timing, const double *sorted, size_t n)
@@ -207,8 +206,8 @@ static size_t wanted_for_precision(const Timing *timing, const double *sorted, s
 /* How many more samples to take; 0 when the plan is fulfilled or the time is spent. */
 static int next_stage(const Timing *timing)
 {
-    const Subject *lead = timing->lead;
-    Budgets budgets = timing->sides == 1 ? subject_budgets(lead, false) : (Budgets){0};
+    const Measurement *lead = timing->lead;
+    Budgets budgets = timing->sides == 1 ? measurement_budgets(lead, false) : (Budgets){0};
     if (lead->one->rounds || (!timing->is_auto && (lead->plan->repeats || !budgets.count)))
         return 0;
     size_t n = timing->samples[0]->len, wanted = n;
@@ -221,7 +220,7 @@ static int next_stage(const Timing *timing)
     for (size_t i = 0; i < budgets.count; i++) {
         if (budget_judge(&budgets.items[i], lead->one->frames, sorted, n, SAMPLE_CALL).verdict != BUDGET_UNPROVEN)
             continue;
-        size_t needed = quantile_samples_needed(budgets.items[i].percentile / 100);
+        size_t needed = samples_to_judge_alone(budgets.items[i].percentile / 100);
         wanted = MAX(wanted, next_look(n, needed));
         /* With fewer, a budget can never be met; only a time limit that the user set stands in the way. */
         if (n < needed && lead->plan->max_time == 0)
@@ -233,20 +232,21 @@ static int next_stage(const Timing *timing)
 
 static void add_result(Timing *timing, int side)
 {
-    Subject *subject = &timing->subjects[side];
-    Result *result = subject_add_result(subject, "time", "ns");
+    Measurement *measurement = &timing->measurements[side];
+    Result *result = measurement_add_result(measurement, "time", "ns");
     result->n = timing->samples[side]->len;
     result->samples = g_array_steal(timing->samples[side], NULL);
     result->warmup = timing->warmup;
-    result->budgets = budgets_copy(subject_budgets(subject, false));
-    result->conditions.preliminary = timing->lead->one->rounds && result->n < TRUSTWORTHY_TAIL_SAMPLES;
-    observation_apply(&subject->observation, suite_threads(subject->suite, subject->one, subject->plan), result);
+    result->budgets = budgets_copy(measurement_budgets(measurement, false));
+    result->conditions.preliminary = timing->lead->one->rounds && result->n < P99_FEWEST_SAMPLES;
+    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
+                      result);
     cJSON *observed = json_get(result->metadata, "observed");
     if (observed)
         json_set_number(&observed, "processes", timing->processes);
 }
 
-static int first_stage(const Subject *lead)
+static int first_stage(const Measurement *lead)
 {
     if (lead->one->rounds)
         return lead->one->rounds;
@@ -255,7 +255,7 @@ static int first_stage(const Subject *lead)
     return lead->plan->repeats ? lead->plan->repeats : TAILMARK_DEFAULT_REPEATS;
 }
 
-static int process_count(const Subject *lead, int sides)
+static int process_count(const Measurement *lead, int sides)
 {
     if (lead->plan->processes)
         return MIN(lead->plan->processes, first_stage(lead));
@@ -266,11 +266,11 @@ static int process_count(const Subject *lead, int sides)
     return CLAMP(first_stage(lead) / FEWEST_PAIRS_A_PROCESS, 1, PAIRED_FUNCTION_PROCESSES);
 }
 
-bool timing_measure(Subject *subjects, int sides, GError **error)
+bool timing_measure(Measurement *measurements, int sides, GError **error)
 {
-    const Subject *lead = &subjects[sides - 1];
+    const Measurement *lead = &measurements[sides - 1];
     const Plan *plan = lead->plan;
-    g_auto(Timing) timing = {.subjects = subjects,
+    g_auto(Timing) timing = {.measurements = measurements,
                              .sides = sides,
                              .lead = lead,
                              .processes = process_count(lead, sides),

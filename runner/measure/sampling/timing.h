@@ -3,11 +3,10 @@
 #include "measure/session.h"
 
 #define MOST_SIDES 2
-#define SMALLEST_PAIRED_CHANGE 0.02
 
-/* Times one subject, or two interleaved, and adds a result to the run of each. On failure it adds none.
- * The last subject's plan and case decide the sampling. */
-bool timing_measure(Subject *subjects, int sides, GError **error);
+/* Times one measurement, or two interleaved, and adds a result to the run of each. On failure it adds none.
+ * The last measurement's plan and case decide the sampling. */
+bool timing_measure(Measurement *measurements, int sides, GError **error);
 
-/* The budgets on time, or on memory, that apply to a subject: the flags' if they give any, else the case's. */
-Budgets subject_budgets(const Subject *subject, bool is_size);
+/* The budgets on time, or on memory, that apply to a measurement: the flags' if they give any, else the case's. */
+Budgets measurement_budgets(const Measurement *measurement, bool is_size);

@@ -90,11 +90,11 @@ static void append_differences(GString *text, const char *json)
                                json_get_string(difference, "name"), difference->next ? ", " : ".");
 }
 
-Alert *alert_of_change(const Subject *subject, const Change *change, int64_t id, int64_t group)
+Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int64_t id, int64_t group)
 {
-    const Series *series = subject->series;
+    const Series *series = analysis->series;
     const char *statistic = statistic_names[change->statistic];
-    Draft draft = draft_begin("change", group, subject->project, subject->branch, series, change->commit);
+    Draft draft = draft_begin("change", group, analysis->project, analysis->branch, series, change->commit);
     g_string_append_printf(draft.text, "%s went from %s to %s", statistic,
                            quantity_format(change->before, series->unit).text,
                            quantity_format(change->after, series->unit).text);
@@ -115,23 +115,23 @@ Alert *alert_of_change(const Subject *subject, const Change *change, int64_t id,
                                         direction_name(series, change->before, change->after), statistic, size));
 }
 
-static Draft draft_about_point(const char *kind, const Subject *subject, const Point *point)
+static Draft draft_about_point(const char *kind, const SeriesAnalysis *analysis, const Point *point)
 {
     Draft draft =
-        draft_begin(kind, point->place.result, subject->project, subject->branch, subject->series, point->commit);
+        draft_begin(kind, point->place.result, analysis->project, analysis->branch, analysis->series, point->commit);
     g_free(draft.alert->path);
     draft.alert->path =
-        g_strdup_printf("/projects/%s/results/%" G_GINT64_FORMAT, subject->project->name, point->place.result);
+        g_strdup_printf("/projects/%s/results/%" G_GINT64_FORMAT, analysis->project->name, point->place.result);
     json_int(&draft.detail, "result", point->place.result);
     json_string(&draft.detail, "commit", point->commit);
     return draft;
 }
 
-Alert *alert_of_failure(const Subject *subject, const Point *point)
+Alert *alert_of_failure(const SeriesAnalysis *analysis, const Point *point)
 {
-    const char *error = subject->standing->error;
+    const char *error = analysis->status->error;
     g_autofree char *shown = g_utf8_substring(error, 0, MIN(g_utf8_strlen(error, -1), ERROR_SHOWN));
-    Draft draft = draft_about_point("failed", subject, point);
+    Draft draft = draft_about_point("failed", analysis, point);
     g_string_append(draft.text, "it failed");
     append_commit(draft.text, point->commit);
     g_string_append_printf(draft.text, ": %s", shown);
@@ -139,25 +139,25 @@ Alert *alert_of_failure(const Subject *subject, const Point *point)
     return draft_finish(&draft, g_strdup_printf("%s failed", draft.label));
 }
 
-Alert *alert_of_budget(const Subject *subject, const Point *point, const BudgetCheck *check)
+Alert *alert_of_budget(const SeriesAnalysis *analysis, const Point *point, const BudgetCheck *check)
 {
-    const char *unit = subject->series->unit;
-    Draft draft = draft_about_point("budget", subject, point);
+    const char *unit = analysis->series->unit;
+    Draft draft = draft_about_point("budget", analysis, point);
     g_string_append_printf(draft.text, "p%g is %s against a limit of %s", check->budget.percentile,
                            quantity_format(check->outcome.estimate.value, unit).text,
                            quantity_format(check->outcome.deadline, unit).text);
     append_commit(draft.text, point->commit);
     g_string_append_c(draft.text, '.');
-    json_raw(&draft.detail, "budget", subject->standing->missed_budget);
+    json_raw(&draft.detail, "budget", analysis->status->missed_budget);
     return draft_finish(&draft, g_strdup_printf("%s missed its budget", draft.label));
 }
 
-Alert *alert_of_silence(const Project *project, const char *branch, const Standing *standing)
+Alert *alert_of_silence(const Project *project, const char *branch, const SeriesStatus *status)
 {
-    Draft draft = draft_begin("silent", standing->place.result, project, branch, standing->series, ":silence");
+    Draft draft = draft_begin("silent", status->place.result, project, branch, status->series, ":silence");
     char last[TIME_TEXT_SIZE];
-    time_text(last, standing->place.time);
+    time_text(last, status->place.time);
     g_string_append_printf(draft.text, "no result since %s. If it was removed on purpose, archive it.", last);
-    json_time(&draft.detail, "last_time", standing->place.time);
+    json_time(&draft.detail, "last_time", status->place.time);
     return draft_finish(&draft, g_strdup_printf("%s stopped reporting", draft.label));
 }

@@ -5,16 +5,16 @@
 
 #define LOCAL_TESTBED "local"
 
-static inline bool series_may_tell(const Series *series, bool muted)
+static inline bool series_may_announce(const Series *series, bool muted)
 {
     return !muted && !series->archived && !g_str_equal(series->testbed, LOCAL_TESTBED);
 }
 
-/* Its key is that of the group, so the same change on another CPU model is not told again. */
-Alert *alert_of_change(const Subject *subject, const Change *change, int64_t id, int64_t group);
-Alert *alert_of_failure(const Subject *subject, const Point *point);
-Alert *alert_of_budget(const Subject *subject, const Point *point, const BudgetCheck *check);
-Alert *alert_of_silence(const Project *project, const char *branch, const Standing *standing);
+/* Its key is that of the group, so the same change on another CPU model is not announced again. */
+Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int64_t id, int64_t group);
+Alert *alert_of_failure(const SeriesAnalysis *analysis, const Point *point);
+Alert *alert_of_budget(const SeriesAnalysis *analysis, const Point *point, const BudgetCheck *check);
+Alert *alert_of_silence(const Project *project, const char *branch, const SeriesStatus *status);
 
 /* What a change says of its size and place, as members of an open object. */
 void change_finding_members(JsonWriter *out, const Series *series, const Change *change);

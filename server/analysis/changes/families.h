@@ -3,14 +3,14 @@
 #include "store/findings/statuses.h"
 
 typedef struct {
-    const Standing *newest;
+    const SeriesStatus *newest;
     GArray *series; /* int64_t: all of them, in rising order */
     bool silent;    /* set by families_mark_silent */
 } Family;
 
 typedef struct {
-    GArray *items;        /* of Family, in the order of their first series */
-    GPtrArray *standings; /* their owner */
+    GArray *items;       /* of Family, in the order of their first series */
+    GPtrArray *statuses; /* their owner */
 } Families;
 
 Families *families_load(Db *db, int64_t project, int64_t branch);

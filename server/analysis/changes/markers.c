@@ -54,10 +54,10 @@ static void marker_encode(JsonWriter *out, int64_t result, const char *kind, con
     json_end_object(out);
 }
 
-static void mark_changes(Db *db, JsonWriter *out, Track track, const Series *series)
+static void mark_changes(Db *db, JsonWriter *out, HistoryKey history, const Series *series)
 {
-    ChangeFilter filter = {.branch = track.branch, .series = track.series, .limit = MARKED_POINTS};
-    g_autoptr(GPtrArray) changes = changes_list(db, track.project, &filter);
+    ChangeFilter filter = {.branch = history.branch, .series = history.series, .limit = MARKED_POINTS};
+    g_autoptr(GPtrArray) changes = changes_list(db, history.project, &filter);
     for (guint i = changes->len; i-- > 0;) {
         const Change *change = changes->pdata[i];
         g_autofree char *text = g_strdup_printf("%s %s from %s to %s", statistic_names[change->statistic],
@@ -69,21 +69,21 @@ static void mark_changes(Db *db, JsonWriter *out, Track track, const Series *ser
 }
 
 /* Marks the series' first point if another version of its workload was measured before. */
-static void mark_version(Db *db, JsonWriter *out, Track track, const Series *series)
+static void mark_version(Db *db, JsonWriter *out, HistoryKey history, const Series *series)
 {
-    g_autoptr(Points) first = points_after(db, track, PLACE_FIRST, 1);
+    g_autoptr(Points) first = points_after(db, history, PLACE_FIRST, 1);
     SeriesFilter filter = {.benchmark = series->benchmark,
                            .testbed = series->testbed,
                            .metric = series->metric,
                            .with_archived = true,
                            .limit = LIMIT_VERSIONS};
-    g_autoptr(GPtrArray) kin = series_list(db, track.project, &filter);
+    g_autoptr(GPtrArray) kin = series_list(db, history.project, &filter);
     for (guint i = 0; first->count && i < kin->len; i++) {
         const Series *other = kin->pdata[i];
         if (!g_str_equal(other->params, series->params) || g_strcmp0(other->version, series->version) == 0)
             continue;
-        Track other_track = {track.project, other->id, track.branch};
-        g_autoptr(Points) earlier = points_before(db, other_track, first->items[0].place, 1);
+        HistoryKey other_history = {history.project, other->id, history.branch};
+        g_autoptr(Points) earlier = points_before(db, other_history, first->items[0].place, 1);
         if (earlier->count) {
             g_autofree char *text = g_strdup_printf("Workload version %s", series->version ? series->version : "unset");
             marker_encode(out, first->items[0].place.result, "version", text, 0);
@@ -160,14 +160,14 @@ static void mark_surroundings(Db *db, JsonWriter *out, int64_t project, const Po
     }
 }
 
-void markers_encode(Db *db, JsonWriter *out, Track track, const Series *series)
+void markers_encode(Db *db, JsonWriter *out, HistoryKey history, const Series *series)
 {
-    g_autoptr(Points) points = points_before(db, track, PLACE_LAST, MARKED_POINTS);
-    points_add_runs(db, track.project, points);
+    g_autoptr(Points) points = points_before(db, history, PLACE_LAST, MARKED_POINTS);
+    points_add_runs(db, history.project, points);
     json_begin_array(out, "markers");
-    mark_changes(db, out, track, series);
-    mark_version(db, out, track, series);
+    mark_changes(db, out, history, series);
+    mark_version(db, out, history, series);
     mark_sample_kinds(out, points);
-    mark_surroundings(db, out, track.project, points);
+    mark_surroundings(db, out, history.project, points);
     json_end_array(out);
 }

@@ -3,7 +3,7 @@
 #include "store/history/runs.h"
 
 /* Writes the array "markers", oldest first within each kind. */
-void markers_encode(Db *db, JsonWriter *out, Track track, const Series *series);
+void markers_encode(Db *db, JsonWriter *out, HistoryKey history, const Series *series);
 
 /* What differs between the runs of two points, after points_add_runs: a short list of {name, before, after}. The caller
  * frees it. */

@@ -1,5 +1,5 @@
 /* Makes stored changes agree with the steps that a window shows now. A change keeps its id, and so its triage and the
- * fact that it was told, while new points and backfills move it or alter its size. */
+ * fact that it was announced, while new points and backfills move it or alter its size. */
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/markers.h"
 #include "stats/gate.h"
@@ -13,13 +13,13 @@
 #define SETTLED_CAUTION 2.0
 #define SETTLED_POINTS 48
 #define PLAIN_STEP 10.0 /* times the noise */
-#define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is told */
+#define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is announced */
 #define SMALL_STEP_POINTS 8
 #define UNDONE_SHARE 0.25 /* of a regression, that may remain when it counts as fixed */
 
 typedef struct {
     Db *db;
-    Subject *subject;
+    SeriesAnalysis *analysis;
     Window *window;
     size_t owned_from, owned_to;
     GHashTable *matched; /* the Changes that a step has claimed */
@@ -61,8 +61,8 @@ static Change *find_match(const Reconciler *r, Statistic statistic, const Step *
 {
     Change *best = NULL;
     long best_distance = LONG_MAX;
-    for (guint i = 0; i < r->subject->changes->len; i++) {
-        Change *change = r->subject->changes->pdata[i];
+    for (guint i = 0; i < r->analysis->changes->len; i++) {
+        Change *change = r->analysis->changes->pdata[i];
         if (g_hash_table_contains(r->matched, change) || (!any_statistic && change->statistic != statistic))
             continue;
         long distance = distance_to(r->window, change, step);
@@ -101,7 +101,7 @@ static void replace(char **text, char *with)
 static void place_change(const Reconciler *r, Change *change, size_t at)
 {
     const Window *window = r->window;
-    int64_t project = r->subject->project->id;
+    int64_t project = r->analysis->project->id;
     Point *first = window->usable[at], *previous = window->usable[at - 1];
     bool moved = change->place.result != first->place.result || change->previous_result != previous->place.result;
     change->place = first->place;
@@ -113,7 +113,7 @@ static void place_change(const Reconciler *r, Change *change, size_t at)
         replace(&change->previous_commit, g_strdup(window_detail(r->db, project, window, previous)->commit));
         g_autoptr(cJSON) differences = points_differences(r->db, project, previous, first);
         replace(&change->differences, json_print(differences));
-        change->told |= first->imported;
+        change->announced |= first->imported;
     }
     if (moved || change->unmeasured < 0)
         change->unmeasured = count_unmeasured(r->db, project, change->commit, change->previous_commit);
@@ -138,7 +138,7 @@ static char *draw_picture(const Window *window, Statistic statistic, size_t at)
 static Change *record(Reconciler *r, Change *change, Statistic statistic, const Step *step)
 {
     if (!change)
-        g_ptr_array_add(r->subject->changes, change = g_new0(Change, 1));
+        g_ptr_array_add(r->analysis->changes, change = g_new0(Change, 1));
     g_hash_table_add(r->matched, change);
     place_change(r, change, step->at);
     change->statistic = statistic;
@@ -154,7 +154,7 @@ static void find_shifts(const Reconciler *r, size_t from, size_t to, double caut
     Percentiles history = {.n = to - from};
     for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         history.values[statistic] = r->window->values[statistic] + from;
-    shifts_find(&history, subject_smallest(r->subject), caution, found);
+    shifts_find(&history, analysis_smallest(r->analysis), caution, found);
 }
 
 /* The search for steps lets any one point be a spike, so it gives a huge step little more credit than a large one. */
@@ -168,9 +168,9 @@ static bool is_plain(const Window *window, Statistic statistic, const Step *step
     return fabs(log(step->after / step->before)) > PLAIN_STEP * window_noise(logs, count);
 }
 
-/* Every new point is another chance for noise to look like a step, and nobody can be un-told. So the younger a step,
- * the surer it has to be. */
-static bool is_worth_telling(const Reconciler *r, Statistic statistic, const Step *step, size_t from, size_t to)
+/* Every new point is another chance for noise to look like a step, and an alert cannot be taken back. So the younger a
+ * step, the surer it has to be. */
+static bool is_worth_announcing(const Reconciler *r, Statistic statistic, const Step *step, size_t from, size_t to)
 {
     size_t age = to - step->at;
     if (age < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
@@ -191,10 +191,10 @@ static void confirm(Reconciler *r, Change *change, Statistic statistic, const St
 {
     change = record(r, change, statistic, step);
     change->visible = true;
-    if (!series_may_tell(r->subject->series, r->subject->setting.muted))
-        change->told = true;
-    if (!change->told && r->subject->work.first_run && is_worth_telling(r, statistic, step, from, to))
-        change->told = change->to_tell = true;
+    if (!series_may_announce(r->analysis->series, r->analysis->setting.muted))
+        change->announced = true;
+    if (!change->announced && r->analysis->work.first_run && is_worth_announcing(r, statistic, step, from, to))
+        change->announced = change->to_announce = true;
 }
 
 /* Finds the steps among points of one sample kind. Each first claims a change of its own statistic. */
@@ -224,14 +224,14 @@ static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
 
 static void withdraw_unmatched(const Reconciler *r)
 {
-    for (guint i = 0; i < r->subject->changes->len; i++) {
-        Change *change = r->subject->changes->pdata[i];
+    for (guint i = 0; i < r->analysis->changes->len; i++) {
+        Change *change = r->analysis->changes->pdata[i];
         if (!change->visible || change->triaged || g_hash_table_contains(r->matched, change))
             continue;
         long at = index_of_change(r->window, change);
         if (at >= (long)r->owned_from && (at < (long)r->owned_to || r->window->at_end)) {
-            change->told &= !change->to_tell;
-            change->visible = change->to_tell = false;
+            change->announced &= !change->to_announce;
+            change->visible = change->to_announce = false;
             change->altered = true;
         }
     }
@@ -248,31 +248,31 @@ static bool is_beyond_doubt(const Reconciler *r, Statistic statistic, size_t at,
             known[count++] = values[i];
     if (isnan(values[at]) || count < 2)
         return false;
-    const Series *series = r->subject->series;
+    const Series *series = r->analysis->series;
     GateOutcome outcome = gate_judge_newest(known, count,
-                                            (GateTrack){.is_tail = statistic != STATISTIC_P50,
-                                                        .is_time = g_str_equal(series->unit, "ns"),
-                                                        .higher_is_better = series->better == BETTER_HIGHER,
-                                                        .smallest = r->subject->setting.smallest_change});
+                                            (GateFigure){.is_tail = statistic != STATISTIC_P50,
+                                                         .is_time = is_time(series->unit),
+                                                         .higher_is_better = series->better == BETTER_HIGHER,
+                                                         .smallest = r->analysis->setting.smallest_change});
     *step = (Step){at, outcome.base, values[at]};
     return outcome.verdict == VERDICT_REGRESSED;
 }
 
 static bool is_known(const Reconciler *r, const Step *step)
 {
-    for (guint i = 0; i < r->subject->changes->len; i++) {
-        const Change *change = r->subject->changes->pdata[i];
-        if (change->told && distance_to(r->window, change, step) <= SAME_PLACE)
+    for (guint i = 0; i < r->analysis->changes->len; i++) {
+        const Change *change = r->analysis->changes->pdata[i];
+        if (change->announced && distance_to(r->window, change, step) <= SAME_PLACE)
             return true;
     }
     return false;
 }
 
 /* Tells of the newest point at once if it is beyond doubt. The change stays hidden until a step claims it. */
-static void tell_early(Reconciler *r)
+static void announce_early(Reconciler *r)
 {
     size_t newest = r->window->n - 1;
-    if (!subject_is_arrival(r->subject, r->window->usable[newest]))
+    if (!analysis_is_arrival(r->analysis, r->window->usable[newest]))
         return;
     Step step, earlier;
     Statistic statistic = STATISTIC_P50;
@@ -286,14 +286,14 @@ static void tell_early(Reconciler *r)
     Change *change = find_match(r, statistic, &step, true);
     if (!change || !change->visible)
         change = record(r, change, statistic, &step);
-    change->to_tell = !change->told;
-    change->told = change->altered = true;
+    change->to_announce = !change->announced;
+    change->announced = change->altered = true;
 }
 
-void window_reconcile(Db *db, Subject *subject, Window *window, size_t margin)
+void window_reconcile(Db *db, SeriesAnalysis *analysis, Window *window, size_t margin)
 {
     g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
-    Reconciler r = {.db = db, .subject = subject, .window = window, .matched = matched};
+    Reconciler r = {.db = db, .analysis = analysis, .window = window, .matched = matched};
     for (size_t i = 0; i < window->n; i++) {
         size_t among_all = window->usable[i] - window->points->items;
         r.owned_from += !window->at_start && among_all < margin;
@@ -304,8 +304,8 @@ void window_reconcile(Db *db, Subject *subject, Window *window, size_t margin)
         reconcile_stretch(&r, from, to);
     }
     withdraw_unmatched(&r);
-    if (window->at_end && window->n > 0 && series_may_tell(subject->series, subject->setting.muted))
-        tell_early(&r);
+    if (window->at_end && window->n > 0 && series_may_announce(analysis->series, analysis->setting.muted))
+        announce_early(&r);
 }
 
 static int by_place(const void *one, const void *other)
@@ -321,23 +321,23 @@ static bool undoes(const Series *series, const Change *later, const Change *regr
            !is_regression(series, later->before, later->after) && !is_regression(series, tolerated, later->after);
 }
 
-void subject_review_changes(Subject *subject)
+void review_changes(SeriesAnalysis *analysis)
 {
-    GPtrArray *changes = subject->changes;
+    GPtrArray *changes = analysis->changes;
     g_ptr_array_sort(changes, by_place);
     for (guint i = 0; i < changes->len; i++) {
         Change *change = changes->pdata[i];
         if (!change->visible)
             continue;
         bool came_back = false;
-        if (is_regression(subject->series, change->before, change->after))
+        if (is_regression(analysis->series, change->before, change->after))
             for (guint later = i + 1; later < changes->len && !came_back; later++)
-                came_back = undoes(subject->series, changes->pdata[later], change);
+                came_back = undoes(analysis->series, changes->pdata[later], change);
         change->altered |= change->came_back != came_back;
         change->came_back = came_back;
-        if (subject->standing && g_strcmp0(change->state, "dismissed") != 0) {
-            subject->standing->step_before = change->before;
-            subject->standing->step_after = change->after;
+        if (analysis->status && g_strcmp0(change->state, "dismissed") != 0) {
+            analysis->status->step_before = change->before;
+            analysis->status->step_after = change->after;
         }
     }
 }

@@ -15,115 +15,115 @@ static Place end_of_first_window(Db *db, const Work *work)
     size_t beyond = MARGIN + INFLUENCE;
     if (work->high == INT64_MAX)
         return PLACE_LAST;
-    g_autoptr(Points) later = points_after(db, work->track, PLACE_AFTER(work->high), beyond + 1);
+    g_autoptr(Points) later = points_after(db, work->history, PLACE_AFTER(work->high), beyond + 1);
     return later->count > beyond ? later->items[beyond].place : PLACE_LAST;
 }
 
-static int64_t count_arrivals(const Subject *subject, const Points *points, size_t from)
+static int64_t count_arrivals(const SeriesAnalysis *analysis, const Points *points, size_t from)
 {
     int64_t count = 0;
     for (size_t i = from; i < points->count; i++)
-        count += subject_is_arrival(subject, &points->items[i]);
+        count += analysis_is_arrival(analysis, &points->items[i]);
     return count;
 }
 
 /* Whether something changed so early in a window that older points need another look. Counting arrivals bounds the
  * work where thousands of runs share one commit. */
-static bool reaches_further(const Subject *subject, const Window *window, int64_t arrivals_left)
+static bool reaches_further(const SeriesAnalysis *analysis, const Window *window, int64_t arrivals_left)
 {
     size_t edge = MARGIN + INFLUENCE;
-    if (window->at_start || window->points->items[edge - 1].place.position < subject->work.low)
+    if (window->at_start || window->points->items[edge - 1].place.position < analysis->work.low)
         return false;
-    return subject->work.rewritten || arrivals_left > count_arrivals(subject, window->points, edge);
+    return analysis->work.rewritten || arrivals_left > count_arrivals(analysis, window->points, edge);
 }
 
-static void analyse_tracked(Db *db, Subject *subject, const GPtrArray *budgets)
+static void analyse_tracked(Db *db, SeriesAnalysis *analysis, const GPtrArray *budgets)
 {
-    Place end = end_of_first_window(db, &subject->work);
+    Place end = end_of_first_window(db, &analysis->work);
     if (end.position != INT64_MAX) {
         g_auto(Window) newest;
-        window_load(db, subject->work.track, PLACE_LAST, STEPS_WINDOW, &newest);
-        window_reconcile(db, subject, &newest, MARGIN);
-        subject_stand(db, subject, &newest, budgets);
+        window_load(db, analysis->work.history, PLACE_LAST, STEPS_WINDOW, &newest);
+        window_reconcile(db, analysis, &newest, MARGIN);
+        describe_status(db, analysis, &newest, budgets);
     }
-    for (int64_t arrivals_left = subject->work.arrivals;;) {
+    for (int64_t arrivals_left = analysis->work.arrivals;;) {
         g_auto(Window) window;
-        window_load(db, subject->work.track, end, STEPS_WINDOW, &window);
-        window_reconcile(db, subject, &window, MARGIN);
+        window_load(db, analysis->work.history, end, STEPS_WINDOW, &window);
+        window_reconcile(db, analysis, &window, MARGIN);
         if (window.at_end)
-            subject_stand(db, subject, &window, budgets);
-        if (!reaches_further(subject, &window, arrivals_left))
+            describe_status(db, analysis, &window, budgets);
+        if (!reaches_further(analysis, &window, arrivals_left))
             break;
-        arrivals_left -= count_arrivals(subject, window.points, OVERLAP);
+        arrivals_left -= count_arrivals(analysis, window.points, OVERLAP);
         end = window.points->items[OVERLAP].place;
     }
 }
 
-Subject *subject_analyse(Db *db, const Project *project, const Work *work, const GPtrArray *budgets)
+SeriesAnalysis *series_analyse(Db *db, const Project *project, const Work *work, const GPtrArray *budgets)
 {
-    Subject *subject = g_new(Subject, 1);
-    *subject = (Subject){.work = *work,
-                         .project = project,
-                         .series = series_load(db, project->id, work->track.series),
-                         .branch = branch_name(db, project->id, work->track.branch)};
-    if (!subject->series || !subject->branch || subject->series->id != work->track.series)
-        return subject;
-    subject->tracked = branch_is_tracked(subject->branch, project->default_branch, project->tracked_branches);
-    subject->setting = benchmark_setting_find(db, project->id, subject->series->benchmark);
-    subject->changes = changes_of_track(db, work->track);
-    if (subject->tracked) {
-        analyse_tracked(db, subject, budgets);
+    SeriesAnalysis *analysis = g_new(SeriesAnalysis, 1);
+    *analysis = (SeriesAnalysis){.work = *work,
+                                 .project = project,
+                                 .series = series_load(db, project->id, work->history.series),
+                                 .branch = branch_name(db, project->id, work->history.branch)};
+    if (!analysis->series || !analysis->branch || analysis->series->id != work->history.series)
+        return analysis;
+    analysis->tracked = branch_is_tracked(analysis->branch, project->default_branch, project->tracked_branches);
+    analysis->setting = benchmark_setting_find(db, project->id, analysis->series->benchmark);
+    analysis->changes = changes_of_history(db, work->history);
+    if (analysis->tracked) {
+        analyse_tracked(db, analysis, budgets);
     } else {
         g_auto(Window) window;
-        window_load(db, work->track, PLACE_LAST, UNTRACKED_POINTS, &window);
-        subject_stand(db, subject, &window, budgets);
+        window_load(db, work->history, PLACE_LAST, UNTRACKED_POINTS, &window);
+        describe_status(db, analysis, &window, budgets);
     }
-    subject_review_changes(subject);
-    return subject;
+    review_changes(analysis);
+    return analysis;
 }
 
-static void save_changes(Db *db, const Subject *subject)
+static void save_changes(Db *db, const SeriesAnalysis *analysis)
 {
-    for (guint i = 0; i < subject->changes->len; i++) {
-        const Change *change = subject->changes->pdata[i];
+    for (guint i = 0; i < analysis->changes->len; i++) {
+        const Change *change = analysis->changes->pdata[i];
         if (!change->altered)
             continue;
-        Change stored = change_save(db, subject->work.track, subject->series, change);
-        if (change->to_tell) {
-            g_autoptr(Alert) alert = alert_of_change(subject, change, stored.id, stored.group);
-            alert_add(db, subject->project->id, alert);
+        Change stored = change_save(db, analysis->work.history, analysis->series, change);
+        if (change->to_announce) {
+            g_autoptr(Alert) alert = alert_of_change(analysis, change, stored.id, stored.group);
+            alert_add(db, analysis->project->id, alert);
         }
     }
 }
 
-void subject_save(Db *db, const Subject *subject)
+void series_analysis_save(Db *db, const SeriesAnalysis *analysis)
 {
-    Track track = subject->work.track;
+    HistoryKey history = analysis->work.history;
     /* Asked only now, since one batch may hold several of a family. */
-    bool tell_failure = subject->failure && !family_failure_is_told(db, track, subject->series);
-    bool tell_budget = subject->missed_budget && !family_budget_is_told(db, track, subject->series);
-    standing_save(db, track, subject->standing);
-    if (subject->changes) {
-        save_changes(db, subject);
+    bool announce_failure = analysis->failure && !family_failure_is_announced(db, history, analysis->series);
+    bool announce_budget = analysis->missed_budget && !family_budget_is_announced(db, history, analysis->series);
+    status_save(db, history, analysis->status);
+    if (analysis->changes) {
+        save_changes(db, analysis);
     } else {
-        int64_t heir = subject->series && subject->branch ? subject->series->id : 0;
-        changes_hand_over(db, track, heir);
+        int64_t heir = analysis->series && analysis->branch ? analysis->series->id : 0;
+        changes_hand_over(db, history, heir);
         if (heir)
-            stale_add_series(db, track.project, &heir, 1);
+            analysis_queue_add_series(db, history.project, &heir, 1);
     }
-    if (tell_failure)
-        alert_add(db, track.project, subject->failure);
-    if (tell_budget)
-        alert_add(db, track.project, subject->missed_budget);
+    if (announce_failure)
+        alert_add(db, history.project, analysis->failure);
+    if (announce_budget)
+        alert_add(db, history.project, analysis->missed_budget);
 }
 
-void subject_free(Subject *subject)
+void series_analysis_free(SeriesAnalysis *analysis)
 {
-    g_free(subject->series);
-    g_free(subject->branch);
-    g_clear_pointer(&subject->changes, g_ptr_array_unref);
-    standing_free(subject->standing);
-    g_clear_pointer(&subject->failure, alert_free);
-    g_clear_pointer(&subject->missed_budget, alert_free);
-    g_free(subject);
+    g_free(analysis->series);
+    g_free(analysis->branch);
+    g_clear_pointer(&analysis->changes, g_ptr_array_unref);
+    status_free(analysis->status);
+    g_clear_pointer(&analysis->failure, alert_free);
+    g_clear_pointer(&analysis->missed_budget, alert_free);
+    g_free(analysis);
 }

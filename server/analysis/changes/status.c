@@ -18,37 +18,37 @@
 #define SCHEDULE_MISSES 3
 #define SCHEDULE_ANCIENT 30 /* gaps: a history that ended so long before it was posted is not awaited */
 
-static void describe_spread(Standing *standing, const Window *window)
+static void describe_spread(SeriesStatus *status, const Window *window)
 {
     const double *values = window->values[STATISTIC_P50];
     size_t count = MIN(window->n, SPARK_POINTS);
     JsonWriter spark = {0};
     picture_encode(&spark, NULL, values + window->n - count, count);
-    standing->spark = json_finish(&spark);
+    status->spark = json_finish(&spark);
 
     count = MIN(window->n - window->last_kind_from, NOISE_POINTS);
     if (count >= NOISE_FEWEST) {
         double logs[NOISE_POINTS];
         window_to_logs(values + window->n - count, count, logs);
-        standing->noise = window_noise(logs, count);
+        status->noise = window_noise(logs, count);
     }
 }
 
-static void describe_creep(Db *db, const Subject *subject, const Window *window)
+static void describe_creep(Db *db, const SeriesAnalysis *analysis, const Window *window)
 {
     size_t from = window->last_kind_from, count = window->n - from;
     Creep creep;
     if (!creep_find(window->values[STATISTIC_P50] + from, count, &window->last_kind_steps,
-                    MAX(CREEP_SMALLEST, subject_smallest(subject)), &creep) ||
-        !is_regression(subject->series, 1, creep.ratio))
+                    MAX(SMALLEST_CREEP, analysis_smallest(analysis)), &creep) ||
+        !is_regression(analysis->series, 1, creep.ratio))
         return;
-    const Point *first = window_detail(db, subject->project->id, window, window->usable[from + creep.since]);
-    subject->standing->creep_ratio = creep.ratio;
-    subject->standing->creep_commit = g_strdup(first->commit);
-    subject->standing->creep_points = (int64_t)(count - creep.since);
+    const Point *first = window_detail(db, analysis->project->id, window, window->usable[from + creep.since]);
+    analysis->status->creep_ratio = creep.ratio;
+    analysis->status->creep_commit = g_strdup(first->commit);
+    analysis->status->creep_points = (int64_t)(count - creep.since);
 }
 
-static void describe_rhythm(Standing *standing, const Points *points, const Standing *earlier)
+static void describe_rhythm(SeriesStatus *status, const Points *points, const SeriesStatus *earlier)
 {
     double gaps[RHYTHM_GAPS];
     size_t count = 0;
@@ -58,65 +58,67 @@ static void describe_rhythm(Standing *standing, const Points *points, const Stan
         return;
     sort_values(gaps, count);
     double usual = quantile_sorted(gaps, count, 0.5), longer = quantile_sorted(gaps, count, 0.9);
-    standing->patience = MAX((int64_t)(PATIENCE * longer), 1);
+    status->patience = MAX((int64_t)(PATIENCE * longer), 1);
 
     bool regular = usual >= SCHEDULE_SHORTEST_MS &&
                    quantile_sorted(gaps, count, 0.75) <= SCHEDULE_SPREAD * quantile_sorted(gaps, count, 0.25);
-    bool awaited = (double)(time_now() - standing->place.time) < SCHEDULE_ANCIENT * usual ||
-                   (earlier && earlier->due && earlier->place.result == standing->place.result);
-    if (regular && awaited && !standing->imported)
-        standing->due = standing->place.time + MAX((int64_t)(SCHEDULE_MISSES * usual), standing->patience);
+    bool awaited = (double)(time_now() - status->place.time) < SCHEDULE_ANCIENT * usual ||
+                   (earlier && earlier->due && earlier->place.result == status->place.result);
+    if (regular && awaited && !status->imported)
+        status->due = status->place.time + MAX((int64_t)(SCHEDULE_MISSES * usual), status->patience);
 }
 
-static void describe_failure(Db *db, Subject *subject, const Point *newest, bool tell)
+static void describe_failure(Db *db, SeriesAnalysis *analysis, const Point *newest, bool announce)
 {
-    g_autoptr(Result) result = result_load(db, subject->project->id, newest->place.result, NULL, NULL);
-    subject->standing->error = g_strdup(result && result->error ? result->error : "");
-    if (tell)
-        subject->failure = alert_of_failure(subject, newest);
+    g_autoptr(Result) result = result_load(db, analysis->project->id, newest->place.result, NULL, NULL);
+    analysis->status->error = g_strdup(result && result->error ? result->error : "");
+    if (announce)
+        analysis->failure = alert_of_failure(analysis, newest);
 }
 
-static void describe_budget(Db *db, Subject *subject, const Point *newest, const GPtrArray *budgets, bool tell)
+static void describe_budget(Db *db, SeriesAnalysis *analysis, const Point *newest, const GPtrArray *budgets,
+                            bool announce)
 {
-    Standing *standing = subject->standing;
-    BudgetCheck check = budget_check_point(db, subject->project->id, budgets, subject->series, newest);
+    SeriesStatus *status = analysis->status;
+    BudgetCheck check = budget_check_point(db, analysis->project->id, budgets, analysis->series, newest);
     if (!budget_check_is(&check, BUDGET_MISSED)) {
-        standing->budget_told &= budget_check_is(&check, BUDGET_UNPROVEN);
+        status->budget_announced &= budget_check_is(&check, BUDGET_UNPROVEN);
         return;
     }
     JsonWriter out = {0};
     budget_check_encode(&out, NULL, &check);
-    standing->missed_budget = json_finish(&out);
-    if (tell && !standing->budget_told) {
-        subject->missed_budget = alert_of_budget(subject, newest, &check);
-        standing->budget_told = true;
+    status->missed_budget = json_finish(&out);
+    if (announce && !status->budget_announced) {
+        analysis->missed_budget = alert_of_budget(analysis, newest, &check);
+        status->budget_announced = true;
     }
 }
 
-void subject_stand(Db *db, Subject *subject, const Window *window, const GPtrArray *budgets)
+void describe_status(Db *db, SeriesAnalysis *analysis, const Window *window, const GPtrArray *budgets)
 {
     const Points *points = window->points;
     if (points->count == 0)
         return;
-    const Point *newest = window_detail(db, subject->project->id, window, &points->items[points->count - 1]);
-    g_autoptr(Standing) earlier = standing_load(db, subject->work.track);
-    Standing *standing = subject->standing = g_new(Standing, 1);
-    *standing = (Standing){.place = newest->place,
-                           .digest = newest->digest,
-                           .noise = NAN,
-                           .step_before = NAN,
-                           .step_after = NAN,
-                           .creep_ratio = NAN,
-                           .imported = newest->imported,
-                           .budget_told = earlier && earlier->budget_told};
-    describe_spread(standing, window);
-    if (subject->tracked) {
-        describe_creep(db, subject, window);
-        describe_rhythm(standing, points, earlier);
+    const Point *newest = window_detail(db, analysis->project->id, window, &points->items[points->count - 1]);
+    g_autoptr(SeriesStatus) earlier = status_load(db, analysis->work.history);
+    SeriesStatus *status = analysis->status = g_new(SeriesStatus, 1);
+    *status = (SeriesStatus){.place = newest->place,
+                             .digest = newest->digest,
+                             .noise = NAN,
+                             .step_before = NAN,
+                             .step_after = NAN,
+                             .creep_ratio = NAN,
+                             .imported = newest->imported,
+                             .budget_announced = earlier && earlier->budget_announced};
+    describe_spread(status, window);
+    if (analysis->tracked) {
+        describe_creep(db, analysis, window);
+        describe_rhythm(status, points, earlier);
     }
-    bool tell = subject->tracked && !newest->imported && series_may_tell(subject->series, subject->setting.muted);
+    bool announce =
+        analysis->tracked && !newest->imported && series_may_announce(analysis->series, analysis->setting.muted);
     if (newest->digest.failed)
-        describe_failure(db, subject, newest, tell && !(earlier && earlier->error && !earlier->imported));
+        describe_failure(db, analysis, newest, announce && !(earlier && earlier->error && !earlier->imported));
     else
-        describe_budget(db, subject, newest, budgets, tell);
+        describe_budget(db, analysis, newest, budgets, announce);
 }

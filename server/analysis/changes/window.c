@@ -4,30 +4,27 @@
 
 #define PICTURE_DIGITS 5
 
-static void add_usable(Window *window, Point *point, size_t p95_samples)
+static void add_usable(Window *window, Point *point)
 {
     const Summary *summary = &point->digest.summary;
     size_t at = window->n++;
     if (at > 0 && window->usable[at - 1]->digest.summary.kind != summary->kind)
         window->last_kind_from = at;
     window->usable[at] = point;
-    window->values[STATISTIC_P50][at] = summary->p50.value;
-    window->values[STATISTIC_P95][at] =
-        summary->kind == SAMPLE_CALL && summary->n >= p95_samples ? summary->p95.value : NAN;
-    window->values[STATISTIC_P99][at] = summary_tail_is_trustworthy(summary) ? summary->p99.value : NAN;
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        window->values[statistic][at] = judged_statistic(summary, statistic).value;
 }
 
-void window_load(Db *db, Track track, Place end, size_t limit, Window *window)
+void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *window)
 {
-    window->points = points_before(db, track, end, limit);
+    window->points = points_before(db, history, end, limit);
     window->at_start = window->points->count < limit;
     window->at_end = end.position == INT64_MAX;
     window->n = window->last_kind_from = window->last_kind_steps.count = 0;
-    size_t p95_samples = quantile_samples_needed(0.95);
     for (size_t i = 0; i < window->points->count; i++) {
         Point *point = &window->points->items[i];
         if (!point->digest.failed && !point->digest.overridden && isfinite(point->digest.summary.p50.value))
-            add_usable(window, point, p95_samples);
+            add_usable(window, point);
     }
 }
 

@@ -122,12 +122,13 @@ static bool is_the_reading(const Point *point, const Reading *reading)
 }
 
 /* Appends usable points, newest first. */
-static void collect(Db *db, const Baseline *baseline, Track track, Place before, const Reading *reading, GArray *found)
+static void collect(Db *db, const Baseline *baseline, HistoryKey history, Place before, const Reading *reading,
+                    GArray *found)
 {
     bool met_itself = false;
-    for (int page = 0; track.branch && page < MOST_PAGES && found->len < PAST_MOST; page++) {
+    for (int page = 0; history.branch && page < MOST_PAGES && found->len < PAST_MOST; page++) {
         size_t wanted = page == 0 ? PAST_MOST - found->len : PAST_MOST;
-        g_autoptr(Points) points = points_before(db, track, before, wanted);
+        g_autoptr(Points) points = points_before(db, history, before, wanted);
         for (size_t i = points->count; i-- > 0 && found->len < PAST_MOST;) {
             if (!met_itself && is_the_reading(&points->items[i], reading))
                 met_itself = true;
@@ -143,11 +144,11 @@ static void collect(Db *db, const Baseline *baseline, Track track, Place before,
 GArray *baseline_points(Db *db, const Baseline *baseline, int64_t series, const Reading *reading)
 {
     GArray *found = g_array_sized_new(false, false, sizeof(Point), PAST_MOST);
-    Track track = {baseline->project, series, baseline->span.branch};
-    collect(db, baseline, track, PLACE_AFTER(baseline->span.position), reading, found);
-    track.branch = baseline->trunk.branch;
+    HistoryKey history = {baseline->project, series, baseline->span.branch};
+    collect(db, baseline, history, PLACE_AFTER(baseline->span.position), reading, found);
+    history.branch = baseline->trunk.branch;
     if (found->len < YOUNG_BRANCH_POINTS)
-        collect(db, baseline, track, PLACE_AFTER(baseline->trunk.position), reading, found);
+        collect(db, baseline, history, PLACE_AFTER(baseline->trunk.position), reading, found);
     Point *points = (Point *)(void *)found->data;
     for (size_t i = 0; i < found->len / 2; i++) {
         Point newer = points[i];

@@ -1,4 +1,4 @@
-/* Turns rows and points into the gate's tracks, and its outcomes back into rows. */
+/* Turns rows and points into the gate's figures, and its outcomes back into rows. */
 #include "analysis/gate/batch.h"
 #include "stats/gate.h"
 #include "store/findings/benchmark_settings.h"
@@ -6,14 +6,14 @@
 #include <math.h>
 
 typedef struct {
-    GateTrack track;
-    JobValue *values; /* owns the track's past and repeats */
+    GateFigure figure;
+    JobValue *values; /* owns the figure's past and repeats */
     ReportRow *row;
     Statistic statistic;
 } Entry;
 
-struct Docket {
-    DocketKind kind;
+struct GateBatch {
+    GateBatchKind kind;
     GArray *entries;
     GHashTable *suites; /* from a description to its number */
 };
@@ -23,33 +23,33 @@ static void entry_clear(void *entry)
     g_free(((Entry *)entry)->values);
 }
 
-Docket *docket_new(DocketKind kind)
+GateBatch *gate_batch_new(GateBatchKind kind)
 {
-    Docket *docket = g_new(Docket, 1);
-    *docket = (Docket){kind, g_array_new(false, false, sizeof(Entry)),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    g_array_set_clear_func(docket->entries, entry_clear);
-    return docket;
+    GateBatch *batch = g_new(GateBatch, 1);
+    *batch = (GateBatch){kind, g_array_new(false, false, sizeof(Entry)),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_array_set_clear_func(batch->entries, entry_clear);
+    return batch;
 }
 
-void docket_free(Docket *docket)
+void gate_batch_free(GateBatch *batch)
 {
-    g_array_unref(docket->entries);
-    g_hash_table_unref(docket->suites);
-    g_free(docket);
+    g_array_unref(batch->entries);
+    g_hash_table_unref(batch->suites);
+    g_free(batch);
 }
 
 /* A host's speed moves the times and rates that were measured in one run, and leaves sizes and counts alone. */
-static int suite_of(Docket *docket, const Reading *first)
+static int suite_of(GateBatch *batch, const Reading *first)
 {
     const Result *result = first->result;
-    if (!g_str_equal(result->unit, "ns") && result->better == BETTER_LOWER)
+    if (!is_time(result->unit) && result->better == BETTER_LOWER)
         return 0;
     char *name =
         g_strdup_printf("%p %d %s\n%s", (const void *)first->run, result->better, result->metric, result->unit);
-    int number = GPOINTER_TO_INT(g_hash_table_lookup(docket->suites, name));
-    number = number ? number : (int)g_hash_table_size(docket->suites) + 1;
-    g_hash_table_insert(docket->suites, name, GINT_TO_POINTER(number));
+    int number = GPOINTER_TO_INT(g_hash_table_lookup(batch->suites, name));
+    number = number ? number : (int)g_hash_table_size(batch->suites) + 1;
+    g_hash_table_insert(batch->suites, name, GINT_TO_POINTER(number));
     return number;
 }
 
@@ -64,7 +64,7 @@ static size_t add_repeats(JobValue *values, const ReportRow *row, Statistic stat
     size_t count = 0;
     for (size_t i = 0; i < row->readings->len; i++) {
         const Reading *reading = row_reading(row, i);
-        double value = report_statistic(&reading->summary, statistic).value;
+        double value = judged_statistic(&reading->summary, statistic).value;
         if (isnan(value) || reading->result->conditions.overridden || reading->summary.kind != first->summary.kind)
             continue;
         /* These runs have no ids. Their negated addresses tell them from each other and from every stored run. */
@@ -74,50 +74,51 @@ static size_t add_repeats(JobValue *values, const ReportRow *row, Statistic stat
     return count;
 }
 
-static void add_statistic(Docket *docket, ReportRow *row, Statistic statistic, const GArray *points, GateTrack track)
+static void add_statistic(GateBatch *batch, ReportRow *row, Statistic statistic, const GArray *points,
+                          GateFigure figure)
 {
     JobValue *values = g_new(JobValue, points->len + row->readings->len);
     double samples = 0;
     bool has_newest = false;
     for (size_t i = 0; i < points->len; i++) {
         const Point *point = &g_array_index(points, Point, i);
-        double value = report_statistic(&point->digest.summary, statistic).value;
+        double value = judged_statistic(&point->digest.summary, statistic).value;
         has_newest = !isnan(value);
         if (has_newest) {
-            values[track.past_count++] = (JobValue){value, point->run};
+            values[figure.past_count++] = (JobValue){value, point->run};
             samples += (double)point->digest.summary.n;
         }
     }
-    track.past = values;
-    track.now = values + track.past_count;
+    figure.past = values;
+    figure.now = values + figure.past_count;
     /* A tail that the newest baseline lacks may have moved since it was last seen. */
-    track.now_count = has_newest ? add_repeats(values + track.past_count, row, statistic) : 0;
-    track.is_tail = statistic != STATISTIC_P50;
+    figure.now_count = has_newest ? add_repeats(values + figure.past_count, row, statistic) : 0;
+    figure.is_tail = statistic != STATISTIC_P50;
     size_t n = row_reading(row, 0)->summary.n;
-    track.thinness = n && track.past_count ? samples / track.past_count / n : 0;
-    Entry entry = {track, values, row, statistic};
-    g_array_append_val(docket->entries, entry);
+    figure.thinness = n && figure.past_count ? samples / figure.past_count / n : 0;
+    Entry entry = {figure, values, row, statistic};
+    g_array_append_val(batch->entries, entry);
 }
 
-void docket_add(Docket *docket, ReportRow *row, const GArray *points, double smallest)
+void gate_batch_add(GateBatch *batch, ReportRow *row, const GArray *points, double smallest)
 {
     const Result *result = row->result;
-    GateTrack track = {
-        .suite = suite_of(docket, row_reading(row, 0)),
-        .is_time = g_str_equal(result->unit, "ns"),
+    GateFigure figure = {
+        .suite = suite_of(batch, row_reading(row, 0)),
+        .is_time = is_time(result->unit),
         .higher_is_better = result->better == BETTER_HIGHER,
-        .against_last = docket->kind == DOCKET_COMPARE,
-        .same_job = docket->kind == DOCKET_CHECK_SAME_JOB,
+        .against_last = batch->kind == GATE_COMPARE,
+        .same_job = batch->kind == GATE_CHECK_SAME_JOB,
         .smallest = smallest,
     };
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         if (row->statistics[statistic].shown)
-            add_statistic(docket, row, statistic, points, track);
+            add_statistic(batch, row, statistic, points, figure);
 }
 
-static void record_outcome(const Docket *docket, const Entry *entry)
+static void record_outcome(const GateBatch *batch, const Entry *entry)
 {
-    const GateOutcome *outcome = &entry->track.outcome;
+    const GateOutcome *outcome = &entry->figure.outcome;
     Comparison *comparison = &entry->row->statistics[entry->statistic];
     if (outcome->verdict == VERDICT_NO_BASELINE) {
         comparison->verdict = VERDICT_NO_BASELINE;
@@ -128,50 +129,51 @@ static void record_outcome(const Docket *docket, const Entry *entry)
     comparison->verdict = confirmed ? comparison->verdict : outcome->verdict;
     comparison->base = outcome->base;
     comparison->ratio = outcome->ratio;
-    entry->row->suspect |= outcome->suspect && docket->kind != DOCKET_COMPARE;
+    entry->row->suspect |= outcome->suspect && batch->kind != GATE_COMPARE;
 }
 
 static void explain(const Entry *entry)
 {
-    const GateTrack *track = &entry->track;
+    const GateFigure *figure = &entry->figure;
     ReportRow *row = entry->row;
     g_clear_pointer(&row->reason, g_free);
     if (row->verdict == VERDICT_PASS)
         return;
     const char *proof = row->verdict == VERDICT_INCONCLUSIVE ? "a repeat would decide"
-                        : track->now_count > 1               ? "confirmed by a repeat"
+                        : figure->now_count > 1              ? "confirmed by a repeat"
                                                              : "too far for noise";
-    if (track->outcome.maybe_host)
+    if (figure->outcome.maybe_host)
         row_set_reason(row, "slow hosts have done as much before; a repeat in another job would decide");
-    else if (track->outcome.with_suite)
+    else if (figure->outcome.with_suite)
         row_set_reason(row, "the whole suite moved; %s", proof);
-    else if (row->verdict == VERDICT_IMPROVED || isnan(track->outcome.tolerance))
-        row_set_reason(row, "outside the noise of %zu past runs; %s", track->past_count, proof);
+    else if (row->verdict == VERDICT_IMPROVED || isnan(figure->outcome.tolerance))
+        row_set_reason(row, "outside the noise of %zu past runs; %s", figure->past_count, proof);
     else
-        row_set_reason(row, "%zu past runs allow %.1f%%; %s", track->past_count, 100 * track->outcome.tolerance, proof);
+        row_set_reason(row, "%zu past runs allow %.1f%%; %s", figure->past_count, 100 * figure->outcome.tolerance,
+                       proof);
 }
 
 static int by_suite(const void *a, const void *b)
 {
-    return ((const Entry *)a)->track.suite - ((const Entry *)b)->track.suite;
+    return ((const Entry *)a)->figure.suite - ((const Entry *)b)->figure.suite;
 }
 
-bool docket_judge(Docket *docket, Report *report, GError **error)
+bool gate_batch_judge(GateBatch *batch, Report *report, GError **error)
 {
-    g_array_sort(docket->entries, by_suite);
-    Entry *entries = (Entry *)(void *)docket->entries->data;
-    size_t count = docket->entries->len;
-    g_autofree GateTrack *tracks = g_new(GateTrack, count);
+    g_array_sort(batch->entries, by_suite);
+    Entry *entries = (Entry *)(void *)batch->entries->data;
+    size_t count = batch->entries->len;
+    g_autofree GateFigure *figures = g_new(GateFigure, count);
     for (size_t i = 0; i < count; i++)
-        tracks[i] = entries[i].track;
+        figures[i] = entries[i].figure;
     GateOutcome suite;
-    if (!gate_judge(tracks, count, &suite))
+    if (!gate_judge(figures, count, &suite))
         return fail(error, ERROR_UNAVAILABLE, "not enough memory to judge %u benchmarks", report->rows->len);
     report->suite_verdict = suite.verdict;
     report->suite_ratio = suite.ratio.value;
     for (size_t i = 0; i < count; i++) {
-        entries[i].track.outcome = tracks[i].outcome;
-        record_outcome(docket, &entries[i]);
+        entries[i].figure.outcome = figures[i].outcome;
+        record_outcome(batch, &entries[i]);
     }
     for (size_t i = 0; i < count; i++) {
         ReportRow *row = entries[i].row;

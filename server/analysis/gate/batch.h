@@ -3,25 +3,25 @@
 #include "core/report/report.h"
 #include "store/history/points.h"
 
-typedef struct Docket Docket;
+typedef struct GateBatch GateBatch;
 
 typedef enum {
-    DOCKET_CHECK,
-    DOCKET_CHECK_SAME_JOB, /* the repeats were taken right after the run, on its host */
+    GATE_CHECK,
+    GATE_CHECK_SAME_JOB, /* the repeats were taken right after the run, on its host */
     /* Rows are held against the last point of their past, and a verdict that a row already has from its samples stands
      * in for a repeat. */
-    DOCKET_COMPARE,
-} DocketKind;
+    GATE_COMPARE,
+} GateBatchKind;
 
-Docket *docket_new(DocketKind kind);
-void docket_free(Docket *docket);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Docket, docket_free)
+GateBatch *gate_batch_new(GateBatchKind kind);
+void gate_batch_free(GateBatch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GateBatch, gate_batch_free)
 
 /* Adds a row that has readings, with at least PAST_FEWEST points (Point), oldest first, which are copied. */
-void docket_add(Docket *docket, ReportRow *row, const GArray *points, double smallest);
+void gate_batch_add(GateBatch *batch, ReportRow *row, const GArray *points, double smallest);
 
 /* Gives the rows their verdicts and reasons, and the report its suite's. */
-bool docket_judge(Docket *docket, Report *report, GError **error);
+bool gate_batch_judge(GateBatch *batch, Report *report, GError **error);
 
 /* Marks a row as muted if its benchmark is, and returns its smallest change of interest, or 0. */
 double row_apply_settings(Db *db, int64_t project, ReportRow *row);

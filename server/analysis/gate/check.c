@@ -42,8 +42,8 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
         row_set_reason(row, "a new benchmark");
 }
 
-/* Puts a row on the docket if it can be judged, and keeps in *newest the newest point that any row is held against. */
-static void prepare_row(Db *db, const Baseline *baseline, Docket *docket, ReportRow *row, Point *newest)
+/* Puts a row in the batch if it can be judged, and keeps in *newest the newest point that any row is held against. */
+static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, ReportRow *row, Point *newest)
 {
     double smallest = row_apply_settings(db, baseline->project, row);
     if (row->result->error)
@@ -64,7 +64,7 @@ static void prepare_row(Db *db, const Baseline *baseline, Docket *docket, Report
         row_set_reason(row, "too little history: %u of the %d comparable runs that it takes", points->len, PAST_FEWEST);
         return;
     }
-    docket_add(docket, row, points, smallest);
+    gate_batch_add(batch, row, points, smallest);
     const Point *last = &g_array_index(points, Point, points->len - 1);
     if (!newest->run || place_precedes(newest->place, last->place))
         *newest = *last;
@@ -115,11 +115,11 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
         }
     }
     g_auto(Baseline) baseline = baseline_choose(db, project, run);
-    g_autoptr(Docket) docket = docket_new(same_job ? DOCKET_CHECK_SAME_JOB : DOCKET_CHECK);
+    g_autoptr(GateBatch) batch = gate_batch_new(same_job ? GATE_CHECK_SAME_JOB : GATE_CHECK);
     Point newest = {0};
     for (size_t i = 0; i < report->rows->len; i++)
-        prepare_row(db, &baseline, docket, report->rows->pdata[i], &newest);
-    if (!docket_judge(docket, report, error))
+        prepare_row(db, &baseline, batch, report->rows->pdata[i], &newest);
+    if (!gate_batch_judge(batch, report, error))
         return NULL;
     budget_check_report(db, project->id, report);
     describe_baseline(db, &baseline, newest.run, run, report);

@@ -70,7 +70,7 @@ Report *compare_sides(Db *db, const Project *project, const Side *base, const Si
     index_side(sources, baseline.left_out, head);
 
     g_autofree const ReportRow **matches = compare_match_rows(report, before);
-    g_autoptr(Docket) docket = docket_new(DOCKET_COMPARE);
+    g_autoptr(GateBatch) batch = gate_batch_new(GATE_COMPARE);
     size_t without_past = 0;
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];
@@ -87,9 +87,9 @@ Report *compare_sides(Db *db, const Project *project, const Side *base, const Si
             continue;
         }
         Point last = base_point(matches[i], source);
-        docket_add(docket, row, g_array_append_val(points, last), smallest);
+        gate_batch_add(batch, row, g_array_append_val(points, last), smallest);
     }
-    if (!docket_judge(docket, report, error))
+    if (!gate_batch_judge(batch, report, error))
         return NULL;
     compare_note_no_history(report, without_past);
     if (base->is_cut || head->is_cut)

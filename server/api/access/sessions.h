@@ -1,6 +1,7 @@
 /* Signing a browser in and out. */
 #pragma once
-#include "app.h"
+#include "base/app.h"
+#include "store/store.h"
 
 #define CODE_MINUTES 10
 

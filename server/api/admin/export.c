@@ -112,11 +112,11 @@ static void write_run(Export *export, int64_t id)
     Git *git = &stored->run->git;
     if (git->commit && !g_str_equal(stored->row->branch, LOCAL_BRANCH))
         git->ancestors = take_ancestors(export->parents, git->commit);
-    g_auto(Passport) passport = passport_load(export->db, export->project, id);
+    g_auto(RunIdentity) identity = run_identity_load(export->db, export->project, id);
     Protection protection = protection_of(export->db, export->project, stored->row->branch);
     JsonWriter *out = begin_line(export, "run");
-    json_string(out, "origin", passport.origin);
-    json_string(out, "key_digest", passport.key_digest);
+    json_string(out, "origin", identity.origin);
+    json_string(out, "key_digest", identity.key_digest);
     json_string(out, "branch", stored->row->branch);
     if (protection != PROTECTION_NONE)
         json_bool(out, "protected", protection == PROTECTION_HELD);
@@ -167,10 +167,10 @@ static void write_series(Export *export, const Series *series)
         series_encode(begin_line(export, "archived"), "series", series);
         end_line(export);
     }
-    Track track = {export->project, series->id};
-    while ((track.branch = points_next_branch(export->db, track.project, track.series, track.branch))) {
-        g_autoptr(GPtrArray) changes = changes_of_track(export->db, track);
-        g_autofree char *branch = changes->len ? branch_name(export->db, track.project, track.branch) : NULL;
+    HistoryKey history = {export->project, series->id};
+    while ((history.branch = points_next_branch(export->db, history.project, history.series, history.branch))) {
+        g_autoptr(GPtrArray) changes = changes_of_history(export->db, history);
+        g_autofree char *branch = changes->len ? branch_name(export->db, history.project, history.branch) : NULL;
         for (guint i = 0; i < changes->len; i++)
             if (((const Change *)changes->pdata[i])->visible)
                 write_change(export, series, branch, changes->pdata[i]);

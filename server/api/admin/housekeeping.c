@@ -2,8 +2,8 @@
 #include "store/admin/housekeeping.h"
 #include "api/encode.h"
 #include "api/request.h"
+#include "base/stopping.h"
 #include "core/base/limits.h"
-#include "jobs/jobs.h"
 #include "store/admin/tables.h"
 
 static bool change_run(Request *request, GError **error)
@@ -70,7 +70,7 @@ static bool delete_some_results(Db *db, void *context, GError **error)
 static bool delete_series(Request *request, GError **error)
 {
     for (Deletion deletion = {request}; !deletion.done;) {
-        if (jobs_stopping())
+        if (server_is_stopping())
             return fail(error, ERROR_UNAVAILABLE, "the server is stopping; send this again to delete the rest");
         if (!store_write(request->app->store, delete_some_results, &deletion, error))
             return false;
@@ -111,7 +111,7 @@ static bool delete_project(Request *request, GError **error)
 {
     if (!store_write(request->app->store, remove_project, &request->project_id, error))
         return false;
-    projects_purge(request->app->store, jobs_stopping, NULL);
+    projects_purge(request->app->store, server_is_stopping, NULL);
     return true;
 }
 

@@ -133,24 +133,24 @@ static void carry_protection(const Import *import, const char *branch, Protectio
 
 static bool take_run(Import *import, cJSON *members, GError **error)
 {
-    g_auto(Passport) passport = {0};
+    g_auto(RunIdentity) identity = {0};
     g_autofree char *branch = NULL;
     g_autofree char *excluded = NULL;
     bool is_protected = false, was_released = cJSON_IsFalse(json_get(members, "protected"));
     if (!field_bool(members, "protected", &is_protected, error) ||
-        !field_name(members, "origin", LIMIT_LABEL_BYTES, &passport.origin, error) ||
-        !field_name(members, "key_digest", LIMIT_LABEL_BYTES, &passport.key_digest, error) ||
+        !field_name(members, "origin", LIMIT_LABEL_BYTES, &identity.origin, error) ||
+        !field_name(members, "key_digest", LIMIT_LABEL_BYTES, &identity.key_digest, error) ||
         !field_name(members, "branch", LIMIT_NAME_BYTES + strlen("fork:"), &branch, error) ||
         !field_name(members, "excluded", LIMIT_TEXT_BYTES, &excluded, error) || !fields_all_read(members, error) ||
-        !require(passport.origin, "origin", error) || !require(import->line->run, "run", error))
+        !require(identity.origin, "origin", error) || !require(import->line->run, "run", error))
         return false;
     if (branch)
         carry_protection(import, branch,
                          is_protected   ? PROTECTION_HELD
                          : was_released ? PROTECTION_RELEASED
                                         : PROTECTION_NONE);
-    if (passport_is_known(import->db, import->project, &passport, import->line->run->key)) {
-        import_note_run(import->db, &import->state, passport.origin, false);
+    if (run_identity_is_known(import->db, import->project, &identity, import->line->run->key)) {
+        import_note_run(import->db, &import->state, identity.origin, false);
         import->known++;
         return true;
     }
@@ -160,8 +160,8 @@ static bool take_run(Import *import, cJSON *members, GError **error)
     *(receipt->repeated ? &import->known : &import->added) += 1;
     if (receipt->repeated)
         return true;
-    passport_attach(import->db, import->project, receipt->id, &passport);
-    import_note_run(import->db, &import->state, passport.origin, true);
+    run_identity_attach(import->db, import->project, receipt->id, &identity);
+    import_note_run(import->db, &import->state, identity.origin, true);
     g_autoptr(RunRow) row = excluded ? run_row_load(import->db, import->project, receipt->id) : NULL;
     if (row)
         run_set_excluded(import->db, row, excluded);
@@ -235,11 +235,11 @@ static bool read_change(cJSON *members, Change *change, GError **error)
 }
 
 /* Gives a change the place and neighbours that its point has here. */
-static void place_change(Db *db, Track track, Change *change)
+static void place_change(Db *db, HistoryKey history, Change *change)
 {
-    change->place = transfer_find_place(db, track, change->commit, change->place.time);
-    g_autoptr(Points) before = points_before(db, track, change->place, 2);
-    g_autoptr(Points) after = points_after(db, track, change->place, 1);
+    change->place = transfer_find_place(db, history, change->commit, change->place.time);
+    g_autoptr(Points) before = points_before(db, history, change->place, 2);
+    g_autoptr(Points) after = points_after(db, history, change->place, 1);
     change->previous_result = before->count ? before->items[before->count - 1].place.result : 0;
     change->near_low = (before->count ? before->items[0].place : change->place).position;
     change->near_high = (after->count ? after->items[0].place : change->place).position;
@@ -276,25 +276,27 @@ static bool take_change(Import *import, cJSON *members, GError **error)
         !field_object(members, "triage", LIMIT_METADATA_BYTES, &triage, error) ||
         !find_series(import, members, &change->series, error))
         return false;
-    Track track = {import->project, change->series ? change->series->id : 0, branch_find(db, import->project, branch)};
-    if (!track.series || !track.branch)
+    HistoryKey history = {import->project, change->series ? change->series->id : 0,
+                          branch_find(db, import->project, branch)};
+    if (!history.series || !history.branch)
         return true;
 
-    place_change(db, track, change);
-    g_autoptr(GPtrArray) changes = changes_of_track(db, track);
+    place_change(db, history, change);
+    g_autoptr(GPtrArray) changes = changes_of_history(db, history);
     Change *own = find_same_change(changes, change), *kept = own ? own : change;
-    if (!is_news(import, change, own) || (own && (own->triaged || (own->told && !triage))))
+    if (!is_news(import, change, own) || (own && (own->triaged || (own->announced && !triage))))
         return true;
-    kept->visible = kept->told = true;
+    kept->visible = kept->announced = true;
     g_autofree char *path =
-        g_strdup_printf("/changes/%" G_GINT64_FORMAT, change_save(db, track, change->series, kept).id);
-    analysis_turn_take(db, track.project, analysis_turn(db, track.project)); /* findings under way lack this one */
-    stale_add(db, track.project,
-              &(Stale){.branch = track.branch,
-                       .low = kept->place.position,
-                       .high = kept->place.position,
-                       .series = &track.series,
-                       .count = 1});
+        g_strdup_printf("/changes/%" G_GINT64_FORMAT, change_save(db, history, change->series, kept).id);
+    findings_version_advance(db, history.project,
+                             findings_version(db, history.project)); /* findings under way lack this one */
+    analysis_queue_add(db, history.project,
+                       &(QueuedStretch){.branch = history.branch,
+                                        .low = kept->place.position,
+                                        .high = kept->place.position,
+                                        .series = &history.series,
+                                        .count = 1});
     return !triage || delegate(import, "PATCH", path, triage, error);
 }
 

@@ -126,7 +126,7 @@ static void analyse_newly_tracked(Db *db, const Project *before, const Project *
         const Branch *branch = branches->pdata[i];
         if (branch_is_tracked(branch->name, after->default_branch, after->tracked_branches) !=
             branch_is_tracked(branch->name, before->default_branch, before->tracked_branches))
-            stale_add_branch(db, after->id, branch->id);
+            analysis_queue_add_branch(db, after->id, branch->id);
     }
 }
 

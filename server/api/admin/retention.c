@@ -1,9 +1,7 @@
-/* Retention's routes, and the job that applies it. */
+/* Retention's routes. */
 #include "api/admin/retention.h"
 #include "api/request.h"
 #include "core/base/limits.h"
-#include "jobs/jobs.h"
-#include "store/admin/tables.h"
 #include "store/history/protection.h"
 #include <math.h>
 
@@ -96,10 +94,3 @@ const Route retention_routes[] = {
     {"POST", PROJECT_PATH "/retention/preview", ACCESS_ADMIN, IN_READ, preview_retention, .takes_object = true},
     {0},
 };
-
-static bool take_turn(const App *app, GError **error)
-{
-    return projects_purge(app->store, jobs_stopping, error) && retention_sweep(app->store, jobs_stopping, error);
-}
-
-const Job retention_job = {.name = "retention", .interval_ms = 1000, .run = take_turn};

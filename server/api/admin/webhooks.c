@@ -90,7 +90,7 @@ static bool test_webhook(Request *request, GError **error)
         return not_found(request, "webhook", error);
     g_autoptr(Message) message = message_new();
     g_auto(Letter) letter =
-        message_render(message, webhook->format, (Sender){request->app->url, request->project->name});
+        message_render(message, webhook->format, (LinkBase){request->app->url, request->project->name});
     delivery_add(request->db, webhook, letter.id, letter.body);
     json_begin_object(&request->out, NULL);
     json_string(&request->out, "id", letter.id);

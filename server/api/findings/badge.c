@@ -106,7 +106,7 @@ static void project_badge(Request *request, const Families *families, GHashTable
     for (guint i = 0; i < families->items->len; i++) {
         const Family *family = &g_array_index(families->items, Family, i);
         if (is_wanted(request, family->newest->series) &&
-            series_may_tell(family->newest->series, family->newest->muted))
+            series_may_announce(family->newest->series, family->newest->muted))
             counts[state_of(family, regressed)]++;
     }
     g_autoptr(GString) troubles = g_string_new(NULL);

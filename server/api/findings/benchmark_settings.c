@@ -43,7 +43,7 @@ static void analyse_again(Db *db, int64_t project, const char *benchmark)
     g_autofree int64_t *ids = g_new(int64_t, all->len);
     for (guint i = 0; i < all->len; i++)
         ids[i] = ((const Series *)all->pdata[i])->id;
-    stale_add_series(db, project, ids, all->len);
+    analysis_queue_add_series(db, project, ids, all->len);
 }
 
 /* A member that is left out keeps its value, and a null smallest_change goes back to the default. */

@@ -123,7 +123,7 @@ static bool patch_change(Request *request, GError **error)
         return false;
     change_triage(request->db, request->project->id, change->group, state < 0 ? NULL : states[state], change->note,
                   change->link);
-    standings_queue(request->db, request->project->id, change->series->benchmark); /* the overview hides a dismissal */
+    statuses_queue(request->db, request->project->id, change->series->benchmark); /* the overview hides a dismissal */
     return get_change(request, error);
 }
 
@@ -133,9 +133,9 @@ static bool get_markers(Request *request, GError **error)
     g_autoptr(Series) series = series_load(request->db, project, request->id);
     if (!series)
         return not_found(request, "series", error);
-    Track track = {project, series->id, branch_find(request->db, project, query_branch(request))};
+    HistoryKey history = {project, series->id, branch_find(request->db, project, query_branch(request))};
     json_begin_object(&request->out, NULL);
-    markers_encode(request->db, &request->out, track, series);
+    markers_encode(request->db, &request->out, history, series);
     json_end_object(&request->out);
     return true;
 }

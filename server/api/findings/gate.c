@@ -168,8 +168,8 @@ static bool get_series_budget(Request *request, GError **error)
     g_autoptr(Series) series = series_load(db, project, request->id);
     if (!series)
         return not_found(request, "series", error);
-    Track track = {project, series->id, branch_find(db, project, query_branch(request))};
-    g_autoptr(Points) newest = points_before(db, track, PLACE_LAST, 1);
+    HistoryKey history = {project, series->id, branch_find(db, project, query_branch(request))};
+    g_autoptr(Points) newest = points_before(db, history, PLACE_LAST, 1);
     g_autoptr(GPtrArray) rules = budgets_list(db, project);
     BudgetCheck check =
         newest->count ? budget_check_point(db, project, rules, series, newest->items) : (BudgetCheck){0};

@@ -12,9 +12,9 @@
 
 static void row_members(JsonWriter *out, const Family *family)
 {
-    const Standing *standing = family->newest;
-    const Series *series = standing->series;
-    const Summary *summary = &standing->digest.summary;
+    const SeriesStatus *status = family->newest;
+    const Series *series = status->series;
+    const Summary *summary = &status->digest.summary;
     series_name_members(out, series);
     json_begin_array(out, "all_series");
     for (guint i = 0; i < family->series->len; i++)
@@ -23,21 +23,20 @@ static void row_members(JsonWriter *out, const Family *family)
     json_string(out, "group", series->group);
     json_raw(out, "tags", series->tags);
     json_string(out, "better", better_names[series->better]);
-    json_int(out, "result", standing->place.result);
-    json_time(out, "time", standing->place.time);
+    json_int(out, "result", status->place.result);
+    json_time(out, "time", status->place.time);
     json_int(out, "n", (int64_t)summary->n);
     json_number(out, "p50", summary->p50.value);
     json_number(out, "p99", summary->p99.value);
     json_bool(out, "tail_is_trustworthy", summary_tail_is_trustworthy(summary));
     doubts_encode(out, summary->doubts);
-    json_bool(out, "failed", standing->digest.failed);
-    json_number(out, "ratio", standing->step_after / standing->step_before);
+    json_bool(out, "failed", status->digest.failed);
+    json_number(out, "ratio", status->step_after / status->step_before);
     json_string(out, "direction",
-                isnan(standing->step_after) ? NULL
-                                            : direction_name(series, standing->step_before, standing->step_after));
-    json_number(out, "noise", round(standing->noise * 1e5) / 1e5);
-    json_raw(out, "spark", standing->spark);
-    json_bool(out, "muted", standing->muted);
+                isnan(status->step_after) ? NULL : direction_name(series, status->step_before, status->step_after));
+    json_number(out, "noise", round(status->noise * 1e5) / 1e5);
+    json_raw(out, "spark", status->spark);
+    json_bool(out, "muted", status->muted);
 }
 
 bool api_get_overview(Request *request, GError **error)
@@ -121,20 +120,20 @@ static void open_changes_encode(Request *request, int64_t branch)
 
 typedef enum { TROUBLE_BUDGET, TROUBLE_FAILED, TROUBLE_SILENT, TROUBLE_CREEP, TROUBLE_COUNT } Trouble;
 
-static void trouble_encode(JsonWriter *out, Trouble trouble, const Standing *standing)
+static void trouble_encode(JsonWriter *out, Trouble trouble, const SeriesStatus *status)
 {
     json_begin_object(out, NULL);
-    series_encode(out, "series", standing->series);
-    json_int(out, "result", standing->place.result);
-    json_time(out, "time", standing->place.time);
+    series_encode(out, "series", status->series);
+    json_int(out, "result", status->place.result);
+    json_time(out, "time", status->place.time);
     if (trouble == TROUBLE_BUDGET)
-        json_raw(out, "budget", standing->missed_budget);
+        json_raw(out, "budget", status->missed_budget);
     if (trouble == TROUBLE_FAILED)
-        json_string(out, "error", standing->error);
+        json_string(out, "error", status->error);
     if (trouble == TROUBLE_CREEP) {
-        json_number(out, "ratio", standing->creep_ratio);
-        json_string(out, "since_commit", standing->creep_commit);
-        json_int(out, "points", standing->creep_points);
+        json_number(out, "ratio", status->creep_ratio);
+        json_string(out, "since_commit", status->creep_commit);
+        json_int(out, "points", status->creep_points);
     }
     json_end_object(out);
 }
@@ -145,7 +144,7 @@ static void troubles_encode(JsonWriter *out, Trouble trouble, const Families *fa
     json_begin_array(out, keys[trouble]);
     for (guint i = 0; i < families->items->len; i++) {
         const Family *family = &g_array_index(families->items, Family, i);
-        const Standing *newest = family->newest;
+        const SeriesStatus *newest = family->newest;
         bool has[TROUBLE_COUNT] = {[TROUBLE_BUDGET] = newest->missed_budget,
                                    [TROUBLE_FAILED] = newest->error,
                                    [TROUBLE_SILENT] = family->silent,

@@ -45,7 +45,7 @@ static void shape_encode(JsonWriter *out, const char *key, int64_t id, Sorted so
     json_begin_object(out, key);
     json_int(out, "result", id);
     json_int(out, "n", (int64_t)sorted.n);
-    json_int(out, "above", (int64_t)bins_tally(bins, sorted.values, sorted.n, counts));
+    json_int(out, "above", (int64_t)bins_count(bins, sorted.values, sorted.n, counts));
     shares_encode(out, bins, counts, sorted.n);
 
     TailPoint tail[MOST_TAIL_POINTS];
@@ -97,8 +97,8 @@ static bool locate(const Request *request, int64_t id, Located *located)
 /* The nearest earlier result on a branch that has samples of the same kind, or 0. */
 static int64_t earlier_like(const Request *request, const Located *head, int64_t branch)
 {
-    Track track = {request->project->id, head->series->id, branch};
-    g_autoptr(Points) points = points_before(request->db, track, head->place, BASELINE_REACH);
+    HistoryKey history = {request->project->id, head->series->id, branch};
+    g_autoptr(Points) points = points_before(request->db, history, head->place, BASELINE_REACH);
     for (size_t i = points->count; i-- > 0;) {
         const Digest *digest = &points->items[i].digest;
         if (digest->summary.n > 0 && digest->summary.kind == head->result->kind && !digest->overridden)
@@ -208,7 +208,7 @@ static void column_encode(Request *request, const Point *points, size_t count, c
     for (const Point *point = points; point < points + count; point++) {
         g_autoptr(Result) result = result_load(request->db, request->project->id, point->place.result, NULL, NULL);
         if (result && result->samples) {
-            bins_tally(bins, result->samples, result->n, counts);
+            bins_count(bins, result->samples, result->n, counts);
             n += result->n;
         }
     }
@@ -249,8 +249,8 @@ static bool get_heatmap(Request *request, GError **error)
     if (!query_int(request, "limit", 1, HEAT_MOST_POINTS, &limit, error) || !query_end(request, &end, error))
         return false;
 
-    Track track = {project, series->id, branch_find(request->db, project, query_branch(request))};
-    g_autoptr(Points) points = points_before(request->db, track, end, (size_t)limit);
+    HistoryKey history = {project, series->id, branch_find(request->db, project, query_branch(request))};
+    g_autoptr(Points) points = points_before(request->db, history, end, (size_t)limit);
     size_t left_out = keep_sampled(points);
     points_add_runs(request->db, project, points);
     Bins bins = points->count ? heat_bins(points) : (Bins){0};

@@ -22,7 +22,7 @@ static bool samples_csv(Request *request, const Result *result, GError **error)
 
 static void rates_encode(JsonWriter *out, const Result *result, const Summary *summary)
 {
-    double frames = g_str_equal(result->unit, "ns") ? result->frames : NAN;
+    double frames = is_time(result->unit) ? result->frames : NAN;
     json_number(out, "ms_per_frame", summary->p50.value / 1e6 / frames);
     json_number(out, "fps", frames * 1e9 / summary->p50.value);
     json_number(out, "fps_p99", frames * 1e9 / summary->p99.value);
@@ -73,7 +73,8 @@ static bool get_result(Request *request, GError **error)
         return samples_csv(request, result, error);
 
     Point point = point_of(row, request->id, result);
-    g_autoptr(Points) previous = points_before(db, (Track){project, series->id, row->place.branch}, point.place, 1);
+    g_autoptr(Points) previous =
+        points_before(db, (HistoryKey){project, series->id, row->place.branch}, point.place, 1);
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     point_members(out, &point);

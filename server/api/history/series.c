@@ -87,14 +87,14 @@ static bool add_csv_rows(Request *request, const Series *series, const Points *p
 }
 
 /* Every point before `end`, a batch at a time. */
-static bool add_all_csv_rows(Request *request, const Series *series, Track track, Place end, double percentile,
+static bool add_all_csv_rows(Request *request, const Series *series, HistoryKey history, Place end, double percentile,
                              GError **error)
 {
     for (Place after = PLACE_FIRST;;) {
-        g_autoptr(Points) points = points_after(request->db, track, after, CSV_BATCH);
+        g_autoptr(Points) points = points_after(request->db, history, after, CSV_BATCH);
         while (points->count && !place_precedes(points->items[points->count - 1].place, end))
             points->count--;
-        points_add_runs(request->db, track.project, points);
+        points_add_runs(request->db, history.project, points);
         if (!add_csv_rows(request, series, points, 0, percentile, error))
             return false;
         if (points->count < CSV_BATCH)
@@ -156,14 +156,14 @@ static bool get_history(Request *request, GError **error)
     if (!series)
         return not_found(request, "series", error);
 
-    Track track = {request->project_id, series->id, rows_scalar(branch)};
+    HistoryKey history = {request->project_id, series->id, rows_scalar(branch)};
     Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
     if (csv)
         g_string_append_printf(reply_text(request, CSV_TYPE, "history.csv"), POINT_CSV_HEADER ",unit%s\n",
                                isnan(percentile) ? "" : ",percentile,percentile_low,percentile_high");
     if (csv && !query_text(request, "limit"))
-        return add_all_csv_rows(request, series, track, end, percentile, error);
-    g_autoptr(Points) points = points_before(db, track, end, (size_t)page.limit + 1);
+        return add_all_csv_rows(request, series, history, end, percentile, error);
+    g_autoptr(Points) points = points_before(db, history, end, (size_t)page.limit + 1);
     points_add_runs(db, request->project_id, points);
     size_t first = points->count > (size_t)page.limit; /* the one point too many only shows that there are more */
     if (csv)

@@ -56,19 +56,19 @@ static void keep_in_range(const Table *table, Points *points)
     points->count = kept;
 }
 
-static bool add_track(Table *table, const Series *series, Track track, Place after, GError **error)
+static bool add_history(Table *table, const Series *series, HistoryKey history, Place after, GError **error)
 {
     Request *request = table->request;
     const BranchSpan *span =
-        table->spans ? g_hash_table_lookup(table->spans, &track.branch) : &(BranchSpan){0, INT64_MIN, INT64_MAX};
+        table->spans ? g_hash_table_lookup(table->spans, &history.branch) : &(BranchSpan){0, INT64_MIN, INT64_MAX};
     if (!span)
         return true;
     if (after.position < span->low)
         after = PLACE_BEFORE(span->low);
-    g_autofree char *branch = branch_name(request->db, track.project, track.branch);
+    g_autofree char *branch = branch_name(request->db, history.project, history.branch);
     size_t batch = FIRST_BATCH;
     for (bool more = true; more && !table->full;) {
-        g_autoptr(Points) points = points_after(request->db, track, after, batch);
+        g_autoptr(Points) points = points_after(request->db, history, after, batch);
         if (points->count)
             after = points->items[points->count - 1].place;
         more = points->count == batch && after.position <= span->high;
@@ -77,14 +77,14 @@ static bool add_track(Table *table, const Series *series, Track track, Place aft
         table->full = (int64_t)points->count > table->left;
         points->count = MIN(points->count, (size_t)table->left);
         table->left -= (int64_t)points->count;
-        points_add_runs(request->db, track.project, points);
+        points_add_runs(request->db, history.project, points);
         for (size_t i = 0; i < points->count; i++) {
             const Point *point = &points->items[i];
             if (table->csv)
                 row_csv(request->text, series, branch, point);
             else
                 row_json(&request->out, series, branch, point);
-            int64_t cursor[] = {track.series, track.branch, point->place.position, point->place.time,
+            int64_t cursor[] = {history.series, history.branch, point->place.position, point->place.time,
                                 point->place.result};
             memcpy(table->last, cursor, sizeof cursor);
         }
@@ -97,17 +97,17 @@ static bool add_track(Table *table, const Series *series, Track track, Place aft
 /* `only` is the one branch wanted, or -1 for all of them. */
 static bool add_series(Table *table, const Series *series, int64_t only, const Page *page, GError **error)
 {
-    Track track = {table->request->project_id, series->id, only};
+    HistoryKey history = {table->request->project_id, series->id, only};
     bool resumes = series->id == page->cursor[0];
     Place after = resumes ? (Place){page->cursor[2], page->cursor[3], page->cursor[4]} : PLACE_FIRST;
     if (only >= 0)
-        return add_track(table, series, track, after, error);
+        return add_history(table, series, history, after, error);
     Db *db = table->request->db;
-    track.branch = resumes ? page->cursor[1] : points_next_branch(db, track.project, track.series, 0);
-    for (; track.branch && !table->full; after = PLACE_FIRST) {
-        if (!add_track(table, series, track, after, error))
+    history.branch = resumes ? page->cursor[1] : points_next_branch(db, history.project, history.series, 0);
+    for (; history.branch && !table->full; after = PLACE_FIRST) {
+        if (!add_history(table, series, history, after, error))
             return false;
-        track.branch = points_next_branch(db, track.project, track.series, track.branch);
+        history.branch = points_next_branch(db, history.project, history.series, history.branch);
     }
     return true;
 }

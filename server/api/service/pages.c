@@ -87,12 +87,9 @@ static bool get_readiness(Request *request, GError **error)
 
 static bool get_doubts(Request *request, GError **error)
 {
-    size_t enough = 1;
-    while (summary_is_few_rounds(&(Summary){.n = enough, .kind = SAMPLE_CALL}))
-        enough++;
     json_begin_object(&request->out, NULL);
     advice_encode(&request->out, "doubts", ~0U);
-    json_int(&request->out, "few_rounds_below", (int64_t)enough);
+    json_int(&request->out, "few_rounds_below", P95_FEWEST_SAMPLES);
     json_end_object(&request->out);
     return true;
 }

@@ -44,11 +44,11 @@ static void row_clear(void *row)
     g_free(((Row *)row)->labels);
 }
 
-static Row row_of(const char *project, const char *branch, const Standing *standing)
+static Row row_of(const char *project, const char *branch, const SeriesStatus *status)
 {
-    const Series *series = standing->series;
-    const Summary *summary = &standing->digest.summary;
-    Gauge scale = g_str_equal(series->unit, "ns") ? SECONDS : g_str_equal(series->unit, "bytes") ? BYTES : OTHER_UNIT;
+    const Series *series = status->series;
+    const Summary *summary = &status->digest.summary;
+    Gauge scale = is_time(series->unit) ? SECONDS : g_str_equal(series->unit, "bytes") ? BYTES : OTHER_UNIT;
     GString *labels = g_string_new(NULL);
     metric_label(labels, "project", project);
     metric_label(labels, "branch", branch);
@@ -61,14 +61,13 @@ static Row row_of(const char *project, const char *branch, const Standing *stand
         metric_label(labels, "unit", series->unit);
 
     double divisor = scale == SECONDS ? 1e9 : 1;
-    bool has_tail = summary->n && !summary_is_few_rounds(summary);
     return (Row){.labels = g_string_free(labels, false),
                  .scale = scale,
-                 .percentiles = {summary->p50.value / divisor, has_tail ? summary->p95.value / divisor : NAN,
-                                 has_tail ? summary->p99.value / divisor : NAN},
-                 .facts = {[TIMESTAMP] = (double)standing->place.time / 1000,
-                           [FAILED] = standing->digest.failed,
-                           [OVER_BUDGET] = standing->missed_budget != NULL,
+                 .percentiles = {summary->p50.value / divisor, judged_statistic(summary, STATISTIC_P95).value / divisor,
+                                 judged_statistic(summary, STATISTIC_P99).value / divisor},
+                 .facts = {[TIMESTAMP] = (double)status->place.time / 1000,
+                           [FAILED] = status->digest.failed,
+                           [OVER_BUDGET] = status->missed_budget != NULL,
                            [TRUSTWORTHY] = summary_tail_is_trustworthy(summary)}};
 }
 
@@ -103,7 +102,6 @@ static void add_readable_projects(Db *db, const Request *request, Sheet *sheet)
 
 static void append_gauge(GString *out, Gauge gauge, const GArray *rows)
 {
-    static const char *const statistics[] = {"p50", "p95", "p99"};
     const char *name = gauges[gauge][0];
     g_autoptr(GString) labels = g_string_new(NULL);
     metric_begin(out, name, "gauge", gauges[gauge][1]);
@@ -111,8 +109,8 @@ static void append_gauge(GString *out, Gauge gauge, const GArray *rows)
         const Row *row = &g_array_index(rows, Row, i);
         if (gauge >= TIMESTAMP)
             metric_sample(out, name, row->labels, row->facts[gauge]);
-        for (size_t j = 0; gauge == row->scale && j < G_N_ELEMENTS(statistics) && isfinite(row->percentiles[j]); j++) {
-            metric_label(g_string_assign(labels, row->labels), "statistic", statistics[j]);
+        for (size_t j = 0; gauge == row->scale && j < STATISTIC_COUNT && isfinite(row->percentiles[j]); j++) {
+            metric_label(g_string_assign(labels, row->labels), "statistic", statistic_names[j]);
             metric_sample(out, name, labels->str, row->percentiles[j]);
         }
     }
@@ -152,7 +150,7 @@ static bool read_backlog(Db *db, void *context, GError **error)
     Scrape *scrape = context;
     g_clear_pointer(&scrape->unanalysed, g_array_unref);
     scrape->queues = queue_lengths(db);
-    scrape->unanalysed = stale_projects(db);
+    scrape->unanalysed = analysis_queue_projects(db);
     return true;
 }
 
@@ -163,7 +161,7 @@ static bool write_scrape(Db *db, void *context, GError **error)
     if (access_to(scrape->request, NULL) >= ACCESS_READ) {
         metrics_append_process(out);
         metric_single(out, "tailmark_analysis_queue_length", "gauge", "Stretches of history that await analysis.",
-                      (double)scrape->queues.stale);
+                      (double)scrape->queues.stretch);
         metric_single(out, "tailmark_webhook_queue_length", "gauge", "Webhook messages that wait to be delivered.",
                       (double)scrape->queues.deliveries);
     }
@@ -179,7 +177,7 @@ static bool get_metrics(Request *request, GError **error)
     bool ok =
         query_bool(request, "results", &scrape.with_results, error) && store_read(store, read_backlog, &scrape, error);
     g_autoptr(GArray) unanalysed = scrape.unanalysed;
-    for (guint i = 0; ok && scrape.with_results && scrape.queues.stale <= SHORT_BACKLOG && i < unanalysed->len; i++) {
+    for (guint i = 0; ok && scrape.with_results && scrape.queues.stretch <= SHORT_BACKLOG && i < unanalysed->len; i++) {
         store_settle(store);
         analysis_catch_up(store, IDS(unanalysed)[i], NULL); /* if it fails, the queue's length shows it */
     }

@@ -24,7 +24,7 @@ static bool has_settled(Db *db, const Webhook *webhook)
 {
     int64_t now = time_now();
     return webhook_has_alerts_before(db, webhook, now - LONGEST_WAIT_MS) ||
-           !(webhook_has_alerts_since(db, webhook, now - SETTLE_MS) || stale_any(db, webhook->project));
+           !(webhook_has_alerts_since(db, webhook, now - SETTLE_MS) || analysis_queue_any(db, webhook->project));
 }
 
 /* One Message for each occasion. */
@@ -64,7 +64,7 @@ static bool compose(Db *db, void *context, GError **error)
     g_autoptr(GPtrArray) messages = sort_alerts(db, gathering);
     for (guint i = 0; i < messages->len; i++) {
         Letter letter =
-            message_render(messages->pdata[i], webhook->format, (Sender){gathering->app->url, project->name});
+            message_render(messages->pdata[i], webhook->format, (LinkBase){gathering->app->url, project->name});
         g_array_append_val(gathering->letters, letter);
     }
     return true;
@@ -106,7 +106,7 @@ bool gather_alerts(const App *app, GError **error)
 {
     g_autoptr(GPtrArray) webhooks = NULL;
     bool listed = store_read(app->store, list_behind, (void *)&webhooks, error), ok = listed;
-    for (guint i = 0; listed && i < webhooks->len && !jobs_stopping(); i++)
+    for (guint i = 0; listed && i < webhooks->len && !server_is_stopping(); i++)
         ok &= gather_for(app, webhooks->pdata[i], ok ? error : NULL); /* one webhook holds up no other */
     return ok;
 }

@@ -28,11 +28,11 @@ typedef struct {
 
 typedef struct {
     const App *app;
-    Courier *courier; /* NULL until there is something to send */
+    Sender *sender; /* NULL until there is something to send */
     GPtrArray *flights;
     GPtrArray *due; /* of Webhook */
     GError *error;  /* the first */
-} Turn;
+} Pass;
 
 static void flight_free(Flight *flight)
 {
@@ -44,16 +44,16 @@ static void flight_free(Flight *flight)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flight, flight_free)
 
-static GError **first_error(Turn *turn)
+static GError **first_error(Pass *pass)
 {
-    return turn->error ? NULL : &turn->error;
+    return pass->error ? NULL : &pass->error;
 }
 
 static bool list_due(Db *db, void *context, GError **error)
 {
-    Turn *turn = context;
-    g_clear_pointer(&turn->due, g_ptr_array_unref);
-    turn->due = webhooks_due(db, time_now(), MOST_FLIGHTS - turn->flights->len);
+    Pass *pass = context;
+    g_clear_pointer(&pass->due, g_ptr_array_unref);
+    pass->due = webhooks_due(db, time_now(), MOST_FLIGHTS - pass->flights->len);
     return true;
 }
 
@@ -67,20 +67,20 @@ static bool claim(Db *db, void *context, GError **error)
     return true;
 }
 
-static void take_off(Turn *turn)
+static void start_posts(Pass *pass)
 {
-    if (!store_read(turn->app->store, list_due, turn, first_error(turn)))
+    if (!store_read(pass->app->store, list_due, pass, first_error(pass)))
         return;
-    for (guint i = 0; i < turn->due->len && !jobs_stopping(); i++) {
+    for (guint i = 0; i < pass->due->len && !server_is_stopping(); i++) {
         g_autoptr(Flight) flight = g_new0(Flight, 1);
-        flight->webhook = g_steal_pointer(&turn->due->pdata[i]);
-        if (!store_write(turn->app->store, claim, flight, first_error(turn)) || !flight->delivery)
+        flight->webhook = g_steal_pointer(&pass->due->pdata[i]);
+        if (!store_write(pass->app->store, claim, flight, first_error(pass)) || !flight->delivery)
             continue;
-        if (!turn->courier)
-            turn->courier = courier_new();
-        courier_post(turn->courier, flight->webhook, flight->delivery, &flight->answer);
-        g_ptr_array_add(turn->flights, g_steal_pointer(&flight));
-        courier_wait(turn->courier, 0);
+        if (!pass->sender)
+            pass->sender = sender_new();
+        sender_post(pass->sender, flight->webhook, flight->delivery, &flight->answer);
+        g_ptr_array_add(pass->flights, g_steal_pointer(&flight));
+        sender_wait(pass->sender, 0);
     }
 }
 
@@ -120,61 +120,61 @@ static bool record(Db *db, void *context, GError **error)
 
 /* Records the flights that have their answer, or all of them. While the database is away they are kept, since one that
  * was forgotten would be sent again. Returns whether any was recorded. */
-static bool land(Turn *turn, bool all)
+static bool record_answers(Pass *pass, bool all)
 {
-    guint before = turn->flights->len;
+    guint before = pass->flights->len;
     for (guint i = before; i-- > 0;) {
-        Flight *flight = turn->flights->pdata[i];
+        Flight *flight = pass->flights->pdata[i];
         if (!flight->answer.done && !all)
             continue;
         if (flight->answer.done && !flight->outcome.time)
             judge(flight);
         g_autoptr(GError) error = NULL;
-        if (!store_write(turn->app->store, record, flight, &error) && error->code != ERROR_NOT_FOUND) {
-            g_propagate_error(first_error(turn), g_steal_pointer(&error));
+        if (!store_write(pass->app->store, record, flight, &error) && error->code != ERROR_NOT_FOUND) {
+            g_propagate_error(first_error(pass), g_steal_pointer(&error));
             break;
         }
-        g_ptr_array_remove_index_fast(turn->flights, i);
+        g_ptr_array_remove_index_fast(pass->flights, i);
     }
-    return turn->flights->len < before;
+    return pass->flights->len < before;
 }
 
-/* A turn lasts while anything is in flight, and takes on new work meanwhile. */
-static void fly(Turn *turn)
+/* A pass lasts while anything is in flight, and takes on new work meanwhile. */
+static void post_while_due(Pass *pass)
 {
-    for (int64_t next_look = 0; !jobs_stopping();) {
-        if (land(turn, false) || g_get_monotonic_time() >= next_look) {
-            gather_alerts(turn->app, first_error(turn));
-            take_off(turn);
+    for (int64_t next_look = 0; !server_is_stopping();) {
+        if (record_answers(pass, false) || g_get_monotonic_time() >= next_look) {
+            gather_alerts(pass->app, first_error(pass));
+            start_posts(pass);
             next_look = g_get_monotonic_time() + INTERVAL_MS * INT64_C(1000);
         }
-        if (!turn->flights->len)
+        if (!pass->flights->len)
             return;
-        courier_wait(turn->courier, INTERVAL_MS);
+        sender_wait(pass->sender, INTERVAL_MS);
     }
 }
 
-static bool awaits_answers(const Turn *turn)
+static bool awaits_answers(const Pass *pass)
 {
-    for (guint i = 0; i < turn->flights->len; i++)
-        if (!((const Flight *)turn->flights->pdata[i])->answer.done)
+    for (guint i = 0; i < pass->flights->len; i++)
+        if (!((const Flight *)pass->flights->pdata[i])->answer.done)
             return true;
     return false;
 }
 
-static bool take_turn(const App *app, GError **error)
+static bool run_once(const App *app, GError **error)
 {
     g_autoptr(GPtrArray) flights = g_ptr_array_new_with_free_func((GDestroyNotify)flight_free);
-    Turn turn = {.app = app, .flights = flights};
-    fly(&turn);
-    for (int64_t end = g_get_monotonic_time() + STOP_GRACE_US; awaits_answers(&turn) && g_get_monotonic_time() < end;)
-        courier_wait(turn.courier, INTERVAL_MS);
-    g_clear_pointer(&turn.courier, courier_free);
-    g_clear_pointer(&turn.due, g_ptr_array_unref);
-    land(&turn, true);
-    if (turn.error)
-        g_propagate_error(error, turn.error);
-    return !turn.error;
+    Pass pass = {.app = app, .flights = flights};
+    post_while_due(&pass);
+    for (int64_t end = g_get_monotonic_time() + STOP_GRACE_US; awaits_answers(&pass) && g_get_monotonic_time() < end;)
+        sender_wait(pass.sender, INTERVAL_MS);
+    g_clear_pointer(&pass.sender, sender_free);
+    g_clear_pointer(&pass.due, g_ptr_array_unref);
+    record_answers(&pass, true);
+    if (pass.error)
+        g_propagate_error(error, pass.error);
+    return !pass.error;
 }
 
-const Job webhook_job = {.name = "webhooks", .interval_ms = INTERVAL_MS, .run = take_turn};
+const Job webhook_job = {.name = "webhooks", .interval_ms = INTERVAL_MS, .run = run_once};

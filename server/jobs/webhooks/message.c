@@ -98,7 +98,7 @@ static char *headline(const Message *message, const char *project)
 /* A message with what both forms say of it. */
 typedef struct {
     const Message *message;
-    Sender sender;
+    LinkBase base;
     const char *id, *title, *project_url;
 } Draft;
 
@@ -108,14 +108,14 @@ static void write_json(JsonWriter *out, const Draft *draft)
     json_string(out, "id", draft->id);
     json_string(out, "event", message->total ? "alerts" : "test");
     json_time(out, "time", time_now());
-    json_string(out, "project", draft->sender.project);
+    json_string(out, "project", draft->base.project);
     json_string(out, "title", draft->title);
     json_string(out, "url", draft->project_url);
     json_begin_array(out, "alerts");
     guint shown = 0;
     for (; shown < message->items->len && out->length < JSON_BYTES; shown++) {
         const Alert *alert = item_at(message, shown)->alert;
-        g_autofree char *url = g_strconcat(draft->sender.server_url, alert->path, NULL);
+        g_autofree char *url = g_strconcat(draft->base.server_url, alert->path, NULL);
         json_begin_object(out, NULL);
         json_int(out, "id", alert->id);
         json_string(out, "kind", alert->kind);
@@ -198,7 +198,7 @@ static void write_slack(JsonWriter *out, const Draft *draft)
     guint shown = MIN(message->items->len, SLACK_ALERTS);
     for (guint i = 0; i < shown; i++) {
         const Alert *alert = item_at(message, i)->alert;
-        g_autofree char *url = g_strconcat(draft->sender.server_url, alert->path, NULL);
+        g_autofree char *url = g_strconcat(draft->base.server_url, alert->path, NULL);
         write_slack_words(out, message->total == 1 ? draft->title : alert->title, alert->text);
         write_slack_link(out, strlen(url) <= SLACK_LINK_BYTES ? url : draft->project_url, "Open in Tailmark");
     }
@@ -208,14 +208,14 @@ static void write_slack(JsonWriter *out, const Draft *draft)
     json_end_array(out);
 }
 
-Letter message_render(const Message *message, WebhookFormat format, Sender sender)
+Letter message_render(const Message *message, WebhookFormat format, LinkBase base)
 {
-    g_autofree char *title = headline(message, sender.project);
-    g_autofree char *project_url = g_strconcat(sender.server_url, "/projects/", sender.project, NULL);
+    g_autofree char *title = headline(message, base.project);
+    g_autofree char *project_url = g_strconcat(base.server_url, "/projects/", base.project, NULL);
     char *id = g_uuid_string_random();
     JsonWriter out = {0};
     json_begin_object(&out, NULL);
-    (format == WEBHOOK_SLACK ? write_slack : write_json)(&out, &(Draft){message, sender, id, title, project_url});
+    (format == WEBHOOK_SLACK ? write_slack : write_json)(&out, &(Draft){message, base, id, title, project_url});
     json_end_object(&out);
     return (Letter){id, json_finish(&out)};
 }

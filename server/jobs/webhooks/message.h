@@ -3,10 +3,10 @@
 #include "store/findings/alerts.h"
 #include "store/findings/webhooks.h"
 
-/* Whom a message is from, which is where its links lead. */
+/* Where the links of a message lead. */
 typedef struct {
     const char *server_url, *project;
-} Sender;
+} LinkBase;
 
 typedef struct Message Message;
 
@@ -24,6 +24,6 @@ typedef struct {
 } Letter;
 
 /* Gives it a new id. The body is NULL if memory ran out. */
-Letter message_render(const Message *message, WebhookFormat format, Sender sender);
+Letter message_render(const Message *message, WebhookFormat format, LinkBase base);
 void letter_clear(Letter *letter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Letter, letter_clear)

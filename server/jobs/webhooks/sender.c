@@ -7,7 +7,7 @@
 #define SECRET_PREFIX "whsec_"
 #define REPLY_BYTES (64 << 10) /* of headers and body, read and thrown away */
 
-struct Courier {
+struct Sender {
     CURLM *multi;
     GPtrArray *posts;
 };
@@ -77,20 +77,20 @@ static void post_free(void *data)
     g_free(post);
 }
 
-Courier *courier_new(void)
+Sender *sender_new(void)
 {
     static bool started; /* on first use, so that a server with no webhooks never pays for it */
     started = started || curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
-    Courier *courier = g_new(Courier, 1);
-    *courier = (Courier){curl_multi_init(), g_ptr_array_new_with_free_func(post_free)};
-    return courier;
+    Sender *sender = g_new(Sender, 1);
+    *sender = (Sender){curl_multi_init(), g_ptr_array_new_with_free_func(post_free)};
+    return sender;
 }
 
-void courier_free(Courier *courier)
+void sender_free(Sender *sender)
 {
-    g_ptr_array_unref(courier->posts);
-    curl_multi_cleanup(courier->multi);
-    g_free(courier);
+    g_ptr_array_unref(sender->posts);
+    curl_multi_cleanup(sender->multi);
+    g_free(sender);
 }
 
 static size_t discard(const char *bytes, size_t size, size_t count, void *context)
@@ -100,11 +100,11 @@ static size_t discard(const char *bytes, size_t size, size_t count, void *contex
     return post->received <= REPLY_BYTES ? size * count : 0;
 }
 
-void courier_post(Courier *courier, const Webhook *webhook, const Delivery *delivery, Answer *answer)
+void sender_post(Sender *sender, const Webhook *webhook, const Delivery *delivery, Answer *answer)
 {
     CURL *easy = curl_easy_init();
     Post *post = g_new(Post, 1);
-    *post = (Post){courier->multi, easy, signed_headers(webhook, delivery), .answer = answer};
+    *post = (Post){sender->multi, easy, signed_headers(webhook, delivery), .answer = answer};
     curl_easy_setopt(easy, CURLOPT_PRIVATE, post);
     curl_easy_setopt(easy, CURLOPT_URL, webhook->url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, post->headers);
@@ -121,8 +121,8 @@ void courier_post(Courier *courier, const Webhook *webhook, const Delivery *deli
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* a look-up of a name that hangs is not waited for */
 #endif
-    if (curl_multi_add_handle(courier->multi, easy) == CURLM_OK) {
-        g_ptr_array_add(courier->posts, post);
+    if (curl_multi_add_handle(sender->multi, easy) == CURLM_OK) {
+        g_ptr_array_add(sender->posts, post);
         return;
     }
     *answer = (Answer){.done = true, .error = "libcurl could not start the request"};
@@ -143,24 +143,24 @@ static Answer answer_of(CURL *easy, CURLcode code)
     return (Answer){true, status >= 200 ? (int)status : 0, error, retry_after};
 }
 
-static bool take_answers(Courier *courier)
+static bool take_answers(Sender *sender)
 {
     int left;
     bool any = false;
-    curl_multi_perform(courier->multi, &left);
-    for (const CURLMsg *message; (message = curl_multi_info_read(courier->multi, &left)); any = true) {
+    curl_multi_perform(sender->multi, &left);
+    for (const CURLMsg *message; (message = curl_multi_info_read(sender->multi, &left)); any = true) {
         char *post;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &post);
         *((Post *)(void *)post)->answer = answer_of(message->easy_handle, message->data.result);
-        g_ptr_array_remove_fast(courier->posts, post);
+        g_ptr_array_remove_fast(sender->posts, post);
     }
     return any;
 }
 
-void courier_wait(Courier *courier, int ms)
+void sender_wait(Sender *sender, int ms)
 {
-    if (take_answers(courier))
+    if (take_answers(sender))
         return;
-    curl_multi_poll(courier->multi, NULL, 0, ms, NULL);
-    take_answers(courier);
+    curl_multi_poll(sender->multi, NULL, 0, ms, NULL);
+    take_answers(sender);
 }

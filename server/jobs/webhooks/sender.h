@@ -17,13 +17,13 @@ typedef struct {
 } Answer;
 
 /* For one thread. */
-typedef struct Courier Courier;
+typedef struct Sender Sender;
 
-Courier *courier_new(void);
+Sender *sender_new(void);
 /* Breaks off the posts under way. */
-void courier_free(Courier *courier);
+void sender_free(Sender *sender);
 
-/* Starts a post. The delivery and the answer must live until the answer is done or the courier is freed. */
-void courier_post(Courier *courier, const Webhook *webhook, const Delivery *delivery, Answer *answer);
+/* Starts a post. The delivery and the answer must live until the answer is done or the sender is freed. */
+void sender_post(Sender *sender, const Webhook *webhook, const Delivery *delivery, Answer *answer);
 /* Moves the posts on, and returns when one is done, when something has happened, or after `ms`. */
-void courier_wait(Courier *courier, int ms);
+void sender_wait(Sender *sender, int ms);

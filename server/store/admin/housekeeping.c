@@ -8,12 +8,12 @@
 
 static void queue_analysis(Db *db, const RunPlace *place, const GArray *series)
 {
-    stale_add(db, place->project,
-              &(Stale){.branch = place->branch,
-                       .low = place->position,
-                       .high = place->position,
-                       .series = IDS(series),
-                       .count = series->len});
+    analysis_queue_add(db, place->project,
+                       &(QueuedStretch){.branch = place->branch,
+                                        .low = place->position,
+                                        .high = place->position,
+                                        .series = IDS(series),
+                                        .count = series->len});
 }
 
 static void restore_points(Db *db, const RunPlace *place, const GArray *series)
@@ -60,7 +60,8 @@ static void remove_series(Db *db, int64_t project, const int64_t *ids, size_t co
     db_exec(db, "DELETE FROM series WHERE project_id = ?1 AND coalesce(merged_into, id)" IN_LIST, project, list);
     db_exec(db, "DELETE FROM changes WHERE project_id = ?1 AND series_id" IN_LIST, project, list);
     db_exec(db, "DELETE FROM standings WHERE project_id = ?1 AND series_id" IN_LIST, project, list);
-    analysis_turn_take(db, project, analysis_turn(db, project)); /* findings under way must not bring rows back */
+    findings_version_advance(db, project,
+                             findings_version(db, project)); /* findings under way must not bring rows back */
     project_forget_series(db, project);
 }
 
@@ -116,7 +117,8 @@ static void unlink_changes(Db *db, const RunRow *row, const GArray *series)
                                    "AND series_id" IN_LIST " AND branch_id + 0 = ?3 "
                                    "AND (result_id BETWEEN ?4 AND ?5 OR previous_result BETWEEN ?4 AND ?5)",
             place->project, list, place->branch, place->id, place->id + row->result_count);
-    analysis_turn_take(db, place->project, analysis_turn(db, place->project)); /* findings under way still have them */
+    findings_version_advance(db, place->project,
+                             findings_version(db, place->project)); /* findings under way still have them */
 }
 
 void run_delete(Db *db, const RunRow *row)

@@ -7,7 +7,7 @@
 /* Analysis hands the changes over, with their triage, when it finds that the queued series has been merged. */
 static void merge_series(Db *db, int64_t project, int64_t old, int64_t heir)
 {
-    stale_add_series(db, project, &old, 1);
+    analysis_queue_add_series(db, project, &old, 1);
     db_exec(db, "UPDATE points SET series_id = ?3 WHERE project_id = ?1 AND series_id = ?2", project, old, heir);
     db_exec(db,
             "UPDATE series SET archived = archived * (SELECT o.archived FROM series o WHERE o.project_id = ?1 AND o.id "
@@ -33,7 +33,7 @@ static void move_series(Db *db, int64_t project, const GPtrArray *list, const ch
             merge_series(db, project, id, twin);
         else
             db_exec(db, "UPDATE series SET benchmark = ?3 WHERE project_id = ?1 AND id = ?2", project, id, to);
-        stale_add_series(db, project, twin ? &twin : &id, 1);
+        analysis_queue_add_series(db, project, twin ? &twin : &id, 1);
         *(twin ? &done->merged : &done->renamed) += 1;
     }
     /* merged_into stays one level deep. */

@@ -88,11 +88,12 @@ Loss retention_preview(Db *db, const Project *project, Retention rules, char **r
     g_autoptr(GArray) list = list_due(db, project, rules, release, branches);
     for (guint i = 0; i < list->len; i++) {
         Due due = g_array_index(list, Due, i);
-        Tally tally = samples_count(db, project->id, due.run, due.fate == FATE_DELETED ? KEEP_NOTHING : KEEP_SUMMARY);
+        SampleCount counted =
+            samples_count(db, project->id, due.run, due.fate == FATE_DELETED ? KEEP_NOTHING : KEEP_SUMMARY);
         loss.runs += due.fate == FATE_DELETED;
-        loss.results += tally.results;
-        loss.thinned_runs += due.fate == FATE_THINNED && tally.samples;
-        loss.samples += tally.samples;
+        loss.results += counted.results;
+        loss.thinned_runs += due.fate == FATE_THINNED && counted.samples;
+        loss.samples += counted.samples;
     }
     guint count;
     loss.branches = (GStrv)g_hash_table_get_keys_as_array(branches, &count);
@@ -102,7 +103,7 @@ Loss retention_preview(Db *db, const Project *project, Retention rules, char **r
 }
 
 typedef struct {
-    int64_t project, turn; /* `turn` is the next_sweep that was found due */
+    int64_t project, due_time; /* the next_sweep that was found due */
     GArray *due;
     guint done, reached; /* before and after the step under way */
 } Sweep;
@@ -146,7 +147,7 @@ static bool sweep_step(Db *db, void *context, GError **error)
     }
     if (sweep->reached == sweep->due->len)
         db_exec(db, "UPDATE retention SET next_sweep = ?3 WHERE project_id = ?1 AND next_sweep = ?2", sweep->project,
-                sweep->turn, time_now() + SWEEP_INTERVAL_MS);
+                sweep->due_time, time_now() + SWEEP_INTERVAL_MS);
     return true;
 }
 

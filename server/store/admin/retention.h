@@ -10,7 +10,7 @@ typedef struct {
 } Retention;
 
 Retention retention_load(Db *db, int64_t project);
-/* The next turn of the sweep applies them. The project is locked. */
+/* The next pass of the sweep applies them. The project is locked. */
 void retention_save(Db *db, int64_t project, Retention rules);
 
 typedef struct {
@@ -23,6 +23,6 @@ typedef struct {
 /* What would go if the branches in `release` lost their protection too. */
 Loss retention_preview(Db *db, const Project *project, Retention rules, char **release);
 
-/* Applies the rules of each project whose turn it is, in small transactions, until `stopping` gives true. Safe on
+/* Applies the rules of each project whose pass it is, in small transactions, until `stopping` gives true. Safe on
  * several servers at once. */
 bool retention_sweep(Store *store, bool (*stopping)(void), GError **error);

@@ -27,16 +27,16 @@ GHashTable *transfer_parents(Db *db, int64_t project)
     return parents;
 }
 
-void passport_clear(Passport *passport)
+void run_identity_clear(RunIdentity *identity)
 {
-    g_free(passport->origin);
-    g_free(passport->key_digest);
+    g_free(identity->origin);
+    g_free(identity->key_digest);
 }
 
 /* The time is part of it since a restored backup gives out the same ids again. */
 #define HOME_ORIGIN "i.name || '-' || CAST(r.id AS TEXT) || '-' || CAST(r.time AS TEXT)"
 
-Passport passport_load(Db *db, int64_t project, int64_t run)
+RunIdentity run_identity_load(Db *db, int64_t project, int64_t run)
 {
     g_autoptr(Rows) rows = db_query(db,
                                     "SELECT coalesce((SELECT o.origin FROM run_origins o WHERE o.project_id = ?1 "
@@ -45,39 +45,39 @@ Passport passport_load(Db *db, int64_t project, int64_t run)
                                     "WHERE r.project_id = ?1 AND r.id = ?2 AND h.project_id = ?1 AND h.id = ?2",
                                     project, run);
     if (!rows_next(rows))
-        return (Passport){0};
+        return (RunIdentity){0};
     size_t length;
     const uint8_t *digest = rows_bytes(rows, 1, &length);
-    return (Passport){g_strdup(rows_text(rows, 0)), length ? g_base64_encode(digest, length) : NULL};
+    return (RunIdentity){g_strdup(rows_text(rows, 0)), length ? g_base64_encode(digest, length) : NULL};
 }
 
-bool passport_is_known(Db *db, int64_t project, const Passport *passport, const char *key)
+bool run_identity_is_known(Db *db, int64_t project, const RunIdentity *identity, const char *key)
 {
-    const char *dash = strchr(passport->origin, '-');
+    const char *dash = strchr(identity->origin, '-');
     int64_t candidates[] = {
-        db_scalar(db, "SELECT id FROM run_origins WHERE project_id = ?1 AND origin = ?2", project, passport->origin),
+        db_scalar(db, "SELECT id FROM run_origins WHERE project_id = ?1 AND origin = ?2", project, identity->origin),
         dash ? g_ascii_strtoll(dash + 1, NULL, 10) : 0,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
-        g_auto(Passport) held = candidates[i] ? passport_load(db, project, candidates[i]) : (Passport){0};
-        if (g_strcmp0(held.origin, passport->origin) == 0)
+        g_auto(RunIdentity) held = candidates[i] ? run_identity_load(db, project, candidates[i]) : (RunIdentity){0};
+        if (g_strcmp0(held.origin, identity->origin) == 0)
             return true;
     }
-    if (!key || !passport->key_digest)
+    if (!key || !identity->key_digest)
         return false;
-    g_auto(Passport) keyed = passport_load(
+    g_auto(RunIdentity) keyed = run_identity_load(
         db, project, db_scalar(db, "SELECT id FROM run_headers WHERE project_id = ?1 AND run_key = ?2", project, key));
-    return g_strcmp0(keyed.key_digest, passport->key_digest) == 0;
+    return g_strcmp0(keyed.key_digest, identity->key_digest) == 0;
 }
 
-void passport_attach(Db *db, int64_t project, int64_t run, const Passport *passport)
+void run_identity_attach(Db *db, int64_t project, int64_t run, const RunIdentity *identity)
 {
-    db_exec(db, "INSERT INTO run_origins (project_id, id, origin) VALUES (?1, ?2, ?3)", project, run, passport->origin);
+    db_exec(db, "INSERT INTO run_origins (project_id, id, origin) VALUES (?1, ?2, ?3)", project, run, identity->origin);
     db_exec(db, "UPDATE stale SET run_id = NULL WHERE project_id = ?1 AND id = ?2", project, run);
-    if (!passport->key_digest)
+    if (!identity->key_digest)
         return;
     gsize length;
-    g_autofree guchar *digest = g_base64_decode(passport->key_digest, &length);
+    g_autofree guchar *digest = g_base64_decode(identity->key_digest, &length);
     db_exec(db, "UPDATE run_headers SET digest = ?3 WHERE project_id = ?1 AND id = ?2", project, run,
             db_bytes(digest, length));
 }
@@ -106,12 +106,12 @@ int64_t transfer_find_series(Db *db, int64_t project, const Series *like)
                      like->arch, like->cores);
 }
 
-Place transfer_find_place(Db *db, Track track, const char *commit, int64_t time)
+Place transfer_find_place(Db *db, HistoryKey history, const char *commit, int64_t time)
 {
     Place place = {.position = POSITION_OF_TIME(time), .time = time};
     if (commit)
-        g_free(commit_nearest_measured(db, track.project, commit, &place.position));
-    g_autoptr(Points) next = points_after(db, track, place, 1);
+        g_free(commit_nearest_measured(db, history.project, commit, &place.position));
+    g_autoptr(Points) next = points_after(db, history, place, 1);
     bool is_there = next->count && next->items[0].place.position == place.position && next->items[0].place.time == time;
     return is_there ? next->items[0].place : place;
 }

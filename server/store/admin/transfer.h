@@ -17,16 +17,16 @@ GHashTable *transfer_parents(Db *db, int64_t project);
 typedef struct {
     char *origin;     /* "INSTALLATION-ID-TIME" of the place where it was first stored */
     char *key_digest; /* of the content first posted under its key, as base64; NULL with no key */
-} Passport;
+} RunIdentity;
 
-void passport_clear(Passport *passport);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Passport, passport_clear)
+void run_identity_clear(RunIdentity *identity);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunIdentity, run_identity_clear)
 
-Passport passport_load(Db *db, int64_t project, int64_t run);
+RunIdentity run_identity_load(Db *db, int64_t project, int64_t run);
 /* Whether the project holds that run, under whatever id. */
-bool passport_is_known(Db *db, int64_t project, const Passport *passport, const char *key);
-/* Gives a run that was just stored its passport, and keeps its arrival from raising alerts. */
-void passport_attach(Db *db, int64_t project, int64_t run, const Passport *passport);
+bool run_identity_is_known(Db *db, int64_t project, const RunIdentity *identity, const char *key);
+/* Gives a run that was just stored its identity, and keeps its arrival from raising alerts. */
+void run_identity_attach(Db *db, int64_t project, int64_t run, const RunIdentity *identity);
 
 /* Adds an alias, unless the old name is in use in any way. */
 void transfer_add_alias(Db *db, int64_t project, const char *alias, const char *benchmark);
@@ -34,5 +34,5 @@ void transfer_add_alias(Db *db, int64_t project, const char *alias, const char *
 /* The id of the live series with all of this one's identity, or 0. */
 int64_t transfer_find_series(Db *db, int64_t project, const Series *like);
 
-/* The place of a track's point with this time and commit. Where it has none, the place has no result. */
-Place transfer_find_place(Db *db, Track track, const char *commit, int64_t time);
+/* The place of a history's point with this time and commit. Where it has none, the place has no result. */
+Place transfer_find_place(Db *db, HistoryKey history, const char *commit, int64_t time);

@@ -1,4 +1,4 @@
-/* Alerts: what people are to be told. */
+/* Alerts: what people are to hear of. */
 #include "store/findings/alerts.h"
 #include "core/json/fields.h"
 #include "store/history/projects.h"

@@ -1,4 +1,4 @@
-/* Alerts: what people are to be told, each thing once. Ids rise in the order of commit, since the project is locked. */
+/* Alerts: what people are to hear of, each thing once. Ids rise in the order of commit, since the project is locked. */
 #pragma once
 #include "store/db/db.h"
 

@@ -60,7 +60,7 @@ bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error)
             "INSERT INTO budgets (project_id, id, benchmark, metric, percentile, call_limit, fps) "
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
             project, rule->id, rule->benchmark, rule->metric, budget->percentile, budget->limit, budget->fps);
-    standings_queue(db, project, rule->benchmark);
+    statuses_queue(db, project, rule->benchmark);
     return true;
 }
 
@@ -73,7 +73,7 @@ bool budget_delete(Db *db, int64_t project, int64_t id)
     if (!benchmark)
         return false;
     g_autofree char *present = benchmark_resolve(db, project, benchmark);
-    standings_queue(db, project, present);
+    statuses_queue(db, project, present);
     return true;
 }
 

@@ -50,7 +50,7 @@ static Change *change_from_row(Rows *rows, bool with_series)
                        .differences = g_strdup(rows_text(rows, 15)),
                        .picture = g_strdup(rows_text(rows, 16)),
                        .visible = rows_int(rows, 17),
-                       .told = rows_int(rows, 18),
+                       .announced = rows_int(rows, 18),
                        .came_back = rows_int(rows, 19),
                        .triaged = rows_int(rows, 20),
                        .state = g_strdup(rows_text(rows, 21)),
@@ -109,17 +109,17 @@ void change_triage(Db *db, int64_t project, int64_t group, const char *state, co
             project, group, state, note, link);
 }
 
-GPtrArray *changes_of_track(Db *db, Track track)
+GPtrArray *changes_of_history(Db *db, HistoryKey history)
 {
     return read_changes(db_query(db,
                                  "SELECT " CHANGE_COLUMNS " FROM changes c WHERE project_id = ?1 AND series_id = ?2 "
                                  "AND branch_id = ?3 ORDER BY " TRIAGED " DESC, c.visible DESC, c.id",
-                                 track.project, track.series, track.branch),
+                                 history.project, history.series, history.branch),
                         false);
 }
 
 /* The same change on another CPU model of the testbed, in a group that this series has not joined yet; or 0. */
-static int64_t find_sibling(Db *db, Track track, const Series *series, const Change *change)
+static int64_t find_sibling(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
     return db_scalar(db,
                      "SELECT c.id FROM series s CROSS JOIN changes c WHERE s.project_id = ?1 AND s.benchmark = ?2 "
@@ -129,30 +129,30 @@ static int64_t find_sibling(Db *db, Track track, const Series *series, const Cha
                      "AND CASE WHEN c.level_after > c.level_before THEN 1 ELSE 0 END = ?11 "
                      "AND NOT EXISTS (SELECT 1 FROM changes m WHERE m.project_id = ?1 AND m.group_id = c.group_id "
                      "AND m.series_id + 0 = ?7) ORDER BY ABS(c.statistic - ?12), c.id LIMIT 1",
-                     track.project, series->benchmark, series->params, series->metric, series->unit, series->testbed,
-                     track.series, track.branch, change->near_low, change->near_high, change->after > change->before,
-                     (int)change->statistic);
+                     history.project, series->benchmark, series->params, series->metric, series->unit, series->testbed,
+                     history.series, history.branch, change->near_low, change->near_high,
+                     change->after > change->before, (int)change->statistic);
 }
 
-static int64_t insert_change(Db *db, Track track, const Series *series, const Change *change)
+static int64_t insert_change(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
-    int64_t id = project_take_ids(db, track.project, 1), sibling = find_sibling(db, track, series, change);
+    int64_t id = project_take_ids(db, history.project, 1), sibling = find_sibling(db, history, series, change);
     db_exec(
         db,
         "INSERT INTO changes VALUES (?1, ?2, ?2, ?3, ?4, 0, 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0, 0, '', '', 0, 0, 0, "
         "NULL, NULL, NULL)",
-        track.project, id, track.series, track.branch);
+        history.project, id, history.series, history.branch);
     if (sibling)
         db_exec(db,
                 "UPDATE changes SET (group_id, state, note, link) = (SELECT m.group_id, m.state, m.note, m.link "
                 "FROM changes m WHERE m.project_id = ?1 AND m.id = ?3) WHERE project_id = ?1 AND id = ?2",
-                track.project, id, sibling);
+                history.project, id, sibling);
     return id;
 }
 
-Change change_save(Db *db, Track track, const Series *series, const Change *change)
+Change change_save(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
-    int64_t id = change->id ? change->id : insert_change(db, track, series, change);
+    int64_t id = change->id ? change->id : insert_change(db, history, series, change);
     /* A change that was triaged while analysis ran stays visible. One that comes back is no longer open. */
     db_exec(db,
             "UPDATE changes SET statistic = ?3, position = ?4, time = ?5, result_id = ?6, commit_hash = ?7, "
@@ -162,22 +162,22 @@ Change change_save(Db *db, Track track, const Series *series, const Change *chan
             "told = ?18, came_back = ?19, "
             "state = CASE WHEN state = 'open' AND came_back < ?19 THEN NULL ELSE state END "
             "WHERE project_id = ?1 AND id = ?2",
-            track.project, id, (int)change->statistic, change->place.position, change->place.time, change->place.result,
-            change->commit, change->previous_result, change->previous_commit, change->near_low, change->near_high,
-            change->before, change->after, change->unmeasured, change->differences, change->picture, change->visible,
-            change->told, change->came_back);
+            history.project, id, (int)change->statistic, change->place.position, change->place.time,
+            change->place.result, change->commit, change->previous_result, change->previous_commit, change->near_low,
+            change->near_high, change->before, change->after, change->unmeasured, change->differences, change->picture,
+            change->visible, change->announced, change->came_back);
     int64_t group = change->group;
     if (!group)
-        group = db_scalar(db, "SELECT group_id FROM changes WHERE project_id = ?1 AND id = ?2", track.project, id);
+        group = db_scalar(db, "SELECT group_id FROM changes WHERE project_id = ?1 AND id = ?2", history.project, id);
     return (Change){.id = id, .group = group};
 }
 
-void changes_hand_over(Db *db, Track track, int64_t heir)
+void changes_hand_over(Db *db, HistoryKey history, int64_t heir)
 {
     if (heir)
         db_exec(db, "UPDATE changes SET series_id = ?4 WHERE project_id = ?1 AND series_id = ?2 AND branch_id = ?3",
-                track.project, track.series, track.branch, heir);
+                history.project, history.series, history.branch, heir);
     else
-        db_exec(db, "DELETE FROM changes WHERE project_id = ?1 AND series_id = ?2 AND branch_id = ?3", track.project,
-                track.series, track.branch);
+        db_exec(db, "DELETE FROM changes WHERE project_id = ?1 AND series_id = ?2 AND branch_id = ?3", history.project,
+                history.series, history.branch);
 }

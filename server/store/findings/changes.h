@@ -1,6 +1,6 @@
 /* Stored changes and their triage. */
 #pragma once
-#include "stats/shifts.h"
+#include "core/stats/statistic.h"
 #include "store/history/points.h"
 #include "store/history/series.h"
 
@@ -16,14 +16,14 @@ typedef struct {
     double before, after;
     int64_t unmeasured;
     char *differences, *picture;
-    bool visible, told, came_back;
+    bool visible, announced, came_back;
 
     bool triaged; /* somebody set a state, a note or a link */
     char *state;  /* as it is shown */
     char *note, *link;
     Series *series; /* set by change_load and changes_list */
 
-    bool altered, to_tell; /* by analysis, since it was loaded */
+    bool altered, to_announce; /* by analysis, since it was loaded */
 } Change;
 
 void change_free(Change *change);
@@ -53,11 +53,11 @@ GStrv change_hardware(Db *db, int64_t project, const Change *change);
 /* Sets the note and link of a change's whole group, and the state unless it is NULL. */
 void change_triage(Db *db, int64_t project, int64_t group, const char *state, const char *note, const char *link);
 
-/* All Changes of a track, hidden ones too, the triaged first. */
-GPtrArray *changes_of_track(Db *db, Track track);
+/* All Changes of a history, hidden ones too, the triaged first. */
+GPtrArray *changes_of_history(Db *db, HistoryKey history);
 /* Writes what analysis knows of a change, and leaves its triage alone. A new one gets its id here, and joins the group
  * of the same change on another CPU model, with that group's triage. Returns the change as stored: id and group only.
  */
-Change change_save(Db *db, Track track, const Series *series, const Change *change);
-/* Removes a track's changes. With an `heir`, the series that it was merged into, they go there. */
-void changes_hand_over(Db *db, Track track, int64_t heir);
+Change change_save(Db *db, HistoryKey history, const Series *series, const Change *change);
+/* Removes a history's changes. With an `heir`, the series that it was merged into, they go there. */
+void changes_hand_over(Db *db, HistoryKey history, int64_t heir);

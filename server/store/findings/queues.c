@@ -3,6 +3,6 @@
 
 QueueLengths queue_lengths(Db *db)
 {
-    int64_t stale = db_scalar(db, "SELECT count(*) FROM stale");
-    return (QueueLengths){stale, db_scalar(db, "SELECT count(*) FROM deliveries")};
+    int64_t stretch = db_scalar(db, "SELECT count(*) FROM stale");
+    return (QueueLengths){stretch, db_scalar(db, "SELECT count(*) FROM deliveries")};
 }

@@ -3,7 +3,7 @@
 #include "store/db/db.h"
 
 typedef struct {
-    int64_t stale, deliveries;
+    int64_t stretch, deliveries;
 } QueueLengths;
 
 QueueLengths queue_lengths(Db *db);

@@ -2,88 +2,88 @@
 #include "store/findings/statuses.h"
 #include "store/history/analysis_queue.h"
 
-#define STANDING_COLUMNS                                                                                               \
+#define STATUS_COLUMNS                                                                                                 \
     "t.position, t.time, t.result_id, t.summary, t.spark, t.noise, t.step_before, t.step_after, t.creep_ratio, "       \
     "t.creep_commit, t.creep_points, t.error, t.missed_budget, t.budget_told, t.patience, t.due, t.imported"
-#define STANDING_COLUMN_COUNT 17
+#define STATUS_COLUMN_COUNT 17
 
-void standing_free(Standing *standing)
+void status_free(SeriesStatus *status)
 {
-    if (!standing)
+    if (!status)
         return;
-    g_free(standing->spark);
-    g_free(standing->creep_commit);
-    g_free(standing->error);
-    g_free(standing->missed_budget);
-    g_free(standing->series);
-    g_free(standing);
+    g_free(status->spark);
+    g_free(status->creep_commit);
+    g_free(status->error);
+    g_free(status->missed_budget);
+    g_free(status->series);
+    g_free(status);
 }
 
-static Standing *standing_from_row(Db *db, Rows *rows)
+static SeriesStatus *status_from_row(Db *db, Rows *rows)
 {
-    Standing *standing = g_new(Standing, 1);
-    *standing = (Standing){.place = {rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2)},
-                           .spark = g_strdup(rows_text(rows, 4)),
-                           .noise = rows_real(rows, 5),
-                           .step_before = rows_real(rows, 6),
-                           .step_after = rows_real(rows, 7),
-                           .creep_ratio = rows_real(rows, 8),
-                           .creep_commit = g_strdup(rows_text(rows, 9)),
-                           .creep_points = rows_int(rows, 10),
-                           .error = g_strdup(rows_text(rows, 11)),
-                           .missed_budget = g_strdup(rows_text(rows, 12)),
-                           .budget_told = rows_int(rows, 13),
-                           .patience = rows_int(rows, 14),
-                           .due = rows_int(rows, 15),
-                           .imported = rows_int(rows, 16)};
+    SeriesStatus *status = g_new(SeriesStatus, 1);
+    *status = (SeriesStatus){.place = {rows_int(rows, 0), rows_int(rows, 1), rows_int(rows, 2)},
+                             .spark = g_strdup(rows_text(rows, 4)),
+                             .noise = rows_real(rows, 5),
+                             .step_before = rows_real(rows, 6),
+                             .step_after = rows_real(rows, 7),
+                             .creep_ratio = rows_real(rows, 8),
+                             .creep_commit = g_strdup(rows_text(rows, 9)),
+                             .creep_points = rows_int(rows, 10),
+                             .error = g_strdup(rows_text(rows, 11)),
+                             .missed_budget = g_strdup(rows_text(rows, 12)),
+                             .budget_announced = rows_int(rows, 13),
+                             .patience = rows_int(rows, 14),
+                             .due = rows_int(rows, 15),
+                             .imported = rows_int(rows, 16)};
     size_t length;
     const uint8_t *summary = rows_bytes(rows, 3, &length);
-    if (!digest_unpack(summary, length, &standing->digest))
+    if (!digest_unpack(summary, length, &status->digest))
         db_damaged(db, "a series' newest summary");
-    return standing;
+    return status;
 }
 
-Standing *standing_load(Db *db, Track track)
+SeriesStatus *status_load(Db *db, HistoryKey history)
 {
     g_autoptr(Rows) rows = db_query(
-        db, "SELECT " STANDING_COLUMNS " FROM standings t WHERE project_id = ?1 AND branch_id = ?2 AND series_id = ?3",
-        track.project, track.branch, track.series);
-    return rows_next(rows) ? standing_from_row(db, rows) : NULL;
+        db, "SELECT " STATUS_COLUMNS " FROM standings t WHERE project_id = ?1 AND branch_id = ?2 AND series_id = ?3",
+        history.project, history.branch, history.series);
+    return rows_next(rows) ? status_from_row(db, rows) : NULL;
 }
 
-void standing_save(Db *db, Track track, const Standing *standing)
+void status_save(Db *db, HistoryKey history, const SeriesStatus *status)
 {
-    db_exec(db, "DELETE FROM standings WHERE project_id = ?1 AND branch_id = ?2 AND series_id = ?3", track.project,
-            track.branch, track.series);
-    if (!standing)
+    db_exec(db, "DELETE FROM standings WHERE project_id = ?1 AND branch_id = ?2 AND series_id = ?3", history.project,
+            history.branch, history.series);
+    if (!status)
         return;
     g_autoptr(GByteArray) summary = g_byte_array_new();
-    digest_pack(summary, &standing->digest);
+    digest_pack(summary, &status->digest);
     db_exec(db,
             "INSERT INTO standings VALUES "
             "(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)",
-            track.project, track.branch, track.series, standing->place.position, standing->place.time,
-            standing->place.result, db_bytes(summary->data, summary->len), standing->spark, standing->noise,
-            standing->step_before, standing->step_after, standing->creep_ratio, standing->creep_commit,
-            standing->creep_points, standing->error, standing->missed_budget, standing->budget_told, standing->patience,
-            standing->due, standing->imported);
+            history.project, history.branch, history.series, status->place.position, status->place.time,
+            status->place.result, db_bytes(summary->data, summary->len), status->spark, status->noise,
+            status->step_before, status->step_after, status->creep_ratio, status->creep_commit, status->creep_points,
+            status->error, status->missed_budget, status->budget_announced, status->patience, status->due,
+            status->imported);
 }
 
-GPtrArray *standings_list(Db *db, int64_t project, int64_t branch)
+GPtrArray *statuses_list(Db *db, int64_t project, int64_t branch)
 {
-    GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)standing_free);
+    GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)status_free);
     g_autoptr(Rows) rows =
         db_query(db,
-                 "SELECT " STANDING_COLUMNS ", b.muted, " SERIES_COLUMNS " FROM standings t CROSS JOIN series s "
+                 "SELECT " STATUS_COLUMNS ", b.muted, " SERIES_COLUMNS " FROM standings t CROSS JOIN series s "
                  "LEFT JOIN benchmark_settings b ON b.project_id = s.project_id AND b.benchmark = s.benchmark "
                  "WHERE t.project_id = ?1 AND t.branch_id = ?2 AND s.project_id = ?1 AND s.id = t.series_id "
                  "AND s.archived = 0 AND s.merged_into IS NULL ORDER BY t.series_id",
                  project, branch);
     while (rows_next(rows)) {
-        Standing *standing = standing_from_row(db, rows);
-        standing->muted = rows_int(rows, STANDING_COLUMN_COUNT);
-        standing->series = series_from_row(rows, STANDING_COLUMN_COUNT + 1);
-        g_ptr_array_add(list, standing);
+        SeriesStatus *status = status_from_row(db, rows);
+        status->muted = rows_int(rows, STATUS_COLUMN_COUNT);
+        status->series = series_from_row(rows, STATUS_COLUMN_COUNT + 1);
+        g_ptr_array_add(list, status);
     }
     return list;
 }
@@ -95,20 +95,20 @@ GPtrArray *standings_list(Db *db, int64_t project, int64_t branch)
     "AND s.unit = ?5 AND s.testbed = ?6 AND s.archived = 0 AND t.project_id = ?1 AND t.branch_id = ?7 "                \
     "AND t.series_id = s.id ORDER BY t.position DESC, troubled DESC LIMIT 1"
 
-static bool ask_of_family(Db *db, const char *query, Track track, const Series *series)
+static bool ask_of_family(Db *db, const char *query, HistoryKey history, const Series *series)
 {
-    return db_scalar(db, query, track.project, series->benchmark, series->params, series->metric, series->unit,
-                     series->testbed, track.branch);
+    return db_scalar(db, query, history.project, series->benchmark, series->params, series->metric, series->unit,
+                     series->testbed, history.branch);
 }
 
-bool family_failure_is_told(Db *db, Track track, const Series *series)
+bool family_failure_is_announced(Db *db, HistoryKey history, const Series *series)
 {
-    return ask_of_family(db, FAMILY_NEWEST("t.error IS NOT NULL AND t.imported = 0"), track, series);
+    return ask_of_family(db, FAMILY_NEWEST("t.error IS NOT NULL AND t.imported = 0"), history, series);
 }
 
-bool family_budget_is_told(Db *db, Track track, const Series *series)
+bool family_budget_is_announced(Db *db, HistoryKey history, const Series *series)
 {
-    return ask_of_family(db, FAMILY_NEWEST("t.budget_told = 1"), track, series);
+    return ask_of_family(db, FAMILY_NEWEST("t.budget_told = 1"), history, series);
 }
 
 static GArray *series_matching(Db *db, int64_t project, int64_t branch, const char *pattern)
@@ -127,15 +127,16 @@ static GArray *series_matching(Db *db, int64_t project, int64_t branch, const ch
     return ids;
 }
 
-void standings_queue(Db *db, int64_t project, const char *pattern)
+void statuses_queue(Db *db, int64_t project, const char *pattern)
 {
     g_autoptr(GArray) branches = rows_to_ids(db_query(db, "SELECT id FROM branches WHERE project_id = ?1", project));
     for (guint i = 0; i < branches->len; i++) {
         int64_t branch = IDS(branches)[i];
         g_autoptr(GArray) ids = series_matching(db, project, branch, pattern);
-        Stale newest = {.branch = branch, .low = INT64_MAX, .high = INT64_MAX, .series = IDS(ids), .count = ids->len};
+        QueuedStretch newest = {
+            .branch = branch, .low = INT64_MAX, .high = INT64_MAX, .series = IDS(ids), .count = ids->len};
         if (ids->len)
-            stale_add(db, project, &newest);
+            analysis_queue_add(db, project, &newest);
     }
 }
 
@@ -158,16 +159,16 @@ int64_t analysis_newest_entry(Db *db, int64_t project)
     return db_scalar(db, "SELECT MAX(id) FROM stale WHERE project_id = ?1", project);
 }
 
-int64_t analysis_turn(Db *db, int64_t project)
+int64_t findings_version(Db *db, int64_t project)
 {
     return db_scalar(db, "SELECT turn FROM analysis_turns WHERE project_id = ?1", project);
 }
 
-bool analysis_turn_take(Db *db, int64_t project, int64_t turn)
+bool findings_version_advance(Db *db, int64_t project, int64_t version)
 {
-    if (analysis_turn(db, project) != turn)
+    if (findings_version(db, project) != version)
         return false;
     db_exec(db, "INSERT INTO analysis_turns VALUES (?1, ?2) ON CONFLICT (project_id) DO UPDATE SET turn = ?2", project,
-            turn + 1);
+            version + 1);
     return true;
 }

@@ -19,40 +19,40 @@ typedef struct {
     char *creep_commit;
     int64_t creep_points;
     char *error, *missed_budget;
-    bool budget_told, imported;
+    bool budget_announced, imported;
     int64_t patience, due;
 
-    /* Set by standings_list. */
+    /* Set by statuses_list. */
     Series *series;
     bool muted;
-} Standing;
+} SeriesStatus;
 
-void standing_free(Standing *standing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standing, standing_free)
+void status_free(SeriesStatus *status);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesStatus, status_free)
 
 /* NULL when there is none. */
-Standing *standing_load(Db *db, Track track);
+SeriesStatus *status_load(Db *db, HistoryKey history);
 /* With NULL, removes it. */
-void standing_save(Db *db, Track track, const Standing *standing);
-/* The Standings of a branch's live series that are not archived, in the order of the series' ids. */
-GPtrArray *standings_list(Db *db, int64_t project, int64_t branch);
+void status_save(Db *db, HistoryKey history, const SeriesStatus *status);
+/* The statuses of a branch's live series that are not archived, in the order of the series' ids. */
+GPtrArray *statuses_list(Db *db, int64_t project, int64_t branch);
 
-/* Whether the newest result of a series' family, on any CPU model of its testbed, is a failure that has been told; and
- * whether it is under a missed budget that has been told. */
-bool family_failure_is_told(Db *db, Track track, const Series *series);
-bool family_budget_is_told(Db *db, Track track, const Series *series);
+/* Whether the newest result of a series' family, on any CPU model of its testbed, is a failure that has been announced;
+ * and whether it is under a missed budget that has been announced. */
+bool family_failure_is_announced(Db *db, HistoryKey history, const Series *series);
+bool family_budget_is_announced(Db *db, HistoryKey history, const Series *series);
 
 /* Has analysis look again at the newest result of each benchmark that matches a name or glob. Call it when a budget
  * comes or goes. The project is locked. */
-void standings_queue(Db *db, int64_t project, const char *pattern);
+void statuses_queue(Db *db, int64_t project, const char *pattern);
 
 /* The newest `limit` measured commits of a branch, newest first, as Places with the time of their last run. */
 GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit);
 
-/* The id of the newest entry in the stale queue, or 0. */
+/* The id of the newest entry in the analysis queue, or 0. */
 int64_t analysis_newest_entry(Db *db, int64_t project);
 
 /* Findings are computed in one transaction and written in another. Taking the turn fails if any were written between.
  */
-int64_t analysis_turn(Db *db, int64_t project);
-bool analysis_turn_take(Db *db, int64_t project, int64_t turn);
+int64_t findings_version(Db *db, int64_t project);
+bool findings_version_advance(Db *db, int64_t project, int64_t version);

@@ -3,34 +3,35 @@
 #include "store/history/points.h"
 #include "store/history/projects.h"
 
-void stale_add(Db *db, int64_t project, const Stale *stale)
+void analysis_queue_add(Db *db, int64_t project, const QueuedStretch *stretch)
 {
-    if (!stale->count)
+    if (!stretch->count)
         return;
     g_autoptr(GByteArray) series = g_byte_array_new();
-    pack_ids(series, stale->series, stale->count);
-    int64_t id = stale->id ? stale->id : project_take_ids(db, project, 1);
+    pack_ids(series, stretch->series, stretch->count);
+    int64_t id = stretch->id ? stretch->id : project_take_ids(db, project, 1);
     db_exec(db,
             "INSERT INTO stale (project_id, id, branch_id, low, high, run_id, series_count, series) "
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-            project, id, stale->branch, stale->low, stale->high, db_optional(stale->run), stale->count,
+            project, id, stretch->branch, stretch->low, stretch->high, db_optional(stretch->run), stretch->count,
             db_bytes(series->data, series->len));
 }
 
 static void add_whole(Db *db, int64_t project, int64_t branch, int64_t *series, size_t count)
 {
-    stale_add(db, project,
-              &(Stale){.branch = branch, .low = INT64_MIN, .high = INT64_MAX, .series = series, .count = count});
+    analysis_queue_add(
+        db, project,
+        &(QueuedStretch){.branch = branch, .low = INT64_MIN, .high = INT64_MAX, .series = series, .count = count});
 }
 
-void stale_add_series(Db *db, int64_t project, const int64_t *series, size_t count)
+void analysis_queue_add_series(Db *db, int64_t project, const int64_t *series, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         for (int64_t branch = 0; (branch = points_next_branch(db, project, series[i], branch));)
             add_whole(db, project, branch, &(int64_t){series[i]}, 1);
 }
 
-void stale_add_branch(Db *db, int64_t project, int64_t branch)
+void analysis_queue_add_branch(Db *db, int64_t project, int64_t branch)
 {
     points_settle(db);
     g_autoptr(GArray) series =
@@ -41,48 +42,48 @@ void stale_add_branch(Db *db, int64_t project, int64_t branch)
     add_whole(db, project, branch, IDS(series), series->len);
 }
 
-static void stale_free(void *stale)
+static void stretch_free(void *stretch)
 {
-    g_free(((Stale *)stale)->series);
-    g_free(stale);
+    g_free(((QueuedStretch *)stretch)->series);
+    g_free(stretch);
 }
 
-GPtrArray *stale_list(Db *db, int64_t project, int64_t limit)
+GPtrArray *analysis_queue_list(Db *db, int64_t project, int64_t limit)
 {
-    GPtrArray *list = g_ptr_array_new_with_free_func(stale_free);
+    GPtrArray *list = g_ptr_array_new_with_free_func(stretch_free);
     g_autoptr(Rows) rows = db_query(db,
                                     "SELECT id, branch_id, low, high, run_id, series_count, series FROM stale "
                                     "WHERE project_id = ?1 ORDER BY id LIMIT ?2",
                                     project, limit);
     while (rows_next(rows)) {
-        Stale stale = {.id = rows_int(rows, 0),
-                       .branch = rows_int(rows, 1),
-                       .low = rows_int(rows, 2),
-                       .high = rows_int(rows, 3),
-                       .run = rows_int(rows, 4),
-                       .count = (size_t)rows_int(rows, 5)};
+        QueuedStretch stretch = {.id = rows_int(rows, 0),
+                                 .branch = rows_int(rows, 1),
+                                 .low = rows_int(rows, 2),
+                                 .high = rows_int(rows, 3),
+                                 .run = rows_int(rows, 4),
+                                 .count = (size_t)rows_int(rows, 5)};
         size_t length;
         const uint8_t *packed = rows_bytes(rows, 6, &length);
-        stale.series = unpack_ids(packed, length, stale.count);
-        if (stale.series)
-            g_ptr_array_add(list, g_memdup2(&stale, sizeof stale));
+        stretch.series = unpack_ids(packed, length, stretch.count);
+        if (stretch.series)
+            g_ptr_array_add(list, g_memdup2(&stretch, sizeof stretch));
         else
             db_damaged(db, "a list of series");
     }
     return list;
 }
 
-bool stale_any(Db *db, int64_t project)
+bool analysis_queue_any(Db *db, int64_t project)
 {
     return db_scalar(db, "SELECT id FROM stale WHERE project_id = ?1 LIMIT 1", project) != 0;
 }
 
-GArray *stale_projects(Db *db)
+GArray *analysis_queue_projects(Db *db)
 {
     return rows_to_ids(db_query(db, "SELECT DISTINCT project_id FROM stale"));
 }
 
-int64_t stale_remove(Db *db, int64_t project, int64_t id)
+int64_t analysis_queue_remove(Db *db, int64_t project, int64_t id)
 {
     return db_change(db, "DELETE FROM stale WHERE project_id = ?1 AND id <= ?2", project, id);
 }

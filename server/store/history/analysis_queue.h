@@ -8,20 +8,20 @@ typedef struct {
     int64_t run;       /* set when the cause is the arrival of this run */
     int64_t *series;   /* may repeat, be 0, or since have been merged or deleted */
     size_t count;
-} Stale;
+} QueuedStretch;
 
 /* Queues a stretch; with `id` 0 it takes a new one. The project is locked, so ids are queued in rising order. */
-void stale_add(Db *db, int64_t project, const Stale *stale);
+void analysis_queue_add(Db *db, int64_t project, const QueuedStretch *stretch);
 /* Queues the whole history of these series on every branch that they have points on. */
-void stale_add_series(Db *db, int64_t project, const int64_t *series, size_t count);
+void analysis_queue_add_series(Db *db, int64_t project, const int64_t *series, size_t count);
 /* The same for every series, on one branch. */
-void stale_add_branch(Db *db, int64_t project, int64_t branch);
+void analysis_queue_add_branch(Db *db, int64_t project, int64_t branch);
 
-/* The oldest `limit` entries, as Stale. */
-GPtrArray *stale_list(Db *db, int64_t project, int64_t limit);
-bool stale_any(Db *db, int64_t project);
+/* The oldest `limit` entries, as QueuedStretch. */
+GPtrArray *analysis_queue_list(Db *db, int64_t project, int64_t limit);
+bool analysis_queue_any(Db *db, int64_t project);
 /* The ids (int64_t) of the projects that have entries. */
-GArray *stale_projects(Db *db);
+GArray *analysis_queue_projects(Db *db);
 
 /* Removes the entries up to and including `id`, and returns how many there were. */
-int64_t stale_remove(Db *db, int64_t project, int64_t id);
+int64_t analysis_queue_remove(Db *db, int64_t project, int64_t id);

@@ -1,4 +1,4 @@
-/* Joins history that was moved in from another tool to the results that carry on from it.
+/* Joins history that was imported from another tool to the results that carry on from it.
  *
  * A series of nothing but imported runs takes the parameters and testbed, where it had none, of its successor: the
  * series of the same benchmark and metric that was posted in the usual way. It keeps its `variant`, so a later import
@@ -11,7 +11,7 @@
 #define CI_TESTBED "ci"
 
 /* The column series.moved_in. */
-typedef enum { NOT_MOVED_IN, MOVED_IN, MOVED_IN_WITHOUT_TESTBED } Arrival;
+typedef enum { NOT_IMPORTED, IMPORTED, IMPORTED_WITHOUT_TESTBED } Arrival;
 
 typedef struct {
     Db *db;
@@ -129,10 +129,10 @@ static void join_benchmark(Joining *joining, const char *benchmark)
     while (rows_next(rows)) {
         Series *series = series_from_row(rows, 1);
         Arrival arrival = (Arrival)rows_int(rows, 0);
-        g_ptr_array_add(arrival == NOT_MOVED_IN ? others : olds, series);
-        if (arrival == MOVED_IN_WITHOUT_TESTBED)
+        g_ptr_array_add(arrival == NOT_IMPORTED ? others : olds, series);
+        if (arrival == IMPORTED_WITHOUT_TESTBED)
             g_hash_table_add(without_testbed, series);
-        if (arrival != NOT_MOVED_IN)
+        if (arrival != NOT_IMPORTED)
             continue;
         if (!g_hash_table_contains(by_params, series->params))
             g_hash_table_insert(by_params, (char *)series->params, g_ptr_array_new());
@@ -152,11 +152,11 @@ static void join_benchmark(Joining *joining, const char *benchmark)
     }
 }
 
-void moved_in_join(Db *db, int64_t project, const Run *run, int64_t *ids, int64_t first_new)
+void imported_series_join(Db *db, int64_t project, const Run *run, int64_t *ids, int64_t first_new)
 {
     if (run->imported)
         db_exec(db, "UPDATE series SET moved_in = ?3 WHERE project_id = ?1 AND id >= ?2", project, first_new,
-                run->testbed ? MOVED_IN : MOVED_IN_WITHOUT_TESTBED);
+                run->testbed ? IMPORTED : IMPORTED_WITHOUT_TESTBED);
     g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Rows) rows =
         db_query(db,

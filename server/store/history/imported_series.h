@@ -1,4 +1,4 @@
-/* Joins history that was moved in from another tool to the results that carry on from it. Old files seldom know a
+/* Joins history that was imported from another tool to the results that carry on from it. Old files seldom know a
  * benchmark's parameters, and are imported on one machine and continued on another; both would split the chart. */
 #pragma once
 #include "core/model/run.h"
@@ -6,4 +6,4 @@
 
 /* Call it when a run has created series, those with ids from `first_new` on, and before any point is stored. `ids`
  * holds the series of each result, and is corrected where a new series turns out to be an old one. */
-void moved_in_join(Db *db, int64_t project, const Run *run, int64_t *ids, int64_t first_new);
+void imported_series_join(Db *db, int64_t project, const Run *run, int64_t *ids, int64_t first_new);

@@ -168,7 +168,7 @@ static void adopt_default_branch(Db *db, Project *project, const Git *git)
     text_set(&project->default_branch, git->default_branch);
     project->default_branch_is_set = true;
     project_save(db, project);
-    stale_add_branch(db, project->id, branch_find(db, project->id, project->default_branch));
+    analysis_queue_add_branch(db, project->id, branch_find(db, project->id, project->default_branch));
 }
 
 static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
@@ -205,14 +205,14 @@ static int64_t insert_run(Db *db, const Project *project, int64_t branch, const 
             project->id, place.id, run->git.commit, ingest->surroundings, place.branch, place.position, place.time,
             run->testbed ? run->testbed : DEFAULT_TESTBED, run->results->len, run->imported);
     points_insert(db, &place, ingest->series, &ingest->digests);
-    stale_add(db, project->id,
-              &(Stale){.id = place.id,
-                       .branch = place.branch,
-                       .low = place.position,
-                       .high = place.position,
-                       .run = place.id,
-                       .series = ingest->series,
-                       .count = run->results->len});
+    analysis_queue_add(db, project->id,
+                       &(QueuedStretch){.id = place.id,
+                                        .branch = place.branch,
+                                        .low = place.position,
+                                        .high = place.position,
+                                        .run = place.id,
+                                        .series = ingest->series,
+                                        .count = run->results->len});
     db_send(db);
 
     pack(ingest);

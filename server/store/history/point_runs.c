@@ -22,7 +22,7 @@ static RunFacts *facts_of_row(Rows *rows, int64_t run)
     return facts;
 }
 
-static void tell(Points *points, size_t index, const RunFacts *facts)
+static void fill_point(Points *points, size_t index, const RunFacts *facts)
 {
     Point *point = &points->items[index];
     point->commit = facts->has_commit ? g_string_chunk_insert(points->texts, facts->commit) : NULL;
@@ -47,7 +47,7 @@ static void look_up(Db *db, int64_t project, Points *points, const size_t *unkno
     while (rows_next(rows)) {
         int64_t i = rows_int(rows, 0);
         g_autofree RunFacts *facts = facts_of_row(rows, ids[i]);
-        tell(points, unknown[i], facts);
+        fill_point(points, unknown[i], facts);
         if (remembers)
             g_hash_table_add(db->run_cache, g_steal_pointer(&facts));
     }
@@ -64,7 +64,7 @@ void points_add_runs(Db *db, int64_t project, Points *points)
     for (size_t i = 0; i < points->count; i++) {
         const RunFacts *facts = g_hash_table_lookup(db->run_cache, &points->items[i].run);
         if (facts)
-            tell(points, i, facts);
+            fill_point(points, i, facts);
         else
             unknown[count++] = i;
     }

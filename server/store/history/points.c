@@ -23,11 +23,11 @@ void points_free(Points *points)
     g_free(points);
 }
 
-static Points *read_points(Db *db, const char *sql, Track track, Place place, size_t limit)
+static Points *read_points(Db *db, const char *sql, HistoryKey history, Place place, size_t limit)
 {
     Points *points = g_new0(Points, 1);
-    g_autoptr(Rows) rows = db_query(db, sql, track.project, track.series, track.branch, place.position, place.time,
-                                    place.result, MIN(limit, INT64_MAX));
+    g_autoptr(Rows) rows = db_query(db, sql, history.project, history.series, history.branch, place.position,
+                                    place.time, place.result, MIN(limit, INT64_MAX));
     for (size_t room = 0; points->count < limit && rows_next(rows);) {
         if (points->count == room) {
             room = MIN(limit, MAX(room * 4, 256));
@@ -45,9 +45,9 @@ static Points *read_points(Db *db, const char *sql, Track track, Place place, si
     return points;
 }
 
-Points *points_before(Db *db, Track track, Place place, size_t limit)
+Points *points_before(Db *db, HistoryKey history, Place place, size_t limit)
 {
-    Points *points = read_points(db, SELECT_POINTS("<", "DESC"), track, place, limit);
+    Points *points = read_points(db, SELECT_POINTS("<", "DESC"), history, place, limit);
     for (size_t i = 0; i < points->count / 2; i++) {
         Point first = points->items[i];
         points->items[i] = points->items[points->count - 1 - i];
@@ -56,9 +56,9 @@ Points *points_before(Db *db, Track track, Place place, size_t limit)
     return points;
 }
 
-Points *points_after(Db *db, Track track, Place place, size_t limit)
+Points *points_after(Db *db, HistoryKey history, Place place, size_t limit)
 {
-    return read_points(db, SELECT_POINTS(">", "ASC"), track, place, limit);
+    return read_points(db, SELECT_POINTS(">", "ASC"), history, place, limit);
 }
 
 int64_t points_next_branch(Db *db, int64_t project, int64_t series, int64_t after)

@@ -37,12 +37,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Points, points_free)
 /* One series on one branch. */
 typedef struct {
     int64_t project, series, branch;
-} Track;
+} HistoryKey;
 
 /* The newest `limit` points before a place, and the oldest `limit` after one; the place itself is left out.
  * The cost goes with the points returned, not with the length of the history. Never NULL. */
-Points *points_before(Db *db, Track track, Place place, size_t limit);
-Points *points_after(Db *db, Track track, Place place, size_t limit);
+Points *points_before(Db *db, HistoryKey history, Place place, size_t limit);
+Points *points_after(Db *db, HistoryKey history, Place place, size_t limit);
 
 /* Fills in what the points' runs say. */
 void points_add_runs(Db *db, int64_t project, Points *points);

@@ -170,12 +170,12 @@ void runs_move(Db *db, int64_t project, const char *commit, int64_t position)
         points_move(db, &row->place, IDS(series), series->len, position);
         db_exec(db, "UPDATE runs SET position = ?3 WHERE project_id = ?1 AND id = ?2", project, row->place.id,
                 position);
-        stale_add(db, project,
-                  &(Stale){.branch = row->place.branch,
-                           .low = MIN(row->place.position, position),
-                           .high = MAX(row->place.position, position),
-                           .series = IDS(series),
-                           .count = series->len});
+        analysis_queue_add(db, project,
+                           &(QueuedStretch){.branch = row->place.branch,
+                                            .low = MIN(row->place.position, position),
+                                            .high = MAX(row->place.position, position),
+                                            .series = IDS(series),
+                                            .count = series->len});
     }
 }
 
@@ -215,7 +215,7 @@ static size_t samples_ahead(ChunkReader reader)
 static Summary *known_summary(Db *db, const RunPlace *run, int64_t series, int64_t id)
 {
     g_autoptr(Points) points =
-        points_after(db, (Track){run->project, series, run->branch}, (Place){run->position, run->time, id - 1}, 1);
+        points_after(db, (HistoryKey){run->project, series, run->branch}, (Place){run->position, run->time, id - 1}, 1);
     return points->count && points->items->place.result == id
                ? g_memdup2(&points->items->digest.summary, sizeof(Summary))
                : NULL;

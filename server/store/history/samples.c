@@ -61,17 +61,17 @@ static void rewrite(Db *db, int64_t project, const Chunk *chunk, Keep keep)
             db_bytes(series->data, series->len), db_bytes(data->data, data->len));
 }
 
-Tally samples_count(Db *db, int64_t project, int64_t run, Keep keep)
+SampleCount samples_count(Db *db, int64_t project, int64_t run, Keep keep)
 {
-    Tally tally = {0};
+    SampleCount counted = {0};
     g_autoptr(GArray) chunks = list_chunks(db, project, run);
     for (guint i = 0; i < chunks->len; i++) {
         const Chunk *chunk = &g_array_index(chunks, Chunk, i);
-        tally.samples += copy_entries(db, project, chunk, keep, NULL);
+        counted.samples += copy_entries(db, project, chunk, keep, NULL);
         for (size_t j = 0; keep == KEEP_NOTHING && j < chunk->count; j++)
-            tally.results += chunk->series[j] != 0;
+            counted.results += chunk->series[j] != 0;
     }
-    return tally;
+    return counted;
 }
 
 void samples_drop(Db *db, int64_t project, int64_t run)

@@ -5,10 +5,10 @@
 
 typedef struct {
     int64_t results, samples;
-} Tally;
+} SampleCount;
 
 /* What a run would lose if each of its results kept only `keep`. */
-Tally samples_count(Db *db, int64_t project, int64_t run, Keep keep);
+SampleCount samples_count(Db *db, int64_t project, int64_t run, Keep keep);
 
 /* Leaves each result only its summary, unless its samples take less room. The project is locked. */
 void samples_drop(Db *db, int64_t project, int64_t run);

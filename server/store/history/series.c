@@ -225,7 +225,7 @@ void series_resolve(Db *db, const Project *project, const Run *run, bool is_rest
     if (relabelled)
         project_forget_series(db, project->id); /* another server may remember the labels that were there */
     if (first_new)
-        moved_in_join(db, project->id, run, ids, first_new);
+        imported_series_join(db, project->id, run, ids, first_new);
 }
 
 /* NULL for an empty object or list. */

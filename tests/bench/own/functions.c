@@ -120,7 +120,7 @@ static const char *make_unpack(TailmarkWork *work)
 
 static void find_steps(void *unused)
 {
-    steps_find(inputs.samples, inputs.n, DEFAULT_SMALLEST_CHANGE, 0, &inputs.steps);
+    steps_find(inputs.samples, inputs.n, SMALLEST_CHANGE, 0, &inputs.steps);
 }
 
 static const char *check_steps(void *unused)

@@ -1,6 +1,8 @@
 /* What the whole server shares. It does not change once the server has started. */
 #pragma once
-#include "store/store.h"
+#include <stdbool.h>
+
+typedef struct Store Store;
 
 typedef struct {
     Store *store;

@@ -9,8 +9,8 @@ import { color, lineColor } from '../theme.js';
 import { toneOf } from '../ui/labels.js';
 
 /** One series on one branch. It is an overlay unless it is the page's benchmark, parameters, testbed and branch.
- * @typedef {{series: Api.Series, isOverlay: boolean, markers: Api.Marker[]} & Api.History} Track */
-/** @typedef {Track & {label: string, color: string | null, positions: number[]}} PlacedTrack */
+ * @typedef {{series: Api.Series, isOverlay: boolean, markers: Api.Marker[]} & Api.History} SeriesHistory */
+/** @typedef {SeriesHistory & {label: string, color: string | null, positions: number[]}} PlacedHistory */
 /** @typedef {import('../charts/history.js').Plot} Plot */
 /** @typedef {import('./point.js').Spot} Spot */
 
@@ -36,30 +36,31 @@ export const getHistory = (id, branch) =>
     get(`series/${id}/markers`, { branch }),
   ]);
 
-/** @param {Api.Series} series @param {string | null} branch @param {boolean} isOverlay @returns {Promise<Track>} */
-export async function loadTrack(series, branch, isOverlay) {
+/** @param {Api.Series} series @param {string | null} branch @param {boolean} isOverlay
+ * @returns {Promise<SeriesHistory>} */
+export async function loadHistory(series, branch, isOverlay) {
   const [history, { markers }] = await getHistory(series.id, branch);
   return { ...history, series, markers, isOverlay };
 }
 
-/** The points that are older than those that the tracks hold, newest first. @param {PlacedTrack[]} tracks */
-export async function olderSpots(tracks) {
+/** The points that are older than those that the histories hold, newest first. @param {PlacedHistory[]} histories */
+export async function olderSpots(histories) {
   /** @type {Spot[]} */
   const spots = [];
-  for (const track of tracks) {
-    for (let cursor = track.next; cursor;) {
+  for (const history of histories) {
+    for (let cursor = history.next; cursor;) {
       /** @type {Api.History} */
-      const page = await request(apiUrl(`series/${track.series.id}/history`, { branch: track.branch, cursor }));
-      for (const point of page.points.reverse()) spots.push({ point, track, place: -1, x: -1 });
+      const page = await request(apiUrl(`series/${history.series.id}/history`, { branch: history.branch, cursor }));
+      for (const point of page.points.reverse()) spots.push({ point, history, place: -1, x: -1 });
       cursor = page.next;
     }
   }
   return spots;
 }
 
-/** Names each track by what sets it apart. @param {Track[]} tracks */
-function labelsOf(tracks) {
-  const traits = tracks.map(({ series, branch }) => [
+/** Names each history by what sets it apart. @param {SeriesHistory[]} histories */
+function labelsOf(histories) {
+  const traits = histories.map(({ series, branch }) => [
     branchName(branch),
     paramTexts(series.params).join(' ') || series.benchmark,
     series.testbed,
@@ -69,17 +70,17 @@ function labelsOf(tracks) {
   return traits.map((own) => own.filter((trait, at) => traits.some((other) => other[at] !== trait)).join(' · '));
 }
 
-/** Tracks that follow one another keep the percentiles' colours; tracks side by side get a colour each.
- * @param {Track[]} tracks with at least one point each */
-export function placeTracks(tracks) {
-  const { places, positions } = mergeHistories(tracks.map(({ points }) => points));
+/** Histories that follow one another keep the percentiles' colours; histories side by side get a colour each.
+ * @param {SeriesHistory[]} histories with at least one point each */
+export function placeHistories(histories) {
+  const { places, positions } = mergeHistories(histories.map(({ points }) => points));
   const spans = positions.map((own) => [own[0], own[own.length - 1]]).sort(([a], [b]) => a - b);
   const overlap = spans.some(([start], at) => at > 0 && start <= spans[at - 1][1]);
-  const isColored = overlap || tracks.some(({ isOverlay }) => isOverlay);
-  const labels = labelsOf(tracks);
-  /** @type {PlacedTrack[]} */
-  const placed = tracks.map((track, at) => ({
-    ...track,
+  const isColored = overlap || histories.some(({ isOverlay }) => isOverlay);
+  const labels = labelsOf(histories);
+  /** @type {PlacedHistory[]} */
+  const placed = histories.map((history, at) => ({
+    ...history,
     label: labels[at],
     color: isColored ? lineColor(at) : null,
     positions: positions[at],
@@ -88,13 +89,13 @@ export function placeTracks(tracks) {
 }
 
 /** The places that the URL zooms to. It names them by result, so that it outlasts new runs.
- * @param {PlacedTrack[]} tracks @param {number} count of all places */
-export function zoomOf(tracks, count) {
+ * @param {PlacedHistory[]} histories @param {number} count of all places */
+export function zoomOf(histories, count) {
   /** @param {string} name */
   const placeOf = (name) => {
     if (!param(name)) return undefined;
     const result = Number(param(name));
-    return tracks
+    return histories
       .map(({ points, positions }) => positions[points.findIndex((point) => point.result === result)])
       .find((place) => place !== undefined);
   };
@@ -103,25 +104,26 @@ export function zoomOf(tracks, count) {
   return { first: Math.min(last, placeOf('from') ?? (newest > 0 ? Math.max(0, count - newest) : 0)), last };
 }
 
-/** The track's points that are in view, from left to right.
- * @param {PlacedTrack} track @param {{first: number, last: number}} zoom @returns {Spot[]} */
-function visible(track, { first, last }) {
+/** The history's points that are in view, from left to right.
+ * @param {PlacedHistory} history @param {{first: number, last: number}} zoom @returns {Spot[]} */
+function visible(history, { first, last }) {
   const byDate = param('axis') === 'date';
   const spots = [];
-  for (let at = 0; at < track.points.length; at++) {
-    const point = track.points[at];
-    const place = track.positions[at];
+  for (let at = 0; at < history.points.length; at++) {
+    const point = history.points[at];
+    const place = history.positions[at];
     if (place >= first && place <= last)
-      spots.push({ point, track, place, x: byDate ? Date.parse(point.time) : place });
+      spots.push({ point, history, place, x: byDate ? Date.parse(point.time) : place });
   }
   return byDate ? spots.sort((a, b) => a.x - b.x) : spots;
 }
 
-/** The percentiles that the tracks have, and those of them that are switched on. @param {Track[]} tracks */
-export function statisticsOf(tracks) {
+/** The percentiles that the histories have, and those of them that are switched on.
+ * @param {SeriesHistory[]} histories */
+export function statisticsOf(histories) {
   // p50's line also carries the marks of failures, so it is there even when all failed.
   const offered = STATISTICS.filter(
-    (name) => name === 'p50' || tracks.some(({ points }) => points.some((point) => point[name] != null)),
+    (name) => name === 'p50' || histories.some(({ points }) => points.some((point) => point[name] != null)),
   );
   const shown = offered.filter((name) => !paramList('hide').includes(name));
   return { offered, shown: shown.length ? shown : offered };
@@ -141,16 +143,16 @@ export function readingOf(unit) {
   return { unit: per === 'fps' ? 'fps' : unit, convert, isInverse: per === 'fps' };
 }
 
-/** @param {PlacedTrack} track @param {Api.Statistic} statistic */
-export const lookOf = (track, statistic) => ({
-  color: track.color ?? color(statistic),
-  dash: track.color ? DASHES[statistic] : [],
+/** @param {PlacedHistory} history @param {Api.Statistic} statistic */
+export const lookOf = (history, statistic) => ({
+  color: history.color ?? color(statistic),
+  dash: history.color ? DASHES[statistic] : [],
 });
 
-/** @param {PlacedTrack} track @param {Spot[]} shown @param {Api.Statistic} statistic
+/** @param {PlacedHistory} history @param {Spot[]} shown @param {Api.Statistic} statistic
  * @returns {import('../charts/history.js').Line} */
-function lineOf(track, shown, statistic) {
-  const { convert, isInverse } = readingOf(track.unit);
+function lineOf(history, shown, statistic) {
+  const { convert, isInverse } = readingOf(history.unit);
   /** @type {['p50_low' | 'p95_low' | 'p99_low', 'p50_high' | 'p95_high' | 'p99_high']} */
   const bounds = [`${statistic}_low`, `${statistic}_high`];
   const [low, high] = isInverse ? bounds.reverse() : bounds;
@@ -164,18 +166,18 @@ function lineOf(track, shown, statistic) {
     low: convert(point[low], point.frames),
     high: convert(point[high], point.frames),
   }));
-  const label = track.color && track.label ? `${statistic} · ${track.label}` : statistic;
-  return { label, statistic, ...lookOf(track, statistic), dots };
+  const label = history.color && history.label ? `${statistic} · ${history.label}` : statistic;
+  return { label, statistic, ...lookOf(history, statistic), dots };
 }
 
-/** The track's markers, and the seam where it takes over from another.
- * @param {PlacedTrack} track @param {Spot[]} shown @param {Api.Change[]} changes
+/** The history's markers, and the seam where it takes over from another.
+ * @param {PlacedHistory} history @param {Spot[]} shown @param {Api.Change[]} changes
  * @returns {import('../charts/history.js').Flag[]} */
-function flagsOf(track, shown, changes) {
-  const markers = [...track.markers];
-  const start = track.points[0].result;
-  if (!track.color && track.positions[0] > 0 && !markers.some(({ result }) => result === start)) {
-    markers.push({ result: start, kind: 'new series', text: `From here on: ${track.label}`, change: null });
+function flagsOf(history, shown, changes) {
+  const markers = [...history.markers];
+  const start = history.points[0].result;
+  if (!history.color && history.positions[0] > 0 && !markers.some(({ result }) => result === start)) {
+    markers.push({ result: start, kind: 'new series', text: `From here on: ${history.label}`, change: null });
   }
   const marked = new Set(markers.map(({ result }) => result));
   const spots = new Map(shown.filter(({ point }) => marked.has(point.result)).map((spot) => [spot.point.result, spot]));
@@ -196,17 +198,17 @@ function scaleFor(lines) {
   return { canBeLogarithmic, logarithmic: canBeLogarithmic && isWanted };
 }
 
-/** @param {PlacedTrack[]} tracks @param {Api.Point[]} places @param {Api.Change[]} changes
+/** @param {PlacedHistory[]} histories @param {Api.Point[]} places @param {Api.Change[]} changes
  * @param {Api.BudgetOutcome | null} budget @returns {Plot} */
-export function plotOf(tracks, places, changes, budget) {
-  const zoom = zoomOf(tracks, places.length);
-  const { unit, convert } = readingOf(tracks[0].unit);
-  const statistics = statisticsOf(tracks).shown;
-  const shown = tracks.map((track) => visible(track, zoom));
-  const deadline = budget && convert(budget.deadline, tracks[0].points.at(-1)?.frames ?? 1);
-  const flags = tracks.flatMap((track, at) => flagsOf(track, shown[at], changes));
-  const lines = tracks
-    .flatMap((track, at) => statistics.map((statistic) => lineOf(track, shown[at], statistic)))
+export function plotOf(histories, places, changes, budget) {
+  const zoom = zoomOf(histories, places.length);
+  const { unit, convert } = readingOf(histories[0].unit);
+  const statistics = statisticsOf(histories).shown;
+  const shown = histories.map((history) => visible(history, zoom));
+  const deadline = budget && convert(budget.deadline, histories[0].points.at(-1)?.frames ?? 1);
+  const flags = histories.flatMap((history, at) => flagsOf(history, shown[at], changes));
+  const lines = histories
+    .flatMap((history, at) => statistics.map((statistic) => lineOf(history, shown[at], statistic)))
     .filter(({ dots }) => dots.some(({ y, point }) => y != null || point.failed));
   return {
     ...zoom,
@@ -216,7 +218,7 @@ export function plotOf(tracks, places, changes, budget) {
     lines,
     spots:
       shown.length > 1
-        ? shown.flat().sort((a, b) => a.x - b.x || Number(b.track.isOverlay) - Number(a.track.isOverlay))
+        ? shown.flat().sort((a, b) => a.x - b.x || Number(b.history.isOverlay) - Number(a.history.isOverlay))
         : shown[0],
     flags: [...new Map(flags.map((flag) => [`${flag.x} ${flag.text}`, flag])).values()].sort((a, b) => a.x - b.x),
     budget: deadline

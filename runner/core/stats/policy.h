@@ -1,0 +1,65 @@
+/* The one policy: which figures may be shown, which may be judged, and how small a change still counts. The library,
+ * the CLI, the gate, changes, Prometheus and the dashboard all follow it. docs/figures.md has it in a table. */
+#pragma once
+#include "core/stats/statistic.h"
+#include "core/stats/summary.h"
+#include <math.h>
+
+/* ---- What may be shown ---- */
+
+/* With fewer samples not even one is expected beyond p95, so people see the median and the range, and no tail. */
+#define P95_FEWEST_SAMPLES 20
+/* The same for p99. Below it, a p99 that is shown is marked as not to be trusted. */
+#define P99_FEWEST_SAMPLES 100
+
+static inline bool summary_is_few_rounds(const Summary *summary)
+{
+    return summary->n > 0 && summary->n < P95_FEWEST_SAMPLES;
+}
+
+/* ---- What may be judged ---- */
+
+/* Means of batches hide slow calls, so only single calls have a tail. */
+static inline bool summary_tail_is_trustworthy(const Summary *summary)
+{
+    return summary->kind == SAMPLE_CALL && summary->n >= P99_FEWEST_SAMPLES;
+}
+
+/* A statistic as it may be held against other runs, or handed to a program that will: all NAN for a tail with no
+ * sample beyond it. That is enough, since those runs show how noisy it is. */
+static inline Estimate judged_statistic(const Summary *summary, Statistic statistic)
+{
+    if (statistic == STATISTIC_P50)
+        return summary->p50;
+    if (statistic == STATISTIC_P95 && summary->kind == SAMPLE_CALL && summary->n >= P95_FEWEST_SAMPLES)
+        return summary->p95;
+    if (statistic == STATISTIC_P99 && summary_tail_is_trustworthy(summary))
+        return summary->p99;
+    return (Estimate){NAN, NAN, NAN};
+}
+
+/* A budget and a paired comparison have no other runs to go by, so the samples' own interval must have both of its
+ * bounds: that takes 6 samples for the median, 72 for p95 and 368 for p99. */
+static inline size_t samples_to_judge_alone(double quantile)
+{
+    return quantile_samples_needed(fmax(quantile, 1 - quantile));
+}
+
+/* Fewer past runs than this say too little of the noise between runs for the gate to fail a build. */
+#define PAST_FEWEST 5
+
+/* ---- The smallest change, as a share ---- */
+
+/* Rebuilding the same code, or starting it again, moves its time by up to about this much. A benchmark's own
+ * `smallest_change` replaces it. */
+#define SMALLEST_CHANGE 0.02
+/* A tail rests on a few samples and moves far more than the median, so a change of the tail alone must be this large.
+ */
+#define SMALLEST_TAIL_CHANGE 0.10
+/* Hosts drift too, so a slope with no step is reported only once it adds up to this. */
+#define SMALLEST_CREEP 0.05
+
+static inline double smallest_change(double own)
+{
+    return own > 0 ? own : SMALLEST_CHANGE;
+}
