@@ -267,6 +267,8 @@ TailmarkStatus tailmark_judge(const TailmarkLatency *latency, const TailmarkBudg
     Budget checked;
     if (!budget_from_public(budget, &checked))
         return TAILMARK_BAD_BUDGET;
-    *out = verdicts[budget_judge(&checked, latency->frames, latency->sorted, latency->summary.n, SAMPLE_CALL).verdict];
+    *out = verdicts[budget_judge(&checked, (BudgetSamples){latency->sorted, latency->summary.n, SAMPLE_CALL,
+                                                           latency->frames, .is_time = true})
+                        .verdict];
     return TAILMARK_OK;
 }

@@ -232,18 +232,24 @@ static void test_warmup_ends_when_steady(void)
     g_assert_cmpint(in_time, >=, 90);
 }
 
+static BudgetVerdict p99_verdict(double limit, const double *sorted, size_t n, SampleKind kind)
+{
+    return budget_judge(&(Budget){99, limit}, (BudgetSamples){sorted, n, kind, 1, .is_time = true}).verdict;
+}
+
 static void test_budgets(void)
 {
     double ms[MOST];
     for (size_t i = 0; i < MOST; i++)
         ms[i] = (i + 1) * 1e6;
-    g_assert_cmpint(budget_judge(&(Budget){99, 997e6}, 1, ms, 1000, SAMPLE_CALL).verdict, ==, BUDGET_MET);
-    g_assert_cmpint(budget_judge(&(Budget){99, 990e6}, 1, ms, 1000, SAMPLE_CALL).verdict, ==, BUDGET_UNPROVEN);
-    g_assert_cmpint(budget_judge(&(Budget){99, 982e6}, 1, ms, 1000, SAMPLE_CALL).verdict, ==, BUDGET_MISSED);
-    g_assert_cmpint(budget_judge(&(Budget){99, 1e12}, 1, ms, 200, SAMPLE_CALL).verdict, ==, BUDGET_UNPROVEN);
-    g_assert_cmpint(budget_judge(&(Budget){99, 1e12}, 1, ms, 1000, SAMPLE_BATCH_MEAN).verdict, ==, BUDGET_UNPROVEN);
-    g_assert_cmpint(budget_judge(&(Budget){99, 1e8}, 1, ms, 1000, SAMPLE_BATCH_MEAN).verdict, ==, BUDGET_MISSED);
-    BudgetOutcome window = budget_judge(&(Budget){99, .fps = 30}, 15, ms, 400, SAMPLE_CALL);
+    g_assert_cmpint(p99_verdict(997e6, ms, 1000, SAMPLE_CALL), ==, BUDGET_MET);
+    g_assert_cmpint(p99_verdict(990e6, ms, 1000, SAMPLE_CALL), ==, BUDGET_UNPROVEN);
+    g_assert_cmpint(p99_verdict(982e6, ms, 1000, SAMPLE_CALL), ==, BUDGET_MISSED);
+    g_assert_cmpint(p99_verdict(1e12, ms, 200, SAMPLE_CALL), ==, BUDGET_UNPROVEN);
+    g_assert_cmpint(p99_verdict(1e12, ms, 1000, SAMPLE_BATCH_MEAN), ==, BUDGET_UNPROVEN);
+    g_assert_cmpint(p99_verdict(1e8, ms, 1000, SAMPLE_BATCH_MEAN), ==, BUDGET_MISSED);
+    BudgetOutcome window =
+        budget_judge(&(Budget){99, .fps = 30}, (BudgetSamples){ms, 400, SAMPLE_CALL, 15, .is_time = true});
     g_assert_true(window.verdict == BUDGET_MET && window.deadline == 5e8);
     g_assert_cmpfloat_with_epsilon(window.fps, 15 / 0.39601, 1e-9);
 }

@@ -1,5 +1,5 @@
 /* Lists of budgets, and the worst outcome among them. */
-#include "core/model/run.h"
+#include "core/model/budgets.h"
 #include <math.h>
 
 void budgets_add(Budgets *budgets, Budget budget)
@@ -27,25 +27,16 @@ static GArray *sorted_pool(const Result *const *results, size_t n)
     return pool;
 }
 
-static BudgetOutcome judge_pool(Budget budget, const Result *like, const GArray *pool)
-{
-    if (pool->len == 0)
-        return (BudgetOutcome){BUDGET_UNPROVEN, budget_deadline(&budget, like->frames), {NAN, NAN, NAN}, NAN};
-
-    /* A bare size or count is the whole truth, whereas a bare time says nothing of its tail. */
-    if (like->kind == SAMPLE_SUMMARY && !is_time(like->unit))
-        budget.percentile = 50;
-    BudgetOutcome outcome = budget_judge(&budget, like->frames, (double *)(void *)pool->data, pool->len, like->kind);
-    outcome.fps = is_time(like->unit) ? outcome.fps : NAN;
-    return outcome;
-}
-
 BudgetCheck budgets_judge(Budgets budgets, const Result *const *results, size_t n)
 {
     BudgetCheck worst = {0};
-    g_autoptr(GArray) pool = budgets.count ? sorted_pool(results, n) : NULL;
+    if (!budgets.count)
+        return worst;
+    g_autoptr(GArray) pool = sorted_pool(results, n);
+    const Result *like = results[0];
+    BudgetSamples samples = {(double *)(void *)pool->data, pool->len, like->kind, like->frames, is_time(like->unit)};
     for (size_t i = 0; i < budgets.count; i++) {
-        BudgetOutcome outcome = judge_pool(budgets.items[i], results[0], pool);
+        BudgetOutcome outcome = budget_judge(&budgets.items[i], samples);
         if (i == 0 || budget_is_worse(&outcome, &worst.outcome))
             worst = (BudgetCheck){budgets.items[i], outcome};
     }

@@ -1,12 +1,6 @@
-/* Budgets that hold together, and judging results by them. */
+/* Budgets that hold together, and judging results by them. Each verdict is core/stats/budget.h's. */
 #pragma once
-#include "core/stats/budget.h"
-
-/* Starts as {0}. Its owner frees `items`. */
-typedef struct {
-    Budget *items;
-    size_t count;
-} Budgets;
+#include "core/model/run.h"
 
 void budgets_add(Budgets *budgets, Budget budget);
 Budgets budgets_copy(Budgets budgets);
@@ -16,8 +10,6 @@ typedef struct {
     Budget budget;
     BudgetOutcome outcome;
 } BudgetCheck;
-
-typedef struct Result Result;
 
 /* Judges the pooled samples, or else the bare values, of n >= 1 results of one benchmark, none of them failed.
  * Gives the budget that they do worst by. */

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/unit.h"
 #include "core/json/fields.h"
+#include "core/model/budgets.h"
 #include "core/model/document.h"
 #include "core/model/mistaken_fields.h"
 #include <float.h>

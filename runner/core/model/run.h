@@ -4,13 +4,19 @@
 #pragma once
 #include "core/base/unit.h"
 #include "core/json/reader.h"
-#include "core/model/budgets.h"
+#include "core/stats/budget.h"
 #include "core/stats/policy.h"
 #include <stdint.h>
 
 typedef enum { BETTER_LOWER, BETTER_HIGHER } Better;
 
-struct Result {
+/* Budgets that hold together. Starts as {0}, and its owner frees `items`. */
+typedef struct {
+    Budget *items;
+    size_t count;
+} Budgets;
+
+typedef struct {
     char *benchmark;
     char *group;
     char *version;
@@ -33,7 +39,7 @@ struct Result {
     Budgets budgets;
     Conditions conditions;
     cJSON *metadata;
-};
+} Result;
 
 typedef struct {
     char *commit;

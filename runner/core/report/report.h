@@ -1,7 +1,7 @@
 /* A report of verdicts, as check, compare, ab and budgets all fill it, and its JSON form. */
 #pragma once
 #include "core/json/writer.h"
-#include "core/model/run.h"
+#include "core/model/budgets.h"
 #include "core/stats/statistic.h"
 #include "core/stats/verdict.h"
 

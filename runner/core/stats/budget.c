@@ -4,24 +4,25 @@
 
 #define NS_PER_SECOND 1e9
 
-double budget_deadline(const Budget *budget, int frames)
+BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
 {
-    return budget->fps > 0 ? NS_PER_SECOND * frames / budget->fps : budget->limit;
-}
-
-BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorted, size_t n, SampleKind kind)
-{
-    double q = budget->percentile / 100;
-    BudgetOutcome outcome = {BUDGET_UNPROVEN, budget_deadline(budget, frames), quantile_estimate(sorted, n, q)};
-    outcome.fps = outcome.estimate.value > 0 ? NS_PER_SECOND * frames / outcome.estimate.value : NAN;
-    Estimate proof = outcome.estimate;
-    if (kind == SAMPLE_SUMMARY) {
+    double deadline = budget->fps > 0 ? NS_PER_SECOND * samples.frames / budget->fps : budget->limit;
+    BudgetOutcome outcome = {BUDGET_UNPROVEN, deadline, {NAN, NAN, NAN}, NAN};
+    if (samples.n == 0)
+        return outcome;
+    /* A bare size or count is the whole truth, whereas a bare time says nothing of its tail. */
+    bool is_bare = samples.kind == SAMPLE_SUMMARY;
+    double q = is_bare && !samples.is_time ? 0.5 : budget->percentile / 100;
+    Estimate proof = outcome.estimate = quantile_estimate(samples.sorted, samples.n, q);
+    if (samples.is_time && proof.value > 0)
+        outcome.fps = NS_PER_SECOND * samples.frames / proof.value;
+    if (is_bare) {
         outcome.estimate.low = outcome.estimate.high = NAN;
         proof.low = proof.high = proof.value;
     }
-    if (kind != SAMPLE_CALL && q > 0.5) {
+    if (samples.kind != SAMPLE_CALL && q > 0.5) {
         /* Means hide slow calls: they can only show that even a typical call is late. */
-        proof.low = kind == SAMPLE_SUMMARY ? proof.value : quantile_estimate(sorted, n, 0.5).low;
+        proof.low = is_bare ? proof.value : quantile_estimate(samples.sorted, samples.n, 0.5).low;
         proof.high = NAN;
     }
     if (proof.high <= outcome.deadline)

@@ -18,11 +18,17 @@ typedef struct {
     double fps;        /* at that percentile, for times in ns */
 } BudgetOutcome;
 
-/* The most that one call of `frames` frames may take. */
-double budget_deadline(const Budget *budget, int frames);
+/* What a budget is held against. */
+typedef struct {
+    const double *sorted; /* ascending */
+    size_t n;
+    SampleKind kind;
+    int frames;
+    bool is_time;
+} BudgetSamples;
 
-/* Judges n >= 1 ascending samples. The interval decides; batch means never prove a tail. */
-BudgetOutcome budget_judge(const Budget *budget, int frames, const double *sorted, size_t n, SampleKind kind);
+/* Every budget's verdict comes from here. The interval decides; batch means never prove a tail. */
+BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples);
 
 /* Missed is worse than unproven, and that than met. Of two alike, the one that uses more of its deadline is worse. */
 bool budget_is_worse(const BudgetOutcome *outcome, const BudgetOutcome *than);

@@ -218,7 +218,8 @@ static int next_stage(const Timing *timing)
 
     double affordable = fmax((timing->max_time - since(timing->started)) / timing->round_cost, 0);
     for (size_t i = 0; i < budgets.count; i++) {
-        if (budget_judge(&budgets.items[i], lead->one->frames, sorted, n, SAMPLE_CALL).verdict != BUDGET_UNPROVEN)
+        if (budget_judge(&budgets.items[i], (BudgetSamples){sorted, n, SAMPLE_CALL, lead->one->frames, .is_time = true})
+                .verdict != BUDGET_UNPROVEN)
             continue;
         size_t needed = samples_to_judge_alone(budgets.items[i].percentile / 100);
         wanted = MAX(wanted, next_look(n, needed));

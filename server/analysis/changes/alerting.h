@@ -1,7 +1,7 @@
 /* The wording of alerts, and who gets none. The caller frees each Alert. */
 #pragma once
 #include "analysis/budget_check.h"
-#include "analysis/changes/series_analysis.h"
+#include "analysis/changes/state.h"
 
 #define LOCAL_TESTBED "local"
 

@@ -1,5 +1,6 @@
 /* Makes stored changes agree with the steps that a window shows now. A change keeps its id, and so its triage and the
  * fact that it was announced, while new points and backfills move it or alter its size. */
+#include "analysis/changes/reconcile.h"
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/markers.h"
 #include "stats/gate.h"
@@ -56,7 +57,7 @@ static long distance_to(const Window *window, const Change *change, const Step *
     return at > last ? at - last : MAX(first - at, 0);
 }
 
-/* The change that a step is. One of another statistic will do only if nothing else has claimed it. */
+/* The stored change that stands for a step, among those that no other step has claimed. */
 static Change *find_match(const Reconciler *r, Statistic statistic, const Step *step, bool any_statistic)
 {
     Change *best = NULL;
@@ -157,7 +158,8 @@ static void find_shifts(const Reconciler *r, size_t from, size_t to, double caut
     shifts_find(&history, analysis_smallest(r->analysis), caution, found);
 }
 
-/* The search for steps lets any one point be a spike, so it gives a huge step little more credit than a large one. */
+/* Whether a step is far beyond the noise before it. The search for steps cannot say so: it allows that any point may be
+ * a spike, however large, and so is hardly surer of a huge step than of a large one. */
 static bool is_plain(const Window *window, Statistic statistic, const Step *step, size_t from)
 {
     double logs[STEPS_WINDOW];

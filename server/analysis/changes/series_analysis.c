@@ -1,5 +1,8 @@
 /* Analyses one series on one branch, window by window from the newest that has changed back to the oldest. */
+#include "analysis/changes/series_analysis.h"
 #include "analysis/changes/alerting.h"
+#include "analysis/changes/reconcile.h"
+#include "analysis/changes/status.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 

@@ -1,5 +1,5 @@
-/* Sums up how a series stands from its newest points: noise, creep, rhythm, failure and budget. */
-#include "analysis/budget_check.h"
+/* Works out a series' status from its newest points. */
+#include "analysis/changes/status.h"
 #include "analysis/changes/alerting.h"
 #include "core/json/fields.h"
 #include "stats/creep.h"

@@ -1,5 +1,5 @@
-/* A bounded stretch of one history, as the statistics want it. */
-#include "analysis/changes/series_analysis.h"
+/* Loads windows of history, leaving out the points that cannot be compared. */
+#include "analysis/changes/window.h"
 #include <math.h>
 
 #define PICTURE_DIGITS 5

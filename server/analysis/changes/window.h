@@ -1,0 +1,26 @@
+/* A bounded stretch of one history, as the statistics want it. */
+#pragma once
+#include "stats/shifts.h"
+#include "store/history/points.h"
+
+/* Up to STEPS_WINDOW neighbouring points, and the figures of those that can be compared. */
+typedef struct {
+    Points *points;
+    bool at_start, at_end; /* of the whole history */
+    size_t n;
+    Point *usable[STEPS_WINDOW];
+    double values[STATISTIC_COUNT][STEPS_WINDOW];
+    size_t last_kind_from; /* where the newest stretch of one sample kind starts */
+    Steps last_kind_steps; /* its steps in p50, counted from there; set by window_reconcile */
+} Window;
+
+/* Loads the `limit` points before `end`. */
+void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *window);
+void window_clear(Window *window);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
+/* Fills in what the run of one of the window's points says, and returns the point. */
+const Point *window_detail(Db *db, int64_t project, const Window *window, Point *point);
+/* The usable points from `from` that share its sample kind end before this index. */
+size_t window_kind_end(const Window *window, size_t from);
+/* Writes values, to the few digits that a small picture needs. NANs are left out. */
+void picture_encode(JsonWriter *out, const char *key, const double *values, size_t n);
