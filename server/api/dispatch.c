@@ -17,10 +17,9 @@ static bool identify(Db *db, void *context, GError **error)
     Request *request = context;
     request->db = db;
     g_clear_pointer(&request->project, project_free);
-    g_autoptr(Rows) project = request->project_name ? project_ask(db, request->project_name) : NULL;
     bool is_known = access_identify(request, error);
     request->db = NULL;
-    request->project = project_next(project);
+    request->project = is_known && request->project_name ? project_find(db, request->project_name) : NULL;
     if (!is_known || !access_check(request, error))
         return false;
     bool may_create = request->route->creates_project && request->caller.access == ACCESS_ADMIN;
@@ -46,7 +45,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
     exchange->only_reads = g_str_equal(route->method, "GET") || (route->access == ACCESS_READ && route->body_limit);
     /* Pages and the health check answer while the database is away. */
     bool is_open = route->access == ACCESS_ANYONE && route->transaction == NO_TRANSACTION && !request->project_name;
-    return (is_open || store_glance(request->app->store, identify, request, error)) && parameters_check(request, error);
+    return (is_open || store_lookup(request->app->store, identify, request, error)) && parameters_check(request, error);
 }
 
 static void discard_reply(Request *request)
@@ -116,8 +115,6 @@ static bool handle(Exchange *exchange, GError **error)
     const Route *route = request->route;
     Store *store = request->app->store;
     request->project_id = request->project ? request->project->id : 0;
-    if (route->reads_many || route->analysed)
-        store_settle(store);
     bool is_behind = false;
     if (route->analysed && request->project && !catch_up(request, &is_behind, error))
         return false;
@@ -143,7 +140,6 @@ static void finish(Exchange *exchange, int status, const GError *error, double s
     if (!request)
         return;
     discard_reply(request);
-    run_free(request->posted);
     project_free(request->project);
     g_free(request->project_name);
     g_free(request);

@@ -58,10 +58,6 @@ typedef struct {
     bool stays_in_memory;
     GError *spool_error; /* sticks */
     Claim room;          /* for a reply that is not spooled, until the client has it */
-
-    /* Freed once the reply has gone, so that the client does not wait for that. It must be small: a client may be
-     * slow to read, and no limit counts it by then. */
-    Run *posted;
 } Request;
 
 struct Route {
@@ -73,7 +69,6 @@ struct Route {
     size_t body_limit;    /* for a large body, which the handler reads from exchange->body */
     bool takes_object;    /* the body is a small JSON object */
     bool creates_project; /* the admin may name a project that does not exist */
-    bool reads_many;      /* it reads many series, so fresh points are settled first */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
     bool cacheable;       /* the reply depends only on the URL and the project's revision */
 };

@@ -40,7 +40,7 @@ static bool find_silences(Db *db, void *context, GError **error)
     g_autoptr(GPtrArray) branches = branches_list(db, project->id, NULL, 0, LIMIT_BRANCHES);
     for (guint i = 0; i < branches->len; i++) {
         const Branch *branch = branches->pdata[i];
-        if (branch_is_tracked(branch->name, project->default_branch, project->tracked_branches))
+        if (project_tracks(project, branch->name))
             find_branch_silences(db, project, branch, silences->alerts);
     }
     return true;
@@ -94,8 +94,6 @@ static bool run_once(const App *app, GError **error)
     Due due = {.all = !last_listened || now - last_listened >= LISTENING_US};
     bool listed = store_read(app->store, list_due, &due, error), ok = listed;
     g_autoptr(GArray) ids = due.ids;
-    if (listed && ids->len)
-        store_settle(app->store);
     for (guint i = 0; listed && i < ids->len && !server_is_stopping(); i++)
         ok &= analysis_catch_up(app->store, IDS(ids)[i], ok ? error : NULL); /* one project holds up no other */
     if (listed)

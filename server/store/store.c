@@ -1,15 +1,15 @@
 /* Transactions: a pool of readers, and one writer with group commit. */
 #include "store/store.h"
-#include "store/db/allowance.h"
 #include "store/db/driver.h"
+#include "store/db/fresh_points.h"
 #include "store/db/location.h"
-#include "store/history/points.h"
-#include "store/history/projects.h"
+#include "store/db/read_limits.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
 #define MOST_READERS 8
-#define MOST_READS 6 /* which leaves readers for glances, such as the check of a post's token */
+#define MOST_READS 6 /* which leaves readers for lookups, such as the check of a post's token */
+#define FEW_SCANS 2  /* of fresh points; a read that needs more has them settled first */
 #define READER_WAIT_SECONDS 10
 #define MOST_JOBS_A_COMMIT 64
 #define MOST_TRIES 4
@@ -37,6 +37,24 @@ struct Store {
     GQueue idle_readers; /* the last one used is first, since its cache is warm */
 };
 
+static bool count_fresh_points(Db *db, void *context, GError **error)
+{
+    db->fresh_points = (size_t)db_scalar(db, "SELECT count(*) FROM fresh_points");
+    return true;
+}
+
+static bool settle_job(Db *db, void *context, GError **error)
+{
+    fresh_points_settle(db);
+    return true;
+}
+
+static void settle(Store *store)
+{
+    if (store->has_fresh_points)
+        store_write(store, settle_job, NULL, NULL); /* on a full disk they stay where they are, and are still read */
+}
+
 static Store *open_store(const char *location, bool may_create, GError **error)
 {
     g_autoptr(Store) store = g_new(Store, 1);
@@ -54,8 +72,8 @@ static Store *open_store(const char *location, bool may_create, GError **error)
         g_prefix_error(error, "cannot use %s: ", location_name(location));
         return NULL;
     }
-    store->has_fresh_points = true; /* a crash may have left some */
-    store_settle(store);
+    store_write(store, count_fresh_points, NULL, NULL); /* a crash may have left some */
+    settle(store);
     return g_steal_pointer(&store);
 }
 
@@ -77,7 +95,7 @@ static void close_db(Db *db)
 
 void store_close(Store *store)
 {
-    store_settle(store);
+    settle(store);
     for (Db *reader; (reader = g_queue_pop_head(&store->idle_readers));)
         close_db(reader);
     if (store->writer)
@@ -95,12 +113,13 @@ static GError *transact(Db *db, Purpose purpose, Task *const *tasks, size_t coun
         db->recourse = RUN_APART;
         db->in_batch = count > 1;
         db->counter = (struct Counter){0};
+        db->before_commit = NULL;
         db->driver->begin(db, purpose);
         bool ok = db_ok(db);
         for (size_t i = 0; ok && i < count; i++)
             ok = tasks[i]->job(db, tasks[i]->context, &error) && db_ok(db);
-        if (ok)
-            project_store_counter(db);
+        if (ok && db->before_commit)
+            db->before_commit(db);
         if (ok && db_ok(db))
             db->driver->commit(db);
         if (ok && db_ok(db))
@@ -143,24 +162,24 @@ static bool succeeded(GError *outcome, GError **error)
     return !outcome;
 }
 
-/* Returns the error, or NULL. With no allowance it is a glance. */
-static GError *use_reader(Store *store, Allowance *allowance, StoreJob job, void *context)
+/* Returns the error, or NULL. Without `usage` it is a lookup. */
+static GError *use_reader(Store *store, ReadUsage *usage, StoreJob job, void *context)
 {
     int64_t deadline = g_get_monotonic_time() + (int64_t)READER_WAIT_SECONDS * G_USEC_PER_SEC;
     Claim slot = {&store->reads}, connection = {&store->readers};
     GError *error = NULL;
     Db *reader = NULL;
-    if ((!allowance || claim_resize(&slot, 1, deadline)) && claim_resize(&connection, 1, deadline))
+    if ((!usage || claim_resize(&slot, 1, deadline)) && claim_resize(&connection, 1, deadline))
         reader = take_reader(store, &error);
     else
         g_set_error(&error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is overloaded; try again shortly");
     if (reader) {
-        reader->allowance = allowance;
-        if (allowance)
-            allowance->started = g_get_monotonic_time();
-        error = transact(reader, allowance ? READ : GLANCE, (Task *[]){&(Task){.job = job, .context = context}}, 1);
-        reader->allowance = NULL;
-        if (allowance && allowance_was_large(allowance))
+        reader->usage = usage;
+        if (usage)
+            usage->started = g_get_monotonic_time();
+        error = transact(reader, usage ? READ : LOOKUP, (Task *[]){&(Task){.job = job, .context = context}}, 1);
+        reader->usage = NULL;
+        if (usage && read_was_large(usage))
             close_db(reader);
         else
             give_back_reader(store, reader);
@@ -170,18 +189,31 @@ static GError *use_reader(Store *store, Allowance *allowance, StoreJob job, void
     return error;
 }
 
-bool store_read(Store *store, StoreJob job, void *context, GError **error)
+/* Tries until the read finds room, or has waited too long for it. Returns the error, or NULL. */
+static GError *read_within_limits(Store *store, ReadUsage *usage, StoreJob job, void *context)
 {
-    Allowance allowance = allowance_new();
     GError *outcome = NULL;
     do {
         g_clear_error(&outcome);
-        outcome = use_reader(store, &allowance, job, context);
-    } while (allowance_renew(&allowance));
+        outcome = use_reader(store, usage, job, context);
+    } while (read_wait_to_retry(usage));
+    return outcome;
+}
+
+bool store_read(Store *store, StoreJob job, void *context, GError **error)
+{
+    ReadUsage usage = read_usage_new(store->has_fresh_points ? FEW_SCANS : INT64_MAX);
+    GError *outcome = read_within_limits(store, &usage, job, context);
+    if (usage.scans_left < 0) {
+        g_clear_error(&outcome);
+        settle(store);
+        usage = read_usage_new(INT64_MAX);
+        outcome = read_within_limits(store, &usage, job, context);
+    }
     return succeeded(outcome, error);
 }
 
-bool store_glance(Store *store, StoreJob job, void *context, GError **error)
+bool store_lookup(Store *store, StoreJob job, void *context, GError **error)
 {
     return succeeded(use_reader(store, NULL, job, context), error);
 }
@@ -191,12 +223,12 @@ bool store_glance(Store *store, StoreJob job, void *context, GError **error)
 static void commit_together(Store *store, Task **batch, size_t count)
 {
     GError *error = transact(store->writer, WRITE, batch, count);
-    bool settled = count == 1 || !error || store->writer->recourse == GIVE_UP;
+    bool is_final = count == 1 || !error || store->writer->recourse == GIVE_UP;
     for (size_t i = 0; i < count; i++) {
-        if (!settled) {
+        if (!is_final) {
             g_clear_error(&error);
             error = transact(store->writer, WRITE, &batch[i], 1);
-            settled = error && store->writer->recourse == GIVE_UP;
+            is_final = error && store->writer->recourse == GIVE_UP;
         }
         batch[i]->error = error ? g_error_copy(error) : NULL;
     }
@@ -234,26 +266,6 @@ bool store_write(Store *store, StoreJob job, void *context, GError **error)
     pthread_mutex_unlock(&store->lock);
     pthread_cond_destroy(&task.wake);
     return succeeded(task.error, error);
-}
-
-bool store_has_time_to_spare(Store *store)
-{
-    pthread_mutex_lock(&store->lock);
-    bool is_idle = !store->writing && !store->writes.length;
-    pthread_mutex_unlock(&store->lock);
-    return is_idle && store->driver->send;
-}
-
-static bool settle(Db *db, void *context, GError **error)
-{
-    points_settle(db);
-    return true;
-}
-
-void store_settle(Store *store)
-{
-    if (store->has_fresh_points)
-        store_write(store, settle, NULL, NULL); /* on a full disk they stay where they are, and are still read */
 }
 
 int64_t store_quiet_ms(Store *store)

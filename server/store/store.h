@@ -19,20 +19,14 @@ typedef bool (*StoreJob)(Db *db, void *context, GError **error);
 /* Runs a job on one consistent view of every write acknowledged so far. Large and long reads take turns: one that finds
  * no room is rolled back, and runs again or ends with ERROR_UNAVAILABLE. */
 bool store_read(Store *store, StoreJob job, void *context, GError **error);
-/* The same for a few quick queries that need not agree with each other, which saves a transaction. It never
- * waits for a read. */
-bool store_glance(Store *store, StoreJob job, void *context, GError **error);
+/* The same for a few quick queries that need not agree with each other, which saves a transaction. Some
+ * connections are kept for lookups, so one never waits for a read. */
+bool store_lookup(Store *store, StoreJob job, void *context, GError **error);
 
 /* Runs a job, perhaps on another thread, and returns once its writes are on disk. Jobs that arrive together share one
  * commit. After ERROR_UNAVAILABLE the writes may have been stored all the same. A job that writes to a project begins
  * with project_lock. */
 bool store_write(Store *store, StoreJob job, void *context, GError **error);
-
-/* Whether a write that began now would spend time waiting for the database, with no other write waiting for it. */
-bool store_has_time_to_spare(Store *store);
-
-/* Moves fresh points to their place. Reads are right without it, but reading many series is faster after it. */
-void store_settle(Store *store);
 
 /* Milliseconds since this server last stored a run. */
 int64_t store_quiet_ms(Store *store);

@@ -2,6 +2,7 @@
 #include "analysis/changes/families.h"
 #include "analysis/changes/alerting.h"
 #include "core/json/fields.h"
+#include "store/history/runs.h"
 
 #define MISSED_COMMITS 3
 #define COMMITS_READ 2000

@@ -3,7 +3,6 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "stats/past.h"
-#include "store/history/ancestry.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
 
@@ -25,17 +24,17 @@ static int64_t find_ancestor(Db *db, int64_t project, const Git *git, bool itsel
 {
     if (!git->commit || !span->branch)
         return -1;
-    if (itself && ancestry_first_measured(db, project, span->branch, &git->commit, 1, &span->position) == 0)
+    if (itself && commits_first_on_branch(db, project, span->branch, &git->commit, 1, &span->position) == 0)
         return 0;
     size_t passed = git->ancestors ? g_strv_length(git->ancestors) : 0;
-    int64_t index = ancestry_first_measured(db, project, span->branch, git->ancestors, passed, &span->position);
+    int64_t index = commits_first_on_branch(db, project, span->branch, git->ancestors, passed, &span->position);
     if (index >= 0)
         return index + 1;
     g_autofree char *oldest = g_strdup(passed ? git->ancestors[passed - 1] : git->commit);
     while (passed < LIMIT_ANCESTORS) {
         g_auto(GStrv) known = commit_ancestors(db, project, oldest, NEAR_ANCESTORS);
         size_t count = known ? g_strv_length(known) : 0;
-        index = ancestry_first_measured(db, project, span->branch, known, count, &span->position);
+        index = commits_first_on_branch(db, project, span->branch, known, count, &span->position);
         if (index >= 0)
             return (int64_t)passed + index + 1;
         if (count < NEAR_ANCESTORS)

@@ -8,7 +8,7 @@
 #include "store/findings/benchmark_settings.h"
 #include "store/findings/budgets.h"
 #include "store/history/branches.h"
-#include "store/history/protection.h"
+#include "store/history/settings.h"
 
 typedef struct {
     Request *request;

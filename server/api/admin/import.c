@@ -9,10 +9,9 @@
 #include "store/admin/transfer.h"
 #include "store/findings/benchmark_settings.h"
 #include "store/findings/budgets.h"
-#include "store/findings/statuses.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
-#include "store/history/protection.h"
+#include "store/history/settings.h"
 #include <float.h>
 
 typedef struct LineType LineType;
@@ -289,8 +288,7 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     kept->visible = kept->announced = true;
     g_autofree char *path =
         g_strdup_printf("/changes/%" G_GINT64_FORMAT, change_save(db, history, change->series, kept).id);
-    findings_version_advance(db, history.project,
-                             findings_version(db, history.project)); /* findings under way lack this one */
+    findings_invalidate(db, history.project);
     analysis_queue_add(db, history.project,
                        &(QueuedStretch){.branch = history.branch,
                                         .low = kept->place.position,
@@ -388,7 +386,7 @@ static bool read_line(Line *line, const char *text, size_t length, GError **erro
         return fail(error, ERROR_INVALID, "type: is missing or unknown, so this is not a line of an export");
     g_autoptr(cJSON) document = field_take(line->members, "run");
     line->run = document ? run_decode(document, error) : NULL;
-    line->ingest = line->run ? ingest_prepare(line->run, false) : NULL;
+    line->ingest = line->run ? ingest_prepare(line->run) : NULL;
     return !document || line->run;
 }
 

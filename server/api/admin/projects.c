@@ -4,8 +4,8 @@
 #include "core/model/project_name.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
-#include "store/history/protection.h"
 #include "store/history/runs.h"
+#include "store/history/settings.h"
 
 static void project_encode(Request *request, const Project *project)
 {
@@ -124,8 +124,7 @@ static void analyse_newly_tracked(Db *db, const Project *before, const Project *
     g_autoptr(GPtrArray) branches = branches_list(db, after->id, NULL, 0, INT64_MAX);
     for (guint i = 0; i < branches->len; i++) {
         const Branch *branch = branches->pdata[i];
-        if (branch_is_tracked(branch->name, after->default_branch, after->tracked_branches) !=
-            branch_is_tracked(branch->name, before->default_branch, before->tracked_branches))
+        if (project_tracks(after, branch->name) != project_tracks(before, branch->name))
             analysis_queue_add_branch(db, after->id, branch->id);
     }
 }
@@ -157,7 +156,7 @@ static bool list_branches(Request *request, GError **error)
         json_begin_object(out, NULL);
         json_string(out, "name", branch->name);
         json_time(out, "last_run", branch->last_run);
-        json_bool(out, "tracked", branch_is_tracked(branch->name, project->default_branch, project->tracked_branches));
+        json_bool(out, "tracked", project_tracks(project, branch->name));
         json_end_object(out);
     }
     json_end_array(out);

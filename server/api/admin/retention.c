@@ -2,7 +2,7 @@
 #include "api/admin/retention.h"
 #include "api/request.h"
 #include "core/base/limits.h"
-#include "store/history/protection.h"
+#include "store/history/settings.h"
 #include <math.h>
 
 #define MOST_DAYS 36500
@@ -32,7 +32,7 @@ static bool read_rules(Request *request, Retention *rules, GStrv *release, GErro
         return false;
     const Project *project = request->project;
     for (GStrv name = *release; name && *name; name++) {
-        if (branch_is_tracked(*name, project->default_branch, project->tracked_branches))
+        if (project_tracks(project, *name))
             return fail(error, ERROR_CONFLICT, "release: '%s' is the default branch or tracked; change that first",
                         *name);
         if (protection_of(request->db, project->id, *name) == PROTECTION_NONE)

@@ -180,9 +180,8 @@ static bool get_series_budget(Request *request, GError **error)
 }
 
 const Route gate_routes[] = {
-    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES,
-     .reads_many = true},
-    {"GET", PROJECT_PATH "/compare", ACCESS_READ, IN_READ, get_compare, .reads_many = true},
+    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES},
+    {"GET", PROJECT_PATH "/compare", ACCESS_READ, IN_READ, get_compare},
     {"GET", PROJECT_PATH "/budgets", ACCESS_READ, IN_READ, get_budgets},
     {"POST", PROJECT_PATH "/budgets", ACCESS_WRITE, IN_WRITE, post_budget, .takes_object = true},
     {"DELETE", PROJECT_PATH "/budgets/{id}", ACCESS_WRITE, IN_WRITE, delete_budget},

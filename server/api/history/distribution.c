@@ -112,8 +112,7 @@ static int64_t usual_baseline(const Request *request, const Located *head)
 {
     const Project *project = request->project;
     int64_t baseline = 0;
-    if (!g_str_equal(head->row->branch, LOCAL_BRANCH) &&
-        !branch_is_tracked(head->row->branch, project->default_branch, project->tracked_branches))
+    if (!g_str_equal(head->row->branch, LOCAL_BRANCH) && !project_tracks(project, head->row->branch))
         baseline = earlier_like(request, head, branch_find(request->db, project->id, project->default_branch));
     return baseline ? baseline : earlier_like(request, head, head->row->place.branch);
 }

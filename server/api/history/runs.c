@@ -9,7 +9,6 @@
 
 #define DOCUMENT_ANCESTORS 200
 #define RUNS_AT_ONCE 64
-#define MOST_LEFTOVER_BYTES (256 << 10) /* of a body */
 
 typedef struct {
     const Request *request;
@@ -55,19 +54,16 @@ static Run *read_run(Exchange *exchange, GError **error)
 
 static bool post_run(Request *request, GError **error)
 {
-    bool is_small = request->exchange->body_length <= MOST_LEFTOVER_BYTES;
     g_autoptr(Run) run = read_run(request->exchange, error);
     if (!run)
         return false;
-    g_autoptr(Ingest) ingest = ingest_prepare(run, store_has_time_to_spare(request->app->store));
+    g_autoptr(Ingest) ingest = ingest_prepare(run);
     Post post = {.request = request, .ingest = ingest};
     if (!store_write(request->app->store, store_run, &post, error))
         return false;
     store_note_run(request->app->store);
     receipt_encode(request, post.receipt, run->results->len);
     request->status = post.receipt->repeated ? 200 : 201;
-    if (is_small)
-        request->posted = g_steal_pointer(&run);
     return true;
 }
 

@@ -151,12 +151,11 @@ static bool get_history(Request *request, GError **error)
         !query_number(request, "percentile", 0, 100, &percentile, error))
         return false;
     Db *db = request->db;
-    g_autoptr(Rows) branch = branch_ask(db, request->project_id, query_branch(request));
     g_autoptr(Series) series = series_load(db, request->project_id, request->id);
     if (!series)
         return not_found(request, "series", error);
 
-    HistoryKey history = {request->project_id, series->id, rows_scalar(branch)};
+    HistoryKey history = {request->project_id, series->id, branch_find(db, request->project_id, query_branch(request))};
     Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
     if (csv)
         g_string_append_printf(reply_text(request, CSV_TYPE, "history.csv"), POINT_CSV_HEADER ",unit%s\n",

@@ -169,11 +169,6 @@ static bool get_table(Request *request, GError **error)
 }
 
 const Route table_routes[] = {
-    {.method = "GET",
-     .path = PROJECT_PATH "/table",
-     .access = ACCESS_READ,
-     .handle = get_table,
-     .reads_many = true,
-     .cacheable = true},
+    {.method = "GET", .path = PROJECT_PATH "/table", .access = ACCESS_READ, .handle = get_table, .cacheable = true},
     {0},
 };

@@ -3,7 +3,7 @@
 #include "analysis/changes/families.h"
 #include "api/access.h"
 #include "api/metrics.h"
-#include "store/findings/queues.h"
+#include "store/findings/webhooks.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 #include <math.h>
@@ -141,15 +141,16 @@ static bool get_project_metrics(Request *request, GError **error)
 typedef struct {
     Request *request;
     bool with_results;
-    QueueLengths queues;
-    GArray *unanalysed; /* ids of projects */
+    int64_t stretches, deliveries; /* that wait in the two queues */
+    GArray *unanalysed;            /* ids of projects */
 } Scrape;
 
 static bool read_backlog(Db *db, void *context, GError **error)
 {
     Scrape *scrape = context;
     g_clear_pointer(&scrape->unanalysed, g_array_unref);
-    scrape->queues = queue_lengths(db);
+    scrape->stretches = analysis_queue_length(db);
+    scrape->deliveries = deliveries_count(db);
     scrape->unanalysed = analysis_queue_projects(db);
     return true;
 }
@@ -161,9 +162,9 @@ static bool write_scrape(Db *db, void *context, GError **error)
     if (access_to(scrape->request, NULL) >= ACCESS_READ) {
         metrics_append_process(out);
         metric_single(out, "tailmark_analysis_queue_length", "gauge", "Stretches of history that await analysis.",
-                      (double)scrape->queues.stretch);
+                      (double)scrape->stretches);
         metric_single(out, "tailmark_webhook_queue_length", "gauge", "Webhook messages that wait to be delivered.",
-                      (double)scrape->queues.deliveries);
+                      (double)scrape->deliveries);
     }
     if (scrape->with_results)
         append_results(db, scrape->request, out);
@@ -177,10 +178,8 @@ static bool get_metrics(Request *request, GError **error)
     bool ok =
         query_bool(request, "results", &scrape.with_results, error) && store_read(store, read_backlog, &scrape, error);
     g_autoptr(GArray) unanalysed = scrape.unanalysed;
-    for (guint i = 0; ok && scrape.with_results && scrape.queues.stretch <= SHORT_BACKLOG && i < unanalysed->len; i++) {
-        store_settle(store);
+    for (guint i = 0; ok && scrape.with_results && scrape.stretches <= SHORT_BACKLOG && i < unanalysed->len; i++)
         analysis_catch_up(store, IDS(unanalysed)[i], NULL); /* if it fails, the queue's length shows it */
-    }
     reply_text(request, METRICS_TYPE, NULL);
     return ok && store_read(store, write_scrape, &scrape, error);
 }

@@ -1,6 +1,7 @@
 /* Copies a whole installation. Tables and columns are read from the schema, so a migration needs no change here. */
 #include "store/admin/copy.h"
 #include "store/db/driver.h"
+#include "store/db/fresh_points.h"
 #include "store/db/location.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -180,8 +181,7 @@ static void fill_target(Db *to, void *context)
     g_autoptr(GPtrArray) tables = list_tables(to);
     for (guint i = 0; i < tables->len && db_ok(to) && db_ok(copy->from); i++)
         copy_table(copy, to, tables->pdata[i]);
-    db_exec(to, "INSERT INTO points SELECT * FROM fresh_points");
-    db_exec(to, "DELETE FROM fresh_points");
+    fresh_points_settle(to); /* those that a SQLite source had */
     if (!db_ok(copy->from))
         db_set_error(to, ERROR_INTERNAL, "the source cannot be read");
 }

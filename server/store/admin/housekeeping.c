@@ -1,6 +1,5 @@
 /* Excluding, archiving and deleting. */
 #include "store/admin/housekeeping.h"
-#include "store/findings/statuses.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/samples.h"
 
@@ -60,8 +59,7 @@ static void remove_series(Db *db, int64_t project, const int64_t *ids, size_t co
     db_exec(db, "DELETE FROM series WHERE project_id = ?1 AND coalesce(merged_into, id)" IN_LIST, project, list);
     db_exec(db, "DELETE FROM changes WHERE project_id = ?1 AND series_id" IN_LIST, project, list);
     db_exec(db, "DELETE FROM standings WHERE project_id = ?1 AND series_id" IN_LIST, project, list);
-    findings_version_advance(db, project,
-                             findings_version(db, project)); /* findings under way must not bring rows back */
+    findings_invalidate(db, project);
     project_forget_series(db, project);
 }
 
@@ -117,8 +115,7 @@ static void unlink_changes(Db *db, const RunRow *row, const GArray *series)
                                    "AND series_id" IN_LIST " AND branch_id + 0 = ?3 "
                                    "AND (result_id BETWEEN ?4 AND ?5 OR previous_result BETWEEN ?4 AND ?5)",
             place->project, list, place->branch, place->id, place->id + row->result_count);
-    findings_version_advance(db, place->project,
-                             findings_version(db, place->project)); /* findings under way still have them */
+    findings_invalidate(db, place->project);
 }
 
 void run_delete(Db *db, const RunRow *row)
@@ -152,7 +149,6 @@ static void erase_from_run(Db *db, int64_t project, int64_t run, const GArray *s
 bool series_delete_step(Db *db, int64_t project, int64_t series)
 {
     int64_t deadline = g_get_monotonic_time() + STEP_US;
-    points_settle(db);
     g_autoptr(GArray) stored =
         rows_to_ids(db_query(db, "SELECT id FROM series WHERE project_id = ?1 AND merged_into = ?2", project, series));
     g_array_prepend_val(stored, series);

@@ -121,7 +121,6 @@ bool benchmark_rename(Db *db, int64_t project, const char *from, const char *to,
     if (!g_str_equal(to_now, to) && !g_str_equal(to_now, from))
         return fail(error, ERROR_CONFLICT, "to: '%s' is an old name of '%s'; to merge the two, give that", to, to_now);
 
-    points_settle(db);
     g_autoptr(GPtrArray) others = g_str_equal(to_now, to) ? series_of(db, project, to) : NULL;
     bool is_in_use = others && others->len;
     if (is_in_use && !check_merge(db, project, from, to, merge, error))

@@ -2,8 +2,8 @@
 #include "store/admin/retention.h"
 #include "core/json/fields.h"
 #include "store/admin/housekeeping.h"
-#include "store/history/protection.h"
 #include "store/history/samples.h"
+#include "store/history/settings.h"
 
 #define DAY_MS INT64_C(86400000)
 #define SWEEP_INTERVAL_MS 3600000
@@ -44,8 +44,7 @@ static GHashTable *spared_branches(Db *db, const Project *project, char **releas
 
 static Fate fate_of(const Project *project, Retention rules, GHashTable *spared, const char *branch, int64_t time)
 {
-    if (time < cutoff(rules.branch_days) && !g_hash_table_contains(spared, branch) &&
-        !branch_is_tracked(branch, project->default_branch, project->tracked_branches))
+    if (time < cutoff(rules.branch_days) && !g_hash_table_contains(spared, branch) && !project_tracks(project, branch))
         return FATE_DELETED;
     return time < cutoff(rules.sample_days) ? FATE_THINNED : FATE_KEPT;
 }

@@ -1,6 +1,5 @@
 /* The list of tables that hold a project's rows. A new table with a project_id gets a line here. */
 #include "store/admin/tables.h"
-#include "store/history/points.h"
 
 #define WHOLE(table) "DELETE FROM " table " WHERE project_id = ?1"
 /* About `rows` rows; `key` is the column that follows project_id in the primary key. */
@@ -28,7 +27,6 @@ static const char *const by_steps[] = {
 
 void project_delete(Db *db, int64_t project)
 {
-    points_settle(db);
     for (size_t i = 0; i < G_N_ELEMENTS(at_once); i++)
         db_exec(db, at_once[i], project);
     db_exec(db, "DELETE FROM projects WHERE id = ?1", project);

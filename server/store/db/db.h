@@ -3,9 +3,11 @@
  * Errors stick: after the first failure every later statement does nothing and returns no rows, and the transaction
  * ends with that error. So store functions report only what is particular to them.
  *
- * Nothing waits for the database until an answer is read, so a failure may show some statements later, and queries that
- * are asked together cost one round trip. PostgreSQL runs a query where it is asked and SQLite where it is read:
- * between the two, change nothing that it reads.
+ * Statements take effect in the order of the calls, and a query has run when db_query returns. db_exec and
+ * db_insert_rows need not wait for the database, so their failure may show only at the next query or the commit. Read
+ * a query's rows before changing the tables that they come from.
+ *
+ * Read points from the view all_points. Only a write may name the table `points`.
  *
  * SQL must be a string literal, since statements are cached by its address, and must run on SQLite 3.37 and
  * PostgreSQL alike. Parameters are ?1, ?2 and so on. A list is passed as a JSON array and read with json_each(?N),
@@ -93,7 +95,7 @@ static inline DbValue db_same_value(DbValue value)
 #define db_query(db, sql, ...) db_query_values(db, sql, DB_VALUES(__VA_ARGS__))
 /* Runs a statement that has no answer. */
 #define db_exec(db, sql, ...) db_exec_values(db, sql, DB_VALUES(__VA_ARGS__))
-/* Runs a statement, and returns how many rows it changed. */
+/* Runs one that returns no rows, and returns how many rows it changed. */
 #define db_change(db, sql, ...) db_change_values(db, sql, DB_VALUES(__VA_ARGS__))
 /* The first column of the first row as an integer: 0 for NULL and for no row. */
 #define db_scalar(db, sql, ...) db_scalar_values(db, sql, DB_VALUES(__VA_ARGS__))
@@ -107,9 +109,6 @@ int64_t db_scalar_values(Db *db, const char *sql, const DbValue *values, size_t 
  * `columns` values for each row, of the columns' own types. */
 void db_insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows);
 
-/* Lets the database start on all that has been asked, while the caller does something else. */
-void db_send(Db *db);
-
 /* Moves to the next row. Text and bytes are borrowed until then. NULL reads as 0, NAN or NULL. */
 bool rows_next(Rows *rows);
 int64_t rows_int(Rows *rows, int column);
@@ -120,14 +119,13 @@ bool rows_is_null(Rows *rows, int column);
 void rows_free(Rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 
-/* Reads the first row as db_scalar does. */
-int64_t rows_scalar(Rows *rows);
-/* Reads the first column of every row as int64_t, and frees the rows. */
+/* Both read the first column of every row, and free the rows. The ids are int64_t. */
 GArray *rows_to_ids(Rows *rows);
+GStrv rows_to_strings(Rows *rows);
 #define IDS(array) ((int64_t *)(void *)(array)->data)
 
-/* Reads share a limited memory, and one is taken to keep every row that it has read. Work that goes piece by piece says
- * with this that the pieces so far have been freed. */
+/* Every row that a read has read counts against the memory that reads share. Code that works piece by piece calls this
+ * once it has freed the pieces so far. */
 void db_let_go(Db *db);
 
 /* Whether nothing is known to have failed so far. */

@@ -11,8 +11,8 @@ typedef enum {
     GIVE_UP,   /* the database is away, or the commit may have happened */
 } Recourse;
 
-/* A glance is queries with no transaction around them. */
-typedef enum { GLANCE, READ, WRITE } Purpose;
+/* A lookup is queries with no transaction around them. */
+typedef enum { LOOKUP, READ, WRITE } Purpose;
 
 /* A driver's connection and its cursor each begin with these. */
 struct Db {
@@ -20,18 +20,20 @@ struct Db {
     GError *error;
     Recourse recourse; /* for that error */
     bool is_writer;
-    bool in_batch;               /* the transaction holds several jobs */
-    struct Allowance *allowance; /* of a read; NULL for a write or a glance */
+    bool in_batch;           /* the transaction holds several jobs */
+    struct ReadUsage *usage; /* of a read; NULL for a write or a lookup */
 
-    /* The id counter of the project that this transaction locked last. See store/history/projects.c. */
+    /* Of the transaction under way: the id counter of the project that it locked last (store/history/projects.c), and
+     * what has to run just before it commits, or NULL. */
     struct Counter {
         int64_t project;
         int64_t last, stored; /* the last id taken, and the counter in the project's row */
     } counter;
+    void (*before_commit)(Db *db);
 
     /* What is remembered between transactions. A rollback or a new connection empties the caches. */
-    GHashTable *series_cache, *run_cache;
-    size_t fresh_points;
+    GHashTable *series_cache, *run_cache; /* see store/history/series.c and point_runs.c */
+    size_t fresh_points;                  /* on the writer; see store/db/fresh_points.h */
 };
 
 struct Rows {
@@ -40,7 +42,7 @@ struct Rows {
 
 /* Failures go to db_set_error. Nothing but `rollback`, `finish` and `close` is called after one. */
 struct Driver {
-    const char *clustered;       /* what stands for the schema's clustered mark; NULL where tables are heaps */
+    const char *clustered;       /* replaces the schema's `clustered` comments; NULL where tables have no order */
     const char *after_migration; /* a script for whenever the schema has changed */
     const char *list_columns;    /* a query for the table, name and type of each column, in order */
 
@@ -59,8 +61,7 @@ struct Driver {
     void (*insert_rows)(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows);
 
     Rows *(*query)(Db *db, const char *sql, const DbValue *values, size_t count);
-    /* NULL where the database works on the caller's thread, as rows are read. Elsewhere a query runs unread too. */
-    void (*send)(Db *db);
+    void (*exec)(Db *db, const char *sql, const DbValue *values, size_t count); /* need not wait */
     /* A query whose rows need not fit in memory. No other statement runs until they are freed, and none but a rollback
      * if some were left unread. */
     Rows *(*scan)(Db *db, const char *sql);

@@ -22,6 +22,7 @@ typedef struct {
     Rows rows;
     sqlite3_stmt *handle;
     bool cached, in_use, done;
+    bool is_read; /* the caller has been given its first row */
 } Statement;
 
 static bool check(Connection *connection, int code)
@@ -62,7 +63,7 @@ static Statement *prepare(Connection *connection, const char *sql)
             g_hash_table_insert(connection->statements, (void *)sql, statement);
     }
     statement->in_use = true;
-    statement->done = false;
+    statement->done = statement->is_read = false;
     return statement;
 }
 
@@ -85,11 +86,22 @@ static void bind_all(Statement *statement, const DbValue *values, size_t count)
         check((Connection *)statement->rows.db, bind_value(statement->handle, (int)i + 1, &values[i]));
 }
 
+static void step(Statement *statement)
+{
+    int code = sqlite3_step(statement->handle);
+    statement->done = code != SQLITE_ROW;
+    if (statement->done)
+        check((Connection *)statement->rows.db, code);
+}
+
+/* SQLite runs a statement only when it is stepped, so the first step is taken here. */
 static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
 {
     Statement *statement = prepare((Connection *)db, sql);
     if (statement)
         bind_all(statement, values, count);
+    if (statement && !db->error)
+        step(statement);
     return (Rows *)statement;
 }
 
@@ -101,12 +113,10 @@ static Rows *scan(Db *db, const char *sql)
 static bool next(Rows *rows)
 {
     Statement *statement = (Statement *)rows;
-    int code = statement->done ? SQLITE_DONE : sqlite3_step(statement->handle);
-    if (code == SQLITE_ROW)
-        return true;
-    statement->done = true;
-    check((Connection *)rows->db, code);
-    return false;
+    if (statement->is_read && !statement->done)
+        step(statement);
+    statement->is_read = true;
+    return !statement->done;
 }
 
 static void finish(Rows *rows)
@@ -118,6 +128,11 @@ static void finish(Rows *rows)
     statement->in_use = false;
     if (!statement->cached)
         statement_free(statement);
+}
+
+static void exec(Db *db, const char *sql, const DbValue *values, size_t count)
+{
+    rows_free(query(db, sql, values, count));
 }
 
 static void insert_rows(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
@@ -290,6 +305,7 @@ const Driver sqlite_driver = {
     .script = script,
     .insert_rows = insert_rows,
     .query = query,
+    .exec = exec,
     .scan = scan,
     .next = next,
     .changed = changed,

@@ -1,4 +1,4 @@
-/* Stored changes and their triage. */
+/* Stored changes and their triage. The column `told` holds `announced`. */
 #pragma once
 #include "core/stats/statistic.h"
 #include "store/history/points.h"

@@ -1,4 +1,4 @@
-/* How each series stands on each branch. */
+/* The status of each series on each branch (the table `standings`). */
 #include "store/findings/statuses.h"
 #include "store/history/analysis_queue.h"
 
@@ -138,37 +138,4 @@ void statuses_queue(Db *db, int64_t project, const char *pattern)
         if (ids->len)
             analysis_queue_add(db, project, &newest);
     }
-}
-
-GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit)
-{
-    GArray *places = g_array_new(false, false, sizeof(Place));
-    g_autoptr(Rows) rows = db_query(db,
-                                    "SELECT position, MAX(time) FROM runs WHERE project_id = ?1 AND branch_id = ?2 "
-                                    "GROUP BY position ORDER BY position DESC LIMIT ?3",
-                                    project, branch, limit);
-    while (rows_next(rows)) {
-        Place place = {.position = rows_int(rows, 0), .time = rows_int(rows, 1)};
-        g_array_append_val(places, place);
-    }
-    return places;
-}
-
-int64_t analysis_newest_entry(Db *db, int64_t project)
-{
-    return db_scalar(db, "SELECT MAX(id) FROM stale WHERE project_id = ?1", project);
-}
-
-int64_t findings_version(Db *db, int64_t project)
-{
-    return db_scalar(db, "SELECT turn FROM analysis_turns WHERE project_id = ?1", project);
-}
-
-bool findings_version_advance(Db *db, int64_t project, int64_t version)
-{
-    if (findings_version(db, project) != version)
-        return false;
-    db_exec(db, "INSERT INTO analysis_turns VALUES (?1, ?2) ON CONFLICT (project_id) DO UPDATE SET turn = ?2", project,
-            version + 1);
-    return true;
 }

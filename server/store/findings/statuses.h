@@ -1,14 +1,7 @@
-/* How each series stands on each branch: what the overview shows, kept up to date by analysis. */
+/* The status of each series on each branch (the table `standings`): what the overview shows, kept by analysis. */
 #pragma once
 #include "store/history/points.h"
 #include "store/history/series.h"
-
-static inline bool place_precedes(Place one, Place other)
-{
-    if (one.position != other.position)
-        return one.position < other.position;
-    return one.time != other.time ? one.time < other.time : one.result < other.result;
-}
 
 /* Strings are owned. Figures that are not known are NAN. schema/004_changes.sql describes the fields. */
 typedef struct {
@@ -45,14 +38,3 @@ bool family_budget_is_announced(Db *db, HistoryKey history, const Series *series
 /* Has analysis look again at the newest result of each benchmark that matches a name or glob. Call it when a budget
  * comes or goes. The project is locked. */
 void statuses_queue(Db *db, int64_t project, const char *pattern);
-
-/* The newest `limit` measured commits of a branch, newest first, as Places with the time of their last run. */
-GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit);
-
-/* The id of the newest entry in the analysis queue, or 0. */
-int64_t analysis_newest_entry(Db *db, int64_t project);
-
-/* Findings are computed in one transaction and written in another. Taking the turn fails if any were written between.
- */
-int64_t findings_version(Db *db, int64_t project);
-bool findings_version_advance(Db *db, int64_t project, int64_t version);

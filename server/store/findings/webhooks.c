@@ -110,6 +110,11 @@ void delivery_free(Delivery *delivery)
     g_free(delivery);
 }
 
+int64_t deliveries_count(Db *db)
+{
+    return db_scalar(db, "SELECT count(*) FROM deliveries");
+}
+
 static void count_dropped(Db *db, const Webhook *webhook, int64_t count)
 {
     if (count)

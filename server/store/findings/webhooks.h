@@ -51,6 +51,8 @@ typedef struct {
 void delivery_free(Delivery *delivery);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delivery, delivery_free)
 
+/* The messages that wait, in all projects. */
+int64_t deliveries_count(Db *db);
 void delivery_add(Db *db, const Webhook *webhook, const char *message_id, const char *body);
 /* Leases the webhook until `lease`, and gives its oldest message that is due. NULL if another server was first. */
 Delivery *delivery_claim(Db *db, const Webhook *webhook, int64_t now, int64_t lease);

@@ -1,4 +1,4 @@
-/* The queue of stretches of history that have changed since they were last analysed. */
+/* The queue of stretches of history that have changed since they were last analysed (the table `stale`). */
 #include "store/history/analysis_queue.h"
 #include "store/history/points.h"
 #include "store/history/projects.h"
@@ -33,7 +33,6 @@ void analysis_queue_add_series(Db *db, int64_t project, const int64_t *series, s
 
 void analysis_queue_add_branch(Db *db, int64_t project, int64_t branch)
 {
-    points_settle(db);
     g_autoptr(GArray) series =
         rows_to_ids(db_query(db,
                              "SELECT s.id FROM series s WHERE s.project_id = ?1 AND EXISTS (SELECT 1 FROM points p "
@@ -78,12 +77,41 @@ bool analysis_queue_any(Db *db, int64_t project)
     return db_scalar(db, "SELECT id FROM stale WHERE project_id = ?1 LIMIT 1", project) != 0;
 }
 
+int64_t analysis_queue_length(Db *db)
+{
+    return db_scalar(db, "SELECT count(*) FROM stale");
+}
+
 GArray *analysis_queue_projects(Db *db)
 {
     return rows_to_ids(db_query(db, "SELECT DISTINCT project_id FROM stale"));
 }
 
-int64_t analysis_queue_remove(Db *db, int64_t project, int64_t id)
+void analysis_queue_remove(Db *db, int64_t project, int64_t id)
 {
-    return db_change(db, "DELETE FROM stale WHERE project_id = ?1 AND id <= ?2", project, id);
+    db_exec(db, "DELETE FROM stale WHERE project_id = ?1 AND id <= ?2", project, id);
+}
+
+int64_t analysis_newest_entry(Db *db, int64_t project)
+{
+    return db_scalar(db, "SELECT MAX(id) FROM stale WHERE project_id = ?1", project);
+}
+
+int64_t findings_version(Db *db, int64_t project)
+{
+    return db_scalar(db, "SELECT turn FROM analysis_turns WHERE project_id = ?1", project);
+}
+
+bool findings_version_advance(Db *db, int64_t project, int64_t version)
+{
+    if (findings_version(db, project) != version)
+        return false;
+    db_exec(db, "INSERT INTO analysis_turns VALUES (?1, ?2) ON CONFLICT (project_id) DO UPDATE SET turn = ?2", project,
+            version + 1);
+    return true;
+}
+
+void findings_invalidate(Db *db, int64_t project)
+{
+    findings_version_advance(db, project, findings_version(db, project));
 }

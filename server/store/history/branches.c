@@ -2,15 +2,9 @@
 #include "store/history/branches.h"
 #include "store/history/projects.h"
 
-Rows *branch_ask(Db *db, int64_t project, const char *name)
-{
-    return db_query(db, "SELECT id FROM branches WHERE project_id = ?1 AND name = ?2", project, name);
-}
-
 int64_t branch_find(Db *db, int64_t project, const char *name)
 {
-    g_autoptr(Rows) rows = branch_ask(db, project, name);
-    return rows_scalar(rows);
+    return db_scalar(db, "SELECT id FROM branches WHERE project_id = ?1 AND name = ?2", project, name);
 }
 
 char *branch_name(Db *db, int64_t project, int64_t id)
@@ -19,8 +13,9 @@ char *branch_name(Db *db, int64_t project, int64_t id)
     return rows_next(rows) ? g_strdup(rows_text(rows, 0)) : NULL;
 }
 
-int64_t branch_touch(Db *db, int64_t project, int64_t id, const char *name, int64_t time)
+int64_t branch_touch(Db *db, int64_t project, const char *name, int64_t time)
 {
+    int64_t id = branch_find(db, project, name);
     if (id) {
         db_exec(db, "UPDATE branches SET last_run = ?3 WHERE project_id = ?1 AND name = ?2 AND last_run < ?3", project,
                 name, time);

@@ -10,13 +10,11 @@ typedef struct {
 
 /* 0 when nothing was ever posted to it, which is the id of no point. */
 int64_t branch_find(Db *db, int64_t project, const char *name);
-/* The same, for rows_scalar to read later. */
-Rows *branch_ask(Db *db, int64_t project, const char *name);
 /* NULL when there is none. The caller frees it. */
 char *branch_name(Db *db, int64_t project, int64_t id);
 
-/* Notes a run at `time`, and returns the branch's id. `id` is what branch_find gave: with 0 the branch is created. */
-int64_t branch_touch(Db *db, int64_t project, int64_t id, const char *name, int64_t time);
+/* Notes a run at `time`, and returns the branch's id. A new branch is created. */
+int64_t branch_touch(Db *db, int64_t project, const char *name, int64_t time);
 
 /* Branches whose names contain `search` (which may be NULL), the most recently active first. */
 GPtrArray *branches_list(Db *db, int64_t project, const char *search, int64_t offset, int64_t limit);

@@ -10,7 +10,7 @@ typedef struct {
     int64_t position, distance;
 } Bound;
 
-static Rows *ask_nearest_ancestor(Db *db, int64_t project, const char *hash)
+static Rows *query_nearest_ancestor(Db *db, int64_t project, const char *hash)
 {
     return db_query(db,
                     "WITH RECURSIVE line (hash, parent, position) AS ("
@@ -29,7 +29,7 @@ static Bound bound_of(Rows *rows)
 
 char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t *position)
 {
-    g_autoptr(Rows) rows = ask_nearest_ancestor(db, project, hash);
+    g_autoptr(Rows) rows = query_nearest_ancestor(db, project, hash);
     Bound bound = bound_of(rows);
     if (!bound.exists)
         return NULL;
@@ -43,11 +43,6 @@ char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t
     "SELECT hash, position FROM commits WHERE project_id = ?1 AND parent = ?2 "                                        \
     "UNION SELECT c.hash, c.position FROM line CROSS JOIN commits c "                                                  \
     "WHERE line.position IS NULL AND c.project_id = ?1 AND c.parent = line.hash) "
-
-static Rows *ask_lowest_descendant(Db *db, int64_t project, const char *hash)
-{
-    return db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
-}
 
 static void set_position(Db *db, int64_t project, const char *hash, int64_t position)
 {
@@ -106,42 +101,21 @@ static GPtrArray *line_of(const Git *git)
     return line;
 }
 
-struct Lineage {
-    const Git *git;
-    GPtrArray *line;
-    char *list;  /* the line as JSON */
-    Rows *known; /* those of the line that are stored */
-};
-
-Lineage *lineage_ask(Db *db, int64_t project, const Git *git)
-{
-    Lineage lineage = {.git = git, .line = line_of(git)};
-    JsonWriter out = {0};
-    json_strings(&out, NULL, (char **)lineage.line->pdata);
-    lineage.list = json_finish(&out);
-    lineage.known = db_query(db,
-                             "SELECT j.key, c.parent, c.position FROM json_each(?2) j CROSS JOIN commits c "
-                             "WHERE c.project_id = ?1 AND c.hash = j.value",
-                             project, lineage.list);
-    return g_memdup2(&lineage, sizeof lineage);
-}
-
-void lineage_free(Lineage *lineage)
-{
-    rows_free(lineage->known);
-    g_ptr_array_unref(lineage->line);
-    g_free(lineage->list);
-    g_free(lineage);
-}
-
 /* What is stored of a commit. */
 typedef struct {
     bool exists, has_parent, is_measured;
     int64_t position;
 } Stored;
 
-static Stored *read_stored(Rows *rows, size_t count)
+static Stored *load_stored(Db *db, int64_t project, char **line, size_t count)
 {
+    JsonWriter out = {0};
+    json_strings(&out, NULL, line);
+    g_autofree char *list = json_finish(&out);
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT j.key, c.parent, c.position FROM json_each(?2) j CROSS JOIN commits c "
+                                    "WHERE c.project_id = ?1 AND c.hash = j.value",
+                                    project, list);
     Stored *stored = g_new0(Stored, count);
     while (rows_next(rows))
         stored[rows_int(rows, 0)] = (Stored){true, !rows_is_null(rows, 1), !rows_is_null(rows, 2), rows_int(rows, 2)};
@@ -180,8 +154,8 @@ static void add_parents(Db *db, int64_t project, char *const *line, const Stored
     }
 }
 
-/* The nearest measured commit where the line alone settles it, as it mostly does: the first that is stored is measured,
- * and no link can move it. The commits before it are new, and so have no other descendants. */
+/* The usual case, which needs no more queries: the first stored commit of the line is measured, and no new link can
+ * move it. The commits before it are new, and so have no other descendants. In any other case the bound is absent. */
 static Bound plain_ancestor(char *const *line, const Stored *stored)
 {
     size_t first = 0;
@@ -209,11 +183,12 @@ static int64_t fit_between(int64_t wanted, Bound low, Bound high)
 /* Places a commit that is stored, with its links. */
 static int64_t place_among_relatives(Db *db, int64_t project, const char *hash, int64_t wanted)
 {
-    g_autoptr(Rows) ancestor = ask_nearest_ancestor(db, project, hash);
-    g_autoptr(Rows) descendant = ask_lowest_descendant(db, project, hash);
+    g_autoptr(Rows) ancestor = query_nearest_ancestor(db, project, hash);
     Bound low = bound_of(ancestor);
     if (low.exists && !low.distance)
         return low.position;
+    g_autoptr(Rows) descendant =
+        db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
     Bound high = bound_of(descendant);
     int64_t position = fit_between(wanted, low, high);
     set_position(db, project, hash, position);
@@ -222,12 +197,13 @@ static int64_t place_among_relatives(Db *db, int64_t project, const char *hash, 
     return position;
 }
 
-int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time)
+int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
 {
-    char *const *line = (char **)lineage->line->pdata;
-    size_t count = lineage->line->len - 1;
-    g_autofree Stored *stored = read_stored(lineage->known, count);
-    int64_t wanted = POSITION_OF_TIME(lineage->git->time ? lineage->git->time : time);
+    g_autoptr(GPtrArray) hashes = line_of(git);
+    char **line = (char **)hashes->pdata;
+    size_t count = hashes->len - 1;
+    g_autofree Stored *stored = load_stored(db, project, line, count);
+    int64_t wanted = POSITION_OF_TIME(git->time ? git->time : time);
     Bound low = plain_ancestor(line, stored);
     if (low.exists) {
         int64_t position = low.distance ? fit_between(wanted, low, (Bound){0}) : low.position;
@@ -265,4 +241,29 @@ char *commit_complete(Db *db, int64_t project, const char *prefix)
     g_autofree char *first = g_strdup(rows_text(rows, 0));
     bool ambiguous = !g_str_equal(first, prefix) && rows_next(rows) && g_str_has_prefix(rows_text(rows, 0), prefix);
     return ambiguous ? NULL : g_steal_pointer(&first);
+}
+
+/* Looks the commits up in batches that double, since the answer is nearly always among the first few. */
+int64_t commits_first_on_branch(Db *db, int64_t project, int64_t branch, char *const *hashes, size_t count,
+                                int64_t *position)
+{
+    for (size_t first = 0, size = 8; first < count; first += size, size *= 2) {
+        JsonWriter out = {0};
+        json_begin_array(&out, NULL);
+        for (size_t i = first; i < MIN(first + size, count); i++)
+            json_string(&out, NULL, hashes[i]);
+        json_end_array(&out);
+        g_autofree char *list = json_finish(&out);
+        /* The + 0 keeps the planner off the index by branch, which would read the whole branch. */
+        g_autoptr(Rows) rows = db_query(db,
+                                        "SELECT j.key, r.position FROM json_each(?3) j CROSS JOIN runs r "
+                                        "WHERE r.project_id = ?1 AND r.commit_hash = j.value AND r.branch_id + 0 = ?2 "
+                                        "AND r.excluded IS NULL ORDER BY j.key LIMIT 1",
+                                        project, branch, list);
+        if (rows_next(rows)) {
+            *position = rows_int(rows, 1);
+            return (int64_t)first + rows_int(rows, 0);
+        }
+    }
+    return -1;
 }

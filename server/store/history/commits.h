@@ -9,16 +9,9 @@
 
 #define POSITION_OF_TIME(ms) ((ms)*1000)
 
-/* A commit and its ancestors as they were posted, with what is stored of them. It borrows `git`, which names a commit.
- * The project is locked, or its lock has been asked for. */
-typedef struct Lineage Lineage;
-Lineage *lineage_ask(Db *db, int64_t project, const Git *git);
-void lineage_free(Lineage *lineage);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lineage, lineage_free)
-
-/* Records the commit as measured, with its ancestors, and returns its position. `time` stands in for a commit time that
- * is not given. */
-int64_t commit_place(Db *db, int64_t project, const Lineage *lineage, int64_t time);
+/* Records the commit that `git` names as measured, with its ancestors, and returns its position. `time` stands in for
+ * a commit time that is not given. The project is locked. */
+int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time);
 
 /* Finds the nearest measured commit among `hash` and its known ancestors. Returns its hash, for the caller to free, and
  * sets its position; NULL when there is none. Measured means on any branch. */
@@ -29,3 +22,7 @@ GStrv commit_ancestors(Db *db, int64_t project, const char *hash, int64_t limit)
 
 /* The one commit with runs that is or starts with `prefix`; NULL when there is none or several. The caller frees it. */
 char *commit_complete(Db *db, int64_t project, const char *prefix);
+
+/* The index of the first of `hashes` that has a run on the branch, and its position; -1 when none has. */
+int64_t commits_first_on_branch(Db *db, int64_t project, int64_t branch, char *const *hashes, size_t count,
+                                int64_t *position);

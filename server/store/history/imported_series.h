@@ -1,5 +1,6 @@
 /* Joins history that was imported from another tool to the results that carry on from it. Old files seldom know a
- * benchmark's parameters, and are imported on one machine and continued on another; both would split the chart. */
+ * benchmark's parameters, and are imported on one machine and continued on another; both would split the chart.
+ * The column series.moved_in marks the imported series. */
 #pragma once
 #include "core/model/run.h"
 #include "store/db/db.h"

@@ -1,5 +1,4 @@
-/* Storing a run: whole or not at all. It mostly takes two round trips, and what is left of summarising and packing is
- * done while the database works on each. */
+/* Storing a run: whole or not at all. */
 #include "store/history/ingest.h"
 #include "core/base/text.h"
 #include "core/json/fields.h"
@@ -7,12 +6,10 @@
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
+#include "store/history/imported_series.h"
 #include "store/history/runs.h"
+#include "store/history/settings.h"
 #include <sodium.h>
-
-/* About a millisecond's work, which is what a transaction spends waiting for a database's answers. */
-#define MOST_SAMPLES_MEANWHILE 50000
-#define SAMPLES_LIKE_A_RESULT 50 /* what a result costs apart from its samples */
 
 struct Ingest {
     const Run *run;
@@ -20,9 +17,8 @@ struct Ingest {
     char *header;
     int64_t surroundings;
 
-    PackedDigests digests; /* this and the next are set by summarise */
-    double *medians;
-    GArray *chunks;      /* of ChunkWriter; this and the next are set by pack */
+    PackedDigests digests;
+    GArray *chunks;      /* of ChunkWriter */
     uint8_t content[16]; /* a hash of all of the run, where it has a key */
 
     Receipt receipt;
@@ -33,19 +29,6 @@ struct Ingest {
 static void chunk_writer_clear(void *chunk)
 {
     g_byte_array_unref(((ChunkWriter *)chunk)->data);
-}
-
-static void summarise(Ingest *ingest)
-{
-    const GPtrArray *results = ingest->run->results;
-    if (ingest->medians)
-        return;
-    ingest->medians = g_new(double, results->len);
-    for (guint i = 0; i < results->len; i++) {
-        Digest digest = digest_of(results->pdata[i]);
-        packed_digests_add(&ingest->digests, &digest);
-        ingest->medians[i] = digest.summary.p50.value;
-    }
 }
 
 /* Ancestors stay out: how many are known depends on the clone that posts, and says nothing of the measurement. */
@@ -71,32 +54,23 @@ static void hash_content(Ingest *ingest)
     crypto_generichash_final(&state, ingest->content, sizeof ingest->content);
 }
 
-static void pack(Ingest *ingest)
+static void summarise_and_pack(Ingest *ingest)
 {
-    if (ingest->chunks->len)
-        return;
-    summarise(ingest);
     ChunkWriter *chunk = NULL;
     for (guint i = 0; i < ingest->run->results->len; i++) {
         if (!chunk || chunk->data->len >= CHUNK_BYTES) {
             g_array_append_vals(ingest->chunks, &(ChunkWriter){g_byte_array_new()}, 1);
             chunk = &g_array_index(ingest->chunks, ChunkWriter, ingest->chunks->len - 1);
         }
-        chunk_append(chunk, ingest->run->results->pdata[i], ingest->medians[i]);
+        Digest digest = digest_of(ingest->run->results->pdata[i]);
+        packed_digests_add(&ingest->digests, &digest);
+        chunk_append(chunk, ingest->run->results->pdata[i], digest.summary.p50.value);
     }
     if (ingest->run->key)
         hash_content(ingest);
 }
 
-static bool is_small(const Run *run)
-{
-    size_t samples = 0;
-    for (guint i = 0; i < run->results->len; i++)
-        samples += SAMPLES_LIKE_A_RESULT + ((const Result *)run->results->pdata[i])->n;
-    return samples <= MOST_SAMPLES_MEANWHILE;
-}
-
-Ingest *ingest_prepare(const Run *run, bool has_time_to_spare)
+Ingest *ingest_prepare(const Run *run)
 {
     Ingest *ingest = g_new(Ingest, 1);
     *ingest = (Ingest){.run = run,
@@ -117,8 +91,7 @@ Ingest *ingest_prepare(const Run *run, bool has_time_to_spare)
     g_autofree char *text = json_print(surroundings);
     ingest->surroundings = (int32_t)g_str_hash(text);
 
-    if (!has_time_to_spare || !is_small(run))
-        pack(ingest);
+    summarise_and_pack(ingest);
     return ingest;
 }
 
@@ -127,24 +100,18 @@ void ingest_free(Ingest *ingest)
     g_free(ingest->header);
     g_array_unref(ingest->chunks);
     packed_digests_clear(&ingest->digests);
-    g_free(ingest->medians);
     g_free(ingest->branch);
     g_free(ingest->series);
     g_free(ingest);
 }
 
-static Rows *ask_repeat(Db *db, int64_t project, const char *key)
-{
-    return key ? db_query(db, "SELECT id, digest FROM run_headers WHERE project_id = ?1 AND run_key = ?2", project, key)
-               : NULL;
-}
-
 /* Fills in the receipt if the key is known. */
-static bool find_repeat(Db *db, int64_t project, Rows *rows, Ingest *ingest, GError **error)
+static bool find_repeat(Db *db, int64_t project, Ingest *ingest, GError **error)
 {
+    g_autoptr(Rows) rows = db_query(db, "SELECT id, digest FROM run_headers WHERE project_id = ?1 AND run_key = ?2",
+                                    project, ingest->run->key);
     if (!rows_next(rows))
         return true;
-    pack(ingest);
     size_t length;
     const uint8_t *content = rows_bytes(rows, 1, &length);
     int64_t id = rows_int(rows, 0);
@@ -187,16 +154,17 @@ static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
     }
 }
 
-static int64_t insert_run(Db *db, const Project *project, int64_t branch, const Lineage *lineage, bool is_restored,
-                          Ingest *ingest)
+static int64_t insert_run(Db *db, const Project *project, bool is_restored, Ingest *ingest)
 {
     const Run *run = ingest->run;
-    bool in_commit_order = lineage && !g_str_equal(ingest->branch, LOCAL_BRANCH);
+    bool in_commit_order = run->git.commit && !g_str_equal(ingest->branch, LOCAL_BRANCH);
     RunPlace place = {.project = project->id, .time = ingest->time};
-    place.branch = branch_touch(db, project->id, branch, ingest->branch, ingest->time);
+    place.branch = branch_touch(db, project->id, ingest->branch, ingest->time);
     place.position =
-        in_commit_order ? commit_place(db, project->id, lineage, ingest->time) : POSITION_OF_TIME(ingest->time);
-    series_resolve(db, project, run, is_restored, ingest->series);
+        in_commit_order ? commit_place(db, project->id, &run->git, ingest->time) : POSITION_OF_TIME(ingest->time);
+    int64_t first_new = series_resolve(db, project, run, is_restored, ingest->series);
+    if (first_new)
+        imported_series_join(db, project->id, run, ingest->series, first_new);
     place.id = project_take_ids(db, project->id, 1 + run->results->len);
 
     db_exec(db,
@@ -213,9 +181,6 @@ static int64_t insert_run(Db *db, const Project *project, int64_t branch, const 
                                         .run = place.id,
                                         .series = ingest->series,
                                         .count = run->results->len});
-    db_send(db);
-
-    pack(ingest);
     db_exec(db, "INSERT INTO run_headers (project_id, id, run_key, digest, header) VALUES (?1, ?2, ?3, ?4, ?5)",
             project->id, place.id, run->key, db_bytes(run->key ? ingest->content : NULL, sizeof ingest->content),
             ingest->header);
@@ -227,26 +192,16 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
 {
     ingest->receipt = (Receipt){0};
     g_clear_pointer(&ingest->branch, g_free);
-    const Git *git = &ingest->run->git;
-    Rows *lock = project_ask_lock(db, project_id, 1 + ingest->run->results->len);
-    g_autoptr(Rows) repeat = ask_repeat(db, project_id, ingest->run->key);
-    g_autoptr(Lineage) lineage = git->commit ? lineage_ask(db, project_id, git) : NULL;
-    const char *likely_name = branch ? branch : git->branch;
-    g_autoptr(Rows) likely_branch = likely_name ? branch_ask(db, project_id, likely_name) : NULL;
-    db_send(db);
-    summarise(ingest);
-    g_autoptr(Project) project = project_locked(db, lock);
-    if (!project || !find_repeat(db, project_id, repeat, ingest, error))
+    g_autoptr(Project) project = project_lock(db, project_id);
+    if (!project || (ingest->run->key && !find_repeat(db, project_id, ingest, error)))
         return NULL;
     if (ingest->receipt.repeated)
         return &ingest->receipt;
 
-    adopt_default_branch(db, project, git);
+    adopt_default_branch(db, project, &ingest->run->git);
     ingest->branch =
         branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
-    int64_t branch_id = g_strcmp0(ingest->branch, likely_name) == 0 ? rows_scalar(likely_branch)
-                                                                    : branch_find(db, project_id, ingest->branch);
-    int64_t id = insert_run(db, project, branch_id, lineage, branch != NULL, ingest);
+    int64_t id = insert_run(db, project, branch != NULL, ingest);
     ingest->receipt = (Receipt){.id = id, .branch = ingest->branch, .series = ingest->series};
     return &ingest->receipt;
 }

@@ -6,9 +6,8 @@
 /* A run on its way into the store. */
 typedef struct Ingest Ingest;
 
-/* Borrows the run, and summarises and packs it: most of the work, which needs no transaction. With `has_time_to_spare`,
- * that of a small run is left for ingest_store to do while it waits for the database. */
-Ingest *ingest_prepare(const Run *run, bool has_time_to_spare);
+/* Borrows the run, and summarises and packs it: most of the work, which needs no transaction. */
+Ingest *ingest_prepare(const Run *run);
 void ingest_free(Ingest *ingest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ingest, ingest_free)
 

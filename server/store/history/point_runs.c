@@ -1,5 +1,5 @@
-/* What its run says of a point. That never changes, and the histories of a project's series share their runs, so each
- * reader remembers it. The writer does not, since a rollback gives ids back. */
+/* Adds to points the facts of their runs, such as the commit. Those never change, and a project's series share their
+ * runs, so each reading connection caches them. The writer does not, since a rollback gives ids back. */
 #include "store/db/driver.h"
 #include "store/history/points.h"
 

@@ -1,12 +1,6 @@
 /* Points: each result's summary, in history order. */
 #include "store/history/points.h"
-#include "store/db/driver.h"
-
-#define COLUMNS "project_id, series_id, branch_id, position, time, result_id, run_id, summary"
-#define COLUMN_COUNT 8
-
-/* Every read scans the fresh points, so this bounds what a read can cost on top of its own rows. */
-#define MOST_FRESH_POINTS 4096
+#include "store/db/fresh_points.h"
 
 #define SELECT_POINTS(comparison, order)                                                                               \
     "SELECT position, time, result_id, run_id, summary FROM all_points "                                               \
@@ -87,26 +81,18 @@ void points_insert(Db *db, const RunPlace *run, const int64_t *series, const Pac
 {
     if (!digests->ends)
         return;
-    g_autofree DbValue *values = g_new(DbValue, (size_t)digests->ends->len * COLUMN_COUNT);
+    g_autofree DbValue *values = g_new(DbValue, (size_t)digests->ends->len * POINT_COLUMN_COUNT);
     size_t count = 0;
     for (guint i = 0, start = 0; i < digests->ends->len; i++) {
         guint end = g_array_index(digests->ends, guint, i);
-        DbValue row[COLUMN_COUNT] = {DB_ROW(run->project, series[i], run->branch, run->position, run->time,
-                                            run->id + 1 + i, run->id,
-                                            db_bytes(digests->data->data + start, end - start))};
+        DbValue row[POINT_COLUMN_COUNT] = {DB_ROW(run->project, series[i], run->branch, run->position, run->time,
+                                                  run->id + 1 + i, run->id,
+                                                  db_bytes(digests->data->data + start, end - start))};
         if (series[i])
-            memcpy(&values[count++ * COLUMN_COUNT], row, sizeof row);
+            memcpy(&values[count++ * POINT_COLUMN_COUNT], row, sizeof row);
         start = end;
     }
-    /* Where tables are heaps, an insert is an append already. */
-    if (!db->driver->clustered || count >= MOST_FRESH_POINTS) {
-        db_insert_rows(db, "points (" COLUMNS ")", COLUMN_COUNT, values, count);
-        return;
-    }
-    db_insert_rows(db, "fresh_points (" COLUMNS ")", COLUMN_COUNT, values, count);
-    db->fresh_points += count;
-    if (db->fresh_points >= MOST_FRESH_POINTS)
-        points_settle(db);
+    fresh_points_add(db, values, count);
 }
 
 #define POINTS_OF_RUN                                                                                                  \
@@ -115,7 +101,6 @@ void points_insert(Db *db, const RunPlace *run, const int64_t *series, const Pac
 
 void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, int64_t position)
 {
-    points_settle(db);
     g_autofree char *list = db_id_list(series, count);
     db_exec(db, "UPDATE points SET position = ?7 WHERE " POINTS_OF_RUN, run->project, list, run->branch, run->position,
             run->time, run->id, position);
@@ -123,15 +108,7 @@ void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t coun
 
 void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t count)
 {
-    points_settle(db);
     g_autofree char *list = db_id_list(series, count);
     db_exec(db, "DELETE FROM points WHERE " POINTS_OF_RUN, run->project, list, run->branch, run->position, run->time,
             run->id);
-}
-
-void points_settle(Db *db)
-{
-    if (db->driver->clustered && db_change(db, "INSERT INTO points SELECT * FROM fresh_points"))
-        db_exec(db, "DELETE FROM fresh_points");
-    db->fresh_points = 0;
 }

@@ -8,6 +8,13 @@ typedef struct {
     int64_t position, time, result;
 } Place;
 
+static inline bool place_precedes(Place one, Place other)
+{
+    if (one.position != other.position)
+        return one.position < other.position;
+    return one.time != other.time ? one.time < other.time : one.result < other.result;
+}
+
 /* Bounds just outside all the points at one position, and outside all points. */
 #define PLACE_BEFORE(position) ((Place){position, INT64_MIN, INT64_MIN})
 #define PLACE_AFTER(position) ((Place){position, INT64_MAX, INT64_MAX})
@@ -70,6 +77,3 @@ void points_insert(Db *db, const RunPlace *run, const int64_t *series, const Pac
 /* Moves or removes the points that a run has in these series. */
 void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, int64_t position);
 void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t count);
-
-/* Empties fresh_points into points. Call it before any other statement that changes points. */
-void points_settle(Db *db);

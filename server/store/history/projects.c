@@ -1,7 +1,7 @@
-/* Projects, their settings and their ids. */
+/* Projects, their locks and their ids. */
 #include "store/history/projects.h"
+#include "core/model/run.h"
 #include "store/db/driver.h"
-#include "store/history/protection.h"
 
 #define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
 #define COLUMN_COUNT 8
@@ -22,6 +22,11 @@ void project_free(Project *project)
     g_free(project);
 }
 
+bool project_tracks(const Project *project, const char *branch)
+{
+    return branch_is_tracked(branch, project->default_branch, project->tracked_branches);
+}
+
 GStrv branch_patterns_split(const char *text)
 {
     g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
@@ -32,7 +37,7 @@ GStrv branch_patterns_split(const char *text)
     return g_strv_builder_end(patterns);
 }
 
-Project *project_next(Rows *rows)
+static Project *project_next(Rows *rows)
 {
     if (!rows_next(rows))
         return NULL;
@@ -51,14 +56,9 @@ Project *project_next(Rows *rows)
     return project;
 }
 
-Rows *project_ask(Db *db, const char *name)
-{
-    return db_query(db, "SELECT " COLUMNS " FROM projects WHERE name = ?1", name);
-}
-
 Project *project_find(Db *db, const char *name)
 {
-    g_autoptr(Rows) rows = project_ask(db, name);
+    g_autoptr(Rows) rows = db_query(db, "SELECT " COLUMNS " FROM projects WHERE name = ?1", name);
     return project_next(rows);
 }
 
@@ -92,7 +92,7 @@ int64_t project_create(Db *db, const char *name)
     return last + 1;
 }
 
-void project_store_counter(Db *db)
+static void store_counter(Db *db)
 {
     struct Counter *counter = &db->counter;
     if (counter->last <= counter->stored)
@@ -101,63 +101,36 @@ void project_store_counter(Db *db)
     counter->stored = counter->last;
 }
 
-static Rows *ask_lock(Db *db, int64_t id, int64_t revisions, int64_t ids)
+/* While the lock is held nobody else can take an id, so they are counted in memory and stored once. */
+static Project *lock(Db *db, int64_t id, int64_t revisions)
 {
     if (db->counter.project != id)
-        project_store_counter(db);
-    return db_query(db,
-                    "UPDATE projects SET revision = revision + ?2, last_id = last_id + ?3 WHERE id = ?1 "
-                    "RETURNING " COLUMNS ", last_id - ?3, last_id",
-                    id, revisions, ids);
-}
-
-Rows *project_ask_lock(Db *db, int64_t id, int64_t ids)
-{
-    return ask_lock(db, id, 1, ids);
-}
-
-/* While the lock is held nobody else can take an id, so they are counted in memory. */
-Project *project_locked(Db *db, Rows *answer)
-{
-    g_autoptr(Rows) rows = answer;
+        store_counter(db);
+    g_autoptr(Rows) rows = db_query(
+        db, "UPDATE projects SET revision = revision + ?2 WHERE id = ?1 RETURNING " COLUMNS ", last_id", id, revisions);
     Project *project = project_next(rows);
-    if (!project) {
+    if (!project)
         db_set_error(db, ERROR_NOT_FOUND, "project: there is no such project");
-        return NULL;
-    }
-    if (db->counter.project != project->id)
-        db->counter = (struct Counter){.project = project->id, .last = rows_int(rows, COLUMN_COUNT)};
-    db->counter.stored = rows_int(rows, COLUMN_COUNT + 1);
+    else if (db->counter.project != id)
+        db->counter = (struct Counter){id, rows_int(rows, COLUMN_COUNT), rows_int(rows, COLUMN_COUNT)};
     return project;
 }
 
 Project *project_lock(Db *db, int64_t id)
 {
-    return project_locked(db, project_ask_lock(db, id, 0));
+    return lock(db, id, 1);
 }
 
 Project *project_lock_quietly(Db *db, int64_t id)
 {
-    return project_locked(db, ask_lock(db, id, 0, 0));
-}
-
-void project_save(Db *db, const Project *project)
-{
-    g_autoptr(Project) before = project_load(db, project->id);
-    if (before)
-        protection_follow_settings(db, before, project);
-    g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
-    db_exec(db,
-            "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5 "
-            "WHERE id = ?1",
-            project->id, project->default_branch_is_set ? project->default_branch : NULL, tracked,
-            project->repository_url, project->public_read);
+    return lock(db, id, 0);
 }
 
 int64_t project_take_ids(Db *db, int64_t project, int64_t count)
 {
     if (db->counter.project != project)
         project_free(project_lock_quietly(db, project));
+    db->before_commit = store_counter;
     db->counter.last += count;
     return db->counter.last - count + 1;
 }

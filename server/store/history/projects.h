@@ -1,4 +1,4 @@
-/* Projects, their settings and their ids. */
+/* Projects, their locks and their ids. */
 #pragma once
 #include "store/db/db.h"
 
@@ -18,15 +18,15 @@ typedef struct {
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
+/* Whether the branch is the default one, or matches a tracked pattern. */
+bool project_tracks(const Project *project, const char *branch);
+
 /* The patterns in a text, where commas and white space both separate. */
 GStrv branch_patterns_split(const char *text);
 
 /* NULL when there is no such project. */
 Project *project_find(Db *db, const char *name);
 Project *project_load(Db *db, int64_t id);
-/* project_find in two steps, between which other queries can join its round trip. */
-Rows *project_ask(Db *db, const char *name);
-Project *project_next(Rows *rows);
 /* Up to `limit` projects with ids above `after`, in the order of their ids. */
 GPtrArray *projects_list(Db *db, int64_t after, int64_t limit);
 
@@ -38,21 +38,12 @@ int64_t project_create(Db *db, const char *name);
 Project *project_lock(Db *db, int64_t id);
 /* The same for writes of what is only derived from the project's data, which leave the revision alone. */
 Project *project_lock_quietly(Db *db, int64_t id);
-/* project_lock in two steps. What is asked between them is answered under the lock. The second frees the rows.
- * Saying how many `ids` will be taken saves a statement; those that are not taken are lost. */
-Rows *project_ask_lock(Db *db, int64_t id, int64_t ids);
-Project *project_locked(Db *db, Rows *answer);
-
-/* Branches that cease to be tracked become protected (store/history/protection.h). The project is locked. */
-void project_save(Db *db, const Project *project);
 
 /* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. It locks the
  * project if this transaction has not, and so fails with ERROR_NOT_FOUND if the project is gone. */
 int64_t project_take_ids(Db *db, int64_t project, int64_t count);
 /* Whether the id is one that this project gives out. */
 bool project_owns_id(int64_t project, int64_t id);
-/* Records the ids that were taken. Every transaction ends with it. */
-void project_store_counter(Db *db);
 
 /* Makes every server forget which series a name leads to. Call it on renaming, merging, archiving or deleting one. */
 void project_forget_series(Db *db, int64_t project);

@@ -1,7 +1,7 @@
 /* Reading stored runs and results. */
 #include "store/history/runs.h"
 #include "core/model/document.h"
-#include "store/db/allowance.h"
+#include "store/db/read_limits.h"
 #include "store/history/analysis_queue.h"
 
 #define MOST_SUMMARISED 10000 /* samples; with more, it is quicker to look their summary up */
@@ -328,4 +328,18 @@ Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *
     Result *result = read_result(db, &reader, KEEP_ALL, NULL, &(size_t){0});
     db_keeps_only(db, before);
     return result;
+}
+
+GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit)
+{
+    GArray *places = g_array_new(false, false, sizeof(Place));
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT position, MAX(time) FROM runs WHERE project_id = ?1 AND branch_id = ?2 "
+                                    "GROUP BY position ORDER BY position DESC LIMIT ?3",
+                                    project, branch, limit);
+    while (rows_next(rows)) {
+        Place place = {.position = rows_int(rows, 0), .time = rows_int(rows, 1)};
+        g_array_append_val(places, place);
+    }
+    return places;
 }

@@ -1,4 +1,4 @@
-/* Reading stored runs and results. */
+/* Reading stored runs and results (the tables `runs`, `run_headers` and `chunks`). */
 #pragma once
 #include "store/history/points.h"
 #include "store/history/series.h"
@@ -65,3 +65,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredRun, stored_run_free)
  * Hold at most two at a time. `run` and `series` may be NULL; pass the series' id to series_load, as it may have been
  * merged. */
 Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series);
+
+/* The newest `limit` measured commits of a branch, newest first, as Places with the time of their last run. */
+GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit);

@@ -1,4 +1,4 @@
-/* Counting and removing the samples of a stored run, one chunk at a time. Results keep their ids. */
+/* Counting and removing the samples of a stored run, one row of `chunks` at a time. Results keep their ids. */
 #pragma once
 #include "store/codec/chunk.h"
 #include "store/db/db.h"

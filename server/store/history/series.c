@@ -2,7 +2,6 @@
 #include "store/history/series.h"
 #include "core/base/text.h"
 #include "store/db/driver.h"
-#include "store/history/imported_series.h"
 #include <math.h>
 #include <sodium.h>
 
@@ -193,7 +192,7 @@ static guint hash_labels(const Result *result)
     return hash;
 }
 
-void series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids)
+int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids)
 {
     if (!db->series_cache)
         db->series_cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -224,8 +223,7 @@ void series_resolve(Db *db, const Project *project, const Run *run, bool is_rest
     }
     if (relabelled)
         project_forget_series(db, project->id); /* another server may remember the labels that were there */
-    if (first_new)
-        imported_series_join(db, project->id, run, ids, first_new);
+    return first_new;
 }
 
 /* NULL for an empty object or list. */

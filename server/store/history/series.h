@@ -47,9 +47,9 @@ char *benchmark_resolve(Db *db, int64_t project, const char *name);
 /* The series that a run's result would land in, or 0. */
 int64_t series_find(Db *db, int64_t project, const Run *run, const Result *result);
 
-/* Fills `ids` with the series of each of a run's results, creating what is new. The project is locked.
- * A run that `is_restored` from an export is no news: it neither revives nor relabels a series. */
-void series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids);
+/* Fills `ids` with the series of each of a run's results, creating what is new. Returns the id of the first new
+ * one, or 0. A run that `is_restored` from an export neither revives nor relabels a series. The project is locked. */
+int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids);
 
 /* Gives a result that was read from a chunk the names of its series. */
 void series_name_result(const Series *series, Result *result);

@@ -1,11 +1,13 @@
 /* The PostgreSQL driver: transactions, statements and rows. Writers of one project take turns by the lock on its row,
- * so they run at READ COMMITTED; a reader keeps one snapshot. */
+ * so they run at READ COMMITTED; a reader keeps one snapshot. Statements with no answer wait in a pipeline, and share
+ * the round trip of the next query or of COMMIT. */
 #include "base/log.h"
 #include "store/db/postgres/dialect.h"
 #include "store/db/postgres/link.h"
 #include "store/db/postgres/values.h"
 #include <math.h>
 
+#define INSERT "INSERT INTO "
 #define MOST_PARAMETERS 32
 #define FEWEST_COPIED_ROWS 256 /* fewer are inserted, since a COPY takes round trips of its own */
 #define FIRST_ANALYSIS_ROWS 32
@@ -37,7 +39,7 @@ typedef struct {
 
 typedef struct {
     Rows rows;
-    Answer answer;
+    PGresult *result;
     int row;
     bool streaming; /* each row is a result of its own, and more may come */
 } Cursor;
@@ -56,7 +58,7 @@ static gboolean statement_equal(const void *one, const void *other)
 /* Waits for all that was sent. */
 static void collect(Connection *connection)
 {
-    link_settle(&connection->link);
+    PQclear(link_drain(&connection->link));
     connection->is_unproven = false;
 }
 
@@ -105,8 +107,7 @@ static const Statement *prepare(Connection *connection, const char *sql, const D
 
 static bool queue_text(Link *link, const char *sql)
 {
-    return link_queue(link, NULL) &&
-           link_sent(link, PQsendQueryParams(link->handle, sql, 0, NULL, NULL, NULL, NULL, 0));
+    return link_queue(link) && link_sent(link, PQsendQueryParams(link->handle, sql, 0, NULL, NULL, NULL, NULL, 0));
 }
 
 static bool send_statement(Link *link, const Statement *statement, const DbValue *values, size_t count)
@@ -121,16 +122,14 @@ static bool send_statement(Link *link, const Statement *statement, const DbValue
     return link_sent(link, PQsendQueryPrepared(link->handle, statement->name, (int)count, data, lengths, binary, true));
 }
 
-/* `answer` is NULL where nobody will read it. */
-static void queue_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count,
-                            Answer *answer)
+static void queue_statement(Connection *connection, const Statement *statement, const DbValue *values, size_t count)
 {
     Link *link = &connection->link;
     const char *begin = g_steal_pointer(&connection->unsent_begin);
     connection->is_unproven |= begin != NULL;
     if (begin && !(queue_text(link, begin) && link_sent(link, PQsendFlushRequest(link->handle))))
         return;
-    if (link_queue(link, answer))
+    if (link_queue(link))
         send_statement(link, statement, values, count);
 }
 
@@ -156,41 +155,43 @@ static void note_growth(Connection *connection, const char *target, int64_t rows
     }
 }
 
-static Cursor *new_cursor(Db *db, bool streaming)
+static Rows *new_cursor(Db *db, PGresult *result, bool streaming)
 {
-    return g_memdup2(&(Cursor){.rows.db = db, .row = -1, .streaming = streaming}, sizeof(Cursor));
-}
-
-static PGresult *await_answer(Cursor *cursor)
-{
-    if (cursor->answer.is_due)
-        collect((Connection *)cursor->rows.db);
-    return db_ok(cursor->rows.db) ? cursor->answer.result : NULL;
+    return g_memdup2(&(Cursor){.rows.db = db, .result = result, .row = -1, .streaming = streaming}, sizeof(Cursor));
 }
 
 static int64_t changed(Rows *rows)
 {
-    PGresult *result = await_answer((Cursor *)rows);
-    return result ? g_ascii_strtoll(PQcmdTuples(result), NULL, 10) : 0;
+    return g_ascii_strtoll(PQcmdTuples(((Cursor *)rows)->result), NULL, 10);
 }
 
 static Rows *query(Db *db, const char *sql, const DbValue *values, size_t count)
 {
-    static const char insert[] = "INSERT INTO ";
     Connection *connection = (Connection *)db;
     const Statement *statement = prepare(connection, sql, values, count);
     if (!statement)
         return NULL;
-    Cursor *cursor = new_cursor(db, false);
-    queue_statement(connection, statement, values, count, &cursor->answer);
-    if (db_ok(db) && g_str_has_prefix(sql, insert))
-        note_growth(connection, sql + strlen(insert), statement->adds_one_row ? 1 : changed(&cursor->rows));
-    return &cursor->rows;
+    queue_statement(connection, statement, values, count);
+    Rows *rows = new_cursor(db, link_drain(&connection->link), false);
+    connection->is_unproven = false;
+    if (db_ok(db) && g_str_has_prefix(sql, INSERT))
+        note_growth(connection, sql + strlen(INSERT), changed(rows));
+    return rows;
 }
 
-static void send_queue(Db *db)
+static void exec(Db *db, const char *sql, const DbValue *values, size_t count)
 {
-    link_send((Link *)db);
+    Connection *connection = (Connection *)db;
+    const Statement *statement = prepare(connection, sql, values, count);
+    if (!statement)
+        return;
+    if (g_str_has_prefix(sql, INSERT) && !statement->adds_one_row) { /* only the answer says how many */
+        rows_free(query(db, sql, values, count));
+        return;
+    }
+    queue_statement(connection, statement, values, count);
+    if (db_ok(db) && statement->adds_one_row)
+        note_growth(connection, sql + strlen(INSERT), 1);
 }
 
 static Rows *scan(Db *db, const char *sql)
@@ -201,7 +202,7 @@ static Rows *scan(Db *db, const char *sql)
     if (!statement || !send_statement(&connection->link, statement, NULL, 0))
         return NULL;
     PQsetSingleRowMode(connection->link.handle);
-    return &new_cursor(db, true)->rows;
+    return new_cursor(db, NULL, true);
 }
 
 static void end_stream(Cursor *cursor)
@@ -214,13 +215,13 @@ static bool next(Rows *rows)
 {
     Cursor *cursor = (Cursor *)rows;
     if (cursor->streaming) {
-        PQclear(cursor->answer.result);
-        cursor->answer.result = link_next((Link *)rows->db);
+        PQclear(cursor->result);
+        cursor->result = link_next((Link *)rows->db);
         cursor->row = -1;
-        if (PQresultStatus(cursor->answer.result) != PGRES_SINGLE_TUPLE)
+        if (PQresultStatus(cursor->result) != PGRES_SINGLE_TUPLE)
             end_stream(cursor);
     }
-    return ++cursor->row < PQntuples(await_answer(cursor));
+    return ++cursor->row < PQntuples(cursor->result);
 }
 
 static void finish(Rows *rows)
@@ -228,7 +229,7 @@ static void finish(Rows *rows)
     Cursor *cursor = (Cursor *)rows;
     if (cursor->streaming) /* left early, so the transaction is failing: the rest of the table is of no use */
         link_drop((Link *)rows->db);
-    link_forget((Link *)rows->db, &cursor->answer);
+    PQclear(cursor->result);
     g_free(cursor);
 }
 
@@ -259,7 +260,7 @@ static bool is_constant_id(const DbValue *first, size_t columns, size_t rows)
  * gives the count of rows. */
 static void insert_arrays(Db *db, const char *target, size_t columns, const DbValue *values, size_t rows)
 {
-    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
+    g_autoptr(GString) sql = g_string_new(INSERT);
     g_string_append(g_string_append(sql, target), " SELECT ");
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     DbValue arrays[MOST_PARAMETERS];
@@ -277,7 +278,7 @@ static void insert_arrays(Db *db, const char *target, size_t columns, const DbVa
     Connection *connection = (Connection *)db;
     const Statement *statement = prepare(connection, g_intern_string(sql->str), NULL, 0);
     if (statement)
-        queue_statement(connection, statement, arrays, columns, NULL);
+        queue_statement(connection, statement, arrays, columns);
     note_growth(connection, target, (int64_t)rows);
 }
 
@@ -290,31 +291,31 @@ static void insert_rows(Db *db, const char *target, size_t columns, const DbValu
 static bool is_null(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return PQgetisnull(cursor->answer.result, cursor->row, column);
+    return PQgetisnull(cursor->result, cursor->row, column);
 }
 
 static int64_t integer(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return is_null(rows, column) ? 0 : cell_integer(cursor->answer.result, cursor->row, column);
+    return is_null(rows, column) ? 0 : cell_integer(cursor->result, cursor->row, column);
 }
 
 static double real(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return is_null(rows, column) ? NAN : cell_real(cursor->answer.result, cursor->row, column);
+    return is_null(rows, column) ? NAN : cell_real(cursor->result, cursor->row, column);
 }
 
 static const char *text(Rows *rows, int column)
 {
     const Cursor *cursor = (Cursor *)rows;
-    return is_null(rows, column) ? NULL : PQgetvalue(cursor->answer.result, cursor->row, column);
+    return is_null(rows, column) ? NULL : PQgetvalue(cursor->result, cursor->row, column);
 }
 
 static const uint8_t *bytes(Rows *rows, int column, size_t *length)
 {
     const Cursor *cursor = (Cursor *)rows;
-    *length = (size_t)PQgetlength(cursor->answer.result, cursor->row, column);
+    *length = (size_t)PQgetlength(cursor->result, cursor->row, column);
     return (const uint8_t *)text(rows, column);
 }
 
@@ -451,7 +452,7 @@ const Driver postgres_driver = {
     .script = script,
     .insert_rows = insert_rows,
     .query = query,
-    .send = send_queue,
+    .exec = exec,
     .scan = scan,
     .next = next,
     .changed = changed,

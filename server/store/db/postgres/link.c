@@ -20,21 +20,13 @@ static const char session_setup[] =
     "WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);"
     "SELECT setting FROM pg_settings WHERE name = 'statement_timeout'";
 
-static void empty_queue(Link *link)
-{
-    for (int i = 0; i < link->queued; i++)
-        if (link->queue[i].answer)
-            link->queue[i].answer->is_due = false;
-    link->queued = 0;
-}
-
 void link_drop(Link *link)
 {
-    empty_queue(link);
+    link->queued = 0;
     g_clear_pointer(&link->handle, PQfinish);
 }
 
-static void doubt_commit(Link *link)
+static void fail_unconfirmed_commit(Link *link)
 {
     link->db.recourse = GIVE_UP;
     db_set_error(&link->db, ERROR_UNAVAILABLE,
@@ -46,7 +38,7 @@ static void lose(Link *link, Recourse recourse, const char *what_happened)
 {
     link_drop(link);
     if (link->committing) {
-        doubt_commit(link);
+        fail_unconfirmed_commit(link);
     } else if (db_ok(&link->db)) {
         link->db.recourse = recourse;
         db_set_error(&link->db, ERROR_UNAVAILABLE, "the database %s; try again shortly", what_happened);
@@ -63,7 +55,7 @@ static void take_notice(void *context, const PGresult *notice)
 {
     Link *link = context;
     if (link->committing && g_strcmp0(PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED), "WARNING") == 0)
-        doubt_commit(link);
+        fail_unconfirmed_commit(link);
 }
 
 static void take_failure(Link *link, const PGresult *result)
@@ -94,7 +86,7 @@ static void take_failure(Link *link, const PGresult *result)
             i++;
         link->db.recourse = meanings[i].recourse;
         if (link->committing && g_str_has_prefix(state, "57")) /* it may have come just after the commit */
-            doubt_commit(link);
+            fail_unconfirmed_commit(link);
         db_set_error(&link->db, meanings[i].code, "database error: %s",
                      PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
     }
@@ -146,55 +138,36 @@ PGresult *link_collect(Link *link)
     return db_ok(&link->db) ? g_steal_pointer(&last) : NULL;
 }
 
-void link_send(Link *link)
+PGresult *link_drain(Link *link)
 {
-    if (link->queued && !link->queue[link->queued - 1].is_last && link_sent(link, PQpipelineSync(link->handle)))
-        link->queue[link->queued - 1].is_last = true;
-}
-
-void link_settle(Link *link)
-{
-    if (!link->queued) {
-        PQclear(link_collect(link));
-        return;
-    }
-    link_send(link);
+    if (!link->queued)
+        return link_collect(link);
+    link_sent(link, PQpipelineSync(link->handle));
+    g_autoptr(PGresult) last = NULL;
     for (int i = 0; i < link->queued; i++) {
-        g_autoptr(PGresult) result = link_collect(link);
-        if (result && link->queue[i].answer)
-            link->queue[i].answer->result = g_steal_pointer(&result);
-        if (link->queue[i].is_last)
-            PQclear(link_next(link)); /* the answer to the sync */
+        PQclear(last);
+        last = link_collect(link);
     }
-    empty_queue(link);
+    PQclear(link_next(link)); /* the answer to the sync */
+    link->queued = 0;
     if (link->handle)
         link_sent(link, PQexitPipelineMode(link->handle));
+    return db_ok(&link->db) ? g_steal_pointer(&last) : NULL;
 }
 
 void link_make_room(Link *link)
 {
     if (link->queued == MOST_QUEUED)
-        link_settle(link);
+        PQclear(link_drain(link));
 }
 
-bool link_queue(Link *link, Answer *answer)
+bool link_queue(Link *link)
 {
     link_make_room(link);
     if (!db_ok(&link->db) || !link_sent(link, PQenterPipelineMode(link->handle)))
         return false;
-    if (answer)
-        answer->is_due = true;
-    link->queue[link->queued].answer = answer;
-    link->queue[link->queued++].is_last = false;
+    link->queued++;
     return true;
-}
-
-void link_forget(Link *link, Answer *answer)
-{
-    for (int i = 0; answer->is_due && i < link->queued; i++)
-        if (link->queue[i].answer == answer)
-            link->queue[i].answer = NULL;
-    PQclear(answer->result);
 }
 
 PGresult *link_run(Link *link, const char *sql)

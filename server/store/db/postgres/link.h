@@ -3,16 +3,10 @@
 #include "store/db/driver.h"
 #include <libpq-fe.h>
 
-/* For an answer that takes the database no work, up to that to BEGIN: so a hung database shows soon. */
+/* The wait for each answer until BEGIN has been answered. Those take no work, so a hung database shows soon. */
 #define PROMPT_WAIT_MS 5000
 
 #define MOST_QUEUED 64
-
-/* Where the result of a statement in the pipeline goes. */
-typedef struct {
-    PGresult *result;
-    bool is_due;
-} Answer;
 
 typedef struct {
     Db db;
@@ -20,12 +14,8 @@ typedef struct {
     PGconn *handle;    /* NULL while there is no connection */
     int usual_wait_ms; /* for an answer: a little longer than statement_timeout, or -1 for no limit */
     int wait_ms;       /* for the next answer */
-    bool committing;   /* a COMMIT of writes is on its way, so a failure leaves their fate unknown */
-    struct {
-        Answer *answer;   /* NULL where nobody will read it */
-        bool is_last;     /* of those that were sent together */
-    } queue[MOST_QUEUED]; /* the statements in the pipeline */
-    int queued;
+    bool committing;   /* a COMMIT of writes is on its way, so a failure leaves their outcome unknown */
+    int queued;        /* statements in the pipeline */
 } Link;
 
 /* Connects to the primary and sets the session up. The error has libpq's reason, and never the password. */
@@ -43,15 +33,11 @@ PGresult *link_collect(Link *link);
 /* Sends statements that have no parameters, and collects. */
 PGresult *link_run(Link *link, const char *sql);
 
-/* Gives the statement that is sent next a place in the pipeline. False after a failure. */
-bool link_queue(Link *link, Answer *answer);
-/* Settles a pipeline that is full. */
+/* Makes a place in the pipeline for the statement that is sent next. False after a failure. */
+bool link_queue(Link *link);
+/* Drains a pipeline that is full. */
 void link_make_room(Link *link);
-/* Sends what is queued, and does not wait. */
-void link_send(Link *link);
-/* Waits for all that was sent, and hands out the pipeline's answers. */
-void link_settle(Link *link);
-/* Frees an answer, whether it has come or not. */
-void link_forget(Link *link, Answer *answer);
+/* Waits for all that was sent. Returns the result of the last statement, or NULL after a failure. */
+PGresult *link_drain(Link *link);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)

@@ -1,6 +1,5 @@
-/* Branches that were once the default or tracked. */
-#include "store/history/protection.h"
-#include "core/model/run.h"
+/* Saving a project's settings, and protecting the branches that they cease to track. */
+#include "store/history/settings.h"
 #include "store/history/branches.h"
 
 Protection protection_of(Db *db, int64_t project, const char *branch)
@@ -20,13 +19,12 @@ void protection_set(Db *db, int64_t project, const char *branch, Protection prot
 
 static void protect_if_dropped(Db *db, const Project *before, const Project *after, const char *branch)
 {
-    if (branch_is_tracked(branch, before->default_branch, before->tracked_branches) &&
-        !branch_is_tracked(branch, after->default_branch, after->tracked_branches))
+    if (project_tracks(before, branch) && !project_tracks(after, branch))
         protection_set(db, after->id, branch, PROTECTION_HELD);
 }
 
 /* A branch that was named outright is protected even if its runs are yet to come. */
-void protection_follow_settings(Db *db, const Project *before, const Project *after)
+static void protect_dropped(Db *db, const Project *before, const Project *after)
 {
     protect_if_dropped(db, before, after, before->default_branch);
     for (GStrv pattern = before->tracked_branches; *pattern; pattern++)
@@ -35,6 +33,19 @@ void protection_follow_settings(Db *db, const Project *before, const Project *af
     g_autoptr(GPtrArray) branches = branches_list(db, after->id, NULL, 0, INT64_MAX);
     for (guint i = 0; i < branches->len; i++)
         protect_if_dropped(db, before, after, ((const Branch *)branches->pdata[i])->name);
+}
+
+void project_save(Db *db, const Project *project)
+{
+    g_autoptr(Project) before = project_load(db, project->id);
+    if (before)
+        protect_dropped(db, before, project);
+    g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
+    db_exec(db,
+            "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5 "
+            "WHERE id = ?1",
+            project->id, project->default_branch_is_set ? project->default_branch : NULL, tracked,
+            project->repository_url, project->public_read);
 }
 
 GStrv protected_branches(Db *db, const Project *project)
@@ -46,7 +57,7 @@ GStrv protected_branches(Db *db, const Project *project)
                  "AND p.released = 0 AND b.project_id = ?1 AND b.name = p.name ORDER BY p.name",
                  project->id);
     while (rows_next(rows))
-        if (!branch_is_tracked(rows_text(rows, 0), project->default_branch, project->tracked_branches))
+        if (!project_tracks(project, rows_text(rows, 0)))
             g_strv_builder_add(names, rows_text(rows, 0));
     return g_strv_builder_end(names);
 }

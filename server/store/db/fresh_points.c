@@ -1,0 +1,33 @@
+/* SQLite's buffer of new points. */
+#include "store/db/fresh_points.h"
+#include "store/db/driver.h"
+#include "store/db/read_limits.h"
+
+#define COLUMNS " (project_id, series_id, branch_id, position, time, result_id, run_id, summary)"
+#define MOST_FRESH_POINTS 4096 /* bounds what a query of all_points costs on top of its own rows */
+
+void fresh_points_add(Db *db, const DbValue *values, size_t count)
+{
+    bool is_buffered = db->driver->clustered && count < MOST_FRESH_POINTS;
+    const char *target = is_buffered ? "fresh_points" COLUMNS : "points" COLUMNS;
+    if (!db->error && count)
+        db->driver->insert_rows(db, target, POINT_COLUMN_COUNT, values, count);
+    db->fresh_points += is_buffered ? count : 0;
+    if (db->fresh_points >= MOST_FRESH_POINTS)
+        fresh_points_settle(db);
+}
+
+void fresh_points_settle(Db *db)
+{
+    db->fresh_points = 0;
+    if (!db->error)
+        db->driver->script(db, "INSERT INTO points SELECT * FROM fresh_points; DELETE FROM fresh_points");
+}
+
+void fresh_points_before_statement(Db *db, const char *sql)
+{
+    if (db->fresh_points && strstr(sql, " points"))
+        fresh_points_settle(db);
+    if (db->usage && strstr(sql, " all_points") && --db->usage->scans_left < 0)
+        db_set_error(db, ERROR_UNAVAILABLE, "the read must wait for new points to be settled");
+}

@@ -1,0 +1,97 @@
+/* Limits on the memory and the time of reads. */
+#include "store/db/read_limits.h"
+#include "base/heap.h"
+#include "store/db/driver.h"
+
+#define STEP_BYTES (8 << 20) /* claims grow by this, and a read's first step is free */
+#define LARGE_BYTES (64 << 20)
+#define LONG_READ_US 500000
+#define FEW_QUERIES 200 /* a small read that takes long only shows that the machine is busy */
+#define WAIT_SECONDS 20
+
+static Quota memory = QUOTA(320 << 20, 192 << 20);
+static Quota long_reads = QUOTA(4, 1);
+
+ReadUsage read_usage_new(int64_t scans)
+{
+    return (ReadUsage){.memory = {&memory}, .long_read = {&long_reads}, .scans_left = scans};
+}
+
+static void refuse(Db *db)
+{
+    db->usage->is_refused |= db_ok(db);
+    db_set_error(db, ERROR_UNAVAILABLE, "the server is busy with other large reads; try again shortly");
+}
+
+void db_check_time(Db *db)
+{
+    ReadUsage *usage = db->usage;
+    if (!usage || usage->is_long)
+        return;
+    bool is_small = ++usage->queries <= FEW_QUERIES && !usage->memory.amount;
+    if (is_small || g_get_monotonic_time() - usage->started < LONG_READ_US)
+        return;
+    usage->is_long = true;
+    if (!claim_resize(&usage->long_read, 1, NO_WAIT))
+        refuse(db);
+}
+
+bool db_needs(Db *db, size_t bytes)
+{
+    ReadUsage *usage = db->usage;
+    if (usage && usage->kept + bytes > usage->peak) {
+        usage->peak = usage->kept + bytes;
+        size_t steps = MIN(usage->peak / STEP_BYTES * STEP_BYTES, memory.most_each);
+        if (steps > usage->memory.amount && !claim_resize(&usage->memory, steps, NO_WAIT))
+            refuse(db);
+    }
+    return db_ok(db);
+}
+
+bool db_keeps(Db *db, size_t bytes)
+{
+    db_keeps_only(db, db_kept(db) + bytes);
+    return db_needs(db, 0);
+}
+
+size_t db_kept(const Db *db)
+{
+    return db->usage ? db->usage->kept : 0;
+}
+
+void db_keeps_only(Db *db, size_t bytes)
+{
+    if (db->usage)
+        db->usage->kept = bytes;
+}
+
+void db_let_go(Db *db)
+{
+    db_keeps_only(db, 0);
+}
+
+bool read_was_large(const ReadUsage *usage)
+{
+    return usage->memory.amount >= LARGE_BYTES;
+}
+
+bool read_wait_to_retry(ReadUsage *usage)
+{
+    if (usage->memory.amount)
+        heap_trim(read_was_large(usage));
+    claim_release(&usage->memory);
+    claim_release(&usage->long_read);
+    if (!usage->is_refused)
+        return false;
+    usage->is_refused = false;
+    usage->kept = 0;
+    if (!usage->deadline)
+        usage->deadline = g_get_monotonic_time() + (int64_t)WAIT_SECONDS * G_USEC_PER_SEC;
+    /* It may need more than it was refused. Asking for twice that bounds the number of tries. */
+    size_t wanted = usage->peak < STEP_BYTES ? 0 : 2 * usage->peak;
+    if (claim_resize(&usage->memory, wanted, usage->deadline) &&
+        claim_resize(&usage->long_read, usage->is_long, usage->deadline))
+        return true;
+    claim_release(&usage->memory);
+    return false;
+}
