@@ -1,31 +1,13 @@
 /* Finds the server, project and token from flags and the environment. */
-#include "ci/publish.h"
-#include "ci/redact.h"
+#include "ci/destination.h"
+#include "ci/token.h"
 #include "ci/variables.h"
-#include "cli/command.h"
+#include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/model/project_name.h"
 #include "git/git.h"
-#include "measure/sampling/plan.h"
+#include "process/console.h"
 #include <unistd.h>
-
-void destination_add_options(Destination *destination, GOptionContext *options)
-{
-    const GOptionEntry entries[] = {
-        {"server", 0, 0, G_OPTION_ARG_STRING, &destination->server,
-         "The server (default: TAILMARK_SERVER); its token is in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE", "URL"},
-        {"project", 0, 0, G_OPTION_ARG_STRING, &destination->project,
-         "The project (default: TAILMARK_PROJECT, else the repository's name)", "NAME"},
-        {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &destination->ca_file,
-         "Trust these certificate authorities (default: TAILMARK_CA_FILE, else the system's)", "FILE"},
-        {"retry-for", 0, 0, G_OPTION_ARG_STRING, &destination->retry_seconds,
-         "Keep trying a server that cannot be reached (default: TAILMARK_RETRY_FOR, else 6)", "SECONDS"},
-        {"busy-for", 0, 0, G_OPTION_ARG_STRING, &destination->busy_seconds,
-         "Keep trying a server that is busy or restarting (default: TAILMARK_BUSY_FOR, else 90)", "SECONDS"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_option_context_add_main_entries(options, entries, NULL);
-}
 
 void destination_clear(Destination *destination)
 {

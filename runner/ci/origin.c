@@ -1,32 +1,14 @@
 /* Decides a run's origin from the run itself, the flags, the CI and git. */
 #include "ci/origin.h"
 #include "ci/publish.h"
-#include "cli/command.h"
+#include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
 #include "measure/host/machine.h"
-#include "measure/sampling/plan.h"
+#include "process/console.h"
 
 #define FETCH_SECONDS 15
 #define SHORTEST_HASH 7
-
-void origin_add_options(Origin *origin, GOptionContext *options)
-{
-    const GOptionEntry entries[] = {
-        {"meta", 0, 0, G_OPTION_ARG_STRING_ARRAY, &origin->meta, "Record this with the run (repeatable)", "KEY=VALUE"},
-        {"testbed", 0, 0, G_OPTION_ARG_STRING, &origin->testbed,
-         "The kind of machine (default: TAILMARK_TESTBED, else ci in CI and local elsewhere)", "NAME"},
-        {"commit", 0, 0, G_OPTION_ARG_STRING, &origin->commit, "The commit measured (default: HEAD)", "REVISION"},
-        {"branch", 0, 0, G_OPTION_ARG_STRING, &origin->branch, "Its branch (default: from the CI or git)", "NAME"},
-        {"pull-request", 0, 0, G_OPTION_ARG_STRING, &origin->pull_request, "Its pull request", "NUMBER"},
-        {"target-branch", 0, 0, G_OPTION_ARG_STRING, &origin->target_branch, "The branch that it would join", "NAME"},
-        {"fork", 0, 0, G_OPTION_ARG_NONE, &origin->fork, "The branch is a fork's", NULL},
-        {"default-branch", 0, 0, G_OPTION_ARG_STRING, &origin->default_branch, "The repository's default branch",
-         "NAME"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_option_context_add_main_entries(options, entries, NULL);
-}
 
 void origin_clear(Origin *origin)
 {

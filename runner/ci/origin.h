@@ -1,10 +1,4 @@
-/* Where a run comes from: its commit, branch, pull request, testbed, machine and the user's metadata.
- *
- *     g_auto(Origin) origin = {0};
- *     origin_add_options(&origin, options);
- *     ... command_parse, origin_prepare, measure ...
- *     origin_apply(&origin, run, error);
- */
+/* Where a run comes from: its commit, branch, pull request, testbed, machine and the user's metadata. */
 #pragma once
 #include "ci/variables.h"
 #include "core/model/run.h"
@@ -29,8 +23,6 @@ typedef struct {
 
 void origin_clear(Origin *origin);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
-
-void origin_add_options(Origin *origin, GOptionContext *options);
 
 /* Checks the flags and reads the checkout. Call it before measuring, so that a bad flag costs no measurement and a
  * workload that writes to a tracked file does not make its own run dirty. origin_apply calls it if nobody has. */

@@ -1,14 +1,13 @@
 /* Posts runs, and saves those that cannot be posted. */
 #include "ci/publish.h"
 #include "ci/variables.h"
-#include "cli/command.h"
 #include "core/base/quantity.h"
 #include "core/json/fields.h"
 #include "core/model/document.h"
 #include "core/model/request_size.h"
 #include "core/report/render_text.h"
-#include "process/progress.h"
-#include <errno.h>
+#include "process/console.h"
+#include "process/files.h"
 #include <math.h>
 
 #define KEY_PREFIX "tm-"
@@ -78,15 +77,6 @@ static GString *documents_of(Run *const *runs, size_t count)
         g_string_append_c(lines, '\n');
     }
     return lines;
-}
-
-bool output_write(const char *path, const char *mode, const char *text, GError **error)
-{
-    FILE *file = fopen(path, mode);
-    bool written = file && fputs(text, file) >= 0;
-    if (file && fclose(file) != 0)
-        written = false;
-    return written || fail(error, ERROR_INTERNAL, "cannot write %s: %s", path, g_strerror(errno));
 }
 
 bool runs_save(GPtrArray *runs, const char *path, GError **error)
@@ -170,8 +160,7 @@ static void tell_local_change(Client *client, const Result *result, const cJSON 
     double before = previous_local_median(client, stored), after = result_summary(result).p50.value;
     if (!isfinite(before) || !isfinite(after))
         return;
-    g_autofree char *label = benchmark_label(result->benchmark, result->params, result->metric);
-    g_autofree char *name = terminal_text(label);
+    g_autofree char *name = result_shown_label(result);
     note("%s: p50 %s, %s from the last local run (%s)", name, quantity_format(after, result->unit).text,
          change_format(after == before ? 1 : after / before).text, quantity_format(before, result->unit).text);
 }

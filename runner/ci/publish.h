@@ -1,32 +1,7 @@
-/* Which server a command talks to, and posting runs to it.
- *
- *     g_auto(Destination) destination = {0};
- *     destination_add_options(&destination, options);
- */
+/* Gives runs their keys and posts them, or saves them for later. */
 #pragma once
-#include "client/client.h"
+#include "ci/destination.h"
 #include "core/model/run.h"
-
-typedef struct {
-    /* The flags, all owned. destination_client fills those that are NULL from the environment. */
-    char *server, *project, *ca_file, *retry_seconds, *busy_seconds;
-    bool quiet;           /* posts print no link and no note: for a command with a progress bar of its own */
-    bool links_to_stdout; /* the link is the command's output, not a message */
-    Client *client;
-    char *link; /* to the last run posted */
-} Destination;
-
-void destination_clear(Destination *destination);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
-
-void destination_add_options(Destination *destination, GOptionContext *options);
-
-/* Whether --server or TAILMARK_SERVER names a server. */
-bool destination_is_set(const Destination *destination);
-
-/* The destination's client, which it keeps and frees. Fails with advice when no server is set. The first call loads
- * libcurl, and sends nothing. */
-Client *destination_client(Destination *destination, GError **error);
 
 /* Gives a run with no key one that follows from its content, so that sending it twice makes one run. Unless the run
  * says when it was measured or is of a history, its `writing` and the CI job count too. Call origin_apply first. */
@@ -50,9 +25,6 @@ bool publish_runs(Destination *destination, GPtrArray *runs, GError **error);
 
 /* Saves runs without trying to post them, and adds the command that posts them later to *error, which is set. */
 void publish_later(Destination *destination, GPtrArray *runs, GError **error);
-
-/* Writes ("w") or appends ("a") to a path that the user named, which may be a device or a pipe. */
-bool output_write(const char *path, const char *mode, const char *text, GError **error);
 
 /* Seals runs and writes them to a file, one a line. */
 bool runs_save(GPtrArray *runs, const char *path, GError **error);

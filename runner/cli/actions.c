@@ -1,6 +1,6 @@
 /* Commands whose first argument is an action on a server. */
 #include "cli/actions.h"
-#include "ci/publish.h"
+#include "cli/options/options.h"
 #include "core/model/redact.h"
 #include "core/report/render_text.h"
 

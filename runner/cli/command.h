@@ -1,6 +1,7 @@
 /* A command is one row of the table in main.c and one file. Only main exits or prints an error. */
 #pragma once
 #include "core/base/error.h"
+#include "process/console.h"
 
 typedef enum {
     STATUS_OK = 0,
@@ -20,6 +21,3 @@ typedef struct {
 
 /* Parses the options, and leaves only the other arguments in *argv, without the command's name and the first "--". */
 bool command_parse(GOptionContext *options, GStrv *argv, GError **error);
-
-/* Prints "tailmark: " and a line on standard error. */
-void note(const char *format, ...) G_GNUC_PRINTF(1, 2);

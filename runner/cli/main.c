@@ -1,7 +1,6 @@
 /* The tailmark command: the table of commands, and dispatch. */
-#include "ci/redact.h"
+#include "ci/token.h"
 #include "cli/command.h"
-#include "process/progress.h"
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
@@ -15,17 +14,6 @@ static const Command *const commands[] = {
     &command_import,   &command_history, &command_changes, &command_check, &command_compare,
     &command_backfill, &command_bisect,  &command_login,   &command_token, &command_admin,
 };
-
-void note(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    redact_text(&text);
-    progress_clear();
-    fprintf(stderr, "tailmark: %s\n", text);
-}
 
 static void remove_argument(GStrv argv, guint index)
 {

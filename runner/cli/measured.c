@@ -3,6 +3,7 @@
 #include "cli/output/results_view.h"
 #include "core/model/document.h"
 #include "core/report/report.h"
+#include "process/files.h"
 #include <errno.h>
 #include <unistd.h>
 

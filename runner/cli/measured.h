@@ -1,9 +1,7 @@
 /* What `run` and `suite` do alike: measure a workload, show the results, save and post them. */
 #pragma once
-#include "ci/origin.h"
 #include "ci/publish.h"
-#include "cli/command.h"
-#include "measure/workload.h"
+#include "cli/options/options.h"
 
 /* Starts as {0}. */
 typedef struct {

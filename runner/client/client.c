@@ -1,6 +1,7 @@
 /* Calls to a Tailmark server's API. */
 #include "client/client.h"
 #include "core/base/text.h"
+#include "core/model/run.h"
 
 #define PAGE_ITEMS 10000
 #define HTTP_CREATED 201
@@ -155,4 +156,10 @@ cJSON *client_list(Client *client, const char *path, const char *member, size_t 
         text_set(&cursor, json_get_string(page, "next"));
     } while (cursor && count < most);
     return g_steal_pointer(&all);
+}
+
+char *reply_label(const cJSON *object)
+{
+    const char *benchmark = json_get_string(object, "benchmark"), *metric = json_get_string(object, "metric");
+    return benchmark_label(benchmark ? benchmark : "", json_get(object, "params"), metric ? metric : "time");
 }

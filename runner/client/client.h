@@ -31,3 +31,6 @@ char *client_url(const Client *client, const char *path);
 
 /* Appends ?name=value or &name=value, escaped. A NULL value appends nothing. */
 void query_add(GString *path, const char *name, const char *value);
+
+/* The label of a reply's object with `benchmark`, `params` and `metric`. The caller frees it. */
+char *reply_label(const cJSON *object);

@@ -1,7 +1,7 @@
 /* Fetches commits into a scratch repository. */
 #include "git/fetch.h"
 #include "git/settings.h"
-#include "process/folder.h"
+#include "process/files.h"
 
 struct Fetcher {
     char *top, *scratch;

@@ -1,11 +1,14 @@
 /* What git knows about a checkout and its commits. */
 #include "git/git.h"
 #include "core/base/text.h"
+#include "core/report/render_text.h"
+#include "git/command.h"
 #include "git/fetch.h"
 
 #define SINGLE_LOOKUPS 8    /* after this many, reading the whole graph once is cheaper */
 #define BRANCH_DEPTH 1000   /* how far down a fetched branch a commit is looked for */
 #define BRANCH_LINE "20000" /* the same in the clone itself */
+#define SUBJECT_FORMAT "--format=%h %<(72,trunc)%s"
 #define SHA256_DIGITS 64
 
 typedef struct {
@@ -270,4 +273,22 @@ char *repository_name(const char *directory)
         return NULL;
     g_autofree char *top = g_str_has_suffix(lines[0], "/.git") ? g_path_get_dirname(lines[0]) : g_strdup(lines[1]);
     return g_path_get_basename(top);
+}
+
+char *commit_resolve(const char *revision, GError **error)
+{
+    char *commit = checkout_resolve(&(Checkout){0}, revision);
+    if (commit)
+        return commit;
+    g_autofree char *shallow = git_output(NULL, NULL, "rev-parse", "--is-shallow-repository");
+    (void)fail(error, ERROR_NOT_FOUND, "'%s' is no commit in this clone%s", revision,
+               g_strcmp0(shallow, "true") == 0 ? ", which is shallow: fetch it first (git fetch --unshallow)" : "");
+    return NULL;
+}
+
+char *commit_title(const char *commit)
+{
+    g_autofree char *title =
+        git_output(NULL, NULL, "log", "-1", "--no-show-signature", "--abbrev=12", SUBJECT_FORMAT, commit, "--");
+    return terminal_text(title ? g_strchomp(title) : commit);
 }

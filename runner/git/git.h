@@ -47,3 +47,9 @@ bool checkout_branch_holds(Checkout *checkout, const char *branch, const char *c
  * refuses a bare hash. */
 bool checkout_deepen(Checkout *checkout, const char *commit, const char *branch, bool seek_default, double seconds,
                      GError **error);
+
+/* The full hash of a revision in the user's repository. The caller frees it. */
+char *commit_resolve(const char *revision, GError **error);
+
+/* "1a2b3c4d5e6f Its subject", safe for a terminal. The caller frees it. */
+char *commit_title(const char *commit);

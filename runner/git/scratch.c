@@ -2,7 +2,7 @@
 #include "git/scratch.h"
 #include "git/command.h"
 #include "git/settings.h"
-#include "process/folder.h"
+#include "process/files.h"
 #include "process/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>

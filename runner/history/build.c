@@ -1,9 +1,9 @@
 /* Checks out one commit, builds it, and measures it once. */
 #include "history/recipe.h"
 #include "history/redirect.h"
-#include "process/folder.h"
+#include "process/console.h"
+#include "process/files.h"
 #include "process/interrupt.h"
-#include "process/progress.h"
 #include "process/script.h"
 #include <unistd.h>
 
@@ -38,7 +38,6 @@ static bool run_script(const Build *build, const char *doing, Script script, GEr
     script.variables = build->variables;
     script.show_output = build->recipe->workload.show_output;
     script.label = label;
-    script.show_progress = progress_show;
     bool succeeded = script_run(&script, error);
     progress_clear();
     return succeeded;

@@ -1,7 +1,6 @@
 /* A stretch of first-parent history. */
 #include "history/line.h"
 #include "git/command.h"
-#include "history/recipe.h"
 
 void line_clear(Line *line)
 {

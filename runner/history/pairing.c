@@ -1,11 +1,10 @@
 /* Two builds measured against each other. */
 #include "history/pairing.h"
-#include "cli/command.h"
-#include "cli/output/results_view.h"
 #include "core/base/limits.h"
-#include "measure/sampling/plan.h"
+#include "core/base/parse.h"
+#include "core/report/render_text.h"
+#include "process/console.h"
 #include "process/interrupt.h"
-#include "process/progress.h"
 #include <math.h>
 
 #define USUAL_INVOCATIONS 12 /* a verdict needs 8 pairs that agree */

@@ -1,16 +1,10 @@
-/* The flags of a recipe, and their checks. */
+/* Checks a recipe, and opens the repository that it is for. */
 #include "history/recipe.h"
-#include "cli/command.h"
+#include "core/base/parse.h"
 #include "core/base/text.h"
-#include "core/report/render_text.h"
-#include "git/command.h"
-#include "git/git.h"
 #include "history/redirect.h"
-#include "measure/sampling/plan.h"
-#include "process/folder.h"
+#include "process/files.h"
 #include "process/script.h"
-
-#define SUBJECT_FORMAT "--format=%h %<(72,trunc)%s"
 
 void recipe_clear(Recipe *recipe)
 {
@@ -26,41 +20,6 @@ void recipe_clear(Recipe *recipe)
     g_clear_pointer(&recipe->listed, run_free);
     g_clear_pointer(&recipe->scratch, scratch_free);
     *recipe = (Recipe){0};
-}
-
-void recipe_add_options(Recipe *recipe, GOptionContext *options)
-{
-    const GOptionEntry entries[] = {
-        {"build", 0, 0, G_OPTION_ARG_FILENAME, &recipe->build, "Run by the shell in each temporary checkout", "SCRIPT"},
-        {"build-timeout", 0, 0, G_OPTION_ARG_STRING, &recipe->build_timeout, "The limit for one build (default 1h)",
-         "TIME"},
-        {"carry", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &recipe->carried,
-         "Put your own copy of this file or folder in each checkout; repeatable", "PATH"},
-        {"harness", 0, 0, G_OPTION_ARG_FILENAME, &recipe->harness,
-         "Measure with this script, which prints results in a known format", "SCRIPT"},
-        {"harness-output", 0, 0, G_OPTION_ARG_FILENAME, &recipe->harness_output,
-         "The file or folder that the harness writes, if it does not print", "PATH"},
-        {"format", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.format, "The harness's format, if there is a doubt",
-         "FORMAT"},
-        {"unit", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.unit, "The unit of a harness's bare numbers", "UNIT"},
-        {"better", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.better, "Which way is good for a harness's other figures",
-         "lower|higher"},
-        {0},
-    };
-    g_option_context_add_main_entries(options, entries, NULL);
-    workload_add_options(&recipe->workload, options);
-}
-
-bool recipe_parse(Recipe *recipe, GOptionContext *options, GStrv *argv, GError **error)
-{
-    char **split = *argv;
-    while (*split && !g_str_equal(*split, "--"))
-        split++;
-    if (*split && split[1])
-        recipe->command = g_strdupv(split + 1);
-    for (; *split; split++)
-        g_clear_pointer(split, g_free);
-    return command_parse(options, argv, error);
 }
 
 static bool has_harness_flags(const Recipe *recipe)
@@ -142,22 +101,4 @@ bool recipe_prepare(Recipe *recipe, GError **error)
     const char *program = recipe->command ? recipe->command[0] : NULL;
     recipe->python_projects = redirect_find_python_projects(recipe->scratch, recipe->workload.python, program);
     return true;
-}
-
-char *commit_resolve(const char *revision, GError **error)
-{
-    char *commit = checkout_resolve(&(Checkout){0}, revision);
-    if (commit)
-        return commit;
-    g_autofree char *shallow = git_output(NULL, NULL, "rev-parse", "--is-shallow-repository");
-    (void)fail(error, ERROR_NOT_FOUND, "'%s' is no commit in this clone%s", revision,
-               g_strcmp0(shallow, "true") == 0 ? ", which is shallow: fetch it first (git fetch --unshallow)" : "");
-    return NULL;
-}
-
-char *commit_title(const char *commit)
-{
-    g_autofree char *title =
-        git_output(NULL, NULL, "log", "-1", "--no-show-signature", "--abbrev=12", SUBJECT_FORMAT, commit, "--");
-    return terminal_text(title ? g_strchomp(title) : commit);
 }

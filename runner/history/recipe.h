@@ -1,11 +1,6 @@
-/* How any commit is built and what is then measured, as `ab --base`, `backfill` and `bisect` are all told it.
- *
- *     g_auto(Recipe) recipe = {0};
- *     recipe_add_options(&recipe, options);
- *     ... recipe_parse, recipe_prepare ...
- *     g_autoptr(Build) build = build_new(&recipe, commit, error);
- */
+/* How any commit is built and what is then measured, as `ab --base`, `backfill` and `bisect` are all told it. */
 #pragma once
+#include "git/git.h"
 #include "git/scratch.h"
 #include "import/import.h"
 #include "measure/workload.h"
@@ -29,22 +24,11 @@ typedef struct {
 void recipe_clear(Recipe *recipe);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recipe, recipe_clear)
 
-void recipe_add_options(Recipe *recipe, GOptionContext *options);
-
-/* As command_parse, but what follows "--" becomes the recipe's command. */
-bool recipe_parse(Recipe *recipe, GOptionContext *options, GStrv *argv, GError **error);
-
 /* Whether a flag was given that only makes sense with a checkout to build in. */
 bool recipe_needs_checkouts(const Recipe *recipe);
 
 /* Checks the flags and opens the repository. From here on, Ctrl-C is an error that callers pass up. */
 bool recipe_prepare(Recipe *recipe, GError **error);
-
-/* The full hash of a revision in the user's repository. The caller frees it. */
-char *commit_resolve(const char *revision, GError **error);
-
-/* "1a2b3c4d5e6f Its subject", safe for a terminal. The caller frees it. */
-char *commit_title(const char *commit);
 
 /* One commit, checked out and built. It must be freed before its recipe. */
 typedef struct {

@@ -1,6 +1,5 @@
 /* What a server already holds of the commits that a backfill is to measure. */
 #include "history/recorded.h"
-#include "cli/output/listing.h"
 #include "core/model/document.h"
 
 #define MOST_RUNS 1000000
@@ -82,7 +81,7 @@ static bool add_measured_labels(const Recorded *recorded, double id, GHashTable 
     const cJSON *result;
     cJSON_ArrayForEach (result, json_get(run, "results"))
         if (!json_get_string(result, "error"))
-            g_hash_table_add(labels, listing_label(json_get(result, "series")));
+            g_hash_table_add(labels, reply_label(json_get(result, "series")));
     return run != NULL;
 }
 

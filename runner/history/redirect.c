@@ -3,7 +3,7 @@
 #include "git/command.h"
 #include "process/child.h"
 #include "process/environment.h"
-#include "process/folder.h"
+#include "process/files.h"
 
 static const char list_editable[] = "import importlib.metadata as m, json, os, urllib.parse as u\n"
                                     "for d in m.distributions():\n"

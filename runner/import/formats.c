@@ -1,7 +1,7 @@
 /* The table of formats, and recognising a file by its content. A new format is a row here, a file and a fixture. */
 #include "import/formats.h"
 #include "core/base/text.h"
-#include "import/reader/frame.h"
+#include "import/formats/readers.h"
 
 /* The first row that recognises a file reads it, so formats with no marker of their own come last. */
 static const Format formats[] = {
@@ -62,15 +62,6 @@ static bool starts_as_json(const char *text)
     return *first == '{' || (*first == '[' && (!*second || strchr("{]", *second)));
 }
 
-cJSON *formats_parse_json(Import *import, const char *text, size_t length, size_t *offset)
-{
-    g_autoptr(GError) error = NULL;
-    cJSON *root = json_parse_next(text, length, offset, FILE_JSON, &error);
-    if (!root)
-        import_fail(import, "%s", error->message);
-    return root;
-}
-
 static bool read_json_values(Import *import, const char *text, size_t length)
 {
     const Format *google = format_named("google-benchmark");
@@ -78,7 +69,7 @@ static bool read_json_values(Import *import, const char *text, size_t length)
     for (size_t offset = 0, count = 1; offset < length && !import->error; count++) {
         if (may_be_google && google_read_by_rows(import, google, text, length, &offset))
             continue;
-        g_autoptr(cJSON) root = formats_parse_json(import, text, length, &offset);
+        g_autoptr(cJSON) root = import_parse_json(import, text, length, &offset);
         const Format *format = root ? recognise(import->options, root, NULL) : NULL;
         if (format) {
             import_open_run(import, format);

@@ -1,6 +1,8 @@
-/* Takes a path through its files, and keeps the state that the readers share. */
+/* Takes a path through its files, and hands the text of each to the table of formats. */
+#include "import/import.h"
 #include "core/base/text.h"
-#include "import/reader/frame.h"
+#include "import/formats.h"
+#include "import/reader/internal.h"
 #include <sys/stat.h>
 
 #define FILE_CLOCK_STEP_US 10000 /* the kernel dates files by its tick, which is at most this long */
@@ -12,98 +14,6 @@ void import_options_clear(ImportOptions *options)
     g_free(options->name);
     g_free(options->better);
     *options = (ImportOptions){0};
-}
-
-/* A message quotes the file, whose text must not be able to drive a terminal. */
-static char *locate(const Import *import, const char *format, va_list arguments)
-{
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    g_autofree char *raw = import->line ? g_strdup_printf("%s: line %zu: %s", import->path, import->line, cause)
-                                        : g_strdup_printf("%s: %s", import->path, cause);
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    GString *message = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at))
-        g_string_append_unichar(message, g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
-    return g_string_free(message, false);
-}
-
-void import_fail(Import *import, const char *format, ...)
-{
-    if (import->error)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = locate(import, format, arguments);
-    va_end(arguments);
-    import->error = g_error_new_literal(TAILMARK_ERROR, ERROR_INVALID, message);
-}
-
-void import_note(Import *import, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(import->notes, locate(import, format, arguments));
-    va_end(arguments);
-}
-
-static void finish_run(Import *import)
-{
-    if (!import->run)
-        return;
-    size_t line = import->line;
-    import->line = 0;
-    entries_finish(import);
-    fit_run(import, g_steal_pointer(&import->run));
-    import->line = line;
-}
-
-void import_next_run(Import *import)
-{
-    finish_run(import);
-    import->run = run_new();
-}
-
-void import_open_run(Import *import, const Format *format)
-{
-    if (!import->run || format != import->format || !format->is_scattered)
-        import_next_run(import);
-    import->format = format;
-}
-
-static char *side_path(const Import *import, const char *relative)
-{
-    g_autofree char *folder = g_path_get_dirname(import->path);
-    return g_build_filename(folder, relative, NULL);
-}
-
-char *import_side_text(Import *import, const char *relative)
-{
-    g_autofree char *path = side_path(import, relative);
-    if (!import->on_disk || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
-    Import side = {.path = path};
-    size_t length = 0;
-    char *text = source_decode(&side, source_read(&side, path, &length), &length);
-    if (side.error)
-        import_fail(import, "%s", side.error->message);
-    g_clear_error(&side.error);
-    return text;
-}
-
-const cJSON *import_side_json(Import *import, const char *relative)
-{
-    g_autofree char *path = side_path(import, relative);
-    cJSON *tree = g_hash_table_lookup(import->side_files, path);
-    g_autofree char *text = tree ? NULL : import_side_text(import, relative);
-    if (!text)
-        return tree;
-    g_autoptr(GError) error = NULL;
-    tree = json_parse(text, strlen(text), JSON_NON_FINITE | JSON_UNBOUNDED, &error);
-    if (tree)
-        g_hash_table_insert(import->side_files, g_steal_pointer(&path), tree);
-    else
-        import_fail(import, "%s beside it: %s", relative, error->message);
-    return tree;
 }
 
 typedef enum { FILE_READ, FILE_UNKNOWN, FILE_EMPTY } FileOutcome;
@@ -139,7 +49,7 @@ static FileOutcome read_bytes(Import *import, char *bytes, size_t length, uint64
     g_clear_pointer(&text, g_free);
     import->line = 0;
     if (import->format && !import->format->is_scattered)
-        finish_run(import);
+        import_finish_run(import);
     if (import->measured == measured)
         return FILE_EMPTY;
     mark_writing(import, first, writing);
@@ -293,7 +203,7 @@ static bool is_history(const GPtrArray *runs)
 
 static bool import_end(Import *import, GPtrArray *runs, GError **error)
 {
-    finish_run(import);
+    import_finish_run(import);
     bool ok = !import->error;
     if (ok) {
         for (guint i = is_history(import->runs) ? import->runs->len : 0; i-- > 0;)

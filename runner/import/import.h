@@ -1,21 +1,6 @@
 /* Reads run documents and other tools' result files, recognised by their content. Prints nothing. */
 #pragma once
-#include "core/model/run.h"
-
-#define IMPORT_LIMIT_BYTES (512 << 20) /* one file, packed or unpacked */
-#define IMPORT_LIMIT_EXPANDED 32000000 /* the samples that one file's histograms stand for */
-#define IMPORT_LIMIT_METRICS 256       /* of one benchmark */
-
-/* Starts as {0}; every field may be NULL. */
-typedef struct {
-    char *format;          /* one of import_format_names(), in place of recognition */
-    char *unit;            /* of numbers whose file states none */
-    char *name;            /* of numbers whose file names no benchmark; by default the file's own name */
-    char *better;          /* "lower" or "higher", for figures that are not times and whose file does not say */
-    int64_t written_after; /* see import_only_newer */
-    /* Borrowed. Gets a failed Result, under its result_identity, for each benchmark that its tool says has failed. */
-    GHashTable *failures;
-} ImportOptions;
+#include "import/reader/options.h"
 
 void import_options_clear(ImportOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ImportOptions, import_options_clear)
@@ -33,6 +18,3 @@ bool import_bytes(const char *name, const void *bytes, size_t length, const Impo
  * runs, so that an earlier measurement is not read as its own. They borrow from `options`, and equal them if `path` is
  * no folder. */
 ImportOptions import_only_newer(const char *path, const ImportOptions *options);
-
-/* "tailmark, pytest-benchmark, ...". The caller frees it. */
-char *import_format_names(void);

@@ -8,7 +8,7 @@
 #include "measure/host/refusal.h"
 #include "measure/suite/placeholders.h"
 #include "process/environment.h"
-#include "process/folder.h"
+#include "process/files.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

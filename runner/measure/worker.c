@@ -5,6 +5,7 @@
 #include "core/model/redact.h"
 #include "lib/channel.h"
 #include "process/child.h"
+#include "process/console.h"
 #include "process/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -146,7 +147,7 @@ static bool watch(Worker *worker, GError **error)
         worker->last_sign_of_life = now;
     if (worker->progress) {
         worker->progress->done += (size_t)(done - worker->done);
-        worker->plan->show_progress(worker->progress->label, worker->progress->done, worker->progress->total);
+        progress_show(worker->progress->label, worker->progress->done, worker->progress->total);
     }
     worker->done = done;
     return interrupt_check(error) && worker_check_in_time(worker, (double)(now - worker->last_sign_of_life), error);

@@ -1,15 +1,38 @@
 /* Turns a command line's workload into a plan and a suite, and measures it. */
 #include "measure/workload.h"
-#include "cli/command.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
+#include "measure/host/machine.h"
 #include "measure/measure.h"
 #include "measure/suite/selection.h"
-#include "process/progress.h"
+#include "process/console.h"
 #include "tailmark.h"
 
 #define NAME_KEPT_CHARACTERS 200
+
+void workload_clear(Workload *workload)
+{
+    char *const texts[] = {workload->suite,     workload->name,      workload->version,  workload->frames,
+                           workload->setup,     workload->validator, workload->python,   workload->launcher,
+                           workload->tags,      workload->set,       workload->warmup,   workload->repeats,
+                           workload->processes, workload->precision, workload->max_time, workload->timeout,
+                           workload->threads,   workload->cpus,      workload->may_miss};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(workload->params);
+    g_strfreev(workload->cases);
+    g_strfreev(workload->budgets);
+    g_strfreev(workload->rates);
+    *workload = (Workload){0};
+}
+
+bool workload_has_sampling_flags(const Workload *w)
+{
+    return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||
+           w->set || w->cases || w->warmup || w->processes || w->precision || w->max_time || w->threads || w->cpus ||
+           w->budgets || w->rates || w->may_miss || w->memory || w->allow_instrumented;
+}
 
 static bool parse_count_or_auto(const char *what, const char *text, int low, int high, int *out, GError **error)
 {
@@ -56,8 +79,7 @@ static bool read_plan(const Workload *workload, Plan *plan, GError **error)
                    .memory = workload->memory,
                    .validate_only = workload->validate,
                    .allow_instrumented = workload->allow_instrumented,
-                   .show_output = workload->show_output,
-                   .show_progress = progress_show};
+                   .show_output = workload->show_output};
     if (workload->precision && g_strcmp0(workload->repeats, "auto") != 0)
         return fail(error, ERROR_INVALID, "--precision needs --repeats auto");
     return parse_count_or_auto("--warmup", workload->warmup, 0, LIMIT_COUNT, &plan->warmup, error) &&

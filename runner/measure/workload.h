@@ -24,22 +24,10 @@ typedef struct {
 void workload_clear(Workload *workload);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workload, workload_clear)
 
-typedef enum {
-    WORKLOAD_COMMAND = 1 << 0, /* --name, --frames and the like */
-    WORKLOAD_SUITE = 1 << 1,   /* --case, --tags, --python and the like */
-} WorkloadKinds;
-
-/* Adds the flags for commands and suites alike, with --suite FILE. */
-void workload_add_options(Workload *workload, GOptionContext *options);
-/* Adds only the flags of some kinds of workload, for a command that names its workload itself. */
-void workload_add_options_for(Workload *workload, GOptionContext *options, WorkloadKinds kinds);
-
 /* Whether any flag was given but --name, --repeats, --timeout and --show-output. */
 bool workload_has_sampling_flags(const Workload *workload);
 
-/* Adds only --budget, --fps and --may-miss, for results that were measured elsewhere. */
-void workload_add_budget_options(Workload *workload, GOptionContext *options);
-/* Adds the budgets that those three give. */
+/* Adds the budgets that --budget, --fps and --may-miss give. */
 bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error);
 
 /* Measures the suite, or else the command `argv`, showing progress, and fills the run's time, machine and environment.

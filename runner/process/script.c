@@ -3,6 +3,7 @@
 #include "core/model/redact.h"
 #include "core/report/render_text.h"
 #include "process/child.h"
+#include "process/console.h"
 #include "process/environment.h"
 #include "process/interrupt.h"
 #include <errno.h>
@@ -110,7 +111,7 @@ static bool watch(Child *child, GError **error)
             return fail_with_messages(child, reason, error);
         }
         if (!script->show_output)
-            script->show_progress(script->label, (size_t)(spent / G_USEC_PER_SEC), 0);
+            progress_show(script->label, (size_t)(spent / G_USEC_PER_SEC), 0);
     }
     if (child->end.si_code == CLD_EXITED && child->end.si_status == 0) {
         take_messages(child, 0);

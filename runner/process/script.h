@@ -12,8 +12,7 @@ typedef struct {
     const char *output;     /* a file for its standard output; NULL sends that the way of its messages */
     double timeout;         /* ns */
     bool show_output;       /* its messages go to standard error; otherwise only an error holds the last of them */
-    const char *label;      /* with `show_progress`, which is given the seconds so far */
-    void (*show_progress)(const char *label, size_t done, size_t total);
+    const char *label;      /* without `show_output`, shown beside the seconds so far */
 } Script;
 
 /* Fails unless the script exits with status 0 in time, and on Ctrl-C. */

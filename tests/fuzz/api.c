@@ -1,7 +1,7 @@
 /* Fuzzes the routes' reading of queries, bodies and exports, on a real server in this process with a new database. */
 #include "admin_token.h"
 #include "api/dispatch.h"
-#include "process/folder.h"
+#include "process/files.h"
 #include "targets.h"
 #include <netinet/in.h>
 #include <sodium.h>

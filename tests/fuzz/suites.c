@@ -2,6 +2,7 @@
  * Nothing is ever started. */
 #include "core/json/fields.h"
 #include "lib/elf_file.h"
+#include "measure/host/machine.h"
 #include "measure/measure.h"
 #include "measure/suite/selection.h"
 #include "measure/worker.h"

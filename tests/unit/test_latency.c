@@ -1,6 +1,6 @@
 /* The timing library, and the reading of a plan's values. */
+#include "core/model/budget_text.h"
 #include "lib/elf_file.h"
-#include "measure/sampling/plan.h"
 #include "tailmark.h"
 #include <math.h>
 

@@ -1,5 +1,6 @@
 /* tailmark ab: compares two commands, two builds of a suite, or the working tree and a commit, in pairs. */
 #include "cli/commands/ab_base.h"
+#include "cli/options/options.h"
 #include "cli/output/paired_view.h"
 #include "cli/output/reporting.h"
 #include "cli/output/results_view.h"

@@ -113,7 +113,7 @@ static bool list_series(const Invocation *invocation, GError **error)
     text_table_add(table, "id", "benchmark", "version", "testbed", "cpu", "archived");
     for (const cJSON *series = list->child; series; series = series->next) {
         g_autofree char *id = json_display(json_get(series, "id"));
-        g_autofree char *label = listing_label(series);
+        g_autofree char *label = reply_label(series);
         text_table_add(table, id, label, listing_cell(series, "version", 30).text,
                        listing_cell(series, "testbed", 30).text,
                        listing_cell(json_get(series, "hardware"), "cpu", 30).text,

@@ -2,7 +2,7 @@
 #include "cli/commands/admin_files.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "process/progress.h"
+#include "process/console.h"
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,14 +1,12 @@
 /* tailmark backfill: measures past commits, coarsely first, and posts each in its place. */
-#include "ci/origin.h"
 #include "ci/publish.h"
-#include "cli/command.h"
+#include "cli/options/options.h"
 #include "cli/output/results_view.h"
+#include "core/base/parse.h"
 #include "core/base/text.h"
 #include "history/bisection.h"
 #include "history/line.h"
-#include "history/recipe.h"
 #include "history/recorded.h"
-#include "measure/sampling/plan.h"
 #include "process/interrupt.h"
 #include <math.h>
 

@@ -1,8 +1,6 @@
 /* tailmark bisect: finds the first slow commit with paired measurements. */
-#include "ci/publish.h"
-#include "cli/command.h"
+#include "cli/options/options.h"
 #include "cli/output/bisect_view.h"
-#include "cli/output/listing.h"
 #include "cli/output/results_view.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
@@ -197,7 +195,7 @@ static bool read_change(Bisect *bisect, GError **error)
     if (!bisect->wanted && !workload->cases)
         measure_only(bisect, benchmark, json_get(change, "params"));
     if (!bisect->wanted)
-        bisect->wanted = listing_label(change);
+        bisect->wanted = reply_label(change);
     if (!bisect->recipe.harness && g_strcmp0(json_get_string(change, "unit"), "bytes") == 0)
         workload->memory = true;
     g_autofree char *old = terminal_text(good), *new = terminal_text(bad);

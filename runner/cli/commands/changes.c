@@ -1,6 +1,5 @@
 /* tailmark changes: lists the steps that the server has found, and triages them. */
-#include "ci/publish.h"
-#include "cli/command.h"
+#include "cli/options/options.h"
 #include "cli/output/listing.h"
 #include "core/model/redact.h"
 #include "core/report/csv_writer.h"
@@ -97,7 +96,7 @@ static cJSON *fetch(const Changes *changes, Client *client, char *const *ids, GE
 static void add_change(TextTable *table, const cJSON *change)
 {
     const char *unit = json_get_string(change, "unit"), *remark = json_get_string(change, "note");
-    g_autofree char *label = listing_label(change);
+    g_autofree char *label = reply_label(change);
     g_autoptr(GString) commit = g_string_new(listing_cell(change, "commit", 10).text);
     if (json_get_number(change, "unmeasured") > 0)
         g_string_printf(commit, "%s..%s", listing_cell(change, "previous_commit", 10).text,

@@ -1,16 +1,14 @@
 /* tailmark check: the CI gate. Judges files or a workload, repeats the suspects, reports, and may post. */
-#include "ci/origin.h"
 #include "ci/publish.h"
 #include "cli/commands/check_rerun.h"
-#include "cli/options/inputs.h"
+#include "cli/options/options.h"
 #include "cli/output/reporting.h"
 #include "core/base/limits.h"
+#include "core/base/parse.h"
 #include "core/base/unit.h"
 #include "core/model/document.h"
 #include "core/model/redact.h"
 #include "core/report/compare.h"
-#include "measure/sampling/plan.h"
-#include "measure/workload.h"
 #include "process/interrupt.h"
 
 typedef struct {

@@ -1,7 +1,6 @@
 /* tailmark compare: two files with no server, or two runs, commits or branches with one. */
 #include "core/report/compare.h"
-#include "ci/publish.h"
-#include "cli/options/inputs.h"
+#include "cli/options/options.h"
 #include "cli/output/reporting.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"

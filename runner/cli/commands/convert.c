@@ -1,8 +1,9 @@
 /* tailmark convert: prints any known format as run documents. */
 #include "cli/command.h"
-#include "cli/options/inputs.h"
+#include "cli/options/options.h"
 #include "core/model/document.h"
 #include "core/model/redact.h"
+#include "import/formats.h"
 #include <stdio.h>
 
 static Status convert_main(GOptionContext *options, GStrv *argv, GError **error)

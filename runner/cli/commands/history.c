@@ -1,7 +1,6 @@
 /* tailmark history: prints a benchmark's series as tables, JSON or CSV. */
-#include "ci/publish.h"
-#include "cli/command.h"
 #include "cli/commands/history_pages.h"
+#include "cli/options/options.h"
 #include "cli/output/listing.h"
 #include "core/report/csv_writer.h"
 #include "core/report/render.h"
@@ -131,7 +130,7 @@ static void print_series_list(const History *history, const cJSON *all)
     csv_end_row(csv);
     const cJSON *series;
     cJSON_ArrayForEach (series, all) {
-        g_autofree char *label = listing_label(series);
+        g_autofree char *label = reply_label(series);
         const char *cpu = json_get_string(json_get(series, "hardware"), "cpu");
         text_table_add(table, listing_cell(series, "id", 15).text, label, listing_cell(series, "testbed", 15).text,
                        cpu ? cpu : "-");
@@ -179,7 +178,7 @@ static void add_point(TextTable *table, const cJSON *point, const char *unit, bo
 static void print_table(const History *history, const cJSON *series, HistoryPages *pages, GError **error)
 {
     const cJSON *reply = pages->reply;
-    g_autofree char *label = listing_label(series);
+    g_autofree char *label = reply_label(series);
     g_autoptr(GString) title = g_string_new(label);
     g_string_append_printf(title, ": series %.0f", json_get_number(series, "id"));
     const struct {

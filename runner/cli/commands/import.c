@@ -1,10 +1,7 @@
 /* tailmark import: moves another tool's history in, oldest commit first. */
-#include "ci/origin.h"
 #include "ci/publish.h"
-#include "cli/command.h"
-#include "cli/options/inputs.h"
+#include "cli/options/options.h"
 #include "core/model/document.h"
-#include "process/progress.h"
 #include <stdio.h>
 
 typedef struct {

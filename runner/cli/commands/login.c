@@ -1,6 +1,5 @@
 /* tailmark login: prints a link that signs a browser in. */
-#include "ci/publish.h"
-#include "cli/command.h"
+#include "cli/options/options.h"
 
 static Status login_main(GOptionContext *options, GStrv *argv, GError **error)
 {

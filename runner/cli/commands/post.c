@@ -1,8 +1,6 @@
 /* tailmark post: converts result files and posts them. */
-#include "ci/origin.h"
 #include "ci/publish.h"
-#include "cli/command.h"
-#include "cli/options/inputs.h"
+#include "cli/options/options.h"
 
 static Status post_main(GOptionContext *options, GStrv *argv, GError **error)
 {

@@ -1,6 +1,6 @@
 /* The PATH... arguments of the commands that read result files, and the options that go with them. */
-#include "cli/options/inputs.h"
 #include "cli/command.h"
+#include "cli/options/options.h"
 
 #define MOST_NOTES_SHOWN 200
 

@@ -1,28 +1,5 @@
-/* The flags that say what to measure, and how. */
-#include "measure/workload.h"
-
-void workload_clear(Workload *workload)
-{
-    char *const texts[] = {workload->suite,     workload->name,      workload->version,  workload->frames,
-                           workload->setup,     workload->validator, workload->python,   workload->launcher,
-                           workload->tags,      workload->set,       workload->warmup,   workload->repeats,
-                           workload->processes, workload->precision, workload->max_time, workload->timeout,
-                           workload->threads,   workload->cpus,      workload->may_miss};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_strfreev(workload->params);
-    g_strfreev(workload->cases);
-    g_strfreev(workload->budgets);
-    g_strfreev(workload->rates);
-    *workload = (Workload){0};
-}
-
-bool workload_has_sampling_flags(const Workload *w)
-{
-    return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||
-           w->set || w->cases || w->warmup || w->processes || w->precision || w->max_time || w->threads || w->cpus ||
-           w->budgets || w->rates || w->may_miss || w->memory || w->allow_instrumented;
-}
+/* The flags that say what to build and measure, and how. */
+#include "cli/options/options.h"
 
 // clang-format off
 static void add_command_options(Workload *w, GOptionContext *options)
@@ -106,4 +83,39 @@ void workload_add_options(Workload *workload, GOptionContext *options)
     };
     g_option_context_add_main_entries(options, entries, NULL);
     workload_add_options_for(workload, options, WORKLOAD_COMMAND | WORKLOAD_SUITE);
+}
+
+void recipe_add_options(Recipe *recipe, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"build", 0, 0, G_OPTION_ARG_FILENAME, &recipe->build, "Run by the shell in each temporary checkout", "SCRIPT"},
+        {"build-timeout", 0, 0, G_OPTION_ARG_STRING, &recipe->build_timeout, "The limit for one build (default 1h)",
+         "TIME"},
+        {"carry", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &recipe->carried,
+         "Put your own copy of this file or folder in each checkout; repeatable", "PATH"},
+        {"harness", 0, 0, G_OPTION_ARG_FILENAME, &recipe->harness,
+         "Measure with this script, which prints results in a known format", "SCRIPT"},
+        {"harness-output", 0, 0, G_OPTION_ARG_FILENAME, &recipe->harness_output,
+         "The file or folder that the harness writes, if it does not print", "PATH"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.format, "The harness's format, if there is a doubt",
+         "FORMAT"},
+        {"unit", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.unit, "The unit of a harness's bare numbers", "UNIT"},
+        {"better", 0, 0, G_OPTION_ARG_STRING, &recipe->inputs.better, "Which way is good for a harness's other figures",
+         "lower|higher"},
+        {0},
+    };
+    g_option_context_add_main_entries(options, entries, NULL);
+    workload_add_options(&recipe->workload, options);
+}
+
+bool recipe_parse(Recipe *recipe, GOptionContext *options, GStrv *argv, GError **error)
+{
+    char **split = *argv;
+    while (*split && !g_str_equal(*split, "--"))
+        split++;
+    if (*split && split[1])
+        recipe->command = g_strdupv(split + 1);
+    for (; *split; split++)
+        g_clear_pointer(split, g_free);
+    return command_parse(options, argv, error);
 }

@@ -3,7 +3,6 @@
 #include "cli/output/results_view.h"
 #include "core/report/render_text.h"
 #include "core/report/report.h"
-#include "history/recipe.h"
 #include <math.h>
 #include <stdio.h>
 

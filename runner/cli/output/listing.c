@@ -91,9 +91,3 @@ Quantity listing_time(const cJSON *object)
         g_snprintf(cell.text, sizeof cell.text, "%.10s %.5s", time, time + strlen("2027-01-02T"));
     return cell;
 }
-
-char *listing_label(const cJSON *object)
-{
-    const char *benchmark = json_get_string(object, "benchmark"), *metric = json_get_string(object, "metric");
-    return benchmark_label(benchmark ? benchmark : "", json_get(object, "params"), metric ? metric : "time");
-}

@@ -29,7 +29,5 @@ void listing_csv_header(GString *out, const char *const *keys);
 Quantity listing_cell(const cJSON *object, const char *key, int length);
 /* The member `time` as "2027-01-02 07:00", in UTC. */
 Quantity listing_time(const cJSON *object);
-/* The label of an object with `benchmark`, `params` and `metric`. The caller frees it. */
-char *listing_label(const cJSON *object);
 /* A list's items with spaces between them. The caller frees it. */
 char *listing_words(const cJSON *list);

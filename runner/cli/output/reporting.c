@@ -1,9 +1,10 @@
 /* Delivers a report. */
 #include "cli/output/reporting.h"
 #include "ci/forge.h"
-#include "ci/publish.h"
+#include "ci/variables.h"
 #include "core/model/redact.h"
-#include "process/progress.h"
+#include "process/files.h"
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define SUMMARY_BYTES (1 << 20) /* GitHub drops a step's whole summary above this */

@@ -8,12 +8,6 @@
 
 #define SHOWN(value, result) (quantity_format(value, (result)->unit).text)
 
-char *result_shown_label(const Result *result)
-{
-    g_autofree char *label = benchmark_label(result->benchmark, result->params, result->metric);
-    return terminal_text(label);
-}
-
 static bool shows_tail(const Result *result, const Summary *summary)
 {
     return is_time(result->unit) && !summary_is_few_rounds(summary);

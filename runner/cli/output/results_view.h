@@ -1,6 +1,6 @@
 /* Fresh results as a person reads them. */
 #pragma once
-#include "core/model/run.h"
+#include "core/report/render_text.h"
 #include <stdio.h>
 
 /* One result in full, or a table of several; then budgets, and each caveat once. */
@@ -12,6 +12,3 @@ bool results_show_override(FILE *to, const Run *run);
 
 /* Says on standard error why each failed case failed. Gives their number. */
 guint results_note_failures(const Run *run);
-
-/* A result's name as one line that is safe for a terminal. The caller frees it. */
-char *result_shown_label(const Result *result);

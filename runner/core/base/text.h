@@ -22,6 +22,10 @@ static inline const char *skip_byte_order_mark(const char *text)
     return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
 }
 
+/* Takes over a file's NUL-terminated bytes, converts them if they are marked as UTF-16, and drops the byte order mark.
+ * NULL if that UTF-16 is damaged. Other bytes are not checked. The caller frees the text. */
+char *text_decode(char *bytes, size_t *length);
+
 /* Replaces a field's text with a copy of `value`, which may be NULL or lie within the old text. */
 static inline void text_set(char **field, const char *value)
 {

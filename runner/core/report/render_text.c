@@ -96,3 +96,9 @@ char *text_table_render(const TextTable *table)
     }
     return g_string_free(out, false);
 }
+
+char *result_shown_label(const Result *result)
+{
+    g_autofree char *label = benchmark_label(result->benchmark, result->params, result->metric);
+    return terminal_text(label);
+}

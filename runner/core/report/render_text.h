@@ -1,7 +1,7 @@
 /* Text for terminals and logs: users' words made harmless, changes as percentages, and aligned tables. */
 #pragma once
 #include "core/base/quantity.h"
-#include <glib.h>
+#include "core/model/run.h"
 
 /* One line of valid UTF-8, in which no control character, change of direction or CI log command is left. NULL gives
  * "". The caller frees it. */
@@ -23,3 +23,6 @@ void text_table_add_cells(TextTable *table, const char *const *cells);
 
 /* The aligned rows. The caller frees them. */
 char *text_table_render(const TextTable *table);
+
+/* A result's name as one line that is safe for a terminal. The caller frees it. */
+char *result_shown_label(const Result *result);

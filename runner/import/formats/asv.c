@@ -1,6 +1,6 @@
 /* One commit's results from airspeed velocity, versions 1 and 2. The benchmarks.json of the results folder, where it
  * is at hand, supplies the units and the names of the parameters. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 #define VERSION_CHARACTERS 12
 #define MOST_PARAMETERS 64

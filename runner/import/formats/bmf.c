@@ -1,5 +1,5 @@
 /* Bencher Metric Format: {NAME: {MEASURE: {value, lower_value, upper_value}}}. It has no marker, only that shape. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 bool bmf_is_json(const cJSON *root)
 {

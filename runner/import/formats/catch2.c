@@ -1,6 +1,6 @@
 /* Catch2's XML report, versions 2 and 3. Each benchmark is a mean in ns. */
 #include "core/base/text.h"
-#include "import/formats.h"
+#include "import/formats/readers.h"
 #include <expat.h>
 
 #define CHUNK_BYTES (1 << 20)

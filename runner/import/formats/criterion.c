@@ -1,5 +1,5 @@
 /* Criterion.rs: cargo-criterion's JSON messages, the files under target/criterion, and its console text. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 #define MESSAGE_START "{\"reason\":"
 #define BEGIN_MARK "Benchmarking "
@@ -151,7 +151,7 @@ static void read_messages(Import *import, const char *text)
     for (char *line; (line = lines_read(&lines, import));) {
         size_t offset = 0;
         bool is_json = criterion_is_message(line) || (line[0] == '{' && lines.is_unended);
-        g_autoptr(cJSON) message = is_json ? formats_parse_json(import, line, lines.line->len, &offset) : NULL;
+        g_autoptr(cJSON) message = is_json ? import_parse_json(import, line, lines.line->len, &offset) : NULL;
         read_message(import, message);
     }
 }

@@ -1,7 +1,7 @@
 /* A CSV of samples. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
 #include "core/base/text.h"
 #include "core/base/unit.h"
-#include "import/formats.h"
+#include "import/formats/readers.h"
 #include "import/reader/sheet.h"
 
 #define PARAM_PREFIX "param_"

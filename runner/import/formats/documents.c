@@ -1,6 +1,6 @@
 /* Tailmark's own run documents, alone or in an array. They are validated, and otherwise left as they are. */
 #include "core/model/document.h"
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 bool documents_is_json(const cJSON *root)
 {

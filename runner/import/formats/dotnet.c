@@ -1,5 +1,5 @@
 /* BenchmarkDotNet's JSON exports, full and brief. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 #define MOST_PARAMETERS 64
 

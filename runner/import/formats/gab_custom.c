@@ -1,5 +1,5 @@
 /* github-action-benchmark's custom JSON: an array of {name, unit, value}, each a summary. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 bool gab_custom_is_json(const cJSON *root)
 {

@@ -2,7 +2,7 @@
  * its own tool's file would give it, so that old and new results share a chart. Of a commit only the id and the time
  * are read, never its people or message. */
 #include "core/base/text.h"
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 #define SCRIPT_START "window.BENCHMARK_DATA"
 
@@ -175,7 +175,7 @@ void gab_history_read_text(Import *import, const char *text)
 {
     const char *after = strstr(text, SCRIPT_START) + strlen(SCRIPT_START);
     size_t offset = after + strspn(after, " \t=") - text;
-    g_autoptr(cJSON) root = formats_parse_json(import, text, strlen(text), &offset);
+    g_autoptr(cJSON) root = import_parse_json(import, text, strlen(text), &offset);
     if (root && text[offset + strspn(text + offset, "; \t\r\n")])
         import_fail(import, "there is more text after the end of the data");
     else if (root && gab_history_is_json(root))

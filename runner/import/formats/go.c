@@ -1,6 +1,6 @@
 /* The text of `go test -bench`. Each result line is one sample of each of its metrics. */
 #include "core/base/text.h"
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 #define PREFIX "Benchmark"
 #define FAILED "--- FAIL: "

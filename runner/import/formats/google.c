@@ -1,6 +1,5 @@
 /* Google Benchmark's JSON. Each repetition is a row, and its counters are metrics of their own. */
-#include "import/formats.h"
-#include "import/reader/frame.h"
+#include "import/formats/readers.h"
 
 bool google_is_json(const cJSON *root)
 {
@@ -162,6 +161,6 @@ bool google_read_by_rows(Import *import, const Format *format, const char *text,
         }
     } while (SKIP(text, &at, ","));
     /* No rows, further members or a fault: parsing it whole finds the end, or names the field and the cause. */
-    cJSON_Delete(formats_parse_json(import, text, length, offset));
+    cJSON_Delete(import_parse_json(import, text, length, offset));
     return true;
 }

@@ -1,5 +1,5 @@
 /* hyperfine's JSON, with every run's time, and its CSV, with one summary a command. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 #include "import/reader/sheet.h"
 
 #define PARAMETER_PREFIX "parameter" /* then "_" and its name */

@@ -1,6 +1,6 @@
 /* JMH's JSON, in its four modes. Every time becomes the time of one call. */
 #include "core/base/limits.h"
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 /* JMH writes an empty array when every benchmark has failed. */
 bool jmh_is_json(const cJSON *root)

@@ -1,5 +1,5 @@
 /* The text of `cargo bench`, and Criterion's imitation of it: "test NAME ... bench: 1,402.60 ns/iter (+/- 30.37)". */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 #define START "test "
 #define DOTS " ... "

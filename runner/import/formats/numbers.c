@@ -1,5 +1,5 @@
 /* One number a line, each a call. Blank lines and # comments are skipped. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 #include "import/reader/sheet.h"
 
 /* The line without its comment and surrounding space. */

@@ -1,5 +1,5 @@
 /* pyperf's JSON. Its metadata comes in layers: the file's, a benchmark's and a run's, the later overriding. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 enum { LAYER_RUN, LAYER_BENCHMARK, LAYER_FILE, LAYERS };
 

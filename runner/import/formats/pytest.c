@@ -1,5 +1,5 @@
 /* pytest-benchmark's JSON, from --benchmark-json or its storage folder. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 bool pytest_is_json(const cJSON *root)
 {

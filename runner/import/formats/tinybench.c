@@ -1,5 +1,5 @@
 /* tinybench's results, dumped as an array of {name, ...task.result}, and vitest's --outputJson, which wraps them. */
-#include "import/formats.h"
+#include "import/formats/readers.h"
 
 static void read_task(Entry *entry, const cJSON *task)
 {

@@ -2,7 +2,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
-#include "import/reader/frame.h"
+#include "import/reader/internal.h"
 #include <math.h>
 
 #define SHUFFLE_SEED 1
@@ -279,15 +279,6 @@ static void finish_entry(Entry *entry, GHashTable *seen)
         report(entry, kept ? "left out part of" : "left out", NULL, entry->problem ? entry->problem : "no measurement");
 }
 
-void entries_finish(Import *import)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < import->entries->len && !import->error; i++)
-        finish_entry(import->entries->pdata[i], seen);
-    g_hash_table_remove_all(import->entries_by_key);
-    g_ptr_array_set_size(import->entries, 0);
-}
-
 static bool is_all_zero(const Measure *measure)
 {
     for (size_t i = 0; i < measure->n; i++)
@@ -306,4 +297,32 @@ void entries_refuse_zero_times(Import *import)
                 import_fail(import, "%s: every sample is zero, so nothing was timed; use a finer unit", entry->name);
         }
     }
+}
+
+void import_finish_run(Import *import)
+{
+    if (!import->run)
+        return;
+    size_t line = import->line;
+    import->line = 0; /* what is wrong with a whole run is on no one line */
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < import->entries->len && !import->error; i++)
+        finish_entry(import->entries->pdata[i], seen);
+    g_hash_table_remove_all(import->entries_by_key);
+    g_ptr_array_set_size(import->entries, 0);
+    fit_run(import, g_steal_pointer(&import->run));
+    import->line = line;
+}
+
+void import_next_run(Import *import)
+{
+    import_finish_run(import);
+    import->run = run_new();
+}
+
+void import_open_run(Import *import, const Format *format)
+{
+    if (!import->run || format != import->format || !format->is_scattered)
+        import_next_run(import);
+    import->format = format;
 }

@@ -2,7 +2,7 @@
 #include "import/reader/facts.h"
 #include "core/base/limits.h"
 #include "core/json/fields.h"
-#include "import/reader/frame.h"
+#include "import/reader/internal.h"
 #include <math.h>
 
 #define LAST_TIME_MS 253402300799000.0 /* the end of the year 9999 */

@@ -4,7 +4,7 @@
 #include "core/model/document.h"
 #include "core/model/redact.h"
 #include "core/model/request_size.h"
-#include "import/reader/frame.h"
+#include "import/reader/internal.h"
 
 #define DIGEST_CHARACTERS 12
 #define ROOM_FOR_PARAMS (LIMIT_PARAMS_BYTES - 64) /* "occurrence" may yet be added */

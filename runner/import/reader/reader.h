@@ -2,7 +2,7 @@
  * limits and reports are dealt with behind these calls. The first failure sticks and voids the whole input, so a
  * reader checks `import->error` only to stop early. */
 #pragma once
-#include "import/import.h"
+#include "import/reader/options.h"
 
 typedef struct Format Format;
 
@@ -42,6 +42,13 @@ struct Format {
 void import_fail(Import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void import_note(Import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+#define FILE_JSON (JSON_PACK | JSON_NON_FINITE | JSON_UNBOUNDED)
+
+/* Parses the JSON value at *offset, as json_parse_next does. On failure it fails the import and gives NULL. */
+cJSON *import_parse_json(Import *import, const char *text, size_t length, size_t *offset);
+
+/* Finishes the open run, unless it is one that `format` goes on adding to, and opens one for `format`. */
+void import_open_run(Import *import, const Format *format);
 /* Finishes the run being read, and starts another. For files that hold several. */
 void import_next_run(Import *import);
 

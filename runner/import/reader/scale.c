@@ -1,7 +1,7 @@
 /* What the units in other tools' files mean, and which way a figure improves. */
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "import/reader/frame.h"
+#include "import/reader/internal.h"
 
 /* JMH's units, and sizes spelled out, which a run document has no need of. */
 static const struct {

@@ -78,3 +78,29 @@ MachineTimes machine_times(void)
     }
     return (MachineTimes){.total = total, .busy = spent[USER] + spent[NICE] + spent[SYSTEM], .steal = spent[STEAL]};
 }
+
+bool parse_cpus(const char *what, const char *text, cpu_set_t *cpus, GError **error)
+{
+    if (!text)
+        return true;
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    CPU_ZERO(cpus);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
+    for (char **range = ranges; *range; range++) {
+        char *dash = strchr(*range, '-');
+        if (dash)
+            *dash = '\0';
+        int first = 0, last = 0;
+        if (!parse_count(what, g_strstrip(*range), 0, CPU_SETSIZE - 1, &first, error) ||
+            !parse_count(what, dash ? dash + 1 : *range, first, CPU_SETSIZE - 1, &last, error))
+            return false;
+        for (int cpu = first; cpu <= last; cpu++) {
+            if (!CPU_ISSET(cpu, &allowed))
+                return fail(error, ERROR_INVALID, "%s: CPU %d is not one that this process may use", what, cpu);
+            CPU_SET(cpu, cpus);
+        }
+    }
+    return CPU_COUNT(cpus) > 0 || fail(error, ERROR_INVALID, "%s: names no CPU", what);
+}

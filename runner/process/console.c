@@ -1,7 +1,6 @@
-/* A progress bar on standard error. */
-#include "process/progress.h"
-#include <glib.h>
-#include <stdbool.h>
+/* Messages and a progress bar on standard error. */
+#include "process/console.h"
+#include "core/model/redact.h"
 #include <stdio.h>
 #include <unistd.h>
 
@@ -40,4 +39,15 @@ void progress_clear(void)
     if (drawn)
         fputs("\r\033[K", stderr);
     drawn = false;
+}
+
+void note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    redact_text(&text);
+    progress_clear();
+    fprintf(stderr, "tailmark: %s\n", text);
 }

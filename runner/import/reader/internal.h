@@ -1,22 +1,14 @@
-/* What the parts behind reader.h share. Readers have no need of it. */
+/* What the parts behind reader.h share with each other and with import.c. No format needs it. */
 #pragma once
 #include "core/base/unit.h"
 #include "import/reader/reader.h"
 
-/* import.c. Finishes the open run, unless it is one that `format` goes on adding to, and opens one for `format`. */
-void import_open_run(Import *import, const Format *format);
-
 /* source.c. Each gives NUL-terminated bytes for the caller to free, or fails the import and gives NULL. */
 char *source_read(Import *import, const char *path, size_t *length);
-/* The same for as long as a file is not written again, and new each time for a pipe or for NULL. See Run.writing. */
+/* A number that changes whenever the file is written, and is random for a pipe or for NULL. See Run.writing. */
 uint64_t source_writing(const char *path);
 /* Unpacks gzip and UTF-16, and drops a byte order mark. Takes over `bytes`. */
 char *source_decode(Import *import, char *bytes, size_t *length);
-
-/* formats.c */
-const Format *format_named(const char *name);
-/* Recognises and reads a file's text. False, with no failure, when it is in no known format. */
-bool formats_read(Import *import, const char *text, size_t length);
 
 /* scale.c: what a unit, as a file writes it, means. */
 typedef struct {
@@ -33,8 +25,8 @@ Better scale_guess_better(const char *benchmark, const char *metric, const char 
 
 /* entry.c */
 void entry_free(Entry *entry);
-/* Turns the entries into the results of import->run, and forgets them. */
-void entries_finish(Import *import);
+/* Turns the entries into the results of import->run, if one is open, and moves it to import->runs. */
+void import_finish_run(Import *import);
 
 /* fit.c */
 /* Makes text from a file a valid name of at most `limit` bytes, which still differs from other names. Takes over

@@ -1,5 +1,6 @@
 /* Gets a file's text into memory, within the size limit: from disk or standard input, through gzip and UTF-16. */
-#include "import/reader/frame.h"
+#include "core/base/text.h"
+#include "import/reader/internal.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -110,27 +111,49 @@ static char *gunzip(Import *import, const char *packed, size_t *length)
     return g_steal_pointer(&text);
 }
 
-static char *from_utf16(Import *import, const char *bytes, size_t *length)
-{
-    char *text = g_convert(bytes, *length, "UTF-8", "UTF-16", NULL, length, NULL);
-    if (!text)
-        import_fail(import, "its UTF-16 text is damaged or cut short");
-    return text;
-}
-
 char *source_decode(Import *import, char *bytes, size_t *length)
 {
     if (bytes && *length >= 4 && g_str_has_prefix(bytes, "\x1f\x8b")) {
         g_autofree char *packed = bytes;
         bytes = gunzip(import, packed, length);
     }
-    if (bytes && (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))) {
-        g_autofree char *wide = bytes;
-        bytes = from_utf16(import, wide, length);
-    }
-    if (bytes && strncmp(bytes, "\xef\xbb\xbf", 3) == 0) {
-        *length -= 3;
-        memmove(bytes, bytes + 3, *length + 1);
-    }
+    if (bytes && !(bytes = text_decode(bytes, length)))
+        import_fail(import, "its UTF-16 text is damaged or cut short");
     return bytes;
+}
+
+static char *side_path(const Import *import, const char *relative)
+{
+    g_autofree char *folder = g_path_get_dirname(import->path);
+    return g_build_filename(folder, relative, NULL);
+}
+
+char *import_side_text(Import *import, const char *relative)
+{
+    g_autofree char *path = side_path(import, relative);
+    if (!import->on_disk || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    Import side = {.path = path};
+    size_t length = 0;
+    char *text = source_decode(&side, source_read(&side, path, &length), &length);
+    if (side.error)
+        import_fail(import, "%s", side.error->message);
+    g_clear_error(&side.error);
+    return text;
+}
+
+const cJSON *import_side_json(Import *import, const char *relative)
+{
+    g_autofree char *path = side_path(import, relative);
+    cJSON *tree = g_hash_table_lookup(import->side_files, path);
+    g_autofree char *text = tree ? NULL : import_side_text(import, relative);
+    if (!text)
+        return tree;
+    g_autoptr(GError) error = NULL;
+    tree = json_parse(text, strlen(text), JSON_NON_FINITE | JSON_UNBOUNDED, &error);
+    if (tree)
+        g_hash_table_insert(import->side_files, g_steal_pointer(&path), tree);
+    else
+        import_fail(import, "%s beside it: %s", relative, error->message);
+    return tree;
 }

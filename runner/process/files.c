@@ -1,5 +1,6 @@
-/* Paths, and the removal of temporary folders. */
-#include "process/folder.h"
+/* Paths, output files, and the removal of temporary folders. */
+#include "process/files.h"
+#include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,4 +33,13 @@ void folder_remove(const char *path)
 {
     nftw(path, make_writable, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT);
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool output_write(const char *path, const char *mode, const char *text, GError **error)
+{
+    FILE *file = fopen(path, mode);
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) != 0)
+        written = false;
+    return written || fail(error, ERROR_INTERNAL, "cannot write %s: %s", path, g_strerror(errno));
 }

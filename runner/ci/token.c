@@ -1,5 +1,5 @@
 /* Finds the token, and completes the list of secrets. */
-#include "ci/redact.h"
+#include "ci/token.h"
 #include "ci/variables.h"
 #include "core/base/text.h"
 #include "git/command.h"

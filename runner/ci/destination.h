@@ -1,0 +1,22 @@
+/* Which server and project a command talks to. */
+#pragma once
+#include "client/client.h"
+
+typedef struct {
+    /* The flags, all owned. destination_client fills those that are NULL from the environment. */
+    char *server, *project, *ca_file, *retry_seconds, *busy_seconds;
+    bool quiet;           /* posts print no link and no note: for a command with a progress bar of its own */
+    bool links_to_stdout; /* the link is the command's output, not a message */
+    Client *client;
+    char *link; /* to the last run posted */
+} Destination;
+
+void destination_clear(Destination *destination);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
+
+/* Whether --server or TAILMARK_SERVER names a server. */
+bool destination_is_set(const Destination *destination);
+
+/* The destination's client, which it keeps and frees. Fails with advice when no server is set. The first call loads
+ * libcurl, and sends nothing. */
+Client *destination_client(Destination *destination, GError **error);
