@@ -198,6 +198,8 @@ def test_a_misplaced_or_mistyped_field_is_refused_by_the_right_name(server, tail
         (one(FINE, git={"testbed": "ci"}), "the run's testbed"), (one(FINE, git={"author": "x"}), "git.author: "),
         (one(FINE, git_branch="topic"), "git.branch"), (one(FINE, brnch="topic"), "git.branch"),
         (one(FINE, Git={}), "the run's git"), (one(FINE, gti={}), "the run's git"),
+        (one(FINE, gitt={"branch": "f"}), "the run's git?"), (one(FINE, vcs={"pullRequest": 7}), "the run's git?"),
+        (one(FINE, branch_name="f"), "git.branch"), (one(FINE, commitSha="a" * 40), "git.commit"),
         (one(FINE, testbeds="ci"), "testbed?"),
         (one(FINE | {"param": {}}), "params"), (one(FINE | {"parameters": {}}), "params"),
         (one(FINE | {"budgets": []}), "budget?"), (one(FINE | {"verzion": 2}), "version"),
@@ -206,6 +208,7 @@ def test_a_misplaced_or_mistyped_field_is_refused_by_the_right_name(server, tail
     assert "git.branch" in tailmark("convert", "-", input=json.dumps(one(FINE, branch="topic")), status=2).stderr
 
     mine = dict.fromkeys("name type gpu work march score flags mean min max host note date comment batch".split(), 1)
+    mine["build"] = {"time": 3}
     posted = server.post_run(one(FINE | mine, **mine, git={"tag": ""}))
     document = server.get(f"runs/{posted['id']}/document")
     assert document["metadata"] == document["results"][0]["metadata"] == mine

@@ -31,6 +31,13 @@ static const struct {
                         "preliminary", "overridden"}},
 };
 
+/* What other tools call a field. */
+static const struct {
+    const char *letters, *field;
+} other_names[] = {{"parameters", "params"}, {"branchname", "branch"}, {"gitbranchname", "branch"},
+                   {"gitref", "branch"},     {"commitsha", "commit"},  {"commithash", "commit"},
+                   {"commitid", "commit"},   {"gitsha", "commit"},     {"githash", "commit"}};
+
 /* A name in lower case with nothing between its words, so that "gitBranch" and "git.branch" are alike. */
 typedef struct {
     char text[32]; /* cut where it is too long to be near any field */
@@ -42,6 +49,9 @@ static Letters letters_of(const char *name)
     for (size_t length = 0; *name && length < sizeof letters.text - 1; name++)
         if (!strchr("_-. ", *name))
             letters.text[length++] = g_ascii_tolower(*name);
+    for (size_t i = 0; i < G_N_ELEMENTS(other_names); i++)
+        if (g_str_equal(letters.text, other_names[i].letters))
+            g_strlcpy(letters.text, other_names[i].field, sizeof letters.text);
     return letters;
 }
 
@@ -76,7 +86,7 @@ static const char *field_like(const char *given, FieldPlace place, bool allow_sl
 /* An exact name wins over a slip, and a field of the object itself over one from elsewhere. */
 static const char *field_meant(const char *name, FieldPlace *place)
 {
-    Letters given = letters_of(g_ascii_strcasecmp(name, "parameters") == 0 ? "params" : name);
+    Letters given = letters_of(name);
     for (int allow_slip = 0; allow_slip < 2; allow_slip++) {
         for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
             FieldPlace other = (*place + i) % G_N_ELEMENTS(places);
@@ -90,6 +100,17 @@ static const char *field_meant(const char *name, FieldPlace *place)
     return NULL;
 }
 
+/* Anything may have a time. */
+static bool holds_git_fields(const cJSON *value)
+{
+    for (const cJSON *member = cJSON_IsObject(value) ? value->child : NULL; member; member = member->next) {
+        const char *field = field_like(letters_of(member->string).text, IN_GIT, false);
+        if (field && !g_str_equal(field, "time"))
+            return true;
+    }
+    return false;
+}
+
 bool refuse_mistaken_fields(const cJSON *unknown, FieldPlace place, GError **error)
 {
     for (const cJSON *member = unknown->child; member; member = member->next) {
@@ -97,6 +118,10 @@ bool refuse_mistaken_fields(const cJSON *unknown, FieldPlace place, GError **err
             continue;
         FieldPlace home = place;
         const char *meant = field_meant(member->string, &home);
+        if (!meant && holds_git_fields(member)) {
+            home = IN_RUN;
+            meant = "git";
+        }
         if (meant)
             return fail(error, ERROR_INVALID,
                         "%s: there is no such field here; did you mean %s%s? Facts of your own go in metadata",
