@@ -18,10 +18,12 @@ SECRET = "wJalrXUtnFEMI/K7MDENG+bPxRfiCY"
 ENV = {"AWS_SECRET_ACCESS_KEY": SECRET}
 SECRET_NAMES = """AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID OPENAI_API_KEY API_KEY_2 STRIPE_KEY NPM_TOKEN TOKEN hf_token
     DB_PASSWORD PGPASSWORD MYSQL_PWD DB_PASS GPG_PASSPHRASE AZURE_CREDENTIALS npm_config__authToken CLIENT_SECRET2
-    GITHUB_PAT CI_JOB_JWT_V2 SYSTEM_ACCESSTOKEN DOCKER_AUTH_CONFIG CACHE_KEY_SECRET""".split()
+    GITHUB_PAT CI_JOB_JWT_V2 SYSTEM_ACCESSTOKEN DOCKER_AUTH_CONFIG CACHE_KEY_SECRET SECRET_FOR_HOST PASSWORD_DB_USER
+    GITHUB_TOKEN_ADMIN_USER API_KEY_BACKEND PAT_GITHUB AUTH_HEADER JWT KEY PASS API_TOKENS ACCESS_KEYS
+    SIGNING_KEYS""".split()
 OTHER_NAMES = """MAX_TOKENS TOKENIZER KEYBOARD MONKEY SECRETARY COMPASS SSH_AUTH_SOCK VAULT_TOKEN_FILE PWD OLDPWD PATH_X
     PASSWORD_STORE_DIR CACHE_KEY SSH_PUBLIC_KEY KEY_ORDER BUILDKITE_STEP_KEY BITBUCKET_PROJECT_KEY GIT_CONFIG_KEY_0
-    GITHUB_SECRET_SOURCE GIT_AUTHOR_NAME EOS_TOKEN SECRET_NAME""".split()
+    GITHUB_SECRET_SOURCE GIT_AUTHOR_NAME EOS_TOKEN SECRET_NAME BASIC_AUTH_USER""".split()
 
 
 def run_of(**result):
@@ -46,6 +48,20 @@ def test_short_values_numbers_paths_and_commits_stay(tailmark, tmp_path):
     env = kept | {"WANDB_API_KEY": "cd34" * 10}
     run = converted(tailmark, run_of() | {"metadata": env}, env | {"CI_COMMIT_SHA": "ab12" * 10}, cwd=repository.path)
     assert run["metadata"] == kept | {"WANDB_API_KEY": "***"}
+
+
+@pytest.mark.parametrize("secret", ["pass wörd\t<€>", "é😀 first", "half%25done"])
+def test_a_secret_is_found_however_it_is_escaped(tailmark, secret):
+    forms = [secret, json.dumps(secret), urllib.parse.quote_plus(secret), repr(secret.encode())[1:], ascii(secret),
+             json.dumps(json.dumps(secret))]
+    run = converted(tailmark, run_of() | {"metadata": {"forms": forms}}, {"API_TOKEN": secret})
+    assert [form.strip("\\'\"") for form in run["metadata"]["forms"]] == ["***"] * len(forms)
+
+
+def test_a_password_in_a_url_may_hold_a_slash(tailmark):
+    kept = ["https://host:8080/@scope/x", "https://[::1]/a@b", "https://host/a:b@c"]
+    run = converted(tailmark, run_of() | {"metadata": {"urls": ["postgres://u:ab/cdEFGH12@db/x", *kept]}}, {})
+    assert run["metadata"]["urls"] == ["postgres://***@db/x", *kept]
 
 
 def test_every_field_is_masked_wherever_a_run_goes(tailmark, tmp_path):
@@ -89,6 +105,8 @@ def test_a_default_name_does_not_depend_on_the_secret(tailmark):
     assert len({name(secret, "true", "x" * 180, secret, "y" * 99) for secret in (SECRET, SECRET[::-1])}) == 1
     assert name("", "env", "DB_PASSWORD=two words", "true") == "env DB_PASSWORD=*** true"
     assert name("", "sh", "-c", "DB_PASSWORD='two words' true") == "sh -c DB_PASSWORD='***' true"
+    plain = "key=name-12345 cache_key=name-67890 lookup_key=some-long-name"
+    assert name("", "sh", "-c", f"api_token=Lower8case {plain}") == f"sh -c api_token=*** {plain}"
     assert name("", "env", "MAX_TOKENS=512", "true") == "env MAX_TOKENS=512 true"
 
 

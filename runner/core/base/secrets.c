@@ -1,38 +1,52 @@
 /* Tells secrets by their variables' names, and masks them. */
 #include "core/base/secrets.h"
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SHORTEST_SECRET 8 /* anything shorter would match ordinary words */
+#define LONGEST_CREDENTIALS 512
 #define WORDS_SIZE 512
 #define BLANKS " \t\r\n"
 #define QUOTING "\\'\""
 #define HEX_DIGITS "0123456789abcdef"
 
 /* Each list is matched against a name's words as " AWS SECRET ACCESS KEY ", so a space is the edge of a word. */
-static const char *const marks[] = {"TOKEN ",     "SECRET ",         "PASSWORD ",   " SECRETS ",    " PASSWORDS ",
-                                    " PASSWD ",   " PASSPHRASE ",    " SSHPASS ",   " CREDENTIAL ", " CREDENTIALS ",
-                                    " CREDS ",    " APIKEY ",        " ACCESSKEY ", " SECRETKEY ",  " PRIVATEKEY ",
-                                    " API KEYS ", " AUTHORIZATION ", NULL};
-/* These mark a secret only after another word: API_KEY and MYSQL_PWD, but not KEY_ORDER or PWD. */
-static const char *const later_marks[] = {" KEY ", " PASS ", " PWD ", " PAT ", " AUTH ", " JWT ", NULL};
+static const char *const marks[] = {
+    "TOKEN ",       "SECRET ",      "PASSWORD ",     " SECRETS ",     " PASSWORDS ",     " PASSWD ",    " PASSPHRASE ",
+    " SSHPASS ",    " CREDENTIAL ", " CREDENTIALS ", " CREDS ",       " APIKEY ",        " ACCESSKEY ", " SECRETKEY ",
+    " PRIVATEKEY ", " API KEY ",    " ACCESS KEY ",  " PRIVATE KEY ", " AUTHORIZATION ", " JWT ",       NULL};
+/* These have other meanings too, above all in a benchmark's parameters. */
+static const char *const weak_marks[] = {" KEY ", " KEYS ", " TOKENS ", " PASS ", " PWD ", " PAT ", " AUTH ", NULL};
 /* Phrases in which such a word means something else. */
-static const char *const false_friends[] = {" PUBLIC KEY ",  " CACHE KEY ",      " SORT KEY ",    " PARTITION KEY ",
-                                            " FOREIGN KEY ", " JOIN KEY ",       " HASH KEY ",    " OBJECT KEY ",
-                                            " ROUTING KEY ", " GIT CONFIG KEY ", " PROJECT KEY ", " PLAN KEY ",
-                                            " BUILD KEY ",   " JOB KEY ",        " STEP KEY ",    " GROUP KEY ",
-                                            " RESULT KEY ",  " PARAM KEY ",      " PARAM PASS ",  " PARAM AUTH ",
-                                            " RENDER PASS ", " LLVM PASS ",      " BOS TOKEN ",   " EOS TOKEN ",
-                                            " PAD TOKEN ",   " PER TOKEN ",      " FIRST TOKEN ", NULL};
-/* As a name's last word, these tell about a secret and do not hold it. */
-static const char *const descriptions[] = {" FILE ",   " PATH ",      " DIR ",          " SOCK ",     " NAME ",
-                                           " USER ",   " USERNAME ",  " HOST ",         " TYPE ",     " KIND ",
-                                           " MODE ",   " METHOD ",    " BACKEND ",      " PROVIDER ", " SOURCE ",
-                                           " FORMAT ", " ALGORITHM ", " DISTRIBUTION ", " SIZE ",     " LENGTH ",
-                                           " LIMIT ",  " PREFIX ",    " ENABLED ",      " REQUIRED ", NULL};
+static const char *const false_friends[] = {" PUBLIC KEY ",    " CACHE KEY ",
+                                            " SORT KEY ",      " PARTITION KEY ",
+                                            " FOREIGN KEY ",   " JOIN KEY ",
+                                            " HASH KEY ",      " OBJECT KEY ",
+                                            " ROUTING KEY ",   " GIT CONFIG KEY ",
+                                            " PROJECT KEY ",   " PLAN KEY ",
+                                            " BUILD KEY ",     " JOB KEY ",
+                                            " STEP KEY ",      " GROUP KEY ",
+                                            " RESULT KEY ",    " PARAM KEY ",
+                                            " PARAM PASS ",    " PARAM AUTH ",
+                                            " PARAM KEYS ",    " PARAM TOKENS ",
+                                            " PARAM PAT ",     " MAX TOKENS ",
+                                            " PUBLIC KEYS ",   " AUTH USER ",
+                                            " AUTH USERNAME ", " AUTH HOST ",
+                                            " AUTH BACKEND ",  " AUTH PROVIDER ",
+                                            " RENDER PASS ",   " LLVM PASS ",
+                                            " BOS TOKEN ",     " EOS TOKEN ",
+                                            " PAD TOKEN ",     " PER TOKEN ",
+                                            " FIRST TOKEN ",   NULL};
+/* As a name's last word, these tell where a secret is. */
+static const char *const places[] = {" FILE ", " PATH ", " DIR ", " SOCK ", NULL};
+/* As the last word and right after the mark, these tell about a secret and do not hold it. */
+static const char *const descriptions[] = {
+    " NAME ",  " TYPE ", " KIND ",   " MODE ",  " METHOD ", " SOURCE ",  " FORMAT ",   " ALGORITHM ", " DISTRIBUTION ",
+    " ORDER ", " SIZE ", " LENGTH ", " LIMIT ", " PREFIX ", " ENABLED ", " REQUIRED ", NULL};
 static const char *const commit_marks[] = {" COMMIT ", " SHA ", " REVISION ", " SOURCEVERSION ", NULL};
 
 static bool begins_word(unsigned char before, unsigned char here)
@@ -63,19 +77,34 @@ static bool holds_any(const char *words, const char *const *phrases)
     return *phrases != NULL;
 }
 
+static const char *word_before(const char *words, const char *end)
+{
+    const char *space = end > words ? memrchr(words, ' ', (size_t)(end - words)) : NULL;
+    return space ? space : words;
+}
+
+/* As in "lookup_key=customer-name". */
+static bool is_parameter_in_words(const char *entry)
+{
+    const char *value = entry + strcspn(entry, "=");
+    return strncmp(entry, SECRET_PARAMETER, strlen(SECRET_PARAMETER)) == 0 &&
+           !value[strspn(value, "abcdefghijklmnopqrstuvwxyz=-_.,:/\" ")];
+}
+
 bool secret_variable(const char *entry)
 {
     char words[WORDS_SIZE];
     split_name(entry, words);
-    const char *last = memrchr(words, ' ', strlen(words) - 1);
-    if (!last || holds_any(last, descriptions))
+    const char *last = word_before(words, strrchr(words, ' ')), *last_two = word_before(words, last);
+    if (strcmp(words, " PWD ") == 0 || holds_any(last, places) ||
+        (holds_any(last, descriptions) && (holds_any(last_two, marks) || holds_any(last_two, weak_marks))))
         return false;
     for (const char *const *phrase = false_friends; *phrase; phrase++) {
         char *found = strstr(words, *phrase);
         if (found)
             memset(found + 1, '-', strlen(*phrase) - 2);
     }
-    return holds_any(words, marks) || holds_any(words + 1, later_marks);
+    return holds_any(words, marks) || (holds_any(words, weak_marks) && !is_parameter_in_words(entry));
 }
 
 static bool is_among(char byte, const char *set)
@@ -166,41 +195,101 @@ bool secrets_may_hold_commit(const Secrets *secrets)
     return false;
 }
 
-static bool is_percent_encoding(const char *text, char byte)
+/* The character at `text`, and its length in *length. A byte that is no UTF-8 stands for itself. */
+static unsigned code_point(const char *text, size_t *length)
 {
-    char encoded[4];
-    return *text == '%' && snprintf(encoded, sizeof encoded, "%%%02x", (unsigned char)byte) > 0 &&
-           strncasecmp(text, encoded, 3) == 0;
+    unsigned first = (unsigned char)*text;
+    size_t wanted = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 1;
+    unsigned point = wanted == 1 ? first : first & (0x7fU >> wanted);
+    for (*length = 1; *length < wanted && (text[*length] & 0xc0) == 0x80; ++*length)
+        point = point << 6 | (text[*length] & 0x3f);
+    return point;
+}
+
+/* Passes over `form`, with any backslashes before it, if it stands at *text. */
+__attribute__((format(printf, 2, 3))) static bool pass_form(const char **text, const char *format, ...)
+{
+    char form[16];
+    va_list values;
+    va_start(values, format);
+    size_t length = (size_t)vsnprintf(form, sizeof form, format, values);
+    va_end(values);
+    const char *start = *text + strspn(*text, "\\");
+    if (strncasecmp(start, form, length) != 0)
+        return false;
+    *text = start + length;
+    return true;
+}
+
+/* Passes over the start of `secret` as a URL, JSON, Python or a shell escapes it. Gives how many bytes that was, or 0.
+ */
+static size_t pass_escape(const char **text, const char *secret)
+{
+    unsigned byte = (unsigned char)*secret;
+    if (**text == '%')
+        return pass_form(text, "%%%02x", byte);
+    if (isalnum((int)byte) && byte < 0x80)
+        return 0;
+    const char *controls = " \t\r\n", *control = strchr(controls, *secret);
+    if ((control && pass_form(text, "%c", "+trn"[control - controls])) || pass_form(text, "x%02x", byte) ||
+        pass_form(text, "%03o", byte))
+        return 1;
+    size_t length;
+    unsigned point = code_point(secret, &length);
+    const char *pair = *text;
+    if (point > 0xffff && pass_form(&pair, "u%04x", 0xd7c0 + (point >> 10)) &&
+        pass_form(&pair, "u%04x", 0xdc00 + (point & 0x3ff))) {
+        *text = pair;
+        return length;
+    }
+    return pass_form(text, "x%02x", point) || pass_form(text, "u%04x", point) || pass_form(text, "U%08x", point)
+               ? length
+               : 0;
 }
 
 /* Where the secret ends if the text starts with it, else NULL. Shells, JSON and Python each add quotes and backslashes
  * in their own way, so those are passed over on both sides. */
 static const char *end_of_secret(const char *text, const char *secret)
 {
-    for (; *secret; secret++) {
-        if (!is_among(*secret, QUOTING))
+    if (strncmp(text, secret, strlen(secret)) == 0)
+        return text + strlen(secret);
+    while (*secret) {
+        bool is_quoting = is_among(*secret, QUOTING);
+        if (!is_quoting)
             text += strspn(text, QUOTING);
-        if (is_percent_encoding(text, *secret))
-            text += 3;
-        else if (*text == *secret)
+        size_t escaped = pass_escape(&text, secret);
+        if (!escaped && *text == *secret)
             text++;
-        else if (!is_among(*secret, QUOTING))
+        else if (!escaped && !is_quoting)
             return NULL;
+        secret += escaped ? escaped : 1;
     }
     return text;
+}
+
+/* The '@' that ends the credentials of a URL, whose authority is at `start`; else `start`. What follows a colon and is
+ * no port is a password, and that may hold a slash. */
+static const char *end_of_credentials(const char *start)
+{
+    size_t length = strcspn(start, "/?#" BLANKS);
+    const char *sign = memrchr(start, '@', length), *colon = memchr(start, ':', length);
+    if (sign || !colon || *start == '[' || is_among(colon[1], "${") ||
+        (isdigit((unsigned char)colon[1]) && colon + 1 + strspn(colon + 1, "0123456789") == start + length))
+        return sign ? sign : start;
+    for (const char *at = colon; *at && !is_among(*at, BLANKS) && at < colon + LONGEST_CREDENTIALS; at++)
+        if (*at == '@')
+            return memrchr(at, '@', strcspn(at, "/?#" BLANKS));
+    return start;
 }
 
 /* The end of the longest thing to hide that starts at `at`; `at` itself if there is none. */
 static const char *end_of_hidden(const Secrets *secrets, const char *text, const char *at)
 {
-    const char *end = at;
-    if (at - text >= 3 && memcmp(at - 3, "://", 3) == 0) {
-        const char *sign = memrchr(at, '@', strcspn(at, "/?#" BLANKS));
-        end = sign ? sign : at;
-    }
-    for (size_t i = 0; (secrets->starts[(unsigned char)*at] || *at == '%') && i < secrets->count; i++) {
+    const char *end = at - text >= 3 && memcmp(at - 3, "://", 3) == 0 ? end_of_credentials(at) : at;
+    bool may_start = secrets->starts[(unsigned char)*at] || *at == '%' || (at > text && at[-1] == '\\');
+    for (size_t i = 0; may_start && !is_among(*at, QUOTING) && i < secrets->count; i++) {
         const char *secret = secrets->values[i];
-        const char *found = is_among(*at, QUOTING) ? NULL : end_of_secret(at, secret + strspn(secret, QUOTING));
+        const char *found = end_of_secret(at, secret + strspn(secret, QUOTING));
         if (found && found > end)
             end = found;
     }

@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 #define SECRET_MASK "***"
+/* Before the name of a parameter, where fewer words mark a secret: masking one would split or merge series. */
+#define SECRET_PARAMETER "TAILMARK_PARAM_"
 
 /* Starts as {0}. When memory runs out, `failed` is set and nothing more can be masked. */
 typedef struct {
@@ -30,7 +32,7 @@ void secrets_spare_commit(Secrets *secrets, const char *commit);
 /* Whether any value could be a commit's hash. */
 bool secrets_may_hold_commit(const Secrets *secrets);
 
-/* The text from byte `from` on, with SECRET_MASK for each secret, plain, quoted or percent-encoded, and for the
+/* The text from byte `from` on, with SECRET_MASK for each secret, plain, quoted or escaped, and for the
  * credentials in any URL. What lies before `from` serves to recognise a secret that begins there. The caller frees it.
  * NULL if memory ran out. */
 char *secrets_mask(const Secrets *secrets, const char *text, size_t from);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 /* NAME=WORD as a shell reads it, unless the word takes its value from elsewhere. */
-#define ASSIGNMENT "(?<![\\w$-])([A-Z_][A-Z0-9_]*=)((?:'[^']*'|\"[^\"$`]*\"|\\\\.|[^\\s'\"\\\\$`;&|<>()])++)(?![$`])"
+#define ASSIGNMENT "(?<![\\w$-])([A-Za-z_]\\w*=)((?:'[^']*'|\"[^\"$`]*\"|\\\\.|[^\\s'\"\\\\$`;&|<>()])++)(?![$`])"
 
 Secrets *redact_secrets(void)
 {
@@ -21,6 +21,12 @@ void redact_learn_variable(const char *entry)
         secrets_add(redact_secrets(), entry);
 }
 
+void redact_learn_parameter(const char *entry)
+{
+    g_autofree char *variable = g_strconcat(SECRET_PARAMETER, entry, NULL);
+    secrets_add(redact_secrets(), variable);
+}
+
 static void learn_assignments(const char *script)
 {
     static GRegex *assignment;
@@ -31,7 +37,8 @@ static void learn_assignments(const char *script)
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         g_autofree char *value = g_shell_unquote(parts[2], NULL);
         g_autofree char *entry = g_strconcat(parts[1], value, NULL);
-        redact_learn_variable(entry);
+        /* In lower case, it may as well be an argument such as key=name. */
+        (strpbrk(parts[1], G_CSET_a_2_z) ? redact_learn_parameter : redact_learn_variable)(entry);
     }
 }
 

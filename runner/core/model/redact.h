@@ -12,6 +12,9 @@ Secrets *redact_secrets(void);
 /* Learns a "NAME=VALUE" of a process that the runner has started. */
 void redact_learn_variable(const char *entry);
 
+/* The same for one that describes a run, as --param and --meta give it. */
+void redact_learn_parameter(const char *entry);
+
 /* Learns the secrets that a command line sets, as in `env API_TOKEN=...` or a script's `export API_TOKEN=...`. */
 void redact_learn_command(char *const *argv);
 
