@@ -3,8 +3,10 @@
 #include "core/base/limits.h"
 #include "core/base/parse.h"
 #include "core/report/render_text.h"
+#include "measure/sampling/memory.h"
 #include "process/console.h"
 #include "process/interrupt.h"
+#include "tailmark.h"
 #include <math.h>
 
 #define USUAL_INVOCATIONS 12 /* a verdict needs 8 pairs that agree */
@@ -17,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const Build *build;
-    GPtrArray *tallies; /* in the harness's order */
+    GPtrArray *benchmarks; /* in the harness's order */
     GHashTable *by_identity;
     GPtrArray *notes;
 } HarnessSide;
@@ -61,9 +63,9 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
 {
     Workload base_workload = build_workload(base), workload = build_workload(head);
     g_autofree char *repeats = NULL;
-    if (g_strcmp0(workload.repeats, "auto") != 0) {
-        int pairs;
-        if (!count_pairs(head->recipe, plan->usual_pairs, plan->effort, &pairs, error))
+    if (g_strcmp0(workload.repeats, "auto") != 0 && (plan->usual_pairs || plan->effort > 1)) {
+        int pairs, usual = workload.memory ? MEMORY_PAIRS : TAILMARK_DEFAULT_REPEATS;
+        if (!count_pairs(head->recipe, plan->usual_pairs ? plan->usual_pairs : usual, plan->effort, &pairs, error))
             return false;
         workload.repeats = repeats = g_strdup_printf("%d", pairs);
     }
@@ -71,7 +73,7 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
         workload.cases = plan->labels;
     workload.quiet = plan->quiet;
     g_auto(PairedRuns) runs = {0};
-    if (!workload_measure_paired(&base_workload, base->command, &workload, head->command, NULL, &runs, error))
+    if (!workload_measure_paired(&base_workload, base->command, &workload, head->command, &runs, error))
         return false;
     while (runs.head->results->len) {
         Result *before = g_ptr_array_steal_index(runs.base->results, 0);
@@ -99,7 +101,7 @@ static HarnessSide harness_side(const Build *build)
 
 static void harness_side_clear(HarnessSide *side)
 {
-    g_ptr_array_unref(side->tallies);
+    g_ptr_array_unref(side->benchmarks);
     g_hash_table_unref(side->by_identity);
     g_ptr_array_unref(side->notes);
 }
@@ -110,7 +112,7 @@ static Invocations *find_invocations(HarnessSide *side, const Result *result)
     char *identity = result_identity(result);
     Invocations *invocations = g_hash_table_lookup(side->by_identity, identity);
     if (!invocations) {
-        g_ptr_array_add(side->tallies, invocations = g_new0(Invocations, 1));
+        g_ptr_array_add(side->benchmarks, invocations = g_new0(Invocations, 1));
         for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
             invocations->figures[i] = g_array_new(false, false, sizeof(double));
     }
@@ -173,7 +175,7 @@ static Result *take_pooled(Invocations *invocations)
     return g_steal_pointer(&invocations->pooled);
 }
 
-static Pairing judge_tallies(Invocations *base, Invocations *head, size_t pairs)
+static Pairing judge_invocations(Invocations *base, Invocations *head, size_t pairs)
 {
     PairedFigures figures[STATISTIC_COUNT] = {0};
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
@@ -204,13 +206,13 @@ static bool pair_invocations(const Build *base, const Build *head, const Pairing
     }
     for (guint i = 0; i < after.notes->len && !plan->quiet; i++)
         note("%s", (const char *)after.notes->pdata[i]);
-    for (guint i = 0; i < after.tallies->len; i++) {
-        Invocations *invocations = after.tallies->pdata[i];
+    for (guint i = 0; i < after.benchmarks->len; i++) {
+        Invocations *invocations = after.benchmarks->pdata[i];
         g_autofree char *identity = result_identity(invocations->pooled),
                         *label = result_shown_label(invocations->pooled);
         Invocations *other = g_hash_table_lookup(before.by_identity, identity);
         if (other)
-            add_pairing(pairings, judge_tallies(other, invocations, (size_t)pairs));
+            add_pairing(pairings, judge_invocations(other, invocations, (size_t)pairs));
         else if (!plan->quiet)
             note("%s is left out: the base has no such benchmark", label);
     }

@@ -1,16 +1,10 @@
 /* Two builds measured against each other: call by call, or for a harness invocation by invocation. */
 #pragma once
-#include "history/paired_report.h"
+#include "history/paired_verdict.h"
 #include "history/recipe.h"
 
-/* One benchmark on both sides. Where either side failed, `head` has the error. */
 typedef struct {
-    Result *base, *head;
-    PairedOutcome outcome; /* "slower" means worse, whichever way that is */
-} Pairing;
-
-typedef struct {
-    int usual_pairs; /* of calls, unless --repeats is given */
+    int usual_pairs; /* of calls, unless --repeats is given; 0 for the default of what is measured */
     int effort;      /* how many times that number to take */
     GStrv labels;    /* borrowed: the only cases of a suite to measure; NULL for the recipe's selection */
     bool quiet;      /* the notes have been shown before */

@@ -254,13 +254,13 @@ static bool measure_common_cases(const Suite *base, const Suite *head, const Pla
     return runs->head->results->len > 0 || fail(error, ERROR_INVALID, "the two suites have no case in common");
 }
 
-bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv,
-                             char *const *only_benchmarks, PairedRuns *out, GError **error)
+bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv, PairedRuns *out,
+                             GError **error)
 {
     g_auto(Plan) plan = {0};
     if (!read_plan(head, &plan, error))
         return false;
-    g_autoptr(Suite) head_suite = load_selected(head, head_argv, only_benchmarks, &plan, error);
+    g_autoptr(Suite) head_suite = load_selected(head, head_argv, NULL, &plan, error);
     g_autoptr(Suite) base_suite = head_suite ? load(base, base_argv, &plan, error) : NULL;
     if (!base_suite)
         return false;

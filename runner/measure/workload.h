@@ -53,5 +53,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PairedRuns, paired_runs_clear)
 
 /* Interleaves two commands or two builds of a suite. The sampling flags are those of `head`; `repeats` counts pairs.
  * Failures are as for workload_measure. */
-bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv,
-                             char *const *only_benchmarks, PairedRuns *out, GError **error);
+bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, char **head_argv, PairedRuns *out,
+                             GError **error);

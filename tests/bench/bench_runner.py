@@ -1,6 +1,6 @@
 """What the runner adds to a measurement, how fast it starts, and how often `tailmark ab` is wrong.
 
-Arguments choose a part and the number of trials: `speed`, `ab-idle 100` or `ab-busy 100`.
+Arguments choose a part and the number of trials: `speed`, `ab-idle 100`, `ab-busy 100` or `ab-suites 50`.
 """
 
 import json
@@ -19,6 +19,7 @@ from support.workloads import SOURCES, compile_c, python_suite, write  # noqa: E
 TAILMARK = BUILD / "tailmark"
 ROUNDS = 11
 STEPS = 1_000_000
+SUITE_CASES, CASE_STEPS = 100, 1000
 PLAIN_LOOP = """
 import statistics, time
 def nothing():
@@ -103,6 +104,23 @@ def error_rates(spin, trials, busy):
             hog.wait()
 
 
+def suite_error_rates(spin, trials):
+    def suite(name, first_steps):
+        steps = [first_steps] + [CASE_STEPS] * (SUITE_CASES - 1)
+        return write(Path(name), "".join(f"[case{i}]\ncommand = {spin} {n}\n" for i, n in enumerate(steps)))
+
+    def slower_cases(head):
+        answer = output(TAILMARK, "ab", "--json", "--repeats", 20, "--warmup", 1, "--suites", base, head)
+        return [result["benchmark"] for result in json.loads(answer)["results"] if result["verdict"] == "slower"]
+
+    base, slowed = suite("base.ini", CASE_STEPS), suite("slowed.ini", CASE_STEPS * 200)
+    failed = sum(bool(slower_cases(base)) for _ in range(trials))
+    row(f"ab fails an unchanged suite of {SUITE_CASES} cases", f"{failed} of {trials}", "at most 2%")
+    tries = max(trials // 5, 1)
+    found = sum("case0" in slower_cases(slowed) for _ in range(tries))
+    row("ab finds the one slower case among them", f"{found} of {tries}", "at least 90%")
+
+
 def main(part=None, trials=25):
     spin = compile_c(SOURCES / "spin.c", Path.cwd() / "spin", "-static")
     row("runner", "figure", "goal", "peer")
@@ -114,6 +132,8 @@ def main(part=None, trials=25):
     for name, busy in (("ab-idle", False), ("ab-busy", True)):
         if part in (None, name):
             error_rates(spin, int(trials), busy)
+    if part in (None, "ab-suites"):
+        suite_error_rates(spin, int(trials))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import shlex
 import statistics
 import subprocess
 
+import pytest
 from support.workloads import lines_in, python_suite, write
 
 
@@ -76,3 +77,18 @@ def test_two_builds_of_a_suite(tailmark, tmp_path):
     assert set(found) == {"work", "broken"}
     assert found["work"]["verdict"] == "slower" and "validation failed" in found["broken"]["error"]
     assert "redefined is left out" in done.stderr and "sources differ" in done.stderr
+
+
+@pytest.mark.parametrize("view", ["text", "--json", "--report=json"])
+@pytest.mark.parametrize("slow_calls, slower", [(12, 0), (1000, 1)])
+def test_among_several_cases_a_change_must_show_again(tailmark, tmp_path, view, slow_calls, slower):
+    for side, test in (("old", "-gt"), ("new", "-le")):  # B is slow for its first calls, and A from then on
+        write(tmp_path / f"{side}.sh", f"echo >> {side}; [ $(wc -l < {side}) {test} {slow_calls} ] && sleep 0.02; :")
+        write(tmp_path / f"{side}.ini", f"[other]\nrounds = 1\ncommand = true\n[suspect]\ncommand = sh {side}.sh")
+    flags = [] if view == "text" else [view]
+    done = tailmark("ab", *flags, "--warmup", 0, "--repeats", 12, "--suites", "old.ini", "new.ini", status=slower)
+    assert "measuring 1 of 2 again" in done.stderr
+    if view == "text":
+        assert f"B against A: {slower} slower, 0 faster" in done.stdout
+    else:
+        assert (json.loads(done.stdout)["verdict"] in ("slower", "regressed")) == bool(slower)

@@ -1,11 +1,12 @@
 /* tailmark ab: compares two commands, two builds of a suite, or the working tree and a commit, in pairs. */
-#include "cli/commands/ab_base.h"
 #include "cli/options/options.h"
 #include "cli/output/paired_view.h"
 #include "cli/output/reporting.h"
 #include "cli/output/results_view.h"
 #include "core/model/redact.h"
+#include "history/confirmation.h"
 #include "measure/suite/case.h"
+#include "tailmark.h"
 
 typedef struct {
     Recipe recipe;
@@ -25,44 +26,70 @@ static void ab_clear(Ab *ab)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ab, ab_clear)
 
-static bool measure_two(const Ab *ab, char **arguments, PairedRuns *runs, GError **error)
+static Status deliver(Ab *ab, const GPtrArray *pairings, const char *base_commit, GError **error)
 {
-    if (recipe_needs_checkouts(&ab->recipe) || ab->accept)
+    g_autoptr(Report) report = paired_report(pairings);
+    report->baseline_commit = g_strdup(base_commit);
+    report->baseline_reason =
+        g_strdup_printf("measured in pairs%s, on this machine", base_commit ? " against the working tree" : "");
+    report_accept(report, ab->accept);
+    g_auto(JsonWriter) out = {0};
+    report_write(&out, report);
+    g_autoptr(cJSON) tree = report_from_writer(&out, error);
+    return tree ? reporting_deliver(&ab->reporting, tree, error) : STATUS_ERROR;
+}
+
+/* A and B are built already, so each is a Build with no checkout. Two commands get just the pairs that were asked for.
+ */
+static bool measure_two(const Ab *ab, char **arguments, GPtrArray **pairings, GError **error)
+{
+    const Recipe *recipe = &ab->recipe;
+    if (recipe_needs_checkouts(recipe) || ab->accept)
         return fail(error, ERROR_INVALID, "--build, --suite, --harness, --accept and their like need --base REVISION");
-    if (g_strv_length(arguments) != 2 || (ab->recipe.command && ab->recipe.command != arguments))
+    if (g_strv_length(arguments) != 2 || (recipe->command && recipe->command != arguments))
         return fail(error, ERROR_INVALID, "give two commands, each in quotes, --suites and two files, or --base");
-    Workload base = ab->recipe.workload, head = ab->recipe.workload;
-    if (ab->base_python)
-        base.python = ab->base_python;
-    if (ab->of_suites) {
-        base.suite = arguments[0];
-        head.suite = arguments[1];
-        return workload_measure_paired(&base, NULL, &head, NULL, NULL, runs, error);
-    }
-    g_auto(GStrv) base_argv = NULL;
-    g_auto(GStrv) head_argv = NULL;
-    return command_split(arguments[0], &base_argv, error) && command_split(arguments[1], &head_argv, error) &&
-           workload_measure_paired(&base, base_argv, &head, head_argv, NULL, runs, error);
+    g_auto(GStrv) base_argv = NULL, head_argv = NULL;
+    if (!ab->of_suites &&
+        !(command_split(arguments[0], &base_argv, error) && command_split(arguments[1], &head_argv, error)))
+        return false;
+    Build base = {recipe, .command = base_argv, .suite = ab->of_suites ? arguments[0] : NULL,
+                  .python = ab->base_python ? ab->base_python : recipe->workload.python};
+    Build head = {recipe, .command = head_argv, .suite = ab->of_suites ? arguments[1] : NULL,
+                  .python = recipe->workload.python};
+    *pairings = builds_compare_confirmed(&base, &head, 0, ab->of_suites, error);
+    return *pairings != NULL;
 }
 
 /* Standard output has a view of its own, unless --report asks for the gate's. */
 static Status compare_two(Ab *ab, char **arguments, GError **error)
 {
-    g_auto(PairedRuns) runs = {0};
-    if (!measure_two(ab, *arguments || !ab->recipe.command ? arguments : ab->recipe.command, &runs, error))
+    g_autoptr(GPtrArray) pairings = NULL;
+    if (!measure_two(ab, *arguments || !ab->recipe.command ? arguments : ab->recipe.command, &pairings, error))
         return STATUS_ERROR;
-    run_redact(runs.base);
-    run_redact(runs.head);
+    for (guint i = 0; i < pairings->len; i++) {
+        result_redact(((Pairing *)pairings->pdata[i])->base);
+        result_redact(((Pairing *)pairings->pdata[i])->head);
+    }
     ab->reporting.printed = !ab->reporting.format_name;
-    if (ab->reporting.printed)
-        (ab->reporting.json ? paired_show_json : paired_show)(stdout, &runs);
-    bool has_failures = results_note_failures(runs.head);
-    g_autoptr(Report) report = paired_report(&runs);
-    g_auto(JsonWriter) out = {0};
-    report_write(&out, report);
-    g_autoptr(cJSON) tree = report_from_writer(&out, error);
-    Status status = tree ? reporting_deliver(&ab->reporting, tree, error) : STATUS_ERROR;
+    if (ab->reporting.printed && ab->reporting.json)
+        paired_show_json(pairings);
+    else if (ab->reporting.printed)
+        paired_show(pairings, ab->of_suites);
+    bool has_failures = false;
+    for (guint i = 0; i < pairings->len; i++)
+        has_failures |= result_note_failure(((Pairing *)pairings->pdata[i])->head);
+    Status status = deliver(ab, pairings, NULL, error);
     return has_failures ? STATUS_ERROR : status;
+}
+
+static Build *build_or_fail(const Recipe *recipe, const char *commit, GError **error)
+{
+    g_autofree char *title = commit ? commit_title(commit) : g_strdup("the working tree");
+    note("%s %s", recipe->build ? "building" : "checking out", title);
+    g_autoptr(Build) build = build_new(recipe, commit, error);
+    if (build && build->failure)
+        (void)fail(error, ERROR_INVALID, "%s: %s", build->name, build->failure);
+    return build && !build->failure ? g_steal_pointer(&build) : NULL;
 }
 
 static Status compare_with_base(Ab *ab, char **arguments, GError **error)
@@ -72,8 +99,12 @@ static Status compare_with_base(Ab *ab, char **arguments, GError **error)
                    "--base measures one thing twice: -- COMMAND, --suite FILE or --harness SCRIPT");
         return STATUS_ERROR;
     }
-    g_autoptr(cJSON) report = compare_against_base(&ab->recipe, ab->base, ab->accept, error);
-    return report ? reporting_deliver(&ab->reporting, report, error) : STATUS_ERROR;
+    g_autofree char *commit = recipe_prepare(&ab->recipe, error) ? commit_resolve(ab->base, error) : NULL;
+    g_autoptr(Build) head = commit ? build_or_fail(&ab->recipe, NULL, error) : NULL;
+    g_autoptr(Build) base = head ? build_or_fail(&ab->recipe, commit, error) : NULL;
+    g_autoptr(GPtrArray) pairings =
+        base ? builds_compare_confirmed(base, head, TAILMARK_DEFAULT_REPEATS, true, error) : NULL;
+    return pairings ? deliver(ab, pairings, commit, error) : STATUS_ERROR;
 }
 
 static Status ab_main(GOptionContext *options, GStrv *argv, GError **error)

@@ -21,10 +21,10 @@ static char *ratio_text(double ratio)
     return isnan(ratio) ? g_strdup("?") : g_strdup_printf("%.3f", ratio);
 }
 
-static void add_row(TextTable *table, const char *label, const Result *base, const Result *head,
-                    const PairedOutcome *outcome, Statistic statistic)
+static void add_row(TextTable *table, const char *label, const Pairing *pairing, Statistic statistic)
 {
-    const Paired *paired = &outcome->statistics[statistic];
+    const Result *base = pairing->base, *head = pairing->head;
+    const Paired *paired = &pairing->outcome.statistics[statistic];
     g_autofree char *ratio = ratio_text(paired->ratio.value);
     g_autofree char *low = ratio_text(paired->ratio.low);
     g_autofree char *high = ratio_text(paired->ratio.high);
@@ -34,80 +34,65 @@ static void add_row(TextTable *table, const char *label, const Result *base, con
                    head->error ? "FAILED" : paired_verdict_name(paired->verdict));
 }
 
-/* The index of the case that came out worst. */
-static guint find_worst(const PairedRuns *runs, const PairedOutcome *outcomes)
-{
-    static const int ranks[] = {[PAIRED_SAME] = 0, [PAIRED_INCONCLUSIVE] = 1, [PAIRED_FASTER] = 2, [PAIRED_SLOWER] = 3};
-    guint worst = 0;
-    for (guint i = 1; i < runs->head->results->len; i++) {
-        int worse_by = ranks[outcomes[i].verdict] - ranks[outcomes[worst].verdict];
-        if (worse_by > 0 || (worse_by == 0 && outcomes[i].statistics[STATISTIC_P50].ratio.value >
-                                                  outcomes[worst].statistics[STATISTIC_P50].ratio.value))
-            worst = i;
-    }
-    return worst;
-}
-
-static PairedOutcome *judge_all(const PairedRuns *runs)
-{
-    PairedOutcome *outcomes = g_new0(PairedOutcome, runs->head->results->len);
-    for (guint i = 0; i < runs->head->results->len; i++)
-        outcomes[i] = paired_judge(runs->base->results->pdata[i], runs->head->results->pdata[i]);
-    return outcomes;
-}
-
-static void show_conclusion(FILE *to, const Result *head, const PairedOutcome *outcome)
+static void show_conclusion(const Result *head, const PairedOutcome *outcome)
 {
     double ratio = outcome->statistics[outcome->deciding].ratio.value;
 
     if (outcome->verdict == PAIRED_SAME)
-        fprintf(to, "B is the same as A, to within 2%%, over %zu pairs.\n", head->n);
+        printf("B is the same as A, to within 2%%, over %zu pairs.\n", head->n);
     else if (outcome->verdict == PAIRED_INCONCLUSIVE)
-        fprintf(to, "Inconclusive: %zu pairs cannot tell B from A. More may (--repeats).\n", head->n);
+        printf("Inconclusive: %zu pairs cannot tell B from A. More may (--repeats).\n", head->n);
     else
-        fprintf(to, "B is %s than A: it takes %.1f%% %s at %s, over %zu pairs.\n",
-                is_time(head->unit) ? paired_verdict_name(outcome->verdict)
-                : ratio > 1         ? "larger"
-                                    : "smaller",
-                fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", statistic_names[outcome->deciding], head->n);
+        printf("B is %s than A: it takes %.1f%% %s at %s, over %zu pairs.\n",
+               is_time(head->unit) ? paired_verdict_name(outcome->verdict)
+               : ratio > 1         ? "larger"
+                                   : "smaller",
+               fabs(ratio - 1) * 100, ratio > 1 ? "more" : "less", statistic_names[outcome->deciding], head->n);
 }
 
-static void show_counts(FILE *to, const PairedRuns *runs, const PairedOutcome *outcomes)
+static void show_counts(const GPtrArray *pairings)
 {
-    guint counts[PAIRED_INCONCLUSIVE + 1] = {0}, failed = 0;
-    for (guint i = 0; i < runs->head->results->len; i++)
-        ++*(((const Result *)runs->head->results->pdata[i])->error ? &failed : &counts[outcomes[i].verdict]);
-    fprintf(to, "B against A: %u slower, %u faster, %u same, %u inconclusive, %u failed.\n", counts[PAIRED_SLOWER],
-            counts[PAIRED_FASTER], counts[PAIRED_SAME], counts[PAIRED_INCONCLUSIVE], failed);
+    guint counts[PAIRED_INCONCLUSIVE + 1] = {0}, failed = 0, unconfirmed = 0;
+    for (guint i = 0; i < pairings->len; i++) {
+        const Pairing *pairing = pairings->pdata[i];
+        ++*(pairing->head->error ? &failed : &counts[pairing->outcome.verdict]);
+        unconfirmed += pairing->unconfirmed;
+    }
+    printf("B against A: %u slower, %u faster, %u same, %u inconclusive, %u failed.\n", counts[PAIRED_SLOWER],
+           counts[PAIRED_FASTER], counts[PAIRED_SAME], counts[PAIRED_INCONCLUSIVE], failed);
+    if (unconfirmed)
+        printf("In %u of the inconclusive, a change showed in one measurement and not in the others.\n", unconfirmed);
 }
 
-void paired_show(FILE *to, const PairedRuns *runs)
+void paired_show(const GPtrArray *pairings, bool of_suites)
 {
-    g_autofree PairedOutcome *outcomes = judge_all(runs);
-    bool of_suites = runs->head->suite != NULL;
+    Pairing *const *all = (Pairing *const *)pairings->pdata;
     g_autoptr(TextTable) table = text_table_new("llrrrll");
     text_table_add(table, "", "", "A", "B", "B/A", "95% interval", "verdict");
-    for (guint i = 0; i < runs->head->results->len; i++) {
-        const Result *base = runs->base->results->pdata[i], *head = runs->head->results->pdata[i];
-        g_autofree char *base_label = result_shown_label(base);
-        g_autofree char *label = result_shown_label(head);
+    for (guint i = 0; i < pairings->len; i++) {
+        g_autofree char *base_label = result_shown_label(all[i]->base), *label = result_shown_label(all[i]->head);
         if (!of_suites)
-            fprintf(to, "A: %s\nB: %s\n", base_label, label);
+            printf("A: %s\nB: %s\n", base_label, label);
         for (Statistic statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++)
-            if (is_shown(&outcomes[i], statistic))
-                add_row(table, of_suites && statistic == STATISTIC_P50 ? label : "", base, head, &outcomes[i],
-                        statistic);
+            if (is_shown(&all[i]->outcome, statistic))
+                add_row(table, of_suites && statistic == STATISTIC_P50 ? label : "", all[i], statistic);
     }
     g_autofree char *text = text_table_render(table);
-    fputs(text, to);
+    fputs(text, stdout);
     if (of_suites)
-        show_counts(to, runs, outcomes);
+        show_counts(pairings);
     else
-        show_conclusion(to, runs->head->results->pdata[0], &outcomes[0]);
-    results_show_budgets(to, runs->head);
-    if (!results_show_override(to, runs->head))
-        results_show_override(to, runs->base);
-    fflush(to);
+        show_conclusion(all[0]->head, &all[0]->outcome);
+    const Result *overridden = NULL;
+    for (guint i = 0; i < pairings->len; i++) {
+        result_show_budgets(stdout, all[i]->head);
+        const Result *side = all[i]->head->conditions.overridden ? all[i]->head : all[i]->base;
+        if (!overridden && side->conditions.overridden)
+            overridden = side;
+    }
+    if (overridden)
+        result_show_override(stdout, overridden);
+    fflush(stdout);
 }
 
 static void write_verdict(JsonWriter *out, PairedVerdict verdict, Estimate ratio)
@@ -116,8 +101,10 @@ static void write_verdict(JsonWriter *out, PairedVerdict verdict, Estimate ratio
     ratio_members(out, ratio);
 }
 
-static void write_case(JsonWriter *out, const Result *base, const Result *head, const PairedOutcome *outcome)
+static void write_case(JsonWriter *out, const Pairing *pairing)
 {
+    const Result *base = pairing->base, *head = pairing->head;
+    const PairedOutcome *outcome = &pairing->outcome;
     json_begin_object(out, NULL);
     json_string(out, "benchmark", head->benchmark);
     json_tree(out, "params", head->params);
@@ -147,20 +134,33 @@ static void write_case(JsonWriter *out, const Result *base, const Result *head, 
     json_end_object(out);
 }
 
-void paired_show_json(FILE *to, const PairedRuns *runs)
+static const PairedOutcome *worst_outcome(const GPtrArray *pairings)
 {
-    g_autofree PairedOutcome *outcomes = judge_all(runs);
-    const PairedOutcome *worst = &outcomes[find_worst(runs, outcomes)];
+    static const int ranks[] = {[PAIRED_SAME] = 0, [PAIRED_INCONCLUSIVE] = 1, [PAIRED_FASTER] = 2, [PAIRED_SLOWER] = 3};
+    const PairedOutcome *worst = &((const Pairing *)pairings->pdata[0])->outcome;
+    for (guint i = 1; i < pairings->len; i++) {
+        const PairedOutcome *outcome = &((const Pairing *)pairings->pdata[i])->outcome;
+        int worse_by = ranks[outcome->verdict] - ranks[worst->verdict];
+        if (worse_by > 0 || (worse_by == 0 && outcome->statistics[STATISTIC_P50].ratio.value >
+                                                  worst->statistics[STATISTIC_P50].ratio.value))
+            worst = outcome;
+    }
+    return worst;
+}
+
+void paired_show_json(const GPtrArray *pairings)
+{
+    const PairedOutcome *worst = worst_outcome(pairings);
     g_auto(JsonWriter) out = {0};
     json_begin_object(&out, NULL);
     write_verdict(&out, worst->verdict, worst->statistics[STATISTIC_P50].ratio);
     json_string(&out, "statistic", statistic_names[worst->deciding]);
     json_begin_array(&out, "results");
-    for (guint i = 0; i < runs->head->results->len; i++)
-        write_case(&out, runs->base->results->pdata[i], runs->head->results->pdata[i], &outcomes[i]);
+    for (guint i = 0; i < pairings->len; i++)
+        write_case(&out, pairings->pdata[i]);
     json_end_array(&out);
     json_end_object(&out);
     g_autofree char *text = json_finish(&out);
-    fprintf(to, "%s\n", text);
-    fflush(to);
+    puts(text);
+    fflush(stdout);
 }

@@ -119,32 +119,27 @@ static void show_budget(FILE *to, const Result *result, Budget *budget)
         fprintf(to, "  The limit lies within the interval; more samples would narrow it (--max-time).\n");
 }
 
-void results_show_budgets(FILE *to, const Run *run)
+void result_show_budgets(FILE *to, const Result *result)
 {
-    for (guint i = 0; i < run->results->len; i++) {
-        const Result *result = run->results->pdata[i];
-        for (size_t j = 0; !result->error && j < result->budgets.count; j++)
-            show_budget(to, result, &result->budgets.items[j]);
-    }
+    for (size_t i = 0; !result->error && i < result->budgets.count; i++)
+        show_budget(to, result, &result->budgets.items[i]);
 }
 
-bool results_show_override(FILE *to, const Run *run)
+void result_show_override(FILE *to, const Result *result)
 {
-    for (guint i = 0; i < run->results->len; i++) {
-        const Result *result = run->results->pdata[i];
-        if (result->conditions.overridden)
-            return fprintf(to, "Measured under %s: marked as distorted, and never used as a baseline.\n",
-                           json_get_string(result->metadata, "instrumented"));
-    }
-    return false;
+    fprintf(to, "Measured under %s: marked as distorted, and never used as a baseline.\n",
+            json_get_string(result->metadata, "instrumented"));
 }
 
 static void show_caveats(FILE *to, const Run *run)
 {
     unsigned doubts = 0;
     bool few_rounds = false;
+    const Result *overridden = NULL;
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];
+        if (!overridden && result->conditions.overridden)
+            overridden = result;
         if (result->error)
             continue;
         Summary summary = result_summary(result);
@@ -158,7 +153,8 @@ static void show_caveats(FILE *to, const Run *run)
         if (doubts & doubt->bit)
             fprintf(to, "%s (%s): %s %s\n", doubt->quiet ? "Note" : "Doubt", doubt->name, doubt->meaning,
                     doubt->advice);
-    results_show_override(to, run);
+    if (overridden)
+        result_show_override(to, overridden);
 }
 
 void results_show(FILE *to, const Run *run)
@@ -168,21 +164,24 @@ void results_show(FILE *to, const Run *run)
         show_in_full(to, first);
     else
         show_table(to, run);
-    results_show_budgets(to, run);
+    for (guint i = 0; i < run->results->len; i++)
+        result_show_budgets(to, run->results->pdata[i]);
     show_caveats(to, run);
     fflush(to);
+}
+
+bool result_note_failure(const Result *result)
+{
+    g_autofree char *label = result_shown_label(result);
+    if (result->error)
+        note("%s: %s", label, result->error);
+    return result->error != NULL;
 }
 
 guint results_note_failures(const Run *run)
 {
     guint failures = 0;
-    for (guint i = 0; i < run->results->len; i++) {
-        const Result *result = run->results->pdata[i];
-        if (!result->error)
-            continue;
-        g_autofree char *label = result_shown_label(result);
-        note("%s: %s", label, result->error);
-        failures++;
-    }
+    for (guint i = 0; i < run->results->len; i++)
+        failures += result_note_failure(run->results->pdata[i]);
     return failures;
 }

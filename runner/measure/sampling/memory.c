@@ -3,7 +3,6 @@
 #include "measure/sampling/timing.h"
 
 #define DEFAULT_PROCESSES 5
-#define PAIRED_PROCESSES 12 /* enough pairs for a verdict */
 
 static bool weigh_once(Measurement *measurement, bool trace, Weight *weight, GError **error)
 {
@@ -41,7 +40,7 @@ static size_t process_count(const Measurement *lead, int sides)
     int asked = MAX(lead->plan->repeats, lead->plan->processes);
     if (asked > 0)
         return (size_t)asked;
-    size_t count = sides == 2 ? PAIRED_PROCESSES : DEFAULT_PROCESSES;
+    size_t count = sides == 2 ? MEMORY_PAIRS : DEFAULT_PROCESSES;
     Budgets budgets = measurement_budgets(lead, true);
     for (size_t i = 0; i < budgets.count; i++)
         count = MAX(count, samples_to_judge_alone(budgets.items[i].percentile / 100));

@@ -2,7 +2,6 @@
 #pragma once
 #include "core/report/report.h"
 #include "core/stats/paired.h"
-#include "measure/workload.h"
 
 typedef struct {
     Paired statistics[STATISTIC_COUNT]; /* a ratio is NAN where the pairs are too few */
@@ -22,9 +21,12 @@ typedef struct {
 /* The same from pairs of whole invocations. "Slower" means worse, whichever way that is. */
 PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, Better better);
 
-/* Adds a row, which borrows `head` and `run`. `run` may be NULL. */
-ReportRow *paired_add_row(Report *report, const Run *run, const Result *base, const Result *head,
-                          const PairedOutcome *outcome);
+/* One benchmark on both sides. Where either side failed, `head` has the error. */
+typedef struct {
+    Result *base, *head;
+    PairedOutcome outcome; /* "slower" means worse, whichever way that is */
+    bool unconfirmed;      /* it showed a change that other measurements did not */
+} Pairing;
 
-/* Every case, as the gate reports it. The report borrows from the runs. */
-Report *paired_report(const PairedRuns *runs);
+/* An array of Pairing as the gate reports it, with no baseline named yet. The report borrows the results. */
+Report *paired_report(const GPtrArray *pairings);

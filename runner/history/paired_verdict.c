@@ -1,5 +1,5 @@
 /* Verdicts on paired runs. */
-#include "history/paired_report.h"
+#include "history/paired_verdict.h"
 #include "core/stats/paired_blocks.h"
 #include <math.h>
 
@@ -52,13 +52,14 @@ PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT],
     return outcome;
 }
 
-static void fill_row(ReportRow *row, const Result *base, const Result *head, const PairedOutcome *outcome)
+static void fill_row(ReportRow *row, const Pairing *pairing)
 {
+    const PairedOutcome *outcome = &pairing->outcome;
     static const Verdict verdicts[] = {[PAIRED_SAME] = VERDICT_PASS,
                                        [PAIRED_SLOWER] = VERDICT_REGRESSED,
                                        [PAIRED_FASTER] = VERDICT_IMPROVED,
                                        [PAIRED_INCONCLUSIVE] = VERDICT_INCONCLUSIVE};
-    Summary before = result_summary(base);
+    Summary before = result_summary(pairing->base);
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++) {
         Comparison *comparison = &row->statistics[i];
         comparison->shown = i == STATISTIC_P50 || !isnan(outcome->statistics[i].ratio.value);
@@ -68,29 +69,23 @@ static void fill_row(ReportRow *row, const Result *base, const Result *head, con
     }
     row->deciding = outcome->deciding;
     row->verdict = verdicts[outcome->verdict];
-    if (outcome->verdict == PAIRED_INCONCLUSIVE)
+    if (pairing->unconfirmed)
+        row_set_reason(row, "a change showed in one measurement and not in the others");
+    else if (outcome->verdict == PAIRED_INCONCLUSIVE)
         row_set_reason(row, "%zu pairs cannot tell; %s", outcome->pairs,
-                       head->conditions.preliminary ? "the case fixes its own rounds" : "more may (--repeats)");
+                       pairing->head->conditions.preliminary ? "the case fixes its own rounds"
+                                                             : "more may (--repeats)");
     row_judge_budgets(row, (Budgets){0});
 }
 
-ReportRow *paired_add_row(Report *report, const Run *run, const Result *base, const Result *head,
-                          const PairedOutcome *outcome)
-{
-    ReportRow *row = report_add_result(report, run, head);
-    if (!head->error)
-        fill_row(row, base, head, outcome);
-    return row;
-}
-
-Report *paired_report(const PairedRuns *runs)
+Report *paired_report(const GPtrArray *pairings)
 {
     Report *report = report_new("compare");
-    report->baseline_reason = g_strdup("measured in pairs, on this machine");
-    for (guint i = 0; i < runs->head->results->len; i++) {
-        const Result *base = runs->base->results->pdata[i], *head = runs->head->results->pdata[i];
-        PairedOutcome outcome = paired_judge(base, head);
-        paired_add_row(report, runs->head, base, head, &outcome);
+    for (guint i = 0; i < pairings->len; i++) {
+        const Pairing *pairing = pairings->pdata[i];
+        ReportRow *row = report_add_result(report, NULL, pairing->head);
+        if (!pairing->head->error)
+            fill_row(row, pairing);
     }
     return report;
 }
