@@ -54,7 +54,8 @@ void run_seal(Run *run)
 
 void run_reseal(Run *run, const char *before)
 {
-    /* A run with a time gets the same key again, unless somebody has edited it. Any other's old key counts. */
+    /* A run with a time is known by its content alone, so its key is made afresh. For any other, the old key is all
+     * that tells it from an equal run, and stays part of the digest. */
     if (run->time)
         g_clear_pointer(&run->key, g_free);
     g_autofree char *digest = run_digest(run);

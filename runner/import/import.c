@@ -18,7 +18,8 @@ void import_options_clear(ImportOptions *options)
 
 typedef enum { FILE_READ, FILE_UNKNOWN, FILE_EMPTY } FileOutcome;
 
-/* Marks the runs from `first` on as this file's, each by its place, and the open run as partly this file's. */
+/* Sets Run.writing, so that equal figures from a rewritten file are new runs. The file's runs, from `first` on, get
+ * consecutive numbers. A run that is still open spans several files, and gets the sum of theirs. */
 static void mark_writing(Import *import, guint first, uint64_t writing)
 {
     for (guint i = first; i < import->runs->len; i++) {

@@ -89,7 +89,8 @@ static GStrv helper_argv(Session *session, GError **error)
     return g_strv_builder_end(argv);
 }
 
-static bool heed(Session *session, const char *cause, GError **error)
+/* Records that something distorts the measurement, if `cause` names it, and fails unless that is allowed. */
+static bool check_distortion(Session *session, const char *cause, GError **error)
 {
     Observation *observation = &session->measurement->observation;
     if (cause && !observation->instrumented)
@@ -101,9 +102,10 @@ static bool inspect_command(Session *session, const cJSON *built, const WorkerOp
 {
     const char *program = json_get_string(built, "program");
     cJSON **environment = &session->measurement->run->environment;
-    return heed(session, refusal_cause_in_command(options->argv + 1 + STEP_COUNT), error) &&
+    return check_distortion(session, refusal_cause_in_command(options->argv + 1 + STEP_COUNT), error) &&
            (!program ||
-            heed(session, libraries_of_program(program, options->directory, options->environment, environment), error));
+            check_distortion(
+                session, libraries_of_program(program, options->directory, options->environment, environment), error));
 }
 
 static bool build(Session *session, GError **error)
@@ -123,7 +125,7 @@ static bool build(Session *session, GError **error)
         return false;
     g_autofree char *request = g_strconcat("build ", is_command ? "command" : measurement->one->id, NULL);
     g_autoptr(cJSON) built = worker_ask(session->worker, request, error);
-    if (!built || !heed(session, refusal_cause_in_worker(built), error))
+    if (!built || !check_distortion(session, refusal_cause_in_worker(built), error))
         return false;
     session->pid = (int)json_get_number(built, "pid");
     if (is_command)
@@ -133,7 +135,8 @@ static bool build(Session *session, GError **error)
            field_object(built, "metadata", LIMIT_METADATA_BYTES / 4, &measurement->observation.metadata, error);
 }
 
-static bool outcome(Session *session, bool succeeded)
+/* Passes `succeeded` on, having marked this side as the one at fault if it is false. */
+static bool mark_if_failed(Session *session, bool succeeded)
 {
     session->measurement->failed |= !succeeded;
     return succeeded;
@@ -143,7 +146,7 @@ Session *session_start(Measurement *measurement, GError **error)
 {
     g_autoptr(Session) session = g_new0(Session, 1);
     session->measurement = measurement;
-    return outcome(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
+    return mark_if_failed(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
 }
 
 static bool time_batch(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error)
@@ -168,7 +171,7 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
 
 bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error)
 {
-    return outcome(session, time_batch(session, warmup, count, cpu, samples, error));
+    return mark_if_failed(session, time_batch(session, warmup, count, cpu, samples, error));
 }
 
 /* Makes the kernel forget the process's peak RSS so far, which is the factory's. */
@@ -183,7 +186,7 @@ static bool reset_peak(int pid, GError **error)
     return reset;
 }
 
-static bool weigh(Session *session, bool trace, Weight *weight, GError **error)
+static bool measure_memory(Session *session, bool trace, MemoryUse *use, GError **error)
 {
     bool from_outside = !trace && !suite_runs_commands(session->measurement->suite);
     g_autoptr(cJSON) prepared = worker_ask(session->worker, "prepare", error);
@@ -195,19 +198,19 @@ static bool weigh(Session *session, bool trace, Weight *weight, GError **error)
         return false;
     session->measurement->progress->done++;
     if (trace) {
-        weight->peak_allocated = json_get_number(reply, "peak_allocated");
+        use->peak_allocated = json_get_number(reply, "peak_allocated");
     } else if (from_outside) {
-        weight->peak_rss = MAX((double)process_status(session->pid, "VmHWM:") * 1024, before);
-        weight->rss_rise = weight->peak_rss - before;
+        use->peak_rss = MAX((double)process_status(session->pid, "VmHWM:") * 1024, before);
+        use->rss_rise = use->peak_rss - before;
     } else {
-        weight->peak_rss = json_get_number(reply, "peak_rss");
+        use->peak_rss = json_get_number(reply, "peak_rss");
     }
-    return trace || weight->peak_rss > 0 || fail(error, ERROR_INTERNAL, "this kernel does not report peak RSS");
+    return trace || use->peak_rss > 0 || fail(error, ERROR_INTERNAL, "this kernel does not report peak RSS");
 }
 
-bool session_weigh(Session *session, bool trace, Weight *weight, GError **error)
+bool session_measure_memory(Session *session, bool trace, MemoryUse *use, GError **error)
 {
-    return outcome(session, weigh(session, trace, weight, error));
+    return mark_if_failed(session, measure_memory(session, trace, use, error));
 }
 
 /* Adds the members of `from` to *into, and of objects within them. */
@@ -234,7 +237,7 @@ static bool inspect_function(Session *session, GError **error)
     merge(&measurement->run->environment, json_get(facts, "environment"));
     if (!measurement->observation.pools)
         measurement->observation.pools = field_take(facts, "pools");
-    return heed(session, refusal_cause_in_worker(facts), error);
+    return check_distortion(session, refusal_cause_in_worker(facts), error);
 }
 
 static bool finish(Session *session, GError **error)
@@ -251,7 +254,7 @@ static bool finish(Session *session, GError **error)
 
 bool session_finish(Session *session, GError **error)
 {
-    return outcome(session, finish(session, error));
+    return mark_if_failed(session, finish(session, error));
 }
 
 void session_free(Session *session)

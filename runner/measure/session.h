@@ -1,4 +1,4 @@
-/* One case in one fresh process: built, then timed or weighed, then validated. */
+/* One case in one fresh process: built, then measured for time or memory, then validated. */
 #pragma once
 #include "measure/host/observation.h"
 #include "measure/suite/suite.h"
@@ -31,10 +31,10 @@ bool session_time(Session *session, int warmup, int count, int cpu, GArray *samp
 /* In bytes. */
 typedef struct {
     double peak_rss, rss_rise, peak_allocated;
-} Weight;
+} MemoryUse;
 
 /* Makes one call, and sets the two RSS figures, or with `trace` Python's allocations. */
-bool session_weigh(Session *session, bool trace, Weight *weight, GError **error);
+bool session_measure_memory(Session *session, bool trace, MemoryUse *use, GError **error);
 
 /* Validates the last output, notes what was loaded, and lets the process end. */
 bool session_finish(Session *session, GError **error);

@@ -8,7 +8,7 @@
 #include "process/interrupt.h"
 #include <math.h>
 
-#define KEPT_BUILDS 4 /* the good commit, the two around the change, and the one being tried */
+#define CACHED_BUILDS 4 /* the good commit, the two around the change, and the one being tried */
 #define COMMAND_WARMUP "3"
 #define FEWEST_USEFUL_PAIRS 8
 
@@ -18,7 +18,7 @@ static const int usual_pairs[STATISTIC_COUNT] = {50, 400, 2000};
 typedef struct {
     size_t at;
     Build *build;
-} Kept;
+} CachedBuild;
 
 typedef struct {
     Recipe recipe;
@@ -30,7 +30,7 @@ typedef struct {
     Statistic statistic;
     bool seeks_improvement;
     Bisection bisection;
-    Kept kept[KEPT_BUILDS]; /* the most recently used first */
+    CachedBuild cached[CACHED_BUILDS]; /* the most recently used first */
     bool *unusable;
     GPtrArray *survey; /* the first comparison, of every benchmark */
     Result *benchmark; /* the one that it chose */
@@ -40,8 +40,8 @@ typedef struct {
 
 static void bisect_clear(Bisect *bisect)
 {
-    for (size_t i = 0; i < KEPT_BUILDS; i++)
-        g_clear_pointer(&bisect->kept[i].build, build_free);
+    for (size_t i = 0; i < CACHED_BUILDS; i++)
+        g_clear_pointer(&bisect->cached[i].build, build_free);
     recipe_clear(&bisect->recipe);
     destination_clear(&bisect->destination);
     line_clear(&bisect->line);
@@ -55,22 +55,22 @@ static void bisect_clear(Bisect *bisect)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bisect, bisect_clear)
 
-/* The build stays valid while fewer than KEPT_BUILDS others are asked for. */
+/* The build stays valid while fewer than CACHED_BUILDS others are asked for. */
 static const Build *build_at(Bisect *bisect, size_t at)
 {
     size_t place = 0;
-    while (place < KEPT_BUILDS - 1 && !(bisect->kept[place].build && bisect->kept[place].at == at))
+    while (place < CACHED_BUILDS - 1 && !(bisect->cached[place].build && bisect->cached[place].at == at))
         place++;
-    Kept kept = bisect->kept[place];
-    if (!kept.build || kept.at != at) {
+    CachedBuild cached = bisect->cached[place];
+    if (!cached.build || cached.at != at) {
         g_autofree char *title = commit_title(bisect->line.commits[at]);
         note("%s %s", bisect->recipe.build ? "building" : "checking out", title);
-        g_clear_pointer(&kept.build, build_free);
-        kept = (Kept){at, build_new(&bisect->recipe, bisect->line.commits[at], &bisect->error)};
+        g_clear_pointer(&cached.build, build_free);
+        cached = (CachedBuild){at, build_new(&bisect->recipe, bisect->line.commits[at], &bisect->error)};
     }
-    memmove(&bisect->kept[1], &bisect->kept[0], place * sizeof kept);
-    bisect->kept[0] = kept;
-    return kept.build;
+    memmove(&bisect->cached[1], &bisect->cached[0], place * sizeof cached);
+    bisect->cached[0] = cached;
+    return cached.build;
 }
 
 static void measure_only(Bisect *bisect, const char *benchmark, const cJSON *params)
@@ -149,7 +149,7 @@ static bool compare(Bisect *bisect, const Build *base, const Build *head, int ef
         return true;
     g_autofree char *label = result_shown_label(bisect->benchmark);
     note("following %s, of %u benchmarks", label, bisect->survey->len);
-    return compare(bisect, base, head, effort, ratio, error); /* the worst of many looks worse than it is */
+    return compare(bisect, base, head, effort, ratio, error); /* afresh: picking the worst of many overstates it */
 }
 
 static ProbeOutcome probe(void *context, size_t from, size_t to, int effort, Estimate *ratio)

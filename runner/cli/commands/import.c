@@ -34,7 +34,7 @@ static void give_key(Run *run, const Origin *origin)
     run->key = g_strconcat("import-", digest, NULL);
 }
 
-static bool move_in(Run *run, Origin *origin, Destination *destination, ImportCounts *counts, GError **error)
+static bool import_run(Run *run, Origin *origin, Destination *destination, ImportCounts *counts, GError **error)
 {
     run->imported = true;
     run->git.detached = false; /* CI checks commits out that way; git says which branch holds them */
@@ -94,7 +94,7 @@ static Status import_main(GOptionContext *options, GStrv *argv, GError **error)
     ImportCounts counts = {0};
     for (guint i = 0; i < runs->len; i++) {
         progress_show("importing", i, runs->len);
-        if (!move_in(runs->pdata[i], &origin, &destination, &counts, error)) {
+        if (!import_run(runs->pdata[i], &origin, &destination, &counts, error)) {
             note("stopped at run %u of %u; the same command carries on from there", i + 1, runs->len);
             return STATUS_ERROR;
         }

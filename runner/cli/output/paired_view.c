@@ -39,7 +39,7 @@ static void show_conclusion(const Result *head, const PairedOutcome *outcome)
     double ratio = outcome->statistics[outcome->deciding].ratio.value;
 
     if (outcome->verdict == PAIRED_SAME)
-        printf("B is the same as A, to within 2%%, over %zu pairs.\n", head->n);
+        printf("B is the same as A, to within %g%%, over %zu pairs.\n", 100 * SMALLEST_CHANGE, head->n);
     else if (outcome->verdict == PAIRED_INCONCLUSIVE)
         printf("Inconclusive: %zu pairs cannot tell B from A. More may (--repeats).\n", head->n);
     else

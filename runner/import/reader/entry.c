@@ -232,7 +232,8 @@ static Result *make_result(const Entry *entry, Measure *measure)
     return result;
 }
 
-/* Two results of one run never share a series. `seen` counts each label. */
+/* Numbers a repeated label with the parameter "occurrence", so that two results of one run never share a series.
+ * `seen` counts each label. */
 static void tell_apart(Result *result, GHashTable *seen)
 {
     for (;;) {

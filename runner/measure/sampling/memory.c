@@ -4,13 +4,13 @@
 
 #define DEFAULT_PROCESSES 5
 
-static bool weigh_once(Measurement *measurement, bool trace, Weight *weight, GError **error)
+static bool measure_once(Measurement *measurement, bool trace, MemoryUse *use, GError **error)
 {
     g_autoptr(Session) session = session_start(measurement, error);
-    return session && session_weigh(session, trace, weight, error) && session_finish(session, error);
+    return session && session_measure_memory(session, trace, use, error) && session_finish(session, error);
 }
 
-static Result *add_metric(const Measurement *measurement, const char *metric, const Weight *weights, size_t n,
+static Result *add_metric(const Measurement *measurement, const char *metric, const MemoryUse *uses, size_t n,
                           size_t offset)
 {
     Result *result = measurement_add_result(measurement, metric, "bytes");
@@ -19,20 +19,20 @@ static Result *add_metric(const Measurement *measurement, const char *metric, co
     result->frames = 1;
     result->samples = g_new(double, n);
     for (size_t i = 0; i < n; i++)
-        result->samples[i] = G_STRUCT_MEMBER(double, &weights[i], offset);
+        result->samples[i] = G_STRUCT_MEMBER(double, &uses[i], offset);
     observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
                       result);
     return result;
 }
 
-static void add_results(const Measurement *measurement, const Weight *weights, size_t n)
+static void add_results(const Measurement *measurement, const MemoryUse *uses, size_t n)
 {
-    add_metric(measurement, "peak_rss", weights, n, offsetof(Weight, peak_rss))->budgets =
+    add_metric(measurement, "peak_rss", uses, n, offsetof(MemoryUse, peak_rss))->budgets =
         budgets_copy(measurement_budgets(measurement, true));
     if (!suite_runs_commands(measurement->suite))
-        add_metric(measurement, "rss_rise", weights, n, offsetof(Weight, rss_rise));
+        add_metric(measurement, "rss_rise", uses, n, offsetof(MemoryUse, rss_rise));
     if (measurement->suite->kind == SUITE_PYTHON)
-        add_metric(measurement, "peak_allocated", weights, n, offsetof(Weight, peak_allocated));
+        add_metric(measurement, "peak_allocated", uses, n, offsetof(MemoryUse, peak_allocated));
 }
 
 static size_t process_count(const Measurement *lead, int sides)
@@ -52,14 +52,14 @@ bool memory_measure(Measurement *measurements, int sides, GError **error)
     const Measurement *lead = &measurements[sides - 1];
     size_t n = process_count(lead, sides);
     int passes = lead->suite->kind == SUITE_PYTHON ? 2 : 1; /* tracing allocations takes memory of its own */
-    g_autofree Weight *weights = g_new0(Weight, n * sides);
+    g_autofree MemoryUse *uses = g_new0(MemoryUse, n * sides);
     lead->progress->total = n * sides * passes;
     for (int pass = 0; pass < passes; pass++)
         for (size_t i = 0; i < n; i++)
             for (int side = 0; side < sides; side++)
-                if (!weigh_once(&measurements[side], pass == 1, &weights[side * n + i], error))
+                if (!measure_once(&measurements[side], pass == 1, &uses[side * n + i], error))
                     return false;
     for (int side = 0; side < sides; side++)
-        add_results(&measurements[side], &weights[side * n], n);
+        add_results(&measurements[side], &uses[side * n], n);
     return true;
 }
