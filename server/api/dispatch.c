@@ -85,7 +85,7 @@ static bool run_handler(Db *db, void *context, GError **error)
     return ok;
 }
 
-static bool client_has_it(Request *request)
+static bool reply_if_cached(Request *request)
 {
     char etag[80];
     g_snprintf(etag, sizeof etag, "W/\"%x-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "\"", start_mark,
@@ -118,7 +118,7 @@ static bool handle(Exchange *exchange, GError **error)
     bool is_behind = false;
     if (route->analysed && request->project && !catch_up(request, &is_behind, error))
         return false;
-    if (route->cacheable && request->project && !is_behind && client_has_it(request))
+    if (route->cacheable && request->project && !is_behind && reply_if_cached(request))
         return true;
     bool ok = route->transaction == IN_READ    ? store_read(store, run_handler, request, error)
               : route->transaction == IN_WRITE ? store_write(store, run_handler, request, error)

@@ -1,19 +1,18 @@
-/* The JSON forms that several routes share. */
+/* The JSON and CSV forms that several routes share. */
 #pragma once
+#include "store/findings/budgets.h"
 #include "store/history/runs.h"
 
+/* Append the fields of a point: those that CSV has, and all of them. */
+void point_csv_fields(Record *record, const Point *point);
+void point_fields(Record *record, const Point *point);
+
 /* Each *_members writes into an object that the caller has opened. */
-void series_encode(JsonWriter *out, const char *key, const Series *series);
 void point_members(JsonWriter *out, const Point *point);
+void budget_rule_members(JsonWriter *out, const BudgetRule *rule); /* without its id */
 void run_members(JsonWriter *out, const char *project, const RunRow *row);
 /* The doubts among `bits`, each with its meaning and advice. */
 void advice_encode(JsonWriter *out, const char *key, unsigned bits);
 
 /* The point of a result that has been loaded. It borrows the row's commit. */
 Point point_of(const RunRow *row, int64_t id, const Result *result);
-
-/* A point's columns in CSV. */
-#define POINT_CSV_HEADER                                                                                               \
-    "result,run,commit,time,n,sample_kind,frames,min,max,p50,p50_low,p50_high,p95,p95_low,p95_high,p99,p99_low,"       \
-    "p99_high,tail_is_trustworthy,doubts,failed"
-void point_csv(GString *out, const Point *point);

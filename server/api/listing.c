@@ -1,117 +1,47 @@
-/* Long lists, by object or by column. Columns are cut from each object's text, so its members are written one way. */
+/* Long lists, by object or by column. */
 #include "api/listing.h"
 
 #define BLOCK_ITEMS 2000 /* bounds the memory that columns take */
 
-typedef struct {
-    GString *key;    /* with its quotes and colon */
-    GString *values; /* each followed by a comma */
-    size_t count, first_length;
-    bool varies;
-} Column;
-
-struct Listing {
-    JsonWriter *out;
-    GArray *columns; /* of the block so far; NULL in a list of objects */
-    size_t count;    /* of its items */
-    JsonWriter item;
-};
-
-static void column_clear(void *column)
+bool listing_init(Listing *listing, Request *request, GError **error)
 {
-    g_string_free(((Column *)column)->key, true);
-    g_string_free(((Column *)column)->values, true);
+    listing->out = &request->out;
+    return query_choice(request, "layout", (const char *[]){"objects", "columns", NULL}, &listing->by_column, error);
 }
 
-Listing *listing_new(Request *request, GError **error)
+void listing_clear(Listing *listing)
 {
-    int by_column = false;
-    if (!query_choice(request, "layout", (const char *[]){"objects", "columns", NULL}, &by_column, error))
-        return NULL;
-    Listing listing = {.out = &request->out};
-    if (by_column) {
-        listing.columns = g_array_new(false, false, sizeof(Column));
-        g_array_set_clear_func(listing.columns, column_clear);
+    for (size_t i = 0; i < listing->width; i++) {
+        json_writer_clear(&listing->columns[i].values);
+        listing->columns[i] = (Column){0};
     }
-    return g_memdup2(&listing, sizeof listing);
+    listing->count = 0;
 }
 
-void listing_free(Listing *listing)
+static void column_add(Column *column, const Field *field)
 {
-    g_clear_pointer(&listing->columns, g_array_unref);
-    json_writer_clear(&listing->item);
-    g_free(listing);
-}
-
-static void column_add(Column *column, const char *value, size_t length)
-{
-    if (!column->count++)
-        column->first_length = length;
-    else if (!column->varies)
-        column->varies = length != column->first_length || memcmp(value, column->values->str, length) != 0;
-    g_string_append_c(g_string_append_len(column->values, value, (gssize)length), ',');
-}
-
-/* Stands in for a member that some objects lack. */
-static void column_fill(Column *column, size_t count)
-{
-    while (column->count < count)
-        column_add(column, "null", strlen("null"));
-}
-
-/* The column of the member at `text`. Members mostly come in one order, so the search starts where the last one ended.
- */
-static Column *column_for(GArray *columns, const char *text, guint *next)
-{
-    for (guint tries = 0; tries < columns->len; tries++) {
-        *next = *next < columns->len ? *next : 0;
-        Column *column = &g_array_index(columns, Column, (*next)++);
-        if (strncmp(text, column->key->str, column->key->len) == 0)
-            return column;
-    }
-    Column column = {g_string_new_len(text, strchr(text, ':') + 1 - text), g_string_new(NULL)};
-    *next = g_array_append_val(columns, column)->len;
-    return &g_array_index(columns, Column, *next - 1);
-}
-
-/* The comma or the NUL after a value of well-formed JSON. */
-static const char *value_end(const char *at)
-{
-    for (int depth = 0; *at && (depth || *at != ','); at++) {
-        if (*at == '"') {
-            for (at++; *at != '"'; at++)
-                at += *at == '\\';
-        } else {
-            depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        }
-    }
-    return at;
-}
-
-static void add_members(Listing *listing, const char *members)
-{
-    guint next = 0;
-    for (const char *at = members; *at; at += *at == ',') {
-        Column *column = column_for(listing->columns, at, &next);
-        const char *value = at + column->key->len;
-        at = value_end(value);
-        column_fill(column, listing->count);
-        column_add(column, value, (size_t)(at - value));
-    }
+    JsonWriter *values = &column->values;
+    size_t start = values->length + 1; /* of this value, unless it is the first */
+    field_encode(values, NULL, field);
+    if (!column->first_length)
+        column->first_length = values->length;
+    else if (!column->varies && !values->failed)
+        column->varies = values->length - start != column->first_length ||
+                         memcmp(values->text + start, values->text, column->first_length) != 0;
+    if (!field_is_absent(field))
+        column->name = field->name;
 }
 
 static void write_columns(Listing *listing, const char *key, bool varying)
 {
     JsonWriter *out = listing->out;
     json_begin_object(out, key);
-    for (guint i = 0; i < listing->columns->len; i++) {
-        Column *column = &g_array_index(listing->columns, Column, i);
-        column_fill(column, listing->count);
-        if (column->varies != varying)
+    for (const Column *column = listing->columns; column < listing->columns + listing->width; column++) {
+        out->failed |= column->values.failed;
+        if (!column->name || column->varies != varying || out->failed)
             continue;
-        json_raw(out, NULL, column->key->str);
-        json_append(out, "[", varying);
-        json_append(out, column->values->str, varying ? column->values->len - 1 : column->first_length);
+        json_raw(out, column->name, varying ? "[" : "");
+        json_append(out, column->values.text, varying ? column->values.length : column->first_length);
         json_append(out, "]", varying);
         out->needs_comma = true;
     }
@@ -125,13 +55,20 @@ static void write_block(Listing *listing)
     write_columns(listing, "same", false);
     write_columns(listing, "columns", true);
     json_end_object(listing->out);
-    g_array_set_size(listing->columns, 0);
-    listing->count = 0;
+    listing_clear(listing);
 }
 
-void listing_begin(Listing *listing, const char *key)
+void listing_add(Listing *listing, const Record *record)
 {
-    json_begin_array(listing->out, key);
+    if (!listing->by_column) {
+        record_encode(listing->out, NULL, record);
+        return;
+    }
+    listing->width = record->count;
+    for (size_t i = 0; i < record->count; i++)
+        column_add(&listing->columns[i], &record->fields[i]);
+    if (++listing->count == BLOCK_ITEMS)
+        write_block(listing);
 }
 
 void listing_end(Listing *listing)
@@ -139,30 +76,4 @@ void listing_end(Listing *listing)
     if (listing->count)
         write_block(listing);
     json_end_array(listing->out);
-}
-
-JsonWriter *listing_begin_item(Listing *listing)
-{
-    if (!listing->columns) {
-        json_begin_object(listing->out, NULL);
-        return listing->out;
-    }
-    listing->item.length = 0;
-    return &listing->item;
-}
-
-void listing_end_item(Listing *listing)
-{
-    if (!listing->columns) {
-        json_end_object(listing->out);
-        return;
-    }
-    json_append(&listing->item, "", 1);
-    if (listing->item.failed) {
-        listing->out->failed = true;
-        return;
-    }
-    add_members(listing, listing->item.text);
-    if (++listing->count == BLOCK_ITEMS)
-        write_block(listing);
 }

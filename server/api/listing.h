@@ -3,18 +3,29 @@
  * `columns`. */
 #pragma once
 #include "api/request.h"
+#include "base/record.h"
 
-typedef struct Listing Listing;
+typedef struct {
+    const char *name; /* NULL while every item lacks the field */
+    JsonWriter values;
+    size_t first_length; /* of the first value's text */
+    bool varies;
+} Column;
 
-/* Reads ?layout=. NULL on failure. */
-Listing *listing_new(Request *request, GError **error);
-void listing_free(Listing *listing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+/* Starts as {0}. */
+typedef struct {
+    JsonWriter *out;
+    int by_column;
+    size_t count, width; /* the items and the columns of the block so far */
+    Column columns[MOST_FIELDS];
+} Listing;
 
-/* Opens and closes the list, as a member of the reply. */
-void listing_begin(Listing *listing, const char *key);
+/* Reads ?layout=. */
+bool listing_init(Listing *listing, Request *request, GError **error);
+void listing_clear(Listing *listing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+/* Adds an item to the array that the caller has opened in the reply. All items have the same fields, in one order. */
+void listing_add(Listing *listing, const Record *record);
+/* Closes the array. */
 void listing_end(Listing *listing);
-
-/* Opens an object, and gives the writer for its members. */
-JsonWriter *listing_begin_item(Listing *listing);
-void listing_end_item(Listing *listing);

@@ -15,13 +15,13 @@ typedef struct {
 } RouteCounts;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *tallies; /* from a Route to its Tally */
+static GHashTable *route_counts; /* from a Route to its RouteCounts */
 static int64_t started;
 
 __attribute__((constructor)) static void note_start(void)
 {
     started = time_now();
-    tallies = g_hash_table_new(NULL, NULL);
+    route_counts = g_hash_table_new(NULL, NULL);
 }
 
 void metrics_count_request(const Route *route, int status, double seconds)
@@ -30,9 +30,9 @@ void metrics_count_request(const Route *route, int status, double seconds)
     while (bucket < BUCKETS - 1 && seconds > bounds[bucket])
         bucket++;
     pthread_mutex_lock(&lock);
-    RouteCounts *counts = g_hash_table_lookup(tallies, route);
+    RouteCounts *counts = g_hash_table_lookup(route_counts, route);
     if (!counts)
-        g_hash_table_insert(tallies, (void *)route, counts = g_new0(RouteCounts, 1));
+        g_hash_table_insert(route_counts, (void *)route, counts = g_new0(RouteCounts, 1));
     counts->by_status[CLAMP(status, 0, STATUSES - 1)]++;
     counts->by_bucket[bucket]++;
     counts->seconds += seconds;
@@ -107,7 +107,7 @@ static void append_routes(GString *out, void (*append)(GString *, const char *, 
     GHashTableIter each;
     void *key, *counts;
     pthread_mutex_lock(&lock);
-    for (g_hash_table_iter_init(&each, tallies); g_hash_table_iter_next(&each, &key, &counts);) {
+    for (g_hash_table_iter_init(&each, route_counts); g_hash_table_iter_next(&each, &key, &counts);) {
         const Route *route = key;
         g_autoptr(GString) labels = g_string_new(NULL);
         metric_label(labels, "method", route ? route->method : "other");
@@ -139,7 +139,7 @@ void metrics_append_process(GString *out)
     append_routes(out, append_statuses);
     metric_begin(out, DURATION, "histogram", "Time taken by requests.");
     append_routes(out, append_durations);
-    TryCounts tries = notify_try_counts();
+    TryCounts tries = webhook_try_counts();
     metric_begin(out, TRIES, "counter", "Tries to send a webhook message.");
     metric_sample(out, TRIES, "outcome=\"delivered\"", (double)tries.delivered);
     metric_sample(out, TRIES, "outcome=\"failed\"", (double)tries.failed);

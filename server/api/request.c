@@ -1,5 +1,6 @@
 /* Query parameters and cursors. */
 #include "api/request.h"
+#include "store/history/branches.h"
 
 const char *query_text(const Request *request, const char *name)
 {
@@ -69,6 +70,11 @@ const char *query_branch(const Request *request)
     return branch ? branch : request->project->default_branch;
 }
 
+int64_t query_branch_id(const Request *request)
+{
+    return branch_find(request->db, request->project->id, query_branch(request));
+}
+
 bool query_page_up_to(const Request *request, int64_t usual, int64_t most, Page *page, GError **error)
 {
     const char *cursor = query_text(request, "cursor");
@@ -98,6 +104,20 @@ void reply_next(Request *request, const int64_t *parts, size_t count)
             g_strdup_printf("<%s%s?%s>; rel=\"next\"", request->app->base_path, request->path, query);
         reply_header(request->exchange, "Link", link);
     }
+}
+
+void *page_step(Request *request, Page *page, const char *key, const GPtrArray *items, size_t parts)
+{
+    if (!page->written) {
+        json_begin_object(&request->out, NULL);
+        json_begin_array(&request->out, key);
+    }
+    if (page->written < MIN(items->len, page->limit))
+        return items->pdata[page->written++];
+    json_end_array(&request->out);
+    reply_next(request, page->cursor, items->len > page->limit ? parts : 0);
+    json_end_object(&request->out);
+    return NULL;
 }
 
 bool not_found(const Request *request, const char *what, GError **error)

@@ -85,6 +85,8 @@ bool query_choice(const Request *request, const char *name, const char *const *w
 bool query_wants_csv(const Request *request, bool *csv, GError **error);
 /* ?branch=, else the project's default branch. */
 const char *query_branch(const Request *request);
+/* Its id, or 0 if nothing was ever posted to it. */
+int64_t query_branch_id(const Request *request);
 
 /* A page of a list. Its cursor is up to CURSOR_PARTS integers, whose meaning is the route's own. */
 #define CURSOR_PARTS 5
@@ -92,6 +94,7 @@ typedef struct {
     int64_t limit;
     bool has_cursor;
     int64_t cursor[CURSOR_PARTS]; /* zeros without one */
+    guint written;                /* by page_step */
 } Page;
 
 /* Reads ?limit= (DEFAULT_LIST, at most LIMIT_LIST) and ?cursor=. */
@@ -100,6 +103,9 @@ bool query_page_up_to(const Request *request, int64_t usual, int64_t most, Page 
 /* Writes the member "next": a cursor of `count` parts, or null with a count of 0. A reply of text, which has no place
  * for it, links to the next page in a header. */
 void reply_next(Request *request, const int64_t *parts, size_t count);
+/* Steps through a reply that is one list, `key`, and its "next". Gives each of `items` up to the limit, for the caller
+ * to write and to move the first `parts` of the cursor to; then NULL. An item past the limit shows that more follow. */
+void *page_step(Request *request, Page *page, const char *key, const GPtrArray *items, size_t parts);
 
 /* Starts a reply that is not JSON, and returns its buffer. With a `filename` it is a download. */
 GString *reply_text(Request *request, const char *type, const char *filename);

@@ -3,14 +3,14 @@
 #include <stdatomic.h>
 
 #define MOST_DRAINED (256 << 20)
-#define MOST_RESERVED (1 << 20) /* ahead of its arrival, on a client's word */
+#define MOST_RESERVED (1 << 20) /* for a body that is declared but has not arrived */
 
 static atomic_size_t buffered;
 
 static void release(Call *call)
 {
-    buffered -= call->charged;
-    call->charged = 0;
+    buffered -= call->kept;
+    call->kept = 0;
     g_clear_pointer(&call->body, g_free);
     call->room = 0;
     if (call->inflater)
@@ -37,7 +37,7 @@ static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-/* A proxy in front may take another of them for the body's end than libmicrohttpd does. */
+/* With two, a proxy in front and libmicrohttpd could disagree on where the body ends. */
 static bool has_two_lengths(const Call *call)
 {
     int count = 0;
@@ -64,18 +64,18 @@ void body_begin(Call *call)
 
 bool body_is_worth_draining(const Call *call)
 {
-    bool awaits_leave = !call->received && exchange_header(&call->exchange, MHD_HTTP_HEADER_EXPECT);
-    return !awaits_leave && MAX(declared_length(call), call->received) <= MOST_DRAINED && !has_two_lengths(call);
+    bool awaits_continue = !call->received && exchange_header(&call->exchange, MHD_HTTP_HEADER_EXPECT);
+    return !awaits_continue && MAX(declared_length(call), call->received) <= MOST_DRAINED && !has_two_lengths(call);
 }
 
-/* Makes room for what is charged and a NUL: never more than was declared, and with a failure that is no crash. */
+/* Grows the buffer to hold the body so far and a NUL, but not past the declared length. False if memory is short. */
 static bool make_room(Call *call)
 {
-    if (call->charged < call->room)
+    if (call->kept < call->room)
         return true;
     size_t declared = call->inflater ? 0 : declared_length(call);
-    size_t room = call->charged + call->charged / 4;
-    if (declared >= call->charged)
+    size_t room = call->kept + call->kept / 4;
+    if (declared >= call->kept)
         room = MIN(MAX(room, MOST_RESERVED), declared);
     char *body = g_try_realloc(call->body, room + 1);
     if (!body)
@@ -87,15 +87,15 @@ static bool make_room(Call *call)
 
 static void keep(Call *call, const char *data, size_t length)
 {
-    call->charged += length;
+    call->kept += length;
     size_t in_all = atomic_fetch_add(&buffered, length) + length;
     size_t most = call->exchange.only_reads ? LIMIT_BUFFERED_BYTES / 2 : LIMIT_BUFFERED_BYTES;
-    if (call->charged > call->exchange.body_limit)
+    if (call->kept > call->exchange.body_limit)
         refuse_size(call);
     else if (in_all > MAX(most, call->exchange.body_limit) || !make_room(call))
         g_set_error(&call->error, TAILMARK_ERROR, ERROR_UNAVAILABLE, "the server is taking in too much at once");
     else
-        *(char *)mempcpy(call->body + call->charged - length, data, length) = '\0';
+        *(char *)mempcpy(call->body + call->kept - length, data, length) = '\0';
 }
 
 static void keep_unpacked(Call *call, const char *data, size_t length)
@@ -134,7 +134,7 @@ void body_end(Call *call)
     if (call->error)
         return;
     call->exchange.body = call->body ? call->body : "";
-    call->exchange.body_length = call->charged;
+    call->exchange.body_length = call->kept;
 }
 
 void exchange_free_body(Exchange *exchange)

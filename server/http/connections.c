@@ -78,14 +78,14 @@ static Connection *connection_of(struct MHD_Connection *handle)
     return MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-void connection_waits(Connections *connections, struct MHD_Connection *handle, size_t bytes)
+void connection_set_waiting(Connections *connections, struct MHD_Connection *handle, size_t bytes)
 {
     pthread_mutex_lock(&connections->lock);
     start_waiting(connections, connection_of(handle), bytes);
     pthread_mutex_unlock(&connections->lock);
 }
 
-void connection_works(Connections *connections, struct MHD_Connection *handle)
+void connection_set_working(Connections *connections, struct MHD_Connection *handle)
 {
     pthread_mutex_lock(&connections->lock);
     stop_waiting(connections, connection_of(handle));

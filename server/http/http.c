@@ -92,13 +92,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     call->is_active = true;
     server->active++;
-    connection_works(server->connections, connection);
+    connection_set_working(server->connections, connection);
     body_end(call);
     if (!call->error)
         call_handle(server, call);
     exchange_free_body(&call->exchange);
     enum MHD_Result result = reply_send(call);
-    connection_waits(server->connections, connection, call->response_length);
+    connection_set_waiting(server->connections, connection, call->response_length);
     return result;
 }
 
@@ -112,7 +112,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     server->handlers.finish(&call->exchange, call->status, call->error,
                             (double)(g_get_monotonic_time() - call->started) / G_USEC_PER_SEC);
     server->active -= call->is_active;
-    connection_waits(server->connections, connection, 0);
+    connection_set_waiting(server->connections, connection, 0);
     exchange_free_body(&call->exchange);
     if (call->response)
         MHD_destroy_response(call->response);

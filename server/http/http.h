@@ -17,7 +17,7 @@ typedef struct {
     const char *body;   /* unpacked and NUL-terminated; set once it has all arrived */
     size_t body_length;
     size_t body_limit; /* set by `admit` */
-    bool only_reads;   /* set by `admit`: it takes no turn that a write could be waiting for */
+    bool only_reads;   /* set by `admit`: it counts against the limits of reads, so that writes never wait for it */
     bool is_secure;    /* over this server's own TLS */
     void *state;       /* the handlers' own */
 } Exchange;

@@ -17,7 +17,7 @@ typedef struct {
     z_stream *inflater;
     bool inflated;   /* the gzip stream has ended */
     size_t received; /* bytes as sent, also those thrown away */
-    size_t charged;  /* the body's length, which counts against LIMIT_BUFFERED_BYTES */
+    size_t kept;     /* the body's length, which counts against LIMIT_BUFFERED_BYTES */
 
     GPtrArray *headers; /* of the reply: names and values in turn */
     struct MHD_Response *response;
@@ -45,7 +45,7 @@ void connections_free(Connections *connections);
 void connections_notify(void *connections, struct MHD_Connection *connection, void **state,
                         enum MHD_ConnectionNotificationCode code);
 /* The server is waiting for the client, to send a request or to take `bytes` of a reply. */
-void connection_waits(Connections *connections, struct MHD_Connection *connection, size_t bytes);
+void connection_set_waiting(Connections *connections, struct MHD_Connection *connection, size_t bytes);
 /* The client is waiting for the server. */
-void connection_works(Connections *connections, struct MHD_Connection *connection);
+void connection_set_working(Connections *connections, struct MHD_Connection *connection);
 void connections_sweep(Connections *connections);

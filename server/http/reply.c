@@ -38,7 +38,7 @@ static void set_response(Call *call, int status, const char *type, struct MHD_Re
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
 
-/* On loopback, compressing takes longer than sending. A proxy there names the client that it speaks for. */
+/* On loopback, compressing takes longer than sending. X-Forwarded-For shows that the client is not there. */
 static bool is_nearby(const Call *call)
 {
     const struct sockaddr *peer =
@@ -123,7 +123,7 @@ static void reply_problem(Call *call)
     json_end_object(&out);
     json_append(&out, "\n", 1);
 
-    /* What was said of the reply that never came does not hold for this one, but Allow and a challenge do. */
+    /* Headers set for the successful reply are dropped. Allow and WWW-Authenticate belong to the error, and stay. */
     if (status != ERROR_METHOD && status != ERROR_UNAUTHORIZED)
         g_ptr_array_set_size(call->headers, 0);
     if (status == ERROR_UNAUTHORIZED && !call->headers->len)

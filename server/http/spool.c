@@ -13,7 +13,7 @@ struct Spool {
 
 Quota spool_quota = QUOTA(512 << 20, 320 << 20);
 
-/* Of files that grow side by side, one that is refused makes room for the others at once, so that the last succeeds. */
+/* A refused claim is given up at once, so that of several files that grow side by side at least one is finished. */
 bool spool_claim(Claim *claim, size_t bytes, int64_t deadline, GError **error)
 {
     if (claim_resize(claim, bytes, deadline))

@@ -1,4 +1,4 @@
-/* The background job: analyses once posts pause, and looks for silence, which no post announces. */
+/* The background job: analyses once posts pause, and looks for benchmarks that have stopped reporting. */
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/catch_up.h"
 #include "analysis/changes/families.h"
@@ -9,8 +9,7 @@
 #define INTERVAL_MS 200
 #define PAUSE_MS 150
 #define LONGEST_WAIT_US (5 * G_USEC_PER_SEC)
-#define LISTENING_US (60 * G_USEC_PER_SEC) /* between looks for silence in all projects */
-#define PROJECTS_AT_ONCE 1000
+#define SILENCE_CHECK_US (60 * G_USEC_PER_SEC) /* between looks for silence in all projects */
 #define LIMIT_BRANCHES 100000
 
 typedef struct {
@@ -72,26 +71,17 @@ static bool list_due(Db *db, void *context, GError **error)
 {
     Due *due = context;
     g_clear_pointer(&due->ids, g_array_unref);
-    due->ids = due->all ? g_array_new(false, false, sizeof(int64_t)) : analysis_queue_projects(db);
-    for (int64_t after = 0; due->all;) {
-        g_autoptr(GPtrArray) projects = projects_list(db, after, PROJECTS_AT_ONCE);
-        for (guint i = 0; i < projects->len; i++) {
-            after = ((const Project *)projects->pdata[i])->id;
-            g_array_append_val(due->ids, after);
-        }
-        if (projects->len < PROJECTS_AT_ONCE)
-            break;
-    }
+    due->ids = due->all ? project_ids(db) : analysis_queue_projects(db);
     return true;
 }
 
 static bool run_once(const App *app, GError **error)
 {
-    static int64_t last_run, last_listened; /* the job has one thread */
+    static int64_t last_run, last_silence_check; /* the job has one thread */
     int64_t now = g_get_monotonic_time();
     if (last_run && store_quiet_ms(app->store) < PAUSE_MS && now - last_run < LONGEST_WAIT_US)
         return true;
-    Due due = {.all = !last_listened || now - last_listened >= LISTENING_US};
+    Due due = {.all = !last_silence_check || now - last_silence_check >= SILENCE_CHECK_US};
     bool listed = store_read(app->store, list_due, &due, error), ok = listed;
     g_autoptr(GArray) ids = due.ids;
     for (guint i = 0; listed && i < ids->len && !server_is_stopping(); i++)
@@ -101,7 +91,7 @@ static bool run_once(const App *app, GError **error)
     for (guint i = 0; listed && i < ids->len && !server_is_stopping(); i++)
         ok &= announce_silences(app->store, IDS(ids)[i], ok ? error : NULL);
     last_run = g_get_monotonic_time();
-    last_listened = due.all ? last_run : last_listened;
+    last_silence_check = due.all ? last_run : last_silence_check;
     if (server_is_stopping())
         g_clear_error(error);
     return ok || server_is_stopping();

@@ -110,7 +110,7 @@ static GError *transact(Db *db, Purpose purpose, Task *const *tasks, size_t coun
     for (int attempt = 1;; attempt++) {
         GError *error = NULL;
         size_t fresh_points = db->fresh_points;
-        db->recourse = RUN_APART;
+        db->recovery = RUN_APART;
         db->in_batch = count > 1;
         db->counter = (struct Counter){0};
         db->before_commit = NULL;
@@ -133,7 +133,7 @@ static GError *transact(Db *db, Purpose purpose, Task *const *tasks, size_t coun
             g_clear_error(&error);
             error = g_steal_pointer(&db->error);
         }
-        if (db->recourse != RUN_AGAIN || attempt == MOST_TRIES)
+        if (db->recovery != RUN_AGAIN || attempt == MOST_TRIES)
             return error;
         g_error_free(error);
         g_usleep((gulong)g_random_int_range(0, attempt * RETRY_PAUSE_US));
@@ -223,12 +223,12 @@ bool store_lookup(Store *store, StoreJob job, void *context, GError **error)
 static void commit_together(Store *store, Task **batch, size_t count)
 {
     GError *error = transact(store->writer, WRITE, batch, count);
-    bool is_final = count == 1 || !error || store->writer->recourse == GIVE_UP;
+    bool is_final = count == 1 || !error || store->writer->recovery == GIVE_UP;
     for (size_t i = 0; i < count; i++) {
         if (!is_final) {
             g_clear_error(&error);
             error = transact(store->writer, WRITE, &batch[i], 1);
-            is_final = error && store->writer->recourse == GIVE_UP;
+            is_final = error && store->writer->recovery == GIVE_UP;
         }
         batch[i]->error = error ? g_error_copy(error) : NULL;
     }

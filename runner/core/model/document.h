@@ -28,8 +28,8 @@ bool budget_decode(cJSON *object, Budget *budget, GError **error);
  * tail_is_trustworthy and doubts. */
 void summary_encode(JsonWriter *out, const Summary *summary);
 
-/* Doubt bits as the member "doubts", a list of names. */
-void doubts_encode(JsonWriter *out, unsigned doubts);
+/* Doubt bits as a list of names. */
+void doubts_encode(JsonWriter *out, const char *key, unsigned doubts);
 /* The conditions that are known, as members of an open object. */
 void conditions_encode(JsonWriter *out, const Conditions *conditions);
 

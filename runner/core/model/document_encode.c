@@ -92,9 +92,9 @@ void conditions_encode(JsonWriter *out, const Conditions *conditions)
     optional_flag(out, "overridden", conditions->overridden);
 }
 
-void doubts_encode(JsonWriter *out, unsigned doubts)
+void doubts_encode(JsonWriter *out, const char *key, unsigned doubts)
 {
-    json_begin_array(out, "doubts");
+    json_begin_array(out, key);
     for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
         if (doubts & doubt->bit)
             json_string(out, NULL, doubt->name);
@@ -108,7 +108,7 @@ void summary_encode(JsonWriter *out, const Summary *summary)
     for (const SummaryFigure *figure = summary_figures; figure->name; figure++)
         json_number(out, figure->name, SUMMARY_FIGURE(summary, figure));
     json_bool(out, "tail_is_trustworthy", summary_tail_is_trustworthy(summary));
-    doubts_encode(out, summary->doubts);
+    doubts_encode(out, "doubts", summary->doubts);
 }
 
 const SummaryFigure summary_figures[SUMMARY_FIGURES + 1] = {

@@ -95,7 +95,7 @@ static void write_samples(JsonWriter *out, const ReportRow *row)
     json_bool(out, "few_rounds", few_rounds);
     json_number(out, "min", min);
     json_number(out, "max", max);
-    doubts_encode(out, doubts);
+    doubts_encode(out, "doubts", doubts);
 }
 
 static void write_statistics(JsonWriter *out, const ReportRow *row)

@@ -18,16 +18,6 @@ const char *direction_name(const Series *series, double before, double after)
     return is_regression(series, before, after) ? "regressed" : "improved";
 }
 
-void series_name_members(JsonWriter *out, const Series *series)
-{
-    json_int(out, "series", series->id);
-    json_string(out, "benchmark", series->benchmark);
-    json_raw(out, "params", series->params);
-    json_string(out, "metric", series->metric);
-    json_string(out, "unit", series->unit);
-    json_string(out, "testbed", series->testbed);
-}
-
 void change_finding_members(JsonWriter *out, const Series *series, const Change *change)
 {
     json_string(out, "statistic", statistic_names[change->statistic]);

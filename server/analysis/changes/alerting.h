@@ -18,7 +18,5 @@ Alert *alert_of_silence(const Project *project, const char *branch, const Series
 
 /* What a change says of its size and place, as members of an open object. */
 void change_finding_members(JsonWriter *out, const Series *series, const Change *change);
-/* What tells one benchmark's row from another's, likewise. */
-void series_name_members(JsonWriter *out, const Series *series);
 /* "regressed" or "improved". */
 const char *direction_name(const Series *series, double before, double after);

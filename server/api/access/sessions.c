@@ -133,22 +133,9 @@ static bool create_code(Request *request, GError **error)
 }
 
 const Route session_routes[] = {
-    {.method = "GET", .path = "/api/v1/session", .access = ACCESS_ANYONE, .handle = get_session},
-    {.method = "POST",
-     .path = "/api/v1/session",
-     .access = ACCESS_ANYONE,
-     .transaction = NO_TRANSACTION,
-     .handle = sign_in,
-     .takes_object = true},
-    {.method = "DELETE",
-     .path = "/api/v1/session",
-     .access = ACCESS_ANYONE,
-     .transaction = IN_WRITE,
-     .handle = sign_out},
-    {.method = "POST",
-     .path = "/api/v1/signin-codes",
-     .access = ACCESS_READ,
-     .transaction = IN_WRITE,
-     .handle = create_code},
+    {"GET", "/api/v1/session", ACCESS_ANYONE, IN_READ, get_session},
+    {"POST", "/api/v1/session", ACCESS_ANYONE, NO_TRANSACTION, sign_in, .takes_object = true},
+    {"DELETE", "/api/v1/session", ACCESS_ANYONE, IN_WRITE, sign_out},
+    {"POST", "/api/v1/signin-codes", ACCESS_READ, IN_WRITE, create_code},
     {0},
 };

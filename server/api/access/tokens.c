@@ -2,13 +2,18 @@
 #include "api/access.h"
 #include "core/base/limits.h"
 
-static void token_members(JsonWriter *out, const Token *token)
+/* The secret is given only when the token is new. */
+static void token_encode(JsonWriter *out, const Token *token, const char *secret)
 {
+    json_begin_object(out, NULL);
     json_int(out, "id", token->id);
     json_string(out, "name", token->name);
     json_string(out, "scope", access_name(token->can_write ? ACCESS_WRITE : ACCESS_READ));
     json_time(out, "created", token->created);
     json_time(out, "expires", token->expires);
+    if (secret)
+        json_string(out, "token", secret);
+    json_end_object(out);
 }
 
 static bool list_tokens(Request *request, GError **error)
@@ -17,20 +22,10 @@ static bool list_tokens(Request *request, GError **error)
     if (!query_page(request, &page, error))
         return false;
     g_autoptr(GPtrArray) tokens = tokens_list(request->db, request->project_id, page.cursor[0], page.limit + 1);
-    JsonWriter *out = &request->out;
-    int64_t last = 0;
-    json_begin_object(out, NULL);
-    json_begin_array(out, "tokens");
-    for (guint i = 0; i < MIN(tokens->len, page.limit); i++) {
-        const Token *token = tokens->pdata[i];
-        json_begin_object(out, NULL);
-        token_members(out, token);
-        json_end_object(out);
-        last = token->id;
+    for (const Token *token; (token = page_step(request, &page, "tokens", tokens, 1));) {
+        token_encode(&request->out, token, NULL);
+        page.cursor[0] = token->id;
     }
-    json_end_array(out);
-    reply_next(request, &last, tokens->len > page.limit);
-    json_end_object(out);
     return true;
 }
 
@@ -53,10 +48,7 @@ static bool create_token(Request *request, GError **error)
     Token token = {.name = name, .can_write = scope, .created = now, .expires = expires == INT64_MAX ? 0 : expires};
     g_autofree char *secret = secret_new(TOKEN_PREFIX);
     token.id = token_add(request->db, request->project->id, &token, secret);
-    json_begin_object(&request->out, NULL);
-    token_members(&request->out, &token);
-    json_string(&request->out, "token", secret);
-    json_end_object(&request->out);
+    token_encode(&request->out, &token, secret);
     request->status = 201;
     return true;
 }
@@ -67,18 +59,9 @@ static bool revoke_token(Request *request, GError **error)
 }
 
 const Route token_routes[] = {
-    {.method = "GET", .path = PROJECT_PATH "/tokens", .access = ACCESS_ADMIN, .handle = list_tokens},
-    {.method = "POST",
-     .path = PROJECT_PATH "/tokens",
-     .access = ACCESS_ADMIN,
-     .transaction = IN_WRITE,
-     .handle = create_token,
-     .takes_object = true,
+    {"GET", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_READ, list_tokens},
+    {"POST", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_WRITE, create_token, .takes_object = true,
      .creates_project = true},
-    {.method = "DELETE",
-     .path = PROJECT_PATH "/tokens/{id}",
-     .access = ACCESS_ADMIN,
-     .transaction = IN_WRITE,
-     .handle = revoke_token},
+    {"DELETE", PROJECT_PATH "/tokens/{id}", ACCESS_ADMIN, IN_WRITE, revoke_token},
     {0},
 };

@@ -21,10 +21,6 @@ static bool get_backup(Request *request, GError **error)
 }
 
 const Route backup_routes[] = {
-    {.method = "GET",
-     .path = "/api/v1/backup",
-     .access = ACCESS_ADMIN,
-     .transaction = NO_TRANSACTION,
-     .handle = get_backup},
+    {"GET", "/api/v1/backup", ACCESS_ADMIN, NO_TRANSACTION, get_backup},
     {0},
 };

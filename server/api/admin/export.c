@@ -80,13 +80,7 @@ static void write_budgets(Export *export)
 {
     g_autoptr(GPtrArray) rules = budgets_list(export->db, export->project);
     for (guint i = 0; i < rules->len; i++) {
-        const BudgetRule *rule = rules->pdata[i];
-        const Budget *budget = &rule->budget;
-        JsonWriter *out = begin_line(export, "budget");
-        json_string(out, "benchmark", rule->benchmark);
-        json_string(out, "metric", rule->metric);
-        json_number(out, "percentile", budget->percentile);
-        json_number(out, budget->fps > 0 ? "fps" : "limit", budget->fps > 0 ? budget->fps : budget->limit);
+        budget_rule_members(begin_line(export, "budget"), rules->pdata[i]);
         end_line(export);
     }
 }

@@ -41,11 +41,12 @@ typedef struct {
 struct LineType {
     const char *name;
     bool (*take)(Import *import, cJSON *members, GError **error);
-    bool waits; /* it comes before the runs, which tell whether a project that has runs may take it */
+    bool
+        waits; /* in a project that has runs it is held back, until the export's runs show whether its history is new */
 };
 
 /* Hands a body to one of the project's own routes, so that an import is held to the same checks as any request. */
-static bool delegate(const Import *import, const char *method, const char *below, cJSON *body, GError **error)
+static bool call_route(const Import *import, const char *method, const char *below, cJSON *body, GError **error)
 {
     const Request *outer = import->request;
     g_autoptr(Project) project = project_load(import->db, import->project);
@@ -85,8 +86,8 @@ static bool take_project(Import *import, cJSON *members, GError **error)
         return false;
     import_begin(import->db, import->project, trunk ? trunk : FIRST_DEFAULT_BRANCH, tracked, &import->state);
     import->settings_applied = import->state.kind == IMPORT_FIRST;
-    return !import->settings_applied || ((!settings || delegate(import, "PATCH", "", settings, error)) &&
-                                         (!retention || delegate(import, "PUT", "/retention", retention, error)));
+    return !import->settings_applied || ((!settings || call_route(import, "PATCH", "", settings, error)) &&
+                                         (!retention || call_route(import, "PUT", "/retention", retention, error)));
 }
 
 /* A benchmark that the project measures itself keeps its settings, the defaults too. */
@@ -100,7 +101,7 @@ static bool take_benchmark_setting(Import *import, cJSON *members, GError **erro
         if (!import_brought_series(import->db, &import->state, ((const Series *)series->pdata[i])->id))
             return true;
     BenchmarkSetting own = benchmark_setting_find(import->db, import->project, present);
-    return own.muted || own.smallest_change > 0 || delegate(import, "PUT", "/benchmark-settings", members, error);
+    return own.muted || own.smallest_change > 0 || call_route(import, "PUT", "/benchmark-settings", members, error);
 }
 
 static bool take_budget(Import *import, cJSON *members, GError **error)
@@ -116,7 +117,7 @@ static bool take_budget(Import *import, cJSON *members, GError **error)
             !g_strcmp0(own->benchmark, benchmark) && !g_strcmp0(own->metric, metric))
             return true;
     }
-    return delegate(import, "POST", "/budgets", members, error);
+    return call_route(import, "POST", "/budgets", members, error);
 }
 
 /* A branch that was safe from retention where it came from is safe here, unless it has been released here. */
@@ -257,8 +258,8 @@ static Change *find_same_change(const GPtrArray *changes, const Change *change)
     return NULL;
 }
 
-/* Where the project has had this history before, only a change that comes with its run is news. */
-static bool is_news(const Import *import, const Change *change, const Change *own)
+/* Where the project has had this history before, only a change whose run this import brought is taken. */
+static bool is_new_here(const Import *import, const Change *change, const Change *own)
 {
     const ImportState *state = &import->state;
     return state->kind != IMPORT_AGAIN ||
@@ -283,7 +284,7 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     place_change(db, history, change);
     g_autoptr(GPtrArray) changes = changes_of_history(db, history);
     Change *own = find_same_change(changes, change), *kept = own ? own : change;
-    if (!is_news(import, change, own) || (own && (own->triaged || (own->announced && !triage))))
+    if (!is_new_here(import, change, own) || (own && (own->triaged || (own->announced && !triage))))
         return true;
     kept->visible = kept->announced = true;
     g_autofree char *path =
@@ -295,7 +296,7 @@ static bool take_change(Import *import, cJSON *members, GError **error)
                                         .high = kept->place.position,
                                         .series = &history.series,
                                         .count = 1});
-    return !triage || delegate(import, "PATCH", path, triage, error);
+    return !triage || call_route(import, "PATCH", path, triage, error);
 }
 
 static bool take_end(Import *import, cJSON *members, GError **error);
@@ -352,7 +353,7 @@ static bool take_line(Import *import, GError **error)
     return true;
 }
 
-static bool blame_line(const Line *line, GError **error)
+static bool prefix_line_number(const Line *line, GError **error)
 {
     g_prefix_error(error, "line %" G_GINT64_FORMAT ": ", line->number);
     return false;
@@ -368,7 +369,7 @@ static bool take_lines(Db *db, void *context, GError **error)
     bool ok = locked;
     for (guint i = 0; ok && i < import->lines->len; i++) {
         import->line = &g_array_index(import->lines, Line, i);
-        ok = take_line(import, error) || blame_line(import->line, error);
+        ok = take_line(import, error) || prefix_line_number(import->line, error);
     }
     import_state_clear(&import->state);
     g_clear_pointer(&import->budgets, g_ptr_array_unref);
@@ -410,7 +411,7 @@ static bool read_lines(const Exchange *exchange, int64_t number, GArray *lines, 
         bool ok = read_line(&line, text->str, length, error);
         g_array_append_val(lines, line);
         if (!ok)
-            return blame_line(&line, error);
+            return prefix_line_number(&line, error);
     }
     return true;
 }

@@ -33,24 +33,15 @@ static bool list_projects(Request *request, GError **error)
     if (!query_page(request, &page, error))
         return false;
     g_autoptr(GPtrArray) projects = projects_list(request->db, page.cursor[0], INT64_MAX);
-    int64_t shown = 0, last = 0;
-    bool more = false;
-    json_begin_object(&request->out, NULL);
-    json_begin_array(&request->out, "projects");
-    for (guint i = 0; i < projects->len && !more; i++) {
-        const Project *project = projects->pdata[i];
-        if (access_to(request, project) < ACCESS_READ)
-            continue;
-        more = shown++ == page.limit;
-        if (!more) {
-            project_encode(request, project);
-            last = project->id;
-        }
+    g_autoptr(GPtrArray) readable = g_ptr_array_new();
+    for (guint i = 0; i < projects->len; i++)
+        if (access_to(request, projects->pdata[i]) >= ACCESS_READ)
+            g_ptr_array_add(readable, projects->pdata[i]);
+    for (const Project *project; (project = page_step(request, &page, "projects", readable, 1));) {
+        project_encode(request, project);
+        page.cursor[0] = project->id;
     }
-    json_end_array(&request->out);
-    reply_next(request, &last, more);
-    json_end_object(&request->out);
-    return shown || request->caller.access >= ACCESS_READ || request->app->public_read ||
+    return readable->len || request->caller.access >= ACCESS_READ || request->app->public_read ||
            fail(error, ERROR_UNAUTHORIZED, "Authorization: send a valid token as 'Bearer TOKEN'");
 }
 
@@ -145,46 +136,26 @@ static bool list_branches(Request *request, GError **error)
     if (!query_page(request, &page, error))
         return false;
     const Project *project = request->project;
-    int64_t offset = CLAMP(page.cursor[0], 0, INT32_MAX);
+    page.cursor[0] = CLAMP(page.cursor[0], 0, INT32_MAX); /* an offset */
     g_autoptr(GPtrArray) branches =
-        branches_list(request->db, project->id, query_text(request, "search"), offset, page.limit + 1);
+        branches_list(request->db, project->id, query_text(request, "search"), page.cursor[0], page.limit + 1);
     JsonWriter *out = &request->out;
-    json_begin_object(out, NULL);
-    json_begin_array(out, "branches");
-    for (guint i = 0; i < MIN(branches->len, page.limit); i++) {
-        const Branch *branch = branches->pdata[i];
+    for (const Branch *branch; (branch = page_step(request, &page, "branches", branches, 1));) {
         json_begin_object(out, NULL);
         json_string(out, "name", branch->name);
         json_time(out, "last_run", branch->last_run);
         json_bool(out, "tracked", project_tracks(project, branch->name));
         json_end_object(out);
+        page.cursor[0]++;
     }
-    json_end_array(out);
-    reply_next(request, &(int64_t){offset + page.limit}, branches->len > page.limit);
-    json_end_object(out);
     return true;
 }
 
 const Route project_routes[] = {
-    {.method = "GET", .path = "/api/v1/projects", .access = ACCESS_ANYONE, .handle = list_projects},
-    {.method = "POST",
-     .path = "/api/v1/projects",
-     .access = ACCESS_ADMIN,
-     .transaction = IN_WRITE,
-     .handle = create_project,
-     .takes_object = true},
-    {.method = "GET", .path = PROJECT_PATH, .access = ACCESS_READ, .handle = get_project},
-    {.method = "PATCH",
-     .path = PROJECT_PATH,
-     .access = ACCESS_ADMIN,
-     .transaction = IN_WRITE,
-     .handle = change_project,
-     .takes_object = true,
-     .creates_project = true},
-    {.method = "GET",
-     .path = PROJECT_PATH "/branches",
-     .access = ACCESS_READ,
-     .handle = list_branches,
-     .cacheable = true},
+    {"GET", "/api/v1/projects", ACCESS_ANYONE, IN_READ, list_projects},
+    {"POST", "/api/v1/projects", ACCESS_ADMIN, IN_WRITE, create_project, .takes_object = true},
+    {"GET", PROJECT_PATH, ACCESS_READ, IN_READ, get_project},
+    {"PATCH", PROJECT_PATH, ACCESS_ADMIN, IN_WRITE, change_project, .takes_object = true, .creates_project = true},
+    {"GET", PROJECT_PATH "/branches", ACCESS_READ, IN_READ, list_branches, .cacheable = true},
     {0},
 };

@@ -74,16 +74,16 @@ static bool preview_retention(Request *request, GError **error)
     g_auto(GStrv) release = NULL;
     if (!read_rules(request, &rules, &release, error))
         return false;
-    Loss loss = retention_preview(request->db, request->project, rules, release);
+    RetentionPreview preview = retention_preview(request->db, request->project, rules, release);
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
-    json_int(out, "runs", loss.runs);
-    json_int(out, "results", loss.results);
-    json_int(out, "thinned_runs", loss.thinned_runs);
-    json_int(out, "samples", loss.samples);
-    json_strings(out, "branches", loss.branches);
+    json_int(out, "runs", preview.runs);
+    json_int(out, "results", preview.results);
+    json_int(out, "thinned_runs", preview.thinned_runs);
+    json_int(out, "samples", preview.samples);
+    json_strings(out, "branches", preview.branches);
     json_end_object(out);
-    g_strfreev(loss.branches);
+    g_strfreev(preview.branches);
     return true;
 }
 

@@ -2,24 +2,27 @@
 #include "api/request.h"
 #include "jobs/webhooks/message.h"
 #include "jobs/webhooks/sender.h"
+#include <math.h>
 
 #define LIMIT_URL_BYTES 2048
 
 static const char *const format_names[] = {[WEBHOOK_JSON] = "json", [WEBHOOK_SLACK] = "slack", NULL};
 
-static void webhook_members(JsonWriter *out, const Webhook *webhook)
+/* The secret is given only when the webhook is new. */
+static void webhook_encode(JsonWriter *out, const Webhook *webhook, const char *secret)
 {
+    json_begin_object(out, NULL);
     json_int(out, "id", webhook->id);
     json_string(out, "url", webhook->url);
     json_string(out, "format", format_names[webhook->format]);
     json_time(out, "last_time", webhook->last_time);
-    if (webhook->last_status)
-        json_int(out, "last_status", webhook->last_status);
-    else
-        json_raw(out, "last_status", NULL);
+    json_number(out, "last_status", webhook->last_status ? (double)webhook->last_status : NAN);
     json_string(out, "last_error", webhook->last_error);
     json_int(out, "pending", webhook->pending);
     json_int(out, "dropped", webhook->dropped);
+    if (secret)
+        json_string(out, "secret", secret);
+    json_end_object(out);
 }
 
 static bool list_webhooks(Request *request, GError **error)
@@ -28,18 +31,10 @@ static bool list_webhooks(Request *request, GError **error)
     if (!query_page(request, &page, error))
         return false;
     g_autoptr(GPtrArray) webhooks = webhooks_list(request->db, request->project->id, page.cursor[0]);
-    guint shown = (guint)MIN(webhooks->len, page.limit);
-    JsonWriter *out = &request->out;
-    json_begin_object(out, NULL);
-    json_begin_array(out, "webhooks");
-    for (guint i = 0; i < shown; i++) {
-        json_begin_object(out, NULL);
-        webhook_members(out, webhooks->pdata[i]);
-        json_end_object(out);
+    for (const Webhook *webhook; (webhook = page_step(request, &page, "webhooks", webhooks, 1));) {
+        webhook_encode(&request->out, webhook, NULL);
+        page.cursor[0] = webhook->id;
     }
-    json_end_array(out);
-    reply_next(request, shown ? &((const Webhook *)webhooks->pdata[shown - 1])->id : NULL, shown < webhooks->len);
-    json_end_object(out);
     return true;
 }
 
@@ -70,10 +65,7 @@ static bool create_webhook(Request *request, GError **error)
     g_autofree char *secret = webhook_secret_new();
     Webhook webhook = {.url = url, .format = (WebhookFormat)format};
     webhook.id = webhook_add(request->db, request->project->id, url, webhook.format, secret);
-    json_begin_object(&request->out, NULL);
-    webhook_members(&request->out, &webhook);
-    json_string(&request->out, "secret", secret);
-    json_end_object(&request->out);
+    webhook_encode(&request->out, &webhook, secret);
     request->status = 201;
     return true;
 }
@@ -89,11 +81,11 @@ static bool test_webhook(Request *request, GError **error)
     if (!webhook)
         return not_found(request, "webhook", error);
     g_autoptr(Message) message = message_new();
-    g_auto(Letter) letter =
+    g_auto(RenderedMessage) rendered =
         message_render(message, webhook->format, (LinkBase){request->app->url, request->project->name});
-    delivery_add(request->db, webhook, letter.id, letter.body);
+    delivery_add(request->db, webhook, rendered.id, rendered.body);
     json_begin_object(&request->out, NULL);
-    json_string(&request->out, "id", letter.id);
+    json_string(&request->out, "id", rendered.id);
     json_end_object(&request->out);
     request->status = 202;
     return true;
@@ -102,9 +94,9 @@ static bool test_webhook(Request *request, GError **error)
 #define WEBHOOKS PROJECT_PATH "/webhooks"
 
 const Route webhook_routes[] = {
-    {"GET", WEBHOOKS, ACCESS_ADMIN, IN_READ, .handle = list_webhooks},
-    {"POST", WEBHOOKS, ACCESS_ADMIN, IN_WRITE, .handle = create_webhook, .takes_object = true, .creates_project = true},
-    {"DELETE", WEBHOOKS "/{id}", ACCESS_ADMIN, IN_WRITE, .handle = remove_webhook},
-    {"POST", WEBHOOKS "/{id}/test", ACCESS_ADMIN, IN_WRITE, .handle = test_webhook},
+    {"GET", WEBHOOKS, ACCESS_ADMIN, IN_READ, list_webhooks},
+    {"POST", WEBHOOKS, ACCESS_ADMIN, IN_WRITE, create_webhook, .takes_object = true, .creates_project = true},
+    {"DELETE", WEBHOOKS "/{id}", ACCESS_ADMIN, IN_WRITE, remove_webhook},
+    {"POST", WEBHOOKS "/{id}/test", ACCESS_ADMIN, IN_WRITE, test_webhook},
     {0},
 };

@@ -1,9 +1,8 @@
-/* An SVG badge: how a project stands, or a benchmark's newest figures. */
+/* An SVG badge: a project's status, or a benchmark's newest figures. */
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/families.h"
 #include "api/request.h"
 #include "core/report/render_text.h"
-#include "store/history/branches.h"
 
 #define CHANGES_READ 10000
 #define SHOWN_CHARACTERS 60
@@ -166,7 +165,7 @@ static bool get_badge(Request *request, GError **error)
     if (!query_int(request, "series", 1, INT64_MAX, &series, error))
         return false;
     const char *name = query_text(request, "benchmark");
-    int64_t branch = branch_find(request->db, project, query_branch(request));
+    int64_t branch = query_branch_id(request);
     g_autoptr(Families) families = families_load(request->db, project, branch);
     g_autoptr(GHashTable) regressed = regressed_series(request, branch);
     if (!name && !series) {
@@ -183,6 +182,6 @@ static bool get_badge(Request *request, GError **error)
 }
 
 const Route badge_routes[] = {
-    {"GET", PROJECT_PATH "/badge.svg", ACCESS_READ, IN_READ, .handle = get_badge, .analysed = true, .cacheable = true},
+    {"GET", PROJECT_PATH "/badge.svg", ACCESS_READ, IN_READ, get_badge, .analysed = true, .cacheable = true},
     {0},
 };

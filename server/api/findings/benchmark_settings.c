@@ -22,17 +22,13 @@ bool api_list_benchmark_settings(Request *request, GError **error)
     Page page;
     if (!query_page(request, &page, error))
         return false;
-    int64_t offset = CLAMP(page.cursor[0], 0, INT32_MAX), next = offset + page.limit;
-    g_autoptr(GPtrArray) list = benchmark_settings_list(request->db, request->project->id, offset, page.limit + 1);
-    json_begin_object(&request->out, NULL);
-    json_begin_array(&request->out, "settings");
-    for (guint i = 0; i < list->len && i < page.limit; i++) {
-        const NamedSetting *named = list->pdata[i];
+    page.cursor[0] = CLAMP(page.cursor[0], 0, INT32_MAX); /* an offset */
+    g_autoptr(GPtrArray) list =
+        benchmark_settings_list(request->db, request->project->id, page.cursor[0], page.limit + 1);
+    for (const NamedSetting *named; (named = page_step(request, &page, "settings", list, 1));) {
         setting_encode(&request->out, named->benchmark, named->setting);
+        page.cursor[0]++;
     }
-    json_end_array(&request->out);
-    reply_next(request, &next, list->len > page.limit);
-    json_end_object(&request->out);
     return true;
 }
 

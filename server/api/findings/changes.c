@@ -31,7 +31,7 @@ static bool list_changes(Request *request, GError **error)
     int64_t project = request->project->id;
     Page page;
     int state = -1;
-    ChangeFilter filter = {.branch = branch_find(request->db, project, query_branch(request))};
+    ChangeFilter filter = {.branch = query_branch_id(request)};
     if (!query_page(request, &page, error) || !query_choice(request, "state", states, &state, error) ||
         !query_int(request, "series", 1, INT64_MAX, &filter.series, error))
         return false;
@@ -43,19 +43,11 @@ static bool list_changes(Request *request, GError **error)
     filter.before_id = page.cursor[1];
     filter.limit = page.limit + 1;
     g_autoptr(GPtrArray) changes = changes_list(request->db, project, &filter);
-
-    int64_t next[2] = {0};
-    json_begin_object(&request->out, NULL);
-    json_begin_array(&request->out, "changes");
-    for (guint i = 0; i < changes->len && i < page.limit; i++) {
-        const Change *change = changes->pdata[i];
+    for (const Change *change; (change = page_step(request, &page, "changes", changes, 2));) {
         change_encode(request, change, query_branch(request));
-        next[0] = change->place.position;
-        next[1] = change->id;
+        page.cursor[0] = change->place.position;
+        page.cursor[1] = change->id;
     }
-    json_end_array(&request->out);
-    reply_next(request, next, changes->len > page.limit ? 2 : 0);
-    json_end_object(&request->out);
     return true;
 }
 
@@ -133,7 +125,7 @@ static bool get_markers(Request *request, GError **error)
     g_autoptr(Series) series = series_load(request->db, project, request->id);
     if (!series)
         return not_found(request, "series", error);
-    HistoryKey history = {project, series->id, branch_find(request->db, project, query_branch(request))};
+    HistoryKey history = {project, series->id, query_branch_id(request)};
     json_begin_object(&request->out, NULL);
     markers_encode(request->db, &request->out, history, series);
     json_end_object(&request->out);
@@ -160,15 +152,10 @@ static bool list_alerts(Request *request, GError **error)
         return false;
     int64_t last = page.has_cursor ? page.cursor[0] : INT64_MAX;
     g_autoptr(GPtrArray) alerts = alerts_before(request->db, request->project->id, last, page.limit + 1);
-    json_begin_object(&request->out, NULL);
-    json_begin_array(&request->out, "alerts");
-    for (guint i = 0; i < alerts->len && i < page.limit; i++) {
-        alert_encode(&request->out, alerts->pdata[i]);
-        last = ((const Alert *)alerts->pdata[i])->id;
+    for (const Alert *alert; (alert = page_step(request, &page, "alerts", alerts, 1));) {
+        alert_encode(&request->out, alert);
+        page.cursor[0] = alert->id;
     }
-    json_end_array(&request->out);
-    reply_next(request, &last, alerts->len > page.limit);
-    json_end_object(&request->out);
     return true;
 }
 

@@ -50,6 +50,6 @@ static bool get_feed(Request *request, GError **error)
 }
 
 const Route feed_routes[] = {
-    {.method = "GET", .path = PROJECT_PATH "/feed.atom", .access = ACCESS_READ, .handle = get_feed, .analysed = true},
+    {"GET", PROJECT_PATH "/feed.atom", ACCESS_READ, IN_READ, get_feed, .analysed = true},
     {0},
 };

@@ -7,7 +7,6 @@
 #include "core/base/limits.h"
 #include "core/model/document.h"
 #include "core/report/render.h"
-#include "store/history/branches.h"
 #include "store/store.h"
 
 typedef struct {
@@ -105,13 +104,7 @@ static void rule_encode(JsonWriter *out, const BudgetRule *rule)
 {
     json_begin_object(out, NULL);
     json_int(out, "id", rule->id);
-    json_string(out, "benchmark", rule->benchmark);
-    json_string(out, "metric", rule->metric);
-    json_number(out, "percentile", rule->budget.percentile);
-    if (rule->budget.fps > 0)
-        json_number(out, "fps", rule->budget.fps);
-    else
-        json_number(out, "limit", rule->budget.limit);
+    budget_rule_members(out, rule);
     json_end_object(out);
 }
 
@@ -121,21 +114,14 @@ static bool get_budgets(Request *request, GError **error)
     if (!query_page_up_to(request, LIMIT_BUDGETS, LIMIT_LIST, &page, error))
         return false;
     g_autoptr(GPtrArray) rules = budgets_list(request->db, request->project->id);
-    json_begin_object(&request->out, NULL);
-    json_begin_array(&request->out, "budgets");
-    int64_t last = page.cursor[0];
-    size_t next = 0;
-    for (int64_t written = 0; next < rules->len && written < page.limit; next++) {
-        const BudgetRule *rule = rules->pdata[next];
-        if (rule->id <= last)
-            continue;
+    guint passed = 0;
+    while (passed < rules->len && ((const BudgetRule *)rules->pdata[passed])->id <= page.cursor[0])
+        passed++;
+    g_ptr_array_remove_range(rules, 0, passed);
+    for (const BudgetRule *rule; (rule = page_step(request, &page, "budgets", rules, 1));) {
         rule_encode(&request->out, rule);
-        last = rule->id;
-        written++;
+        page.cursor[0] = rule->id;
     }
-    json_end_array(&request->out);
-    reply_next(request, &last, next < rules->len);
-    json_end_object(&request->out);
     return true;
 }
 
@@ -168,7 +154,7 @@ static bool get_series_budget(Request *request, GError **error)
     g_autoptr(Series) series = series_load(db, project, request->id);
     if (!series)
         return not_found(request, "series", error);
-    HistoryKey history = {project, series->id, branch_find(db, project, query_branch(request))};
+    HistoryKey history = {project, series->id, query_branch_id(request)};
     g_autoptr(Points) newest = points_before(db, history, PLACE_LAST, 1);
     g_autoptr(GPtrArray) rules = budgets_list(db, project);
     BudgetCheck check =

@@ -1,68 +1,59 @@
 /* The two routes behind a project's page: every benchmark of a branch, and what needs attention there. */
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/families.h"
-#include "api/encode.h"
 #include "api/findings/changes.h"
 #include "api/listing.h"
 #include "core/model/document.h"
-#include "store/history/branches.h"
 #include <math.h>
 
 #define ATTENTION_CHANGES 1000 /* the newest */
 
-static void row_members(JsonWriter *out, const Family *family)
+static void add_row(Listing *listing, const Family *family)
 {
     const SeriesStatus *status = family->newest;
     const Series *series = status->series;
     const Summary *summary = &status->digest.summary;
-    series_name_members(out, series);
-    json_begin_array(out, "all_series");
-    for (guint i = 0; i < family->series->len; i++)
-        json_int(out, NULL, IDS(family->series)[i]);
-    json_end_array(out);
-    json_string(out, "group", series->group);
-    json_raw(out, "tags", series->tags);
-    json_string(out, "better", better_names[series->better]);
-    json_int(out, "result", status->place.result);
-    json_time(out, "time", status->place.time);
-    json_int(out, "n", (int64_t)summary->n);
-    json_number(out, "p50", summary->p50.value);
-    json_number(out, "p99", summary->p99.value);
-    json_bool(out, "tail_is_trustworthy", summary_tail_is_trustworthy(summary));
-    doubts_encode(out, summary->doubts);
-    json_bool(out, "failed", status->digest.failed);
-    json_number(out, "ratio", status->step_after / status->step_before);
-    json_string(out, "direction",
-                isnan(status->step_after) ? NULL : direction_name(series, status->step_before, status->step_after));
-    json_number(out, "noise", round(status->noise * 1e5) / 1e5);
-    json_raw(out, "spark", status->spark);
-    json_bool(out, "muted", status->muted);
+    g_autofree char *all_series = db_id_list(IDS(family->series), family->series->len);
+    const char *direction =
+        isnan(status->step_after) ? NULL : direction_name(series, status->step_before, status->step_after);
+    Record row = {0};
+    series_fields(&row, series, SERIES_NAME);
+    record_add(&row, {"all_series", AS_RAW, .text = all_series}, {"group", AS_STRING, .text = series->group},
+               {"tags", AS_RAW, .text = series->tags}, {"better", AS_STRING, .text = better_names[series->better]},
+               {"result", AS_INT, {status->place.result}}, {"time", AS_TIME, {status->place.time}},
+               {"n", AS_INT, {(int64_t)summary->n}}, {"p50", AS_NUMBER, .number = summary->p50.value},
+               {"p99", AS_NUMBER, .number = summary->p99.value},
+               {"tail_is_trustworthy", AS_BOOL, {summary_tail_is_trustworthy(summary)}},
+               {"doubts", AS_DOUBTS, {summary->doubts}}, {"failed", AS_BOOL, {status->digest.failed}},
+               {"ratio", AS_NUMBER, .number = status->step_after / status->step_before},
+               {"direction", AS_STRING, .text = direction},
+               {"noise", AS_NUMBER, .number = round(status->noise * 1e5) / 1e5},
+               {"spark", AS_RAW, .text = status->spark}, {"muted", AS_BOOL, {status->muted}});
+    listing_add(listing, &row);
 }
 
 bool api_get_overview(Request *request, GError **error)
 {
     Page page;
-    g_autoptr(Listing) listing = listing_new(request, error);
-    if (!listing || !query_page(request, &page, error))
+    g_auto(Listing) listing = {0};
+    if (!listing_init(&listing, request, error) || !query_page(request, &page, error))
         return false;
     int64_t project = request->project->id, last = page.cursor[0], written = 0;
-    g_autoptr(Families) families =
-        families_load(request->db, project, branch_find(request->db, project, query_branch(request)));
+    g_autoptr(Families) families = families_load(request->db, project, query_branch_id(request));
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     json_string(out, "branch", query_branch(request));
-    listing_begin(listing, "rows");
+    json_begin_array(out, "rows");
     guint i = 0;
     for (; i < families->items->len && written < page.limit; i++) {
         const Family *family = &g_array_index(families->items, Family, i);
         if (IDS(family->series)[0] > last) {
-            row_members(listing_begin_item(listing), family);
-            listing_end_item(listing);
+            add_row(&listing, family);
             last = IDS(family->series)[0];
             written++;
         }
     }
-    listing_end(listing);
+    listing_end(&listing);
     reply_next(request, &last, i < families->items->len);
     json_end_object(out);
     return true;
@@ -157,7 +148,7 @@ static void troubles_encode(JsonWriter *out, Trouble trouble, const Families *fa
 
 bool api_get_attention(Request *request, GError **error)
 {
-    int64_t project = request->project->id, branch = branch_find(request->db, project, query_branch(request));
+    int64_t project = request->project->id, branch = query_branch_id(request);
     g_autoptr(Families) families = families_load(request->db, project, branch);
     families_mark_silent(request->db, project, branch, families);
     json_begin_object(&request->out, NULL);

@@ -67,7 +67,7 @@ static void order_encode(JsonWriter *out, const Result *result)
     json_end_array(out);
 }
 
-/* A result with where it stands. */
+/* A result with its series, its run and its place in history. */
 typedef struct {
     Result *result;
     Series *series;
@@ -248,7 +248,7 @@ static bool get_heatmap(Request *request, GError **error)
     if (!query_int(request, "limit", 1, HEAT_MOST_POINTS, &limit, error) || !query_end(request, &end, error))
         return false;
 
-    HistoryKey history = {project, series->id, branch_find(request->db, project, query_branch(request))};
+    HistoryKey history = {project, series->id, query_branch_id(request)};
     g_autoptr(Points) points = points_before(request->db, history, end, (size_t)limit);
     size_t left_out = keep_sampled(points);
     points_add_runs(request->db, project, points);

@@ -95,10 +95,6 @@ static bool get_result(Request *request, GError **error)
 }
 
 const Route result_routes[] = {
-    {.method = "GET",
-     .path = PROJECT_PATH "/results/{id}",
-     .access = ACCESS_READ,
-     .handle = get_result,
-     .cacheable = true},
+    {"GET", PROJECT_PATH "/results/{id}", ACCESS_READ, IN_READ, get_result, .cacheable = true},
     {0},
 };

@@ -150,19 +150,10 @@ static bool get_document(Request *request, GError **error)
 }
 
 const Route run_routes[] = {
-    {.method = "POST",
-     .path = PROJECT_PATH "/runs",
-     .access = ACCESS_WRITE,
-     .transaction = NO_TRANSACTION,
-     .handle = post_run,
-     .body_limit = LIMIT_BODY_BYTES,
+    {"POST", PROJECT_PATH "/runs", ACCESS_WRITE, NO_TRANSACTION, post_run, .body_limit = LIMIT_BODY_BYTES,
      .creates_project = true},
-    {.method = "GET", .path = PROJECT_PATH "/runs", .access = ACCESS_READ, .handle = list_runs, .cacheable = true},
-    {.method = "GET", .path = PROJECT_PATH "/runs/{id}", .access = ACCESS_READ, .handle = get_run, .cacheable = true},
-    {.method = "GET",
-     .path = PROJECT_PATH "/runs/{id}/document",
-     .access = ACCESS_READ,
-     .handle = get_document,
-     .cacheable = true},
+    {"GET", PROJECT_PATH "/runs", ACCESS_READ, IN_READ, list_runs, .cacheable = true},
+    {"GET", PROJECT_PATH "/runs/{id}", ACCESS_READ, IN_READ, get_run, .cacheable = true},
+    {"GET", PROJECT_PATH "/runs/{id}/document", ACCESS_READ, IN_READ, get_document, .cacheable = true},
     {0},
 };

@@ -2,9 +2,6 @@
 #include "api/history/series.h"
 #include "api/encode.h"
 #include "api/listing.h"
-#include "core/report/csv_writer.h"
-#include "store/findings/statuses.h"
-#include "store/history/branches.h"
 #include <math.h>
 
 #define DEFAULT_HISTORY 10000
@@ -30,16 +27,10 @@ static bool list_series(Request *request, GError **error)
     filter.after = page.cursor[0];
     filter.limit = page.limit + 1;
     g_autoptr(GPtrArray) list = series_list(request->db, request->project_id, &filter);
-    int64_t last = 0;
-    json_begin_object(&request->out, NULL);
-    json_begin_array(&request->out, "series");
-    for (guint i = 0; i < MIN(list->len, page.limit); i++) {
-        series_encode(&request->out, NULL, list->pdata[i]);
-        last = ((const Series *)list->pdata[i])->id;
+    for (const Series *series; (series = page_step(request, &page, "series", list, 1));) {
+        series_encode(&request->out, NULL, series);
+        page.cursor[0] = series->id;
     }
-    json_end_array(&request->out);
-    reply_next(request, &last, list->len > page.limit);
-    json_end_object(&request->out);
     return true;
 }
 
@@ -50,6 +41,12 @@ static bool get_series(Request *request, GError **error)
         return not_found(request, "series", error);
     series_encode(&request->out, NULL, series);
     return true;
+}
+
+static void add_estimate(Record *record, Estimate estimate, const char *value, const char *low, const char *high)
+{
+    record_add(record, {value, AS_NUMBER, .number = estimate.value}, {low, AS_NUMBER, .number = estimate.low},
+               {high, AS_NUMBER, .number = estimate.high});
 }
 
 /* Any percentile but the three in a summary comes from the samples. */
@@ -66,20 +63,23 @@ static Estimate percentile_of(Request *request, const Point *point, double perce
     return quantile_estimate(result->samples, result->n, percentile / 100);
 }
 
+static Record csv_row(Request *request, const Series *series, const Point *point, double percentile)
+{
+    Record row = {0};
+    point_csv_fields(&row, point);
+    record_add(&row, {"unit", AS_STRING, .text = series->unit});
+    if (!isnan(percentile))
+        add_estimate(&row, percentile_of(request, point, percentile), "percentile", "percentile_low",
+                     "percentile_high");
+    return row;
+}
+
 static bool add_csv_rows(Request *request, const Series *series, const Points *points, size_t first, double percentile,
                          GError **error)
 {
-    GString *out = request->text;
     for (size_t i = first; i < points->count; i++) {
-        point_csv(out, &points->items[i]);
-        csv_text(out, series->unit);
-        if (!isnan(percentile)) {
-            Estimate estimate = percentile_of(request, &points->items[i], percentile);
-            csv_number(out, estimate.value);
-            csv_number(out, estimate.low);
-            csv_number(out, estimate.high);
-        }
-        csv_end_row(out);
+        Record row = csv_row(request, series, &points->items[i], percentile);
+        record_csv(request->text, &row);
         if (!reply_spool(request, error))
             return false;
     }
@@ -112,30 +112,27 @@ static void reply_older(Request *request, const Points *points, size_t first)
 static bool history_json(Request *request, const Series *series, const Points *points, size_t first, double percentile,
                          GError **error)
 {
-    g_autoptr(Listing) listing = listing_new(request, error);
-    if (!listing)
+    g_auto(Listing) listing = {0};
+    if (!listing_init(&listing, request, error))
         return false;
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     json_string(out, "unit", series->unit);
     json_string(out, "branch", query_branch(request));
-    listing_begin(listing, "points");
+    json_begin_array(out, "points");
+    Record item, estimate;
     for (size_t i = first; i < points->count; i++) {
-        JsonWriter *item = listing_begin_item(listing);
-        point_members(item, &points->items[i]);
+        item.count = estimate.count = 0;
+        point_fields(&item, &points->items[i]);
         if (!isnan(percentile)) {
-            Estimate estimate = percentile_of(request, &points->items[i], percentile);
-            json_begin_object(item, "percentile");
-            json_number(item, "value", estimate.value);
-            json_number(item, "low", estimate.low);
-            json_number(item, "high", estimate.high);
-            json_end_object(item);
+            add_estimate(&estimate, percentile_of(request, &points->items[i], percentile), "value", "low", "high");
+            record_add(&item, {"percentile", AS_OBJECT, .object = &estimate});
         }
-        listing_end_item(listing);
+        listing_add(&listing, &item);
         if (!reply_spool(request, error))
             return false;
     }
-    listing_end(listing);
+    listing_end(&listing);
     reply_older(request, points, first);
     json_end_object(out);
     return true;
@@ -155,11 +152,12 @@ static bool get_history(Request *request, GError **error)
     if (!series)
         return not_found(request, "series", error);
 
-    HistoryKey history = {request->project_id, series->id, branch_find(db, request->project_id, query_branch(request))};
+    HistoryKey history = {request->project_id, series->id, query_branch_id(request)};
     Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
-    if (csv)
-        g_string_append_printf(reply_text(request, CSV_TYPE, "history.csv"), POINT_CSV_HEADER ",unit%s\n",
-                               isnan(percentile) ? "" : ",percentile,percentile_low,percentile_high");
+    if (csv) {
+        Record blank = csv_row(request, series, &(Point){0}, percentile);
+        record_csv_header(reply_text(request, CSV_TYPE, "history.csv"), &blank);
+    }
     if (csv && !query_text(request, "limit"))
         return add_all_csv_rows(request, series, history, end, percentile, error);
     g_autoptr(Points) points = points_before(db, history, end, (size_t)page.limit + 1);
@@ -171,16 +169,8 @@ static bool get_history(Request *request, GError **error)
 }
 
 const Route series_routes[] = {
-    {.method = "GET",
-     .path = PROJECT_PATH "/series/{id}/history",
-     .access = ACCESS_READ,
-     .handle = get_history,
-     .cacheable = true},
-    {.method = "GET", .path = PROJECT_PATH "/series", .access = ACCESS_READ, .handle = list_series, .cacheable = true},
-    {.method = "GET",
-     .path = PROJECT_PATH "/series/{id}",
-     .access = ACCESS_READ,
-     .handle = get_series,
-     .cacheable = true},
+    {"GET", PROJECT_PATH "/series/{id}/history", ACCESS_READ, IN_READ, get_history, .cacheable = true},
+    {"GET", PROJECT_PATH "/series", ACCESS_READ, IN_READ, list_series, .cacheable = true},
+    {"GET", PROJECT_PATH "/series/{id}", ACCESS_READ, IN_READ, get_series, .cacheable = true},
     {0},
 };

@@ -1,9 +1,7 @@
 /* One flat table across series, for pandas and spreadsheets: by series, then branch, then history order. */
 #include "api/encode.h"
 #include "api/history/series.h"
-#include "core/report/csv_writer.h"
 #include "store/history/branches.h"
-#include <math.h>
 
 #define BATCH 1000
 #define FIRST_BATCH 32 /* of a series' points, since a short period needs few */
@@ -20,31 +18,13 @@ typedef struct {
     int64_t last[CURSOR_PARTS]; /* the cursor of the last row: series, branch and place */
 } Table;
 
-static void row_csv(GString *out, const Series *series, const char *branch, const Point *point)
+static Record row_of(const Table *table, const Series *series, const char *branch, const Point *point)
 {
-    csv_number(out, (double)series->id);
-    const char *texts[] = {series->benchmark, series->params,  series->metric, series->unit,
-                           series->version,   series->testbed, series->cpu,    branch};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        csv_text(out, texts[i]);
-    point_csv(out, point);
-    csv_end_row(out);
-}
-
-static void row_json(JsonWriter *out, const Series *series, const char *branch, const Point *point)
-{
-    json_begin_object(out, NULL);
-    json_int(out, "series", series->id);
-    json_string(out, "benchmark", series->benchmark);
-    json_raw(out, "params", series->params);
-    json_string(out, "metric", series->metric);
-    json_string(out, "unit", series->unit);
-    json_string(out, "version", series->version);
-    json_string(out, "testbed", series->testbed);
-    json_string(out, "cpu", series->cpu);
-    json_string(out, "branch", branch);
-    point_members(out, point);
-    json_end_object(out);
+    Record row = {0};
+    series_fields(&row, series, SERIES_ROW);
+    record_add(&row, {"branch", AS_STRING, .text = branch});
+    (table->csv ? point_csv_fields : point_fields)(&row, point);
+    return row;
 }
 
 static void keep_in_range(const Table *table, Points *points)
@@ -80,10 +60,11 @@ static bool add_history(Table *table, const Series *series, HistoryKey history, 
         points_add_runs(request->db, history.project, points);
         for (size_t i = 0; i < points->count; i++) {
             const Point *point = &points->items[i];
+            Record row = row_of(table, series, branch, point);
             if (table->csv)
-                row_csv(request->text, series, branch, point);
+                record_csv(request->text, &row);
             else
-                row_json(&request->out, series, branch, point);
+                record_encode(&request->out, NULL, &row);
             int64_t cursor[] = {history.series, history.branch, point->place.position, point->place.time,
                                 point->place.result};
             memcpy(table->last, cursor, sizeof cursor);
@@ -153,8 +134,8 @@ static bool get_table(Request *request, GError **error)
     table.spans = spans;
 
     if (table.csv) {
-        g_string_append(reply_text(request, CSV_TYPE, "table.csv"),
-                        "series,benchmark,params,metric,unit,version,testbed,cpu,branch," POINT_CSV_HEADER "\n");
+        Record blank = row_of(&table, &(Series){0}, NULL, &(Point){0});
+        record_csv_header(reply_text(request, CSV_TYPE, "table.csv"), &blank);
         bool ok = add_all(&table, &filter, &page, error);
         reply_next(request, table.last, table.full ? CURSOR_PARTS : 0);
         return ok;
@@ -169,6 +150,6 @@ static bool get_table(Request *request, GError **error)
 }
 
 const Route table_routes[] = {
-    {.method = "GET", .path = PROJECT_PATH "/table", .access = ACCESS_READ, .handle = get_table, .cacheable = true},
+    {"GET", PROJECT_PATH "/table", ACCESS_READ, IN_READ, get_table, .cacheable = true},
     {0},
 };

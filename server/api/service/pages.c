@@ -94,21 +94,15 @@ static bool get_doubts(Request *request, GError **error)
     return true;
 }
 
-#define OPEN_ROUTE(route_path, handler)                                                                                \
-    {                                                                                                                  \
-        .method = "GET", .path = (route_path), .access = ACCESS_ANYONE, .transaction = NO_TRANSACTION,                 \
-        .handle = (handler)                                                                                            \
-    }
-
 const Route page_routes[] = {
-    OPEN_ROUTE("/", get_page),
-    OPEN_ROUTE("/signin", get_page),
-    OPEN_ROUTE("/projects/*", get_page),
-    OPEN_ROUTE("/assets/*", get_asset),
-    OPEN_ROUTE("/healthz", get_health),
-    {.method = "GET", .path = "/readyz", .access = ACCESS_ANYONE, .handle = get_readiness},
-    OPEN_ROUTE("/api/v1/doubts", get_doubts),
-    OPEN_ROUTE("/api/v1/openapi.json", get_openapi),
-    OPEN_ROUTE("/api/v1/run.schema.json", get_run_schema),
+    {"GET", "/", ACCESS_ANYONE, NO_TRANSACTION, get_page},
+    {"GET", "/signin", ACCESS_ANYONE, NO_TRANSACTION, get_page},
+    {"GET", "/projects/*", ACCESS_ANYONE, NO_TRANSACTION, get_page},
+    {"GET", "/assets/*", ACCESS_ANYONE, NO_TRANSACTION, get_asset},
+    {"GET", "/healthz", ACCESS_ANYONE, NO_TRANSACTION, get_health},
+    {"GET", "/readyz", ACCESS_ANYONE, IN_READ, get_readiness},
+    {"GET", "/api/v1/doubts", ACCESS_ANYONE, NO_TRANSACTION, get_doubts},
+    {"GET", "/api/v1/openapi.json", ACCESS_ANYONE, NO_TRANSACTION, get_openapi},
+    {"GET", "/api/v1/run.schema.json", ACCESS_ANYONE, NO_TRANSACTION, get_run_schema},
     {0},
 };

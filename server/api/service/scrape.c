@@ -37,7 +37,7 @@ typedef struct {
     GArray *rows;
     size_t label_bytes;
     bool truncated;
-} Sheet;
+} ResultRows;
 
 static void row_clear(void *row)
 {
@@ -71,31 +71,31 @@ static Row row_of(const char *project, const char *branch, const SeriesStatus *s
                            [TRUSTWORTHY] = summary_tail_is_trustworthy(summary)}};
 }
 
-static void add_project(Db *db, const Request *request, const Project *project, Sheet *sheet)
+static void add_project(Db *db, const Request *request, const Project *project, ResultRows *results)
 {
     const char *asked = query_text(request, "branch"), *branch = asked ? asked : project->default_branch;
     g_autoptr(Families) families = families_load(db, project->id, branch_find(db, project->id, branch));
     for (guint i = 0; i < families->items->len; i++) {
-        sheet->truncated = sheet->rows->len == LIMIT_SERIES || sheet->label_bytes >= LIMIT_LABELS_BYTES;
-        if (sheet->truncated)
+        results->truncated = results->rows->len == LIMIT_SERIES || results->label_bytes >= LIMIT_LABELS_BYTES;
+        if (results->truncated)
             return;
         Row row = row_of(project->name, branch, g_array_index(families->items, Family, i).newest);
-        sheet->label_bytes += strlen(row.labels);
-        g_array_append_val(sheet->rows, row);
+        results->label_bytes += strlen(row.labels);
+        g_array_append_val(results->rows, row);
     }
 }
 
-static void add_readable_projects(Db *db, const Request *request, Sheet *sheet)
+static void add_readable_projects(Db *db, const Request *request, ResultRows *results)
 {
     int64_t after = 0;
-    for (guint count = PROJECTS_AT_ONCE; count == PROJECTS_AT_ONCE && !sheet->truncated;) {
+    for (guint count = PROJECTS_AT_ONCE; count == PROJECTS_AT_ONCE && !results->truncated;) {
         g_autoptr(GPtrArray) projects = projects_list(db, after, PROJECTS_AT_ONCE);
         count = projects->len;
-        for (guint i = 0; i < count && !sheet->truncated; i++) {
+        for (guint i = 0; i < count && !results->truncated; i++) {
             const Project *project = projects->pdata[i];
             after = project->id;
             if (access_to(request, project) >= ACCESS_READ)
-                add_project(db, request, project, sheet);
+                add_project(db, request, project, results);
         }
     }
 }
@@ -121,15 +121,15 @@ static void append_results(Db *db, const Request *request, GString *out)
 {
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     g_array_set_clear_func(rows, row_clear);
-    Sheet sheet = {.rows = rows};
+    ResultRows results = {.rows = rows};
     if (request->project)
-        add_project(db, request, request->project, &sheet);
+        add_project(db, request, request->project, &results);
     else
-        add_readable_projects(db, request, &sheet);
+        add_readable_projects(db, request, &results);
     for (Gauge gauge = 0; gauge < GAUGES; gauge++)
         append_gauge(out, gauge, rows);
     metric_single(out, "tailmark_results_truncated", "gauge", "Whether results were left out of this reply.",
-                  sheet.truncated);
+                  results.truncated);
 }
 
 static bool get_project_metrics(Request *request, GError **error)
@@ -185,7 +185,7 @@ static bool get_metrics(Request *request, GError **error)
 }
 
 const Route metric_routes[] = {
-    {"GET", "/metrics", ACCESS_READ, NO_TRANSACTION, .handle = get_metrics},
-    {"GET", PROJECT_PATH "/metrics", ACCESS_READ, IN_READ, .handle = get_project_metrics, .analysed = true},
+    {"GET", "/metrics", ACCESS_READ, NO_TRANSACTION, get_metrics},
+    {"GET", PROJECT_PATH "/metrics", ACCESS_READ, IN_READ, get_project_metrics, .analysed = true},
     {0},
 };

@@ -6,8 +6,8 @@
 #include "store/history/analysis_queue.h"
 #include "store/history/projects.h"
 
-#define SETTLE_MS 1000        /* with no new alert for this long, a commit's alerts are taken to be complete */
-#define LONGEST_WAIT_MS 15000 /* for them to settle */
+#define QUIET_MS 1000         /* with no new alert for this long, a commit's alerts are taken to be complete */
+#define LONGEST_WAIT_MS 15000 /* for that quiet */
 #define PACE_MS 60000         /* between gatherings, once a burst is used up */
 #define BURST 10
 #define MOST_MESSAGES 5 /* of one gathering; the last takes all further occasions */
@@ -17,18 +17,18 @@ typedef struct {
     const App *app;
     const Webhook *webhook;
     int64_t last_alert;
-    GArray *letters;
+    GArray *outgoing;
 } Gathering;
 
-static bool has_settled(Db *db, const Webhook *webhook)
+static bool alerts_are_complete(Db *db, const Webhook *webhook)
 {
     int64_t now = time_now();
     return webhook_has_alerts_before(db, webhook, now - LONGEST_WAIT_MS) ||
-           !(webhook_has_alerts_since(db, webhook, now - SETTLE_MS) || analysis_queue_any(db, webhook->project));
+           !(webhook_has_alerts_since(db, webhook, now - QUIET_MS) || analysis_queue_any(db, webhook->project));
 }
 
-/* One Message for each occasion. */
-static GPtrArray *sort_alerts(Db *db, Gathering *gathering)
+/* One Message for each occasion, such as a commit, that the new alerts have. */
+static GPtrArray *group_alerts(Db *db, Gathering *gathering)
 {
     GPtrArray *messages = g_ptr_array_new_with_free_func((GDestroyNotify)message_free);
     g_autoptr(GPtrArray) occasions = g_ptr_array_new_with_free_func(g_free);
@@ -57,15 +57,15 @@ static bool compose(Db *db, void *context, GError **error)
 {
     Gathering *gathering = context;
     const Webhook *webhook = gathering->webhook;
-    g_array_set_size(gathering->letters, 0);
+    g_array_set_size(gathering->outgoing, 0);
     g_autoptr(Project) project = project_load(db, webhook->project);
-    if (!project || !has_settled(db, webhook))
+    if (!project || !alerts_are_complete(db, webhook))
         return true;
-    g_autoptr(GPtrArray) messages = sort_alerts(db, gathering);
+    g_autoptr(GPtrArray) messages = group_alerts(db, gathering);
     for (guint i = 0; i < messages->len; i++) {
-        Letter letter =
+        RenderedMessage rendered =
             message_render(messages->pdata[i], webhook->format, (LinkBase){gathering->app->url, project->name});
-        g_array_append_val(gathering->letters, letter);
+        g_array_append_val(gathering->outgoing, rendered);
     }
     return true;
 }
@@ -78,20 +78,20 @@ static bool enqueue(Db *db, void *context, GError **error)
     int64_t now = time_now();
     if (!webhook_advance(db, webhook, gathering->last_alert, MAX(webhook->paced_until, now) + PACE_MS))
         return true;
-    for (guint i = 0; i < gathering->letters->len; i++) {
-        const Letter *letter = &g_array_index(gathering->letters, Letter, i);
-        delivery_add(db, webhook, letter->id, letter->body);
+    for (guint i = 0; i < gathering->outgoing->len; i++) {
+        const RenderedMessage *rendered = &g_array_index(gathering->outgoing, RenderedMessage, i);
+        delivery_add(db, webhook, rendered->id, rendered->body);
     }
     return true;
 }
 
 static bool gather_for(const App *app, const Webhook *webhook, GError **error)
 {
-    g_autoptr(GArray) letters = g_array_new(false, false, sizeof(Letter));
-    g_array_set_clear_func(letters, (GDestroyNotify)letter_clear);
-    Gathering gathering = {.app = app, .webhook = webhook, .letters = letters};
+    g_autoptr(GArray) outgoing = g_array_new(false, false, sizeof(RenderedMessage));
+    g_array_set_clear_func(outgoing, (GDestroyNotify)rendered_message_clear);
+    Gathering gathering = {.app = app, .webhook = webhook, .outgoing = outgoing};
     return store_read(app->store, compose, &gathering, error) &&
-           (!letters->len || store_write(app->store, enqueue, &gathering, error));
+           (!outgoing->len || store_write(app->store, enqueue, &gathering, error));
 }
 
 static bool list_behind(Db *db, void *context, GError **error)

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 #define INTERVAL_MS 250
-#define MOST_FLIGHTS 64
+#define MOST_AT_ONCE 64
 #define LEASE_MS (3 * POST_TIMEOUT_SECONDS * INT64_C(1000)) /* leaves room for slow writes and unequal clocks */
 #define STOP_GRACE_US G_USEC_PER_SEC                        /* for answers to posts under way */
 #define MOST_TRIES 36                                       /* about a day */
@@ -23,26 +23,26 @@ typedef struct {
     Webhook *webhook;
     Delivery *delivery;
     Answer answer;
-    DeliveryOutcome outcome; /* its time is 0 until the answer has been judged */
-} Flight;
+    DeliveryOutcome outcome; /* its time is 0 until decide_outcome has run */
+} Attempt;
 
 typedef struct {
     const App *app;
     Sender *sender; /* NULL until there is something to send */
-    GPtrArray *flights;
+    GPtrArray *attempts;
     GPtrArray *due; /* of Webhook */
     GError *error;  /* the first */
 } Pass;
 
-static void flight_free(Flight *flight)
+static void attempt_free(Attempt *attempt)
 {
-    if (!flight)
+    if (!attempt)
         return;
-    webhook_free(flight->webhook);
-    delivery_free(flight->delivery);
-    g_free(flight);
+    webhook_free(attempt->webhook);
+    delivery_free(attempt->delivery);
+    g_free(attempt);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flight, flight_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
 
 static GError **first_error(Pass *pass)
 {
@@ -53,17 +53,17 @@ static bool list_due(Db *db, void *context, GError **error)
 {
     Pass *pass = context;
     g_clear_pointer(&pass->due, g_ptr_array_unref);
-    pass->due = webhooks_due(db, time_now(), MOST_FLIGHTS - pass->flights->len);
+    pass->due = webhooks_due(db, time_now(), MOST_AT_ONCE - pass->attempts->len);
     return true;
 }
 
 static bool claim(Db *db, void *context, GError **error)
 {
-    Flight *flight = context;
-    project_free(project_lock_quietly(db, flight->webhook->project));
+    Attempt *attempt = context;
+    project_free(project_lock_quietly(db, attempt->webhook->project));
     int64_t now = time_now();
-    delivery_free(flight->delivery);
-    flight->delivery = delivery_claim(db, flight->webhook, now, now + LEASE_MS);
+    delivery_free(attempt->delivery);
+    attempt->delivery = delivery_claim(db, attempt->webhook, now, now + LEASE_MS);
     return true;
 }
 
@@ -72,74 +72,74 @@ static void start_posts(Pass *pass)
     if (!store_read(pass->app->store, list_due, pass, first_error(pass)))
         return;
     for (guint i = 0; i < pass->due->len && !server_is_stopping(); i++) {
-        g_autoptr(Flight) flight = g_new0(Flight, 1);
-        flight->webhook = g_steal_pointer(&pass->due->pdata[i]);
-        if (!store_write(pass->app->store, claim, flight, first_error(pass)) || !flight->delivery)
+        g_autoptr(Attempt) attempt = g_new0(Attempt, 1);
+        attempt->webhook = g_steal_pointer(&pass->due->pdata[i]);
+        if (!store_write(pass->app->store, claim, attempt, first_error(pass)) || !attempt->delivery)
             continue;
         if (!pass->sender)
             pass->sender = sender_new();
-        sender_post(pass->sender, flight->webhook, flight->delivery, &flight->answer);
-        g_ptr_array_add(pass->flights, g_steal_pointer(&flight));
+        sender_post(pass->sender, attempt->webhook, attempt->delivery, &attempt->answer);
+        g_ptr_array_add(pass->attempts, g_steal_pointer(&attempt));
         sender_wait(pass->sender, 0);
     }
 }
 
-TryCounts notify_try_counts(void)
+TryCounts webhook_try_counts(void)
 {
     return (TryCounts){delivered_tries, failed_tries};
 }
 
 /* The pause doubles with each try. The webhook's other messages rest only briefly, or as the receiver asks, so one
  * that it always refuses does not hold them up. */
-static void judge(Flight *flight)
+static void decide_outcome(Attempt *attempt)
 {
-    const Answer *answer = &flight->answer;
-    int tries = flight->delivery->tries;
+    const Answer *answer = &attempt->answer;
+    int tries = attempt->delivery->tries;
     int64_t now = time_now();
-    flight->outcome = (DeliveryOutcome){now, answer->status, answer->error, .rest_until = now};
+    attempt->outcome = (DeliveryOutcome){now, answer->status, answer->error, .rest_until = now};
     atomic_fetch_add(answer->error ? &failed_tries : &delivered_tries, 1);
     if (!answer->error)
         return;
     int64_t pause = MIN(FIRST_PAUSE_MS << CLAMP(tries - 1, 0, MOST_TRIES), LONGEST_PAUSE_SECONDS * 1000);
-    flight->outcome.rest_until += CLAMP(answer->retry_after_seconds, 1, LONGEST_PAUSE_SECONDS) * 1000;
-    flight->outcome.retry_at = tries < MOST_TRIES ? now + pause : 0;
-    log_line("webhook %" G_GINT64_FORMAT ": try %d of %d failed with status %d: %s", flight->webhook->id, tries,
+    attempt->outcome.rest_until += CLAMP(answer->retry_after_seconds, 1, LONGEST_PAUSE_SECONDS) * 1000;
+    attempt->outcome.retry_at = tries < MOST_TRIES ? now + pause : 0;
+    log_line("webhook %" G_GINT64_FORMAT ": try %d of %d failed with status %d: %s", attempt->webhook->id, tries,
              MOST_TRIES, answer->status, answer->error);
 }
 
 static bool record(Db *db, void *context, GError **error)
 {
-    const Flight *flight = context;
-    project_free(project_lock_quietly(db, flight->webhook->project));
-    if (flight->answer.done)
-        delivery_finish(db, flight->webhook, flight->delivery, &flight->outcome);
+    const Attempt *attempt = context;
+    project_free(project_lock_quietly(db, attempt->webhook->project));
+    if (attempt->answer.done)
+        delivery_finish(db, attempt->webhook, attempt->delivery, &attempt->outcome);
     else
-        delivery_release(db, flight->webhook, flight->delivery);
+        delivery_release(db, attempt->webhook, attempt->delivery);
     return true;
 }
 
-/* Records the flights that have their answer, or all of them. While the database is away they are kept, since one that
+/* Records the attempts that have their answer, or all of them. While the database is away they are kept, since one that
  * was forgotten would be sent again. Returns whether any was recorded. */
 static bool record_answers(Pass *pass, bool all)
 {
-    guint before = pass->flights->len;
+    guint before = pass->attempts->len;
     for (guint i = before; i-- > 0;) {
-        Flight *flight = pass->flights->pdata[i];
-        if (!flight->answer.done && !all)
+        Attempt *attempt = pass->attempts->pdata[i];
+        if (!attempt->answer.done && !all)
             continue;
-        if (flight->answer.done && !flight->outcome.time)
-            judge(flight);
+        if (attempt->answer.done && !attempt->outcome.time)
+            decide_outcome(attempt);
         g_autoptr(GError) error = NULL;
-        if (!store_write(pass->app->store, record, flight, &error) && error->code != ERROR_NOT_FOUND) {
+        if (!store_write(pass->app->store, record, attempt, &error) && error->code != ERROR_NOT_FOUND) {
             g_propagate_error(first_error(pass), g_steal_pointer(&error));
             break;
         }
-        g_ptr_array_remove_index_fast(pass->flights, i);
+        g_ptr_array_remove_index_fast(pass->attempts, i);
     }
-    return pass->flights->len < before;
+    return pass->attempts->len < before;
 }
 
-/* A pass lasts while anything is in flight, and takes on new work meanwhile. */
+/* A pass lasts while any attempt is under way, and takes on new work meanwhile. */
 static void post_while_due(Pass *pass)
 {
     for (int64_t next_look = 0; !server_is_stopping();) {
@@ -148,7 +148,7 @@ static void post_while_due(Pass *pass)
             start_posts(pass);
             next_look = g_get_monotonic_time() + INTERVAL_MS * INT64_C(1000);
         }
-        if (!pass->flights->len)
+        if (!pass->attempts->len)
             return;
         sender_wait(pass->sender, INTERVAL_MS);
     }
@@ -156,16 +156,16 @@ static void post_while_due(Pass *pass)
 
 static bool awaits_answers(const Pass *pass)
 {
-    for (guint i = 0; i < pass->flights->len; i++)
-        if (!((const Flight *)pass->flights->pdata[i])->answer.done)
+    for (guint i = 0; i < pass->attempts->len; i++)
+        if (!((const Attempt *)pass->attempts->pdata[i])->answer.done)
             return true;
     return false;
 }
 
 static bool run_once(const App *app, GError **error)
 {
-    g_autoptr(GPtrArray) flights = g_ptr_array_new_with_free_func((GDestroyNotify)flight_free);
-    Pass pass = {.app = app, .flights = flights};
+    g_autoptr(GPtrArray) attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free);
+    Pass pass = {.app = app, .attempts = attempts};
     post_while_due(&pass);
     for (int64_t end = g_get_monotonic_time() + STOP_GRACE_US; awaits_answers(&pass) && g_get_monotonic_time() < end;)
         sender_wait(pass.sender, INTERVAL_MS);

@@ -1,4 +1,4 @@
-/* What the job that sends messages tells of itself. */
+/* The counters of the job that sends webhooks, for /metrics. */
 #pragma once
 #include <stdint.h>
 
@@ -7,4 +7,4 @@ typedef struct {
 } TryCounts;
 
 /* Of this process's tries to send a message. Safe on any thread. */
-TryCounts notify_try_counts(void);
+TryCounts webhook_try_counts(void);

@@ -208,7 +208,7 @@ static void write_slack(JsonWriter *out, const Draft *draft)
     json_end_array(out);
 }
 
-Letter message_render(const Message *message, WebhookFormat format, LinkBase base)
+RenderedMessage message_render(const Message *message, WebhookFormat format, LinkBase base)
 {
     g_autofree char *title = headline(message, base.project);
     g_autofree char *project_url = g_strconcat(base.server_url, "/projects/", base.project, NULL);
@@ -217,11 +217,11 @@ Letter message_render(const Message *message, WebhookFormat format, LinkBase bas
     json_begin_object(&out, NULL);
     (format == WEBHOOK_SLACK ? write_slack : write_json)(&out, &(Draft){message, base, id, title, project_url});
     json_end_object(&out);
-    return (Letter){id, json_finish(&out)};
+    return (RenderedMessage){id, json_finish(&out)};
 }
 
-void letter_clear(Letter *letter)
+void rendered_message_clear(RenderedMessage *rendered)
 {
-    g_clear_pointer(&letter->id, g_free);
-    g_clear_pointer(&letter->body, g_free);
+    g_clear_pointer(&rendered->id, g_free);
+    g_clear_pointer(&rendered->body, g_free);
 }

@@ -21,9 +21,9 @@ void message_add(Message *message, Alert *alert);
 /* A message as it waits in the queue. */
 typedef struct {
     char *id, *body;
-} Letter;
+} RenderedMessage;
 
 /* Gives it a new id. The body is NULL if memory ran out. */
-Letter message_render(const Message *message, WebhookFormat format, LinkBase base);
-void letter_clear(Letter *letter);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Letter, letter_clear)
+RenderedMessage message_render(const Message *message, WebhookFormat format, LinkBase base);
+void rendered_message_clear(RenderedMessage *rendered);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RenderedMessage, rendered_message_clear)

@@ -66,7 +66,7 @@ static GPtrArray *list_tables(Db *db)
 }
 
 /* Statements are cached by address, so one that is put together here has to live for ever. */
-G_GNUC_PRINTF(1, 2) static const char *lasting(const char *format, ...)
+G_GNUC_PRINTF(1, 2) static const char *interned(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -123,7 +123,7 @@ static void batch_add(Batch *batch, DbValue value)
 static void batch_flush(Batch *batch)
 {
     const Table *table = batch->table;
-    db_insert_rows(batch->db, lasting("%s (%s)", table->name, table->columns->str), table->blanks->len,
+    db_insert_rows(batch->db, interned("%s (%s)", table->name, table->columns->str), table->blanks->len,
                    (DbValue *)(void *)batch->values->data, batch->values->len / table->blanks->len);
     g_array_set_size(batch->values, 0);
     g_string_chunk_clear(batch->data);
@@ -135,7 +135,7 @@ static Fingerprint read_table(Db *db, const Table *table, Batch *batch)
 {
     Fingerprint fingerprint = {0};
     g_autoptr(Rows) rows =
-        db_ok(db) ? db->driver->scan(db, lasting("SELECT %s FROM %s", table->columns->str, table->name)) : NULL;
+        db_ok(db) ? db->driver->scan(db, interned("SELECT %s FROM %s", table->columns->str, table->name)) : NULL;
     while ((!batch || db_ok(batch->db)) && rows_next(rows)) {
         uint64_t hash = 0;
         for (guint i = 0; i < table->blanks->len; i++) {
@@ -158,7 +158,7 @@ static void copy_table(const Copy *copy, Db *to, const Table *table)
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(DbValue));
     g_autoptr(GStringChunk) data = g_string_chunk_new(BATCH_BYTES / 8);
     Batch batch = {.db = to, .table = table, .values = values, .data = data};
-    db_exec(to, lasting("DELETE FROM %s", table->name));
+    db_exec(to, interned("DELETE FROM %s", table->name));
     Fingerprint sent = read_table(copy->from, table, &batch);
     batch_flush(&batch);
     Fingerprint stored = read_table(to, table, NULL);

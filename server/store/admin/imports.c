@@ -106,10 +106,6 @@ void import_hold_line(Db *db, const ImportState *state, const char *line)
 
 GStrv import_held_lines(Db *db, const ImportState *state)
 {
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    g_autoptr(Rows) rows =
-        db_query(db, "SELECT line FROM held_lines WHERE project_id = ?1 ORDER BY id", state->project);
-    while (rows_next(rows))
-        g_strv_builder_add(lines, rows_text(rows, 0));
-    return g_strv_builder_end(lines);
+    return rows_to_strings(
+        db_query(db, "SELECT line FROM held_lines WHERE project_id = ?1 ORDER BY id", state->project));
 }

@@ -1,5 +1,5 @@
-/* An import under way. It comes in many requests and may be cut short and run again, so the database remembers it
- * until its last line. The project is locked for each of these. */
+/* An import under way (the tables `imports`, `held_lines` and `run_origins`). It comes in many requests and may be cut
+ * short and run again, so the database remembers it until its last line. The project is locked for each of these. */
 #pragma once
 #include "store/db/db.h"
 

@@ -23,7 +23,7 @@ void retention_save(Db *db, int64_t project, Retention rules)
                 project, rules.branch_days, rules.sample_days, time_now());
 }
 
-typedef enum { FATE_KEPT, FATE_THINNED, FATE_DELETED } Fate;
+typedef enum { KEEP_RUN, DROP_SAMPLES, DELETE_RUN } Action;
 
 static int64_t cutoff(int days)
 {
@@ -42,16 +42,16 @@ static GHashTable *spared_branches(Db *db, const Project *project, char **releas
     return spared;
 }
 
-static Fate fate_of(const Project *project, Retention rules, GHashTable *spared, const char *branch, int64_t time)
+static Action action_for(const Project *project, Retention rules, GHashTable *spared, const char *branch, int64_t time)
 {
     if (time < cutoff(rules.branch_days) && !g_hash_table_contains(spared, branch) && !project_tracks(project, branch))
-        return FATE_DELETED;
-    return time < cutoff(rules.sample_days) ? FATE_THINNED : FATE_KEPT;
+        return DELETE_RUN;
+    return time < cutoff(rules.sample_days) ? DROP_SAMPLES : KEEP_RUN;
 }
 
 typedef struct {
     int64_t run;
-    Fate fate;
+    Action action;
 } Due;
 
 /* The runs that the rules have yet to deal with. The names of branches that lose runs go into the set `branches`. */
@@ -66,10 +66,10 @@ static GArray *list_due(Db *db, const Project *project, Retention rules, char **
                  "WHERE r.project_id = ?1 AND r.time < ?2 AND b.project_id = ?1 AND b.id = r.branch_id ORDER BY r.id",
                  project->id, MAX(cutoff(rules.branch_days), cutoff(rules.sample_days)));
     while (rows_next(rows)) {
-        Due due = {rows_int(rows, 0), fate_of(project, rules, spared, rows_text(rows, 1), rows_int(rows, 2))};
-        if (due.fate == FATE_DELETED || (due.fate == FATE_THINNED && rows_is_null(rows, 3)))
+        Due due = {rows_int(rows, 0), action_for(project, rules, spared, rows_text(rows, 1), rows_int(rows, 2))};
+        if (due.action == DELETE_RUN || (due.action == DROP_SAMPLES && rows_is_null(rows, 3)))
             g_array_append_val(list, due);
-        if (due.fate == FATE_DELETED && branches)
+        if (due.action == DELETE_RUN && branches)
             g_hash_table_add(branches, g_strdup(rows_text(rows, 1)));
     }
     return list;
@@ -80,25 +80,25 @@ static int by_name(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-Loss retention_preview(Db *db, const Project *project, Retention rules, char **release)
+RetentionPreview retention_preview(Db *db, const Project *project, Retention rules, char **release)
 {
-    Loss loss = {0};
+    RetentionPreview preview = {0};
     g_autoptr(GHashTable) branches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) list = list_due(db, project, rules, release, branches);
     for (guint i = 0; i < list->len; i++) {
         Due due = g_array_index(list, Due, i);
         SampleCount counted =
-            samples_count(db, project->id, due.run, due.fate == FATE_DELETED ? KEEP_NOTHING : KEEP_SUMMARY);
-        loss.runs += due.fate == FATE_DELETED;
-        loss.results += counted.results;
-        loss.thinned_runs += due.fate == FATE_THINNED && counted.samples;
-        loss.samples += counted.samples;
+            samples_count(db, project->id, due.run, due.action == DELETE_RUN ? KEEP_NOTHING : KEEP_SUMMARY);
+        preview.runs += due.action == DELETE_RUN;
+        preview.results += counted.results;
+        preview.thinned_runs += due.action == DROP_SAMPLES && counted.samples;
+        preview.samples += counted.samples;
     }
     guint count;
-    loss.branches = (GStrv)g_hash_table_get_keys_as_array(branches, &count);
+    preview.branches = (GStrv)g_hash_table_get_keys_as_array(branches, &count);
     g_hash_table_steal_all(branches);
-    qsort((void *)loss.branches, count, sizeof *loss.branches, by_name);
-    return loss;
+    qsort((void *)preview.branches, count, sizeof *preview.branches, by_name);
+    return preview;
 }
 
 typedef struct {
@@ -134,10 +134,10 @@ static bool sweep_step(Db *db, void *context, GError **error)
     g_autoptr(GHashTable) spared = project ? spared_branches(db, project, NULL) : NULL;
     for (sweep->reached = sweep->done; project && sweep->reached < sweep->due->len;) {
         g_autoptr(RunRow) row = run_row_load(db, project->id, g_array_index(sweep->due, Due, sweep->reached++).run);
-        Fate fate = row ? fate_of(project, rules, spared, row->branch, row->place.time) : FATE_KEPT;
-        if (fate == FATE_DELETED)
+        Action action = row ? action_for(project, rules, spared, row->branch, row->place.time) : KEEP_RUN;
+        if (action == DELETE_RUN)
             run_delete(db, row);
-        else if (fate == FATE_THINNED &&
+        else if (action == DROP_SAMPLES &&
                  db_change(db, "INSERT INTO thinned_runs (project_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
                            project->id, row->place.id))
             samples_drop(db, project->id, row->place.id);

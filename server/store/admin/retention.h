@@ -1,4 +1,4 @@
-/* Retention: its rules, what they would remove, and removing it. */
+/* Retention: its rules, what they would remove, and removing it. `thinned_runs` lists the runs that lost samples. */
 #pragma once
 #include "store/history/projects.h"
 #include "store/store.h"
@@ -10,7 +10,7 @@ typedef struct {
 } Retention;
 
 Retention retention_load(Db *db, int64_t project);
-/* The next pass of the sweep applies them. The project is locked. */
+/* The next sweep applies them. The project is locked. */
 void retention_save(Db *db, int64_t project, Retention rules);
 
 typedef struct {
@@ -18,11 +18,11 @@ typedef struct {
     int64_t thinned_runs;  /* left with their summaries */
     int64_t samples;       /* of both */
     GStrv branches;        /* that lose runs, in order of name; the caller frees it */
-} Loss;
+} RetentionPreview;
 
 /* What would go if the branches in `release` lost their protection too. */
-Loss retention_preview(Db *db, const Project *project, Retention rules, char **release);
+RetentionPreview retention_preview(Db *db, const Project *project, Retention rules, char **release);
 
-/* Applies the rules of each project whose pass it is, in small transactions, until `stopping` gives true. Safe on
+/* Applies the rules of each project whose sweep is due, in small transactions, until `stopping` gives true. Safe on
  * several servers at once. */
 bool retention_sweep(Store *store, bool (*stopping)(void), GError **error);

@@ -1,5 +1,6 @@
 /* Statements and rows over a driver, with errors that stick. */
 #include "core/json/writer.h"
+#include "store/codec/packing.h"
 #include "store/db/driver.h"
 #include "store/db/fresh_points.h"
 #include "store/db/read_limits.h"
@@ -105,6 +106,17 @@ GStrv rows_to_strings(Rows *rows)
         g_strv_builder_add(strings, rows_text(rows, 0));
     rows_free(rows);
     return g_strv_builder_end(strings);
+}
+
+int64_t *rows_series_ids(Rows *rows, int column, size_t *count)
+{
+    size_t length;
+    const uint8_t *packed = rows_bytes(rows, column + 1, &length);
+    int64_t *ids = unpack_ids(packed, length, (size_t)rows_int(rows, column));
+    *count = ids ? (size_t)rows_int(rows, column) : 0;
+    if (!ids)
+        db_damaged(rows->db, "a list of series");
+    return ids;
 }
 
 char *db_id_list(const int64_t *ids, size_t count)

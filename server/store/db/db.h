@@ -123,6 +123,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 GArray *rows_to_ids(Rows *rows);
 GStrv rows_to_strings(Rows *rows);
 #define IDS(array) ((int64_t *)(void *)(array)->data)
+/* Reads a count of series at `column` and their packed ids in the next one. The caller frees them. If they are damaged
+ * the transaction fails, and the count is 0. */
+int64_t *rows_series_ids(Rows *rows, int column, size_t *count);
 
 /* Every row that a read has read counts against the memory that reads share. Code that works piece by piece calls this
  * once it has freed the pieces so far. */

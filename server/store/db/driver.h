@@ -9,7 +9,7 @@ typedef enum {
     RUN_APART, /* one of its jobs may be to blame, so each may try alone */
     RUN_AGAIN, /* a deadlock, or a connection lost before COMMIT: the same jobs may well succeed */
     GIVE_UP,   /* the database is away, or the commit may have happened */
-} Recourse;
+} Recovery;
 
 /* A lookup is queries with no transaction around them. */
 typedef enum { LOOKUP, READ, WRITE } Purpose;
@@ -18,7 +18,7 @@ typedef enum { LOOKUP, READ, WRITE } Purpose;
 struct Db {
     const Driver *driver;
     GError *error;
-    Recourse recourse; /* for that error */
+    Recovery recovery; /* for that error */
     bool is_writer;
     bool in_batch;           /* the transaction holds several jobs */
     struct ReadUsage *usage; /* of a read; NULL for a write or a lookup */

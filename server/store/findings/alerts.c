@@ -1,4 +1,4 @@
-/* Alerts: what people are to hear of. */
+/* Alerts: the findings that webhooks and the feed announce. */
 #include "store/findings/alerts.h"
 #include "core/json/fields.h"
 #include "store/history/projects.h"

@@ -1,4 +1,5 @@
-/* Alerts: what people are to hear of, each thing once. Ids rise in the order of commit, since the project is locked. */
+/* Alerts: the findings that webhooks and the feed announce, each once. Ids rise in the order of commit, since the
+ * project is locked. */
 #pragma once
 #include "store/db/db.h"
 

@@ -3,7 +3,7 @@
 #include "store/db/db.h"
 
 typedef struct {
-    bool muted;             /* tells nobody and fails no build */
+    bool muted;             /* raises no alert and fails no build */
     double smallest_change; /* of interest, as a share; 0 for the default */
 } BenchmarkSetting;
 

@@ -92,13 +92,9 @@ GPtrArray *changes_list(Db *db, int64_t project, const ChangeFilter *filter)
 
 GStrv change_hardware(Db *db, int64_t project, const Change *change)
 {
-    g_autoptr(GStrvBuilder) models = g_strv_builder_new();
-    g_autoptr(Rows) rows =
+    return rows_to_strings(
         db_query(db, "SELECT DISTINCT o.cpu " GROUP_MEMBERS "AND m.group_id = ?2 AND o.cpu IS NOT NULL ORDER BY o.cpu",
-                 project, change->group);
-    while (rows_next(rows))
-        g_strv_builder_add(models, rows_text(rows, 0));
-    return g_strv_builder_end(models);
+                 project, change->group));
 }
 
 void change_triage(Db *db, int64_t project, int64_t group, const char *state, const char *note, const char *link)

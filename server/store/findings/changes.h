@@ -59,5 +59,5 @@ GPtrArray *changes_of_history(Db *db, HistoryKey history);
  * of the same change on another CPU model, with that group's triage. Returns the change as stored: id and group only.
  */
 Change change_save(Db *db, HistoryKey history, const Series *series, const Change *change);
-/* Removes a history's changes. With an `heir`, the series that it was merged into, they go there. */
+/* Removes a history's changes. If its series was merged into `heir`, they move there instead. */
 void changes_hand_over(Db *db, HistoryKey history, int64_t heir);

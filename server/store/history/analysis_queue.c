@@ -59,15 +59,9 @@ GPtrArray *analysis_queue_list(Db *db, int64_t project, int64_t limit)
                                  .branch = rows_int(rows, 1),
                                  .low = rows_int(rows, 2),
                                  .high = rows_int(rows, 3),
-                                 .run = rows_int(rows, 4),
-                                 .count = (size_t)rows_int(rows, 5)};
-        size_t length;
-        const uint8_t *packed = rows_bytes(rows, 6, &length);
-        stretch.series = unpack_ids(packed, length, stretch.count);
-        if (stretch.series)
-            g_ptr_array_add(list, g_memdup2(&stretch, sizeof stretch));
-        else
-            db_damaged(db, "a list of series");
+                                 .run = rows_int(rows, 4)};
+        stretch.series = rows_series_ids(rows, 5, &stretch.count);
+        g_ptr_array_add(list, g_memdup2(&stretch, sizeof stretch));
     }
     return list;
 }

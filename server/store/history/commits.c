@@ -217,17 +217,13 @@ int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
 
 GStrv commit_ancestors(Db *db, int64_t project, const char *hash, int64_t limit)
 {
-    g_autoptr(Rows) rows = db_query(db,
+    return rows_to_strings(db_query(db,
                                     "WITH RECURSIVE line (hash, depth) AS ("
                                     "SELECT parent, 1 FROM commits WHERE project_id = ?1 AND hash = ?2 "
                                     "UNION ALL SELECT c.parent, line.depth + 1 FROM line CROSS JOIN commits c "
                                     "WHERE line.depth < ?3 AND c.project_id = ?1 AND c.hash = line.hash) "
                                     "SELECT hash FROM line WHERE hash IS NOT NULL ORDER BY depth",
-                                    project, hash, limit);
-    g_autoptr(GStrvBuilder) ancestors = g_strv_builder_new();
-    while (rows_next(rows))
-        g_strv_builder_add(ancestors, rows_text(rows, 0));
-    return g_strv_builder_end(ancestors);
+                                    project, hash, limit));
 }
 
 char *commit_complete(Db *db, int64_t project, const char *prefix)

@@ -11,7 +11,7 @@
 #define CI_TESTBED "ci"
 
 /* The column series.moved_in. */
-typedef enum { NOT_IMPORTED, IMPORTED, IMPORTED_WITHOUT_TESTBED } Arrival;
+typedef enum { NOT_IMPORTED, IMPORTED, IMPORTED_WITHOUT_TESTBED } ImportMark;
 
 typedef struct {
     Db *db;
@@ -128,11 +128,11 @@ static void join_benchmark(Joining *joining, const char *benchmark)
                  joining->project, benchmark);
     while (rows_next(rows)) {
         Series *series = series_from_row(rows, 1);
-        Arrival arrival = (Arrival)rows_int(rows, 0);
-        g_ptr_array_add(arrival == NOT_IMPORTED ? others : olds, series);
-        if (arrival == IMPORTED_WITHOUT_TESTBED)
+        ImportMark mark = (ImportMark)rows_int(rows, 0);
+        g_ptr_array_add(mark == NOT_IMPORTED ? others : olds, series);
+        if (mark == IMPORTED_WITHOUT_TESTBED)
             g_hash_table_add(without_testbed, series);
-        if (arrival != NOT_IMPORTED)
+        if (mark != NOT_IMPORTED)
             continue;
         if (!g_hash_table_contains(by_params, series->params))
             g_hash_table_insert(by_params, (char *)series->params, g_ptr_array_new());

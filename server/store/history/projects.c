@@ -78,6 +78,11 @@ GPtrArray *projects_list(Db *db, int64_t after, int64_t limit)
     return projects;
 }
 
+GArray *project_ids(Db *db)
+{
+    return rows_to_ids(db_query(db, "SELECT id FROM projects ORDER BY id"));
+}
+
 int64_t project_create(Db *db, const char *name)
 {
     /* The update comes first, as the lock that keeps two servers from both finding the name free. */

@@ -29,6 +29,8 @@ Project *project_find(Db *db, const char *name);
 Project *project_load(Db *db, int64_t id);
 /* Up to `limit` projects with ids above `after`, in the order of their ids. */
 GPtrArray *projects_list(Db *db, int64_t after, int64_t limit);
+/* The ids (int64_t) of all projects. */
+GArray *project_ids(Db *db);
 
 /* Creates the project unless it exists, and returns its id. */
 int64_t project_create(Db *db, const char *name);

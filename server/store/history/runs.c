@@ -122,27 +122,13 @@ Run *run_row_header(Db *db, const RunRow *row)
     " FROM runs r CROSS JOIN chunks c WHERE r.project_id = ?1 AND r.id = ?2 AND c.project_id = ?1 "                    \
     "AND c.id > r.id AND c.id <= r.id + r.result_count ORDER BY c.id"
 
-/* Reads the columns result_count and series, which come first. */
-static int64_t *chunk_series(Db *db, Rows *rows, size_t *count)
-{
-    size_t length;
-    const uint8_t *packed = rows_bytes(rows, 1, &length);
-    *count = (size_t)rows_int(rows, 0);
-    int64_t *ids = unpack_ids(packed, length, *count);
-    if (!ids) {
-        *count = 0;
-        db_damaged(db, "a list of series");
-    }
-    return ids;
-}
-
 static GArray *stored_series(Db *db, int64_t project, int64_t id)
 {
     GArray *series = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(Rows) rows = db_query(db, "SELECT c.result_count, c.series" CHUNKS_OF_RUN, project, id);
     while (rows_next(rows)) {
         size_t count;
-        g_autofree int64_t *ids = chunk_series(db, rows, &count);
+        g_autofree int64_t *ids = rows_series_ids(rows, 0, &count);
         g_array_append_vals(series, ids, (guint)count);
     }
     return series;
@@ -314,7 +300,7 @@ Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *
     if (!rows_next(rows))
         return NULL;
     size_t count, index = (size_t)(id - rows_int(rows, 2));
-    g_autofree int64_t *ids = chunk_series(db, rows, &count);
+    g_autofree int64_t *ids = rows_series_ids(rows, 0, &count);
     if (index >= count || !ids[index])
         return NULL;
     if (run)

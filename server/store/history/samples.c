@@ -22,14 +22,9 @@ static GArray *list_chunks(Db *db, int64_t project, int64_t run)
     g_array_set_clear_func(chunks, chunk_clear);
     g_autoptr(Rows) rows = db_query(db, "SELECT id, result_count, series" OF_RUN, project, run);
     while (rows_next(rows)) {
-        size_t length;
-        const uint8_t *packed = rows_bytes(rows, 2, &length);
-        Chunk chunk = {.id = rows_int(rows, 0), .count = (size_t)rows_int(rows, 1)};
-        chunk.series = unpack_ids(packed, length, chunk.count);
-        if (chunk.series)
-            g_array_append_val(chunks, chunk);
-        else
-            db_damaged(db, "a list of series");
+        Chunk chunk = {.id = rows_int(rows, 0)};
+        chunk.series = rows_series_ids(rows, 1, &chunk.count);
+        g_array_append_val(chunks, chunk);
     }
     return chunks;
 }

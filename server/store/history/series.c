@@ -91,35 +91,35 @@ GPtrArray *series_list(Db *db, int64_t project, const SeriesFilter *filter)
 typedef struct {
     const char *testbed, *cpu, *arch;
     int cores;
-} Bed;
+} Platform;
 
-static Bed bed_of(const Run *run)
+static Platform platform_of(const Run *run)
 {
     const char *cpu = json_get_string(run->machine, "cpu"), *arch = json_get_string(run->machine, "arch");
     double cores = json_get_number(run->machine, "cores");
-    return (Bed){.testbed = run->testbed ? run->testbed : DEFAULT_TESTBED,
-                 .cpu = cpu && *cpu ? cpu : NULL,
-                 .arch = arch && *arch ? arch : NULL,
-                 .cores = isnan(cores) ? 0 : (int)cores};
+    return (Platform){.testbed = run->testbed ? run->testbed : DEFAULT_TESTBED,
+                      .cpu = cpu && *cpu ? cpu : NULL,
+                      .arch = arch && *arch ? arch : NULL,
+                      .cores = isnan(cores) ? 0 : (int)cores};
 }
 
 /* Everything that tells a series from the others of its benchmark. Stored hashes depend on this exact text. */
-static void write_variant(JsonWriter *out, const Bed *bed, const Result *result)
+static void write_variant(JsonWriter *out, const Platform *platform, const Result *result)
 {
     json_tree(out, NULL, result->params);
     json_string(out, NULL, result->metric);
     json_string(out, NULL, result->unit);
     json_string(out, NULL, result->version);
-    json_string(out, NULL, bed->testbed);
-    json_string(out, NULL, bed->cpu);
-    json_string(out, NULL, bed->arch);
-    json_int(out, NULL, bed->cores);
+    json_string(out, NULL, platform->testbed);
+    json_string(out, NULL, platform->cpu);
+    json_string(out, NULL, platform->arch);
+    json_int(out, NULL, platform->cores);
 }
 
-static void hash_variant(uint8_t hash[VARIANT_BYTES], const Bed *bed, const Result *result)
+static void hash_variant(uint8_t hash[VARIANT_BYTES], const Platform *platform, const Result *result)
 {
     g_auto(JsonWriter) text = {0};
-    write_variant(&text, bed, result);
+    write_variant(&text, platform, result);
     crypto_generichash(hash, VARIANT_BYTES, (const uint8_t *)text.text, text.length, NULL, 0);
 }
 
@@ -135,18 +135,18 @@ static int64_t find_variant(Db *db, int64_t project, const char *benchmark, cons
 int64_t series_find(Db *db, int64_t project, const Run *run, const Result *result)
 {
     uint8_t variant[VARIANT_BYTES];
-    Bed bed = bed_of(run);
-    hash_variant(variant, &bed, result);
+    Platform platform = platform_of(run);
+    hash_variant(variant, &platform, result);
     return find_variant(db, project, result->benchmark, variant);
 }
 
 /* Finds or creates a result's series, and gives it the result's group and tags. A new result revives an archived one.
  * *first_new, while it is 0, gets the id of a series that is created. */
-static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Result *result, bool is_restored,
+static int64_t store_series(Db *db, int64_t project, const Platform *platform, const Result *result, bool is_restored,
                             int64_t *first_new, bool *relabelled)
 {
     uint8_t variant[VARIANT_BYTES];
-    hash_variant(variant, bed, result);
+    hash_variant(variant, platform, result);
     JsonWriter out = {0};
     json_strings(&out, NULL, result->tags);
     g_autofree char *tags = json_finish(&out);
@@ -175,7 +175,8 @@ static int64_t store_series(Db *db, int64_t project, const Bed *bed, const Resul
             "arch, cores, group_name, tags, higher_is_better) "
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
             project, id, name, db_bytes(variant, sizeof variant), params, result->metric, result->unit, result->version,
-            bed->testbed, bed->cpu, bed->arch, bed->cores, result->group, tags, result->better == BETTER_HIGHER);
+            platform->testbed, platform->cpu, platform->arch, platform->cores, result->group, tags,
+            result->better == BETTER_HIGHER);
     return id;
 }
 
@@ -196,7 +197,7 @@ int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_r
 {
     if (!db->series_cache)
         db->series_cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Bed bed = bed_of(run);
+    Platform platform = platform_of(run);
     int64_t first_new = 0;
     g_auto(JsonWriter) key = {0};
     bool relabelled = false;
@@ -206,7 +207,7 @@ int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_r
         json_int(&key, NULL, project->id);
         json_int(&key, NULL, project->series_epoch);
         json_string(&key, NULL, result->benchmark);
-        write_variant(&key, &bed, result);
+        write_variant(&key, &platform, result);
         json_append(&key, "", 1);
 
         Cached *cached = g_hash_table_lookup(db->series_cache, key.text);
@@ -215,8 +216,8 @@ int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_r
             if (g_hash_table_size(db->series_cache) >= MOST_CACHED_SERIES)
                 g_hash_table_remove_all(db->series_cache);
             cached = g_new(Cached, 1);
-            *cached =
-                (Cached){store_series(db, project->id, &bed, result, is_restored, &first_new, &relabelled), labels};
+            *cached = (Cached){store_series(db, project->id, &platform, result, is_restored, &first_new, &relabelled),
+                               labels};
             g_hash_table_replace(db->series_cache, g_strdup(key.text), cached);
         }
         ids[i] = cached->id;

@@ -1,5 +1,6 @@
 /* Series: which results belong on one line of a chart. */
 #pragma once
+#include "base/record.h"
 #include "core/model/run.h"
 #include "store/history/projects.h"
 
@@ -56,3 +57,16 @@ void series_name_result(const Series *series, Result *result);
 
 /* The series as people read it, as benchmark_label gives it. The caller frees it. */
 char *series_label(const Series *series);
+
+/* How much a reply says of a series. */
+typedef enum {
+    SERIES_NAME,  /* what names it, in a reply about something else, with its id as "series" */
+    SERIES_ROW,   /* that, its version and its CPU, for a row of the table */
+    SERIES_WHOLE, /* all, with its id as "id" */
+} SeriesForm;
+
+/* Appends the series' fields, but for the object `hardware`, which only series_encode adds. */
+void series_fields(Record *record, const Series *series, SeriesForm form);
+/* Writes SERIES_NAME into an object that the caller has opened; and SERIES_WHOLE as an object of its own. */
+void series_name_members(JsonWriter *out, const Series *series);
+void series_encode(JsonWriter *out, const char *key, const Series *series);

@@ -328,7 +328,7 @@ static void reconnect(Connection *connection)
     if (link_connect(&connection->link, &error))
         return;
     log_line("database: %s", error->message);
-    connection->link.db.recourse = GIVE_UP;
+    connection->link.db.recovery = GIVE_UP;
     db_set_error(&connection->link.db, ERROR_UNAVAILABLE, "the database cannot be reached; try again shortly");
 }
 

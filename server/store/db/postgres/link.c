@@ -28,19 +28,19 @@ void link_drop(Link *link)
 
 static void fail_unconfirmed_commit(Link *link)
 {
-    link->db.recourse = GIVE_UP;
+    link->db.recovery = GIVE_UP;
     db_set_error(&link->db, ERROR_UNAVAILABLE,
                  "the database did not confirm the write, which may or may not be stored; a run with a key is safe to "
                  "post again");
 }
 
-static void lose(Link *link, Recourse recourse, const char *what_happened)
+static void lose(Link *link, Recovery recovery, const char *what_happened)
 {
     link_drop(link);
     if (link->committing) {
         fail_unconfirmed_commit(link);
     } else if (db_ok(&link->db)) {
-        link->db.recourse = recourse;
+        link->db.recovery = recovery;
         db_set_error(&link->db, ERROR_UNAVAILABLE, "the database %s; try again shortly", what_happened);
     }
 }
@@ -63,7 +63,7 @@ static void take_failure(Link *link, const PGresult *result)
     static const struct {
         const char *state; /* a SQLSTATE, or its class */
         ErrorCode code;
-        Recourse recourse;
+        Recovery recovery;
     } meanings[] = {
         {"40", ERROR_UNAVAILABLE, RUN_AGAIN}, /* a deadlock or a serialisation failure */
         {"53100", ERROR_DISK_FULL},
@@ -84,7 +84,7 @@ static void take_failure(Link *link, const PGresult *result)
         size_t i = 0;
         while (!g_str_has_prefix(state, meanings[i].state))
             i++;
-        link->db.recourse = meanings[i].recourse;
+        link->db.recovery = meanings[i].recovery;
         if (link->committing && g_str_has_prefix(state, "57")) /* it may have come just after the commit */
             fail_unconfirmed_commit(link);
         db_set_error(&link->db, meanings[i].code, "database error: %s",
