@@ -7,7 +7,7 @@
 #include "process/script.h"
 #include <unistd.h>
 
-#define PRINTED_RESULTS "harness" /* the file's name is what bare numbers are called */
+#define PRINTED_RESULTS "harness" /* what bare numbers are called */
 
 void build_free(Build *build)
 {
@@ -116,25 +116,27 @@ static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, G
 {
     const Recipe *recipe = build->recipe;
     const char *named = recipe->harness_output;
-    g_autofree char *path = named ? g_canonicalize_filename(named, build->directory)
-                                  : g_build_filename(recipe->scratch->root, PRINTED_RESULTS, NULL);
+    g_autofree char *path = named ? g_canonicalize_filename(named, build->directory) : NULL;
     if (named && !path_below(build->tree, path))
         return fail(error, ERROR_INVALID, "--harness-output: %s is outside the checkout", named);
     /* An earlier measurement must not be read again. A folder stays, since it may hold what the harness needs. */
-    unlink(path);
-    ImportOptions inputs = import_only_newer(path, &recipe->inputs);
-    Script script = {.text = recipe->harness, .output = named ? NULL : path, .timeout = recipe->harness_ns};
+    if (named)
+        unlink(path);
+    ImportOptions inputs = named ? import_only_newer(path, &recipe->inputs) : recipe->inputs;
+    g_autoptr(GString) printed = named ? NULL : g_string_new(NULL);
+    Script script = {.text = recipe->harness, .output = printed, .timeout = recipe->harness_ns};
     if (!run_script(build, "measuring", script, error)) {
         if (interrupt_check(NULL))
             g_prefix_error(error, "the harness ");
         return false;
     }
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return fail(error, ERROR_INVALID, "the harness did not write %s", named);
-    if (import_path(path, &inputs, runs, notes, error))
+    if (named)
+        return g_file_test(path, G_FILE_TEST_EXISTS)
+                   ? import_path(path, &inputs, runs, notes, error)
+                   : fail(error, ERROR_INVALID, "the harness did not write %s", named);
+    if (import_bytes(PRINTED_RESULTS, printed->str, printed->len, &inputs, runs, notes, error))
         return true;
-    if (!named)
-        g_prefix_error(error, "cannot read what the harness printed (if it writes a file, use --harness-output): ");
+    g_prefix_error(error, "cannot read what the harness printed (if it writes a file, use --harness-output): ");
     return false;
 }
 

@@ -3,14 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <glib.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#define LINGER_SECONDS 3
+#define TICK_MS 50
+
 Keeping child_keeping(ChildPlace place, int grace_seconds)
 {
     signal(SIGCHLD, SIG_DFL); /* an ignored one would lose every status */
-    return (Keeping){getpid(), place, grace_seconds};
+    return (Keeping){.runner = getpid(), .place = place, .grace_seconds = grace_seconds};
 }
 
 static void signal_with_group(pid_t child, int number)
@@ -41,6 +45,17 @@ static bool await_child(pid_t child, int grace_seconds, int *status)
             alarm((unsigned)grace_seconds);
         }
     }
+}
+
+/* Until the first `count` descriptors have no writer left, their time is up, or the runner wants an end. */
+static void await_writers(int count)
+{
+    if (!count || alarm(LINGER_SECONDS)) /* one that was set means that the child was ended early */
+        return;
+    sigset_t pending;
+    for (int ended = 0; ended < count; ended += poll(&(struct pollfd){.fd = ended}, 1, TICK_MS) != 0)
+        if (sigpending(&pending) != 0 || sigismember(&pending, SIGALRM) || sigismember(&pending, SIGTERM))
+            return;
 }
 
 /* Tells whether any could be killed. The kernel says which processes are ours, and one that we have not reaped keeps
@@ -81,14 +96,18 @@ static _Noreturn void exit_as(int status)
     _exit(WEXITSTATUS(status));
 }
 
-static _Noreturn void keep(pid_t child, int grace_seconds)
+static _Noreturn void keep(pid_t child, const Keeping *keeping)
 {
     /* What kills the runner by its group or its name must leave the keeper to clean up. */
     setpgid(0, 0);
     prctl(PR_SET_NAME, "keeper");
-    closefrom(0);
+    for (int i = 0; i < keeping->output_count; i++)
+        dup2(keeping->outputs[i], i);
+    closefrom(keeping->output_count);
     int status = 0;
-    if (!await_child(child, grace_seconds, &status)) {
+    if (await_child(child, keeping->grace_seconds, &status)) {
+        await_writers(keeping->output_count);
+    } else {
         signal_with_group(child, SIGKILL);
         status = W_EXITCODE(0, SIGKILL);
     }
@@ -115,7 +134,7 @@ void child_keep(void *data)
     if (child < 0)
         _exit(127);
     if (child > 0)
-        keep(child, keeping->grace_seconds);
+        keep(child, keeping);
     follow_parent(keeper, SIGKILL);
     if (keeping->place == CHILD_IN_OWN_SESSION)
         setsid();

@@ -15,6 +15,10 @@ typedef struct {
     pid_t runner;
     ChildPlace place;
     int grace_seconds; /* from SIGTERM to SIGKILL, for a child that is ended early */
+    /* The reading ends of the child's output pipes, or NULL. What still writes to them when the child ends, such as a
+     * tee, is given a few seconds to finish. */
+    const int *outputs;
+    int output_count;
 } Keeping;
 
 /* Call it just before each spawn. */

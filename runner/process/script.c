@@ -17,24 +17,27 @@
 #define SHOWN_BYTES 4096
 #define KEPT_BYTES (SHOWN_BYTES + REDACT_CONTEXT_BYTES)
 #define SHOWN_LINES 12
+#define MOST_OUTPUT_MIB 1000
+
+enum { MESSAGES, OUTPUT, PIPES };
 
 typedef struct {
     const Script *script;
-    pid_t pid;    /* its keeper's */
-    int messages; /* -1 once the pipe has ended */
+    pid_t pid;        /* its keeper's */
+    int pipes[PIPES]; /* each is -1 once it has ended */
     GString *last_messages;
-    gulong pause_us; /* between looks once the pipe has ended, which is usually just before the script does */
+    gulong pause_us; /* between looks once the pipes have ended, which is usually just before the script does */
     siginfo_t end;
 } Child;
 
 static bool start(Child *child, GError **error)
 {
     const Script *script = child->script;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, ERROR_INTERNAL, "cannot start a process: %s", g_strerror(errno));
-    int output = script->output ? open(script->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
-                                : fcntl(ends[1], F_DUPFD_CLOEXEC, 0);
+    int messages[2] = {-1, -1}, output[2] = {-1, -1};
+    bool has_pipes = pipe2(messages, O_CLOEXEC) == 0 && (!script->output || pipe2(output, O_CLOEXEC) == 0);
+    int cause = errno;
+    child->pipes[MESSAGES] = messages[0];
+    child->pipes[OUTPUT] = output[0];
     g_auto(GStrv) environment = environment_with(environment_for_child(), script->variables);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "/bin/sh", "-c", script->text, "/bin/sh", NULL);
@@ -43,26 +46,27 @@ static bool start(Child *child, GError **error)
     g_auto(GStrv) argv = g_strv_builder_end(words);
     redact_learn_command(argv);
     Keeping keeping = child_keeping(CHILD_IN_OWN_SESSION, GRACE_SECONDS);
-    bool started = output < 0 ? fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno))
-                              : g_spawn_async_with_fds(script->directory, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD,
-                                                       child_keep, &keeping, &child->pid, -1, output, ends[1], error);
-    child->messages = ends[0];
-    close(ends[1]);
-    if (output >= 0)
-        close(output);
+    keeping.outputs = child->pipes;
+    keeping.output_count = script->output ? PIPES : 1;
+    bool started = has_pipes ? g_spawn_async_with_fds(script->directory, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD,
+                                                      child_keep, &keeping, &child->pid, -1,
+                                                      script->output ? output[1] : messages[1], messages[1], error)
+                             : fail(error, ERROR_INTERNAL, "cannot start a process: %s", g_strerror(cause));
+    close(messages[1]);
+    close(output[1]);
     return started;
 }
 
-/* Tells whether any messages came. */
-static bool take_messages(Child *child, int milliseconds)
+static void take_from(Child *child, int which)
 {
     char bytes[1 << 16];
-    if (poll(&(struct pollfd){.fd = child->messages, .events = POLLIN}, 1, milliseconds) <= 0)
-        return false;
-    ssize_t length = read(child->messages, bytes, sizeof bytes);
+    ssize_t length = read(child->pipes[which], bytes, sizeof bytes);
     if (length <= 0) {
-        close(child->messages);
-        child->messages = -1;
+        close(child->pipes[which]);
+        child->pipes[which] = -1;
+    } else if (which == OUTPUT) {
+        if (child->script->output->len <= (size_t)MOST_OUTPUT_MIB << 20)
+            g_string_append_len(child->script->output, bytes, length);
     } else if (child->script->show_output) {
         fwrite(bytes, 1, (size_t)length, stderr);
     } else {
@@ -70,14 +74,25 @@ static bool take_messages(Child *child, int milliseconds)
         if (kept->len > (size_t)KEPT_BYTES * 2)
             g_string_erase(kept, 0, (gssize)kept->len - KEPT_BYTES);
     }
-    return length > 0;
+}
+
+/* Tells whether either pipe had anything to say. */
+static bool take_printed(Child *child, int milliseconds)
+{
+    struct pollfd pipes[] = {{child->pipes[MESSAGES], POLLIN, 0}, {child->pipes[OUTPUT], POLLIN, 0}};
+    if (poll(pipes, PIPES, milliseconds) <= 0)
+        return false;
+    for (int i = 0; i < PIPES; i++)
+        if (pipes[i].revents)
+            take_from(child, i);
+    return true;
 }
 
 /* Waits a moment, and tells whether the script has ended. */
 static bool has_ended(Child *child)
 {
-    if (child->messages >= 0)
-        take_messages(child, TICK_MS);
+    if (child->pipes[MESSAGES] >= 0 || child->pipes[OUTPUT] >= 0)
+        take_printed(child, TICK_MS);
     else
         g_usleep(child->pause_us = MIN(child->pause_us * 2 + 50, (gulong)TICK_MS * 1000));
     return child_has_ended(child->pid, &child->end);
@@ -86,7 +101,6 @@ static bool has_ended(Child *child)
 /* Always false. */
 static bool fail_with_messages(Child *child, const char *reason, GError **error)
 {
-    take_messages(child, 0);
     g_autofree char *valid = redact_tail(child->last_messages->str, child->last_messages->len, SHOWN_BYTES);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(valid), "\n", -1);
     g_autoptr(GString) message = g_string_new(reason);
@@ -113,10 +127,11 @@ static bool watch(Child *child, GError **error)
         if (!script->show_output)
             progress_show(script->label, (size_t)(spent / G_USEC_PER_SEC), 0);
     }
-    if (child->end.si_code == CLD_EXITED && child->end.si_status == 0) {
-        take_messages(child, 0);
-        return true;
-    }
+    while (take_printed(child, 0))
+        continue;
+    if (child->end.si_code == CLD_EXITED && child->end.si_status == 0)
+        return !script->output || script->output->len <= (size_t)MOST_OUTPUT_MIB << 20 ||
+               fail(error, ERROR_TOO_LARGE, "printed more than %d MiB", MOST_OUTPUT_MIB);
     reason = g_strdup_printf(child->end.si_code == CLD_EXITED ? "exited with status %d" : "was ended by signal %d",
                              child->end.si_status);
     return fail_with_messages(child, reason, error);
@@ -134,13 +149,13 @@ static void end_family(Child *child)
 bool script_run(const Script *script, GError **error)
 {
     g_autoptr(GString) last_messages = g_string_new(NULL);
-    Child child = {.script = script, .messages = -1, .last_messages = last_messages};
+    Child child = {.script = script, .pipes = {-1, -1}, .last_messages = last_messages};
     interrupt_hold();
     bool succeeded = interrupt_check(error) && start(&child, error) && watch(&child, error);
     if (child.pid > 0)
         end_family(&child);
-    if (child.messages >= 0)
-        close(child.messages);
+    close(child.pipes[MESSAGES]);
+    close(child.pipes[OUTPUT]);
     interrupt_release();
     return succeeded;
 }

@@ -9,7 +9,7 @@ typedef struct {
     char *const *arguments; /* its "$@", or NULL */
     const char *directory;
     char *const *variables; /* "NAME=VALUE" entries to add to its environment, or NULL */
-    const char *output;     /* a file for its standard output; NULL sends that the way of its messages */
+    GString *output;        /* gets its standard output; NULL sends that the way of its messages */
     double timeout;         /* ns */
     bool show_output;       /* its messages go to standard error; otherwise only an error holds the last of them */
     const char *label;      /* without `show_output`, shown beside the seconds so far */

@@ -99,6 +99,23 @@ def test_a_time_out_ends_everything(tailmark, tmp_path, hanging):
     assert not survivors(tmp_path)
 
 
+@pytest.mark.parametrize("script", ["exec > >(sleep 0.2; cat); cat $1",
+                                    "head -c 20 $1 > /dev/stdout; tail -c +21 $1 > /dev/stdout"])
+def test_output_is_read_to_its_end(tailmark, tmp_path, suspicious, script):
+    results = write(tmp_path / "b.json", json.dumps({"results": [{"benchmark": "b", "samples_ms": [1]}]}))
+    command = f"bash {write(tmp_path / 'print', script)} {results} #"
+    tailmark("check", "--server", suspicious.url, results, "--rerun", command)
+    assert len(suspicious.requests) == 2
+    tailmark("ab", "--base", "HEAD", "--harness", command, "--repeats", "1",
+             cwd=Repository.create(tmp_path / "app").path)
+
+
+def test_a_builds_last_words_come_through_a_filter(tailmark, tmp_path):
+    script = write(tmp_path / "build", "exec 2> >(sleep 0.2; cat); echo the-cause >&2; exit 1")
+    assert "the-cause" in tailmark("ab", "--base", "HEAD", "--build", f"bash {script}", "--", "true",
+                                   cwd=Repository.create(tmp_path / "app").path, status=2).stderr
+
+
 def test_success_ends_everything_but_strangers(tailmark, tmp_path, escape):
     """The shell's own job is a child of the runner, which did not start it."""
     subprocess.run(["sh", "-c", 'sleep 60 & echo $! > stranger; exec "$@"', "sh", BUILD / "tailmark", "run", "--warmup",

@@ -3,10 +3,7 @@
 #include "cli/command.h"
 #include "core/base/text.h"
 #include "process/script.h"
-#include <errno.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 void rerun_clear(Rerun *rerun)
 {
@@ -47,7 +44,7 @@ static GStrv suspects_as_variables(char *const *suspects)
 }
 
 /* With no `output`, what it prints goes to standard error, since standard output belongs to the report. */
-static bool run_command(const Rerun *rerun, char *const *suspects, const char *output, GError **error)
+static bool run_command(const Rerun *rerun, char *const *suspects, GString *output, GError **error)
 {
     g_autofree char *text = script_text(rerun->command);
     g_auto(GStrv) arguments = suspects_as_arguments(suspects);
@@ -59,22 +56,6 @@ static bool run_command(const Rerun *rerun, char *const *suspects, const char *o
                      .timeout = rerun->timeout > 0 ? rerun->timeout : SCRIPT_DEFAULT_TIMEOUT_NS,
                      .show_output = true};
     return script_run(&script, error);
-}
-
-/* The file has no name, so nothing is left of it however the runner ends. */
-static char *run_for_output(const Rerun *rerun, char *const *suspects, GError **error)
-{
-    int file = memfd_create("tailmark-rerun", MFD_CLOEXEC);
-    if (file < 0) {
-        (void)fail(error, ERROR_INTERNAL, "cannot keep its output: %s", g_strerror(errno));
-        return NULL;
-    }
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-    char *printed = NULL;
-    if (run_command(rerun, suspects, path, error))
-        g_file_get_contents(path, &printed, NULL, error);
-    close(file);
-    return printed;
 }
 
 static bool is_unchanged_file(const char *path, const struct stat *before)
@@ -89,11 +70,13 @@ bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptio
 {
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     if (!rerun->output) {
-        g_autofree char *printed = run_for_output(rerun, suspects, error);
-        if (printed && is_blank(printed))
+        g_autoptr(GString) printed = g_string_new(NULL);
+        if (!run_command(rerun, suspects, printed, error))
+            return false;
+        if (is_blank(printed->str))
             return fail(error, ERROR_INVALID,
                         "it printed no results; if it writes a file, name that with --rerun-output");
-        return printed && import_bytes(like, printed, strlen(printed), inputs, runs, left_out, error);
+        return import_bytes(like, printed->str, printed->len, inputs, runs, left_out, error);
     }
     struct stat before = {0};
     stat(rerun->output, &before);
