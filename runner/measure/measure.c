@@ -3,6 +3,7 @@
 #include "core/json/fields.h"
 #include "measure/sampling/memory.h"
 #include "measure/sampling/timing.h"
+#include "process/console.h"
 #include "process/interrupt.h"
 
 Run *measure_new_run(const Suite *suite, const Plan *plan)
@@ -69,11 +70,22 @@ static bool measure_metric(const Side *sides, int count, const Plan *plan, GErro
            fail(error, ERROR_INVALID, "%s: %s", culprit, failure->message);
 }
 
+static bool has_both_kinds(const BudgetsByMetric *budgets)
+{
+    return budgets->time.count && budgets->size.count;
+}
+
 bool measure_case(const Side *sides, int count, const Plan *plan, GError **error)
 {
-    if (!plan->budgets.time.count || !plan->budgets.size.count || plan->validate_only)
+    const Case *one = sides[count - 1].one;
+    if (plan->validate_only)
         return measure_metric(sides, count, plan, error);
-    Plan time = *plan, memory = *plan; /* flags gave budgets for both, and none may go unjudged */
+    if (!has_both_kinds(&plan->budgets) && !has_both_kinds(&one->budgets)) {
+        if ((plan->memory ? one->budgets.time : one->budgets.size).count)
+            note("%s: its budget is not judged %s --memory", one->id, plan->memory ? "with" : "without");
+        return measure_metric(sides, count, plan, error);
+    }
+    Plan time = *plan, memory = *plan;
     time.memory = false;
     memory.memory = true;
     return measure_metric(sides, count, &time, error) && measure_metric(sides, count, &memory, error);

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.histories import post_commit
-from support.workloads import only_result, python_suite, results, write
+from support.workloads import document, only_result, python_suite, results, write
 
 TIGHT, LOOSE = {"percentile": 99, "limit": 10e6}, {"percentile": 99, "fps": 30}
 SLOW = {"benchmark": "decode", "unit": "ns", "samples": [20e6] * 400}
@@ -79,7 +79,15 @@ def test_a_case_has_several_budgets_and_flags_replace_them(tailmark, tmp_path):
             return Work(lambda: sum(range(100)), validate=lambda output: True)
     """)
     for suite in ini, python:
-        own = only_result(tailmark, "suite", suite, *ENOUGH, status=1)["budget"]
-        assert [each["limit"] for each in own] == [1, 1e12]
-        assert only_result(tailmark, "suite", suite, *ENOUGH, "--budget", "p50:9s")["budget"]["limit"] == 9e9
+        time, size, *_ = document(tailmark, "suite", suite, *ENOUGH, status=1)["results"]
+        assert [each["limit"] for each in [*time["budget"], size["budget"]]] == [1, 1e12, 1000]
+        time, size, *_ = document(tailmark, "suite", suite, *ENOUGH, "--budget", "p50:9s", status=1)["results"]
+        assert [time["budget"]["limit"], size["budget"]["limit"]] == [9e9, 1000]
     tailmark("suite", ini, *ENOUGH, "--memory", status=1)
+
+
+@pytest.mark.once
+def test_a_budget_that_is_not_judged_says_so(tailmark, tmp_path):
+    ini = write(tmp_path / "suite.ini", "[size]\ncommand = true\nbudget = 10GB\n[time]\ncommand = true\nbudget = 9s\n")
+    assert "size: its budget is not judged without --memory" in tailmark("suite", ini, *ENOUGH).stderr
+    assert "time: its budget is not judged with --memory" in tailmark("suite", ini, *ENOUGH, "--memory").stderr
