@@ -188,3 +188,11 @@ def test_parameters_that_no_server_would_take_are_refused_before_measuring(tailm
     suite = write(tmp_path / "s.ini", f"[a]\ncommand = touch ran\nparams = text = short, {'x' * 5000}")
     assert "params: are longer than the limit" in tailmark("suite", suite, status=2).stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_pasted_spaces_make_no_new_series(tailmark, tmp_path):
+    def listed(space):
+        text = "[_a_]\ncommand = true\nversion =_2\nparams =_n_=_1,_2_;_kind = x_\n"
+        return tailmark("suite", write(tmp_path / "s.ini", text.replace("_", space)), "--list", "--json").stdout
+
+    assert listed("\u00a0") == listed("\u200b") == listed(" ")

@@ -26,6 +26,9 @@ static inline const char *skip_byte_order_mark(const char *text)
  * NULL if that UTF-16 is damaged. Other bytes are not checked. The caller frees the text. */
 char *text_decode(char *bytes, size_t *length);
 
+/* As g_strstrip, for valid UTF-8, and also for the no-break and zero-width spaces that come with pasted text. */
+char *text_strip(char *text);
+
 /* Replaces a field's text with a copy of `value`, which may be NULL or lie within the old text. */
 static inline void text_set(char **field, const char *value)
 {

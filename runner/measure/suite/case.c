@@ -1,6 +1,7 @@
 /* Reads the declaration of a case, and expands its grid of parameters. */
 #include "measure/suite/case.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/json/fields.h"
 
 #define MOST_PARAMS_BYTES (LIMIT_PARAMS_BYTES - 16) /* "threads" may yet be added */
@@ -45,7 +46,7 @@ static cJSON *pair_value(const char *text, PairsKind kind)
     g_auto(GStrv) values = g_strsplit(text, ",", -1);
     cJSON *list = cJSON_CreateArray();
     for (char **value = values; *value; value++)
-        if (*g_strstrip(*value))
+        if (*text_strip(*value))
             cJSON_AddItemToArray(list, value_from_text(*value));
     return list;
 }
@@ -57,15 +58,15 @@ bool field_pairs(cJSON *object, const char *key, PairsKind kind, cJSON **out, GE
     g_autoptr(cJSON) text = field_take(object, key);
     g_auto(GStrv) pairs = g_strsplit(text->valuestring, ";", -1);
     for (char **pair = pairs; *pair; pair++) {
-        char *equals = strchr(g_strstrip(*pair), '=');
+        char *equals = strchr(text_strip(*pair), '=');
         if (!**pair)
             continue;
         if (!equals || equals == *pair || (kind == PAIRS_GRID && strchr(equals + 1, '=')))
             return fail(error, ERROR_INVALID, "%s: '%s' is not NAME = VALUE; put ';' between several", key, *pair);
         *equals = '\0';
-        if (json_get(*out, g_strstrip(*pair)))
+        if (json_get(*out, text_strip(*pair)))
             return fail(error, ERROR_INVALID, "%s: '%s' is given twice", key, *pair);
-        json_set(out, *pair, pair_value(g_strstrip(equals + 1), kind));
+        json_set(out, *pair, pair_value(text_strip(equals + 1), kind));
     }
     return true;
 }
@@ -76,7 +77,7 @@ bool field_list(cJSON *object, const char *key, GStrv *out, GError **error)
         g_auto(GStrv) items = g_strsplit_set(json_get_string(object, key), ",;", -1);
         cJSON *list = cJSON_CreateArray();
         for (char **item = items; *item; item++)
-            if (*g_strstrip(*item))
+            if (*text_strip(*item))
                 cJSON_AddItemToArray(list, cJSON_CreateString(*item));
         json_set(&object, key, list);
     }

@@ -34,7 +34,7 @@ static const char *plain_value(char *value)
             *at = '\0';
             break;
         }
-    size_t length = strlen(g_strchomp(value));
+    size_t length = strlen(text_strip(value));
     if (length < 2 || !strchr("\"'", *value) || strchr(value + 1, *value) != value + length - 1)
         return value;
     value[length - 1] = '\0';
@@ -47,7 +47,7 @@ static bool read_heading(Ini *ini, char *line, char *end, GError **error)
     if (!strchr("#;", *skip_blanks(end + 1)))
         return fail(error, ERROR_INVALID, "only a comment may follow [CASE], and its ID holds no ']'");
     *end = '\0';
-    char *id = g_strstrip(line + 1);
+    char *id = text_strip(line + 1);
     if (!g_hash_table_add(ini->headings, id))
         return fail(error, ERROR_INVALID, "two sections are called [%s]", id);
     g_hash_table_remove_all(ini->keys);
@@ -88,7 +88,7 @@ cJSON *suite_ini_read(const char *path, GError **error)
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Ini ini = {suite, cases, NULL, headings, keys};
     for (int i = 0; lines[i]; i++)
-        if (!read_line(&ini, g_strstrip(lines[i]), error)) {
+        if (!read_line(&ini, text_strip(lines[i]), error)) {
             g_prefix_error(error, "line %d: ", i + 1);
             return NULL;
         }
