@@ -134,6 +134,7 @@ static void take_from_flags(const Origin *origin, Run *run)
     git->detached &= !origin->branch && !origin->pull_request;
     for (char **pair = origin->meta; pair && *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        redact_learn_parameter(*pair);
         json_set_string(&run->metadata, parts[0], parts[1]);
     }
 }

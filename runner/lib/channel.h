@@ -13,8 +13,9 @@
  *   facts                   "environment" and "pools": what Python has loaded
  *
  * Any reply may name what would distort a measurement as "instrumented", and list as "variables" the
- * worker's "NAME=VALUE" entries, so that the secrets which a suite sets for itself are masked. Parameters come in the
- * environment. */
+ * worker's "NAME=VALUE" entries, so that the secrets which a suite sets for itself are masked. A worker may also write
+ * each entry, with a NUL, after the page as it sets it, in case it never replies. Parameters come in the environment.
+ */
 #pragma once
 #include "core/json/writer.h"
 #include "lib/clock.h"

@@ -18,6 +18,7 @@
 #define TICK_MS 100
 #define SHOWN_LOG_BYTES 4096
 #define KEPT_LOG_BYTES (1 << 20)
+#define LATE_VARIABLES_BYTES (1 << 20)
 
 struct Worker {
     const Plan *plan;
@@ -26,6 +27,7 @@ struct Worker {
     pid_t pid; /* its keeper's */
     int socket;
     int log; /* its messages, in memory; -1 when they are shown as they come */
+    int page_file;
     ChannelPage *page;
     int64_t done, last_sign_of_life;
     bool answers; /* false from a request until its reply, and once stopped */
@@ -101,7 +103,7 @@ Worker *worker_start(const WorkerOptions *options, GError **error)
                           ? spawn(worker, options, (int[]){ends[1], page}, error)
                           : fail(error, ERROR_INTERNAL, "cannot start a process: %s", g_strerror(errno));
     close(ends[1]);
-    close(page);
+    worker->page_file = page;
     return worker->answers ? g_steal_pointer(&worker) : NULL;
 }
 
@@ -115,9 +117,18 @@ static char *printable(const char *bytes, size_t length)
     return g_strchomp(text);
 }
 
+static void learn_late_variables(const Worker *worker)
+{
+    g_autofree char *entries = g_malloc0(LATE_VARIABLES_BYTES + 1);
+    ssize_t length = pread(worker->page_file, entries, LATE_VARIABLES_BYTES, sizeof(ChannelPage));
+    for (const char *entry = entries; entry < entries + MAX(length, 0); entry += strlen(entry) + 1)
+        redact_learn_variable(entry);
+}
+
 /* Always false. */
 static bool fail_with_log(const Worker *worker, const char *reason, GError **error)
 {
+    learn_late_variables(worker);
     off_t end = lseek(worker->log, 0, SEEK_CUR), from = MAX(end - SHOWN_LOG_BYTES - REDACT_CONTEXT_BYTES, 0);
     size_t shown = (size_t)CLAMP(end - worker->page->log_start, 0, SHOWN_LOG_BYTES),
            wanted = (size_t)MAX(end - from, 0);
@@ -239,6 +250,7 @@ void worker_free(Worker *worker)
         child_end(worker->pid);
     if (worker->page != MAP_FAILED)
         munmap(worker->page, sizeof *worker->page);
+    close(worker->page_file);
     close(worker->socket);
     close(worker->log);
     g_free(worker);

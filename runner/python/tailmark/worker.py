@@ -19,6 +19,7 @@ from .instrumentation import find_cause
 from .suite import Suite, Work
 
 SOCKET, PAGE, PAGE_BYTES = 3, 4, 16
+MOST_REPORTED = 1000  # variables; an operation that sets a new one in every call must not be slowed
 Reply = dict[str, object]
 SMALLEST_SUITE = """\
   import tailmark
@@ -155,6 +156,20 @@ def _variables() -> Reply:
     return {"variables": [f"{name}={value}" for name, value in os.environ.items()]}
 
 
+def _report_variables_as_set() -> None:
+    """A process that crashes or exits gives no reply to list them in, but its last messages are kept."""
+    page, putenv, seen = os.dup(PAGE), os.putenv, set[tuple[object, object]]()
+    os.lseek(page, PAGE_BYTES, os.SEEK_SET)
+
+    def report(name: str | bytes, value: str | bytes) -> None:
+        putenv(name, value)
+        if len(seen) < MOST_REPORTED and (name, value) not in seen:
+            seen.add((name, value))
+            os.write(page, os.fsencode(name) + b"=" + os.fsencode(value) + b"\0")
+
+    setattr(os, "putenv", report)  # os.environ calls it too
+
+
 def _advice(error: Exception) -> str:
     if not isinstance(error, ModuleNotFoundError):
         return ""
@@ -187,6 +202,7 @@ def serve(path: str) -> None:
     del os.environ["TAILMARK_WORKER"]
     faulthandler.enable()
     worker = Worker(path, ctypes.c_int64.from_buffer(mmap.mmap(PAGE, PAGE_BYTES)))
+    _report_variables_as_set()
     os.close(PAGE)
     os.set_inheritable(SOCKET, False)
     with open(SOCKET, "rb") as requests, open(SOCKET, "wb", closefd=False) as replies:
