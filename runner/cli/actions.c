@@ -20,7 +20,7 @@ static void list_in_help(const Action *actions, GOptionContext *options)
 
 static bool is_given(const GOptionEntry *entry)
 {
-    return entry->arg == G_OPTION_ARG_NONE ? *(gboolean *)entry->arg_data : *(char **)entry->arg_data != NULL;
+    return entry->arg == G_OPTION_ARG_NONE ? *(gboolean *)entry->arg_data : *(void **)entry->arg_data != NULL;
 }
 
 static bool check_usage(const Action *action, const GOptionEntry *entries, char **arguments, GError **error)
@@ -62,7 +62,9 @@ Status actions_main(const Action *actions, const GOptionEntry *entries, void *fl
               check_usage(action, entries, *argv + 1, error) && destination_client(&destination, error) &&
               action->run(&(Invocation){destination.client, destination.project, *argv + 1, flags}, error);
     for (const GOptionEntry *entry = entries; entry->long_name; entry++)
-        if (entry->arg != G_OPTION_ARG_NONE)
+        if (entry->arg == G_OPTION_ARG_STRING_ARRAY)
+            g_clear_pointer((GStrv *)entry->arg_data, g_strfreev);
+        else if (entry->arg != G_OPTION_ARG_NONE)
             g_clear_pointer((char **)entry->arg_data, g_free);
     return ok ? STATUS_OK : STATUS_ERROR;
 }

@@ -17,11 +17,12 @@ void workload_clear(Workload *workload)
                            workload->setup,     workload->validator, workload->python,   workload->launcher,
                            workload->tags,      workload->set,       workload->warmup,   workload->repeats,
                            workload->processes, workload->precision, workload->max_time, workload->timeout,
-                           workload->threads,   workload->cpus,      workload->may_miss};
+                           workload->threads,   workload->may_miss};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(workload->params);
     g_strfreev(workload->cases);
+    g_strfreev(workload->cpus);
     g_strfreev(workload->budgets);
     g_strfreev(workload->rates);
     *workload = (Workload){0};
@@ -75,7 +76,7 @@ static bool read_budgets(const Workload *workload, BudgetsByMetric *budgets, GEr
 static bool read_plan(const Workload *workload, Plan *plan, GError **error)
 {
     *plan = (Plan){.warmup = TAILMARK_DEFAULT_WARMUP,
-                   .cpu_list = workload->cpus,
+                   .cpu_list = workload->cpus ? g_strjoinv(",", workload->cpus) : NULL,
                    .memory = workload->memory,
                    .validate_only = workload->validate,
                    .allow_instrumented = workload->allow_instrumented,
@@ -89,7 +90,7 @@ static bool read_plan(const Workload *workload, Plan *plan, GError **error)
            parse_duration("--max-time", workload->max_time, &plan->max_time, error) &&
            parse_duration("--timeout", workload->timeout, &plan->timeout, error) &&
            parse_count("--threads", workload->threads, 1, MOST_THREADS, &plan->threads, error) &&
-           parse_cpus("--pin", workload->cpus, &plan->cpus, error) && read_budgets(workload, &plan->budgets, error);
+           parse_cpus("--pin", plan->cpu_list, &plan->cpus, error) && read_budgets(workload, &plan->budgets, error);
 }
 
 /* The command on one line. A long one is cut, and ends in a hash so that two still differ. */
@@ -119,6 +120,7 @@ static bool read_params(char **pairs, cJSON **params, GError **error)
         g_auto(GStrv) pair = g_strsplit(*pairs, "=", 2);
         if (g_strv_length(pair) != 2 || !*pair[0] || json_get(*params, pair[0]))
             return fail(error, ERROR_INVALID, "--param: '%s' must be NAME=VALUE, with each name once", *pairs);
+        redact_learn_parameter(*pairs);
         json_set(params, pair[0], value_from_text(pair[1]));
     }
     return params_check_size("--param", *params, error);

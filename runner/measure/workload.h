@@ -13,7 +13,8 @@ typedef struct {
     GStrv params;
     char *python, *launcher, *tags, *set; /* of a suite */
     GStrv cases;
-    char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads, *cpus;
+    char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads;
+    GStrv cpus;
     GStrv budgets, rates; /* --budget and --fps */
     char *may_miss;
     gboolean memory, allow_instrumented, show_output;

@@ -31,6 +31,15 @@ def survivors(server):
     return branches(server)
 
 
+def test_repeated_flags_add_up(server, tailmark):
+    post_old(server, "main", "a", "b", "c")
+    tailmark("admin", "settings", "--track", "a", "--track", "b,c", env=server.cli_env())
+    assert server.get("")["tracked_branches"] == ["a", "b", "c"]
+    tailmark("admin", "settings", "--track", "", env=server.cli_env())
+    tailmark("admin", "retention", "--release", "a", "--release", "b", "--yes", env=server.cli_env())
+    assert server.get("")["protected_branches"] == ["c"]
+
+
 def test_a_branch_stays_until_it_is_released(server, tailmark):
     def admin(*arguments, **options):
         return tailmark("admin", *arguments, env=server.cli_env(), **options)

@@ -102,6 +102,7 @@ def test_nothing_outlives_the_runner(tailmark, tmp_path, number):
     (["--repeats", "0"], "--repeats"), (["--warmup", "-1"], "--warmup"), (["--frames", "0"], "--frames"),
     (["--frames", "1.5"], "--frames"), (["--timeout", "soon"], "--timeout"), (["--budget", "33"], "not a budget"),
     (["--budget", "1MiB"], "--memory"), (["--pin", "1000"], "CPU 1000"), (["--name", " "], "--name"),
+    (["--pin", "1000", "--pin", "0"], "CPU 1000"),
     (["--output", "no/such/file"], "--output"), (["--fps", "30", "--may-miss", "0.05"], "5%"),
 ])
 def test_bad_flags_are_refused_before_any_call(tailmark, tmp_path, flags, word):

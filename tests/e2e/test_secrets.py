@@ -177,3 +177,24 @@ def test_a_note_is_masked(tailmark):
         tailmark("changes", "1", "--note", f"see {SECRET}", "--server", stand_in.url, env=ENV, status=None)
         tailmark("admin", "exclude", "1", f"see {SECRET}", "--server", stand_in.url, env=ENV)
     assert [list(request.json.values()) for request in stand_in.requests if request.body] == [["see ***"]] * 2
+
+
+@pytest.mark.plain_build
+def test_a_secret_that_a_case_sets_before_it_dies(tailmark, tmp_path):
+    suite = python_suite(tmp_path / "s.py", f"""
+        import os
+        @suite.case()
+        def leak():
+            os.environ["SERVICE_TOKEN"] = "{SECRET}"
+            os.write(2, os.environb[b"SERVICE_TOKEN"])
+            os._exit(3)
+        """)
+    assert only_result(tailmark, "suite", suite, status=2)["error"].endswith("\n***")
+
+
+@pytest.mark.plain_build
+def test_a_secret_that_a_flag_gives(tailmark):
+    run = document(tailmark, "run", *FEW, "--param", "API_TOKEN=Wq8xVb3kLm9", "--param", "key=name-12345",
+                   "--meta", f"api_token={SECRET}", "--", "true")
+    assert run["metadata"] == {"api_token": "***"}
+    assert run["results"][0]["params"] == {"API_TOKEN": "***", "key": "name-12345"}

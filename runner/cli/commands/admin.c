@@ -3,8 +3,9 @@
 #include "cli/output/listing.h"
 
 typedef struct {
-    char *default_branch, *tracked, *repository_url;
-    char *branch_days, *sample_days, *release;
+    char *default_branch, *repository_url;
+    char *branch_days, *sample_days;
+    GStrv tracked, release;
     gboolean public_read, private_read, yes;
 } Flags;
 
@@ -56,7 +57,8 @@ static bool change_settings(const Invocation *invocation, GError **error)
     g_autoptr(cJSON) body = NULL;
     json_set_string(&body, "default_branch", flags->default_branch);
     json_set_string(&body, "repository_url", flags->repository_url);
-    json_set_string(&body, "tracked_branches", flags->tracked);
+    g_autofree char *tracked = flags->tracked ? g_strjoinv(",", flags->tracked) : NULL;
+    json_set_string(&body, "tracked_branches", tracked);
     if (flags->public_read || flags->private_read)
         json_set(&body, "public_read", cJSON_CreateBool(flags->public_read));
     g_autoptr(cJSON) project = action_call(invocation, body ? "PATCH" : "GET", "", body, error);
@@ -212,7 +214,8 @@ static void print_preview(const cJSON *rules, const cJSON *loss)
 static bool set_rules(const Flags *flags, cJSON **rules, GError **error)
 {
     if (flags->release)
-        json_set(rules, "release", cJSON_CreateStringArray((const char *[]){flags->release}, 1));
+        json_set(rules, "release",
+                 cJSON_CreateStringArray((const char *const *)flags->release, (int)g_strv_length(flags->release)));
     return set_rule(rules, "branch_days", "--branch-days", flags->branch_days, error) &&
            set_rule(rules, "sample_days", "--sample-days", flags->sample_days, error);
 }
@@ -277,15 +280,16 @@ static Status admin_main(GOptionContext *options, GStrv *argv, GError **error)
     Flags flags = {0};
     const GOptionEntry entries[] = {
         {"default-branch", 0, 0, G_OPTION_ARG_STRING, &flags.default_branch, "settings: the default branch", "NAME"},
-        {"track", 0, 0, G_OPTION_ARG_STRING, &flags.tracked, "settings: all other long-lived branches", "GLOB,..."},
+        {"track", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags.tracked,
+         "settings: all other long-lived branches; repeatable", "GLOB,..."},
         {"repository-url", 0, 0, G_OPTION_ARG_STRING, &flags.repository_url, "settings: where commits link to", "URL"},
         {"public", 0, 0, G_OPTION_ARG_NONE, &flags.public_read, "settings: let anyone read the project"},
         {"private", 0, 0, G_OPTION_ARG_NONE, &flags.private_read, "settings: reading needs a token"},
         {"branch-days", 0, 0, G_OPTION_ARG_STRING, &flags.branch_days,
          "retention: delete older runs of untracked branches", "DAYS|off"},
         {"sample-days", 0, 0, G_OPTION_ARG_STRING, &flags.sample_days, "retention: drop older samples", "DAYS|off"},
-        {"release", 0, 0, G_OPTION_ARG_STRING, &flags.release, "retention: let a branch that was once tracked expire",
-         "BRANCH"},
+        {"release", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags.release,
+         "retention: let a once tracked branch expire; repeatable", "BRANCH"},
         {"yes", 0, 0, G_OPTION_ARG_NONE, &flags.yes,
          "Really delete, merge, set retention, or choose a default branch with no runs"},
         G_OPTION_ENTRY_NULL,

@@ -54,7 +54,7 @@ static void add_plan_options(Workload *w, GOptionContext *options)
         {"processes", 0, 0, G_OPTION_ARG_STRING, &w->processes, "Spread the samples over fresh processes", "N"},
         {"memory", 0, 0, G_OPTION_ARG_NONE, &w->memory, "Measure peak memory in place of time", NULL},
         {"threads", 0, 0, G_OPTION_ARG_STRING, &w->threads, "Set OMP_NUM_THREADS and its like (a suite: 1)", "N"},
-        {"pin", 0, 0, G_OPTION_ARG_STRING, &w->cpus, "Run only on these CPUs, such as 2 or 0,2-3", "CPUS"},
+        {"pin", 0, 0, G_OPTION_ARG_STRING_ARRAY, &w->cpus, "Run only on these CPUs, as in 0,2-3; repeatable", "CPUS"},
         {"timeout", 0, 0, G_OPTION_ARG_STRING, &w->timeout, "The limit for one call or step (default 10min)", "TIME"},
         {"allow-instrumented", 0, 0, G_OPTION_ARG_NONE, &w->allow_instrumented,
          "Measure under a debugger, sanitizer or the like; never a baseline", NULL},

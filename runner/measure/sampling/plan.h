@@ -15,7 +15,7 @@ typedef struct {
     double max_time;  /* for automatic sampling of one case */
     double timeout;   /* for one call or step */
     int threads;
-    const char *cpu_list; /* as typed; NULL when not pinned */
+    char *cpu_list; /* as typed; NULL when not pinned */
     cpu_set_t cpus;
     BudgetsByMetric budgets;
     bool memory, validate_only, allow_instrumented, show_output;
@@ -23,6 +23,7 @@ typedef struct {
 
 static inline void plan_clear(Plan *plan)
 {
+    g_free(plan->cpu_list);
     budgets_by_metric_clear(&plan->budgets);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
