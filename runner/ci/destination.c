@@ -3,7 +3,6 @@
 #include "ci/token.h"
 #include "ci/variables.h"
 #include "core/base/parse.h"
-#include "core/base/text.h"
 #include "core/model/project_name.h"
 #include "git/git.h"
 #include "process/console.h"
@@ -11,11 +10,7 @@
 
 void destination_clear(Destination *destination)
 {
-    g_free(destination->server);
-    g_free(destination->project);
-    g_free(destination->ca_file);
-    g_free(destination->retry_seconds);
-    g_free(destination->busy_seconds);
+    g_free(destination->default_project);
     g_free(destination->link);
     client_free(destination->client);
     *destination = (Destination){0};
@@ -44,17 +39,23 @@ static void tell_of_wait(const char *why)
     note("%s; trying again", why);
 }
 
+static void default_to_variable(const char **flag, const char *name)
+{
+    if (!*flag)
+        *flag = variable(name);
+}
+
 static bool connect_client(Destination *destination, GError **error)
 {
     if (!destination_is_set(destination))
         return fail(error, ERROR_INVALID, "no server is set: give --server URL, or set TAILMARK_SERVER");
-    text_fill(&destination->server, variable("TAILMARK_SERVER"));
-    text_fill(&destination->project, variable("TAILMARK_PROJECT"));
-    text_fill(&destination->ca_file, variable("TAILMARK_CA_FILE"));
-    text_fill(&destination->retry_seconds, variable("TAILMARK_RETRY_FOR"));
-    text_fill(&destination->busy_seconds, variable("TAILMARK_BUSY_FOR"));
+    default_to_variable(&destination->server, "TAILMARK_SERVER");
+    default_to_variable(&destination->project, "TAILMARK_PROJECT");
+    default_to_variable(&destination->ca_file, "TAILMARK_CA_FILE");
+    default_to_variable(&destination->retry_seconds, "TAILMARK_RETRY_FOR");
+    default_to_variable(&destination->busy_seconds, "TAILMARK_BUSY_FOR");
     if (!destination->project)
-        destination->project = default_project();
+        destination->project = destination->default_project = default_project();
     if (!project_name_check(destination->project, error)) {
         g_prefix_error(error, "'%s' cannot name a ", destination->project);
         return false;

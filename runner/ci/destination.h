@@ -3,11 +3,12 @@
 #include "client/client.h"
 
 typedef struct {
-    /* The flags, all owned. destination_client fills those that are NULL from the environment. */
-    char *server, *project, *ca_file, *retry_seconds, *busy_seconds;
+    /* The flags, all borrowed. destination_client fills those that are NULL from the environment. */
+    const char *server, *project, *ca_file, *retry_seconds, *busy_seconds;
     bool quiet;           /* posts print no link and no note: for a command with a progress bar of its own */
     bool links_to_stdout; /* the link is the command's output, not a message */
     Client *client;
+    char *default_project;
     char *link; /* to the last run posted */
 } Destination;
 

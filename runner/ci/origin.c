@@ -12,11 +12,7 @@
 
 void origin_clear(Origin *origin)
 {
-    char *texts[] = {origin->directory,     origin->commit,       origin->branch,  origin->default_branch,
-                     origin->target_branch, origin->pull_request, origin->testbed, origin->own_commit};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_strfreev(origin->meta);
+    g_free(origin->own_commit);
     g_strfreev(origin->merged);
     ci_free(origin->ci);
     checkout_free(origin->checkout);
@@ -41,7 +37,7 @@ static bool check_flags(Origin *origin, GError **error)
                       &origin->target_branch, &origin->pull_request, &origin->testbed};
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         if (*flags[i] && !*g_strstrip(*flags[i]))
-            g_clear_pointer(flags[i], g_free);
+            *flags[i] = NULL;
     return true;
 }
 
@@ -68,7 +64,7 @@ bool origin_prepare(Origin *origin, GError **error)
         return false;
     origin->ci = ci_detect();
     g_autoptr(GError) problem = NULL;
-    origin->checkout = checkout_open(origin->directory, &problem);
+    origin->checkout = checkout_open(NULL, &problem);
     if (problem)
         note("git cannot read this checkout, so nothing is recorded from it: %s", problem->message);
     if (origin->checkout) {
@@ -217,6 +213,12 @@ static void take_from_git(Origin *origin, Run *run, bool own)
         text_fill(&git->default_branch, checkout->default_branch);
 }
 
+const char *origin_testbed(const Origin *origin)
+{
+    const char *named = origin->testbed ? origin->testbed : variable("TAILMARK_TESTBED");
+    return named ? named : origin->ci->present ? "ci" : "local";
+}
+
 void origin_describe_machine(Origin *origin, Run *run)
 {
     if (json_get(run->machine, "cpu") || (run->machine && run->machine->child && !json_get(run->machine, "host")))
@@ -260,9 +262,8 @@ bool origin_apply(Origin *origin, Run *run, GError **error)
         take_from_git(origin, run, own);
     else if (own && origin->ci->tag && !run->git.branch)
         run->git.detached = true;
-    text_fill(&run->testbed, variable("TAILMARK_TESTBED"));
-    if (!run->imported) /* the server joins old history to the testbed of the results that follow it */
-        text_fill(&run->testbed, origin->ci->present ? "ci" : "local");
+    /* The server joins old history that names no testbed to that of the results that follow it. */
+    text_fill(&run->testbed, run->imported ? variable("TAILMARK_TESTBED") : origin_testbed(origin));
     run_redact(run);
     return true;
 }

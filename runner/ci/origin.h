@@ -5,8 +5,7 @@
 #include "git/git.h"
 
 typedef struct {
-    /* The flags, which a command may also set itself before origin_prepare. All are owned. */
-    char *directory; /* the checkout to describe; NULL for the current one */
+    /* The flags, all borrowed. */
     char *commit, *branch, *default_branch, *target_branch, *pull_request, *testbed;
     gboolean fork;
     GStrv meta; /* "KEY=VALUE" */
@@ -40,3 +39,6 @@ bool origin_apply_all(Origin *origin, GPtrArray *runs, GError **error);
 /* A part of origin_apply, for a run that is known to come from this machine: one that names no hardware, and no other
  * host, gets this machine's facts, so that the gate can tell CPUs apart. */
 void origin_describe_machine(Origin *origin, Run *run);
+
+/* After origin_prepare: --testbed, else TAILMARK_TESTBED, else "ci" or "local". */
+const char *origin_testbed(const Origin *origin);

@@ -55,17 +55,12 @@ Status actions_main(const Action *actions, const GOptionEntry *entries, void *fl
 {
     g_auto(Destination) destination = {0};
     list_in_help(actions, options);
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     destination_add_options(&destination, options);
     const Action *action = actions;
     bool ok = command_parse(options, argv, error) && choose(&action, **argv, error) &&
               check_usage(action, entries, *argv + 1, error) && destination_client(&destination, error) &&
               action->run(&(Invocation){destination.client, destination.project, *argv + 1, flags}, error);
-    for (const GOptionEntry *entry = entries; entry->long_name; entry++)
-        if (entry->arg == G_OPTION_ARG_STRING_ARRAY)
-            g_clear_pointer((GStrv *)entry->arg_data, g_strfreev);
-        else if (entry->arg != G_OPTION_ARG_NONE)
-            g_clear_pointer((char **)entry->arg_data, g_free);
     return ok ? STATUS_OK : STATUS_ERROR;
 }
 

@@ -19,5 +19,18 @@ typedef struct {
     Status (*main)(GOptionContext *options, GStrv *argv, GError **error);
 } Command;
 
+/* Rows of a table of flags, which ends with {0}: name, where the value goes, help, and the value's name in the help.
+ * Text must be UTF-8, and a raw value, such as a path or a script, may be any bytes. A list's flag can be repeated. */
+// clang-format off
+#define TEXT_FLAG(name, ...) {name, 0, 0, G_OPTION_ARG_STRING, __VA_ARGS__}
+#define TEXT_LIST_FLAG(name, ...) {name, 0, 0, G_OPTION_ARG_STRING_ARRAY, __VA_ARGS__}
+#define RAW_FLAG(name, ...) {name, 0, 0, G_OPTION_ARG_FILENAME, __VA_ARGS__}
+#define RAW_LIST_FLAG(name, ...) {name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, __VA_ARGS__}
+#define SWITCH_FLAG(name, ...) {name, 0, 0, G_OPTION_ARG_NONE, __VA_ARGS__}
+// clang-format on
+
+/* The values that these flags get are borrowed: main frees them once the command has returned. */
+void command_add_flags(GOptionContext *options, const GOptionEntry *entries);
+
 /* Parses the options, and leaves only the other arguments in *argv, without the command's name and the first "--". */
 bool command_parse(GOptionContext *options, GStrv *argv, GError **error);

@@ -15,6 +15,27 @@ static const Command *const commands[] = {
     &command_backfill, &command_bisect,  &command_login,   &command_token, &command_admin,
 };
 
+static GArray *flags;                        /* of GOptionEntry: the command's */
+static GPtrArray *given_texts, *given_lists; /* their values */
+
+void command_add_flags(GOptionContext *options, const GOptionEntry *entries)
+{
+    g_option_context_add_main_entries(options, entries, NULL);
+    for (; entries->long_name; entries++)
+        g_array_append_vals(flags, entries, 1);
+}
+
+static void own_flag_values(void)
+{
+    for (guint i = 0; i < flags->len; i++) {
+        const GOptionEntry *flag = &g_array_index(flags, GOptionEntry, i);
+        if (flag->arg == G_OPTION_ARG_STRING || flag->arg == G_OPTION_ARG_FILENAME)
+            g_ptr_array_add(given_texts, *(char **)flag->arg_data);
+        else if (flag->arg == G_OPTION_ARG_STRING_ARRAY || flag->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            g_ptr_array_add(given_lists, *(GStrv *)flag->arg_data);
+    }
+}
+
 static void remove_argument(GStrv argv, guint index)
 {
     g_free(argv[index]);
@@ -32,6 +53,7 @@ bool command_parse(GOptionContext *options, GStrv *argv, GError **error)
         remove_argument(*argv, g_strv_length(*argv) - 1);
     if (!g_option_context_parse_strv(options, argv, error))
         return false;
+    own_flag_values();
 
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_addv(arguments, (const char **)*argv + 1);
@@ -64,7 +86,13 @@ static Status run_command(const Command *command, char **arguments)
     g_auto(GStrv) argv = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
     redact_prepare();
+    flags = g_array_new(false, false, sizeof(GOptionEntry));
+    given_texts = g_ptr_array_new_with_free_func(g_free);
+    given_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     Status status = command->main(options, &argv, &error);
+    g_array_unref(flags);
+    g_ptr_array_unref(given_texts);
+    g_ptr_array_unref(given_lists);
     progress_clear();
     if (error && error->domain == G_OPTION_ERROR)
         note("%s (see '%s --help')", error->message, name);

@@ -9,10 +9,8 @@
 
 void measured_clear(Measured *measured)
 {
-    workload_clear(&measured->workload);
     origin_clear(&measured->origin);
     destination_clear(&measured->destination);
-    g_free(measured->output);
 }
 
 void measured_add_options(Measured *measured, GOptionContext *options, WorkloadKinds kinds)
@@ -23,7 +21,7 @@ void measured_add_options(Measured *measured, GOptionContext *options, WorkloadK
         {0},
     };
     workload_add_options_for(&measured->workload, options, kinds);
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     origin_add_options(&measured->origin, options);
     destination_add_options(&measured->destination, options);
 }

@@ -8,15 +8,8 @@
 
 void recipe_clear(Recipe *recipe)
 {
-    workload_clear(&recipe->workload);
-    import_options_clear(&recipe->inputs);
     g_strfreev(recipe->command);
-    g_strfreev(recipe->carried);
     g_strfreev(recipe->python_projects);
-    g_free(recipe->build);
-    g_free(recipe->build_timeout);
-    g_free(recipe->harness);
-    g_free(recipe->harness_output);
     g_clear_pointer(&recipe->listed, run_free);
     g_clear_pointer(&recipe->scratch, scratch_free);
     *recipe = (Recipe){0};
@@ -43,7 +36,7 @@ static bool check_harness(Recipe *recipe, GError **error)
                     "--timeout and --show-output apply");
     if (recipe->harness_output && (g_path_is_absolute(recipe->harness_output) || !*recipe->harness_output))
         return fail(error, ERROR_INVALID, "--harness-output: give a relative path, so that each checkout has its own");
-    recipe->inputs.name = g_strdup(given->name);
+    recipe->inputs.name = given->name;
     return parse_duration("--timeout", given->timeout, &recipe->harness_ns, error);
 }
 

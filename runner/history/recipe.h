@@ -6,12 +6,13 @@
 #include "measure/workload.h"
 
 typedef struct {
-    /* The command line; all owned. One of `command`, `workload.suite` and `harness` says what is measured. */
+    /* The command line: borrowed, except `command`. One of `command`, `workload.suite` and `harness` says what is
+     * measured. */
     Workload workload;
     GStrv command;
-    char *build, *build_timeout;
+    const char *build, *build_timeout;
     GStrv carried;
-    char *harness, *harness_output;
+    const char *harness, *harness_output;
     ImportOptions inputs;
 
     /* Filled by recipe_prepare. */
@@ -46,7 +47,7 @@ Build *build_new(const Recipe *recipe, const char *commit, GError **error);
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
-/* The recipe's workload as it runs in this build. It borrows everything, and must not be cleared. */
+/* The recipe's workload as it runs in this build. */
 Workload build_workload(const Build *build);
 
 /* Measures once, and gives at least one Run. Notes on what a harness's output left out are added to `notes`. */

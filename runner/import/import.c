@@ -7,15 +7,6 @@
 
 #define FILE_CLOCK_STEP_US 10000 /* the kernel dates files by its tick, which is at most this long */
 
-void import_options_clear(ImportOptions *options)
-{
-    g_free(options->format);
-    g_free(options->unit);
-    g_free(options->name);
-    g_free(options->better);
-    *options = (ImportOptions){0};
-}
-
 typedef enum { FILE_READ, FILE_UNKNOWN, FILE_EMPTY } FileOutcome;
 
 /* Sets Run.writing, so that equal figures from a rewritten file are new runs. The file's runs, from `first` on, get

@@ -2,9 +2,6 @@
 #pragma once
 #include "import/reader/options.h"
 
-void import_options_clear(ImportOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ImportOptions, import_options_clear)
-
 /* Reads a file, gzipped or not, a folder, or "-" for standard input. Appends at least one Run to `runs`, each within
  * the limits of one request, or on failure none. Appends to `notes` a line (for g_free) on each thing left out.
  * An error names the file and the cause, and the line where there is one. */

@@ -11,23 +11,6 @@
 
 #define NAME_KEPT_CHARACTERS 200
 
-void workload_clear(Workload *workload)
-{
-    char *const texts[] = {workload->suite,     workload->name,      workload->version,  workload->frames,
-                           workload->setup,     workload->validator, workload->python,   workload->launcher,
-                           workload->tags,      workload->set,       workload->warmup,   workload->repeats,
-                           workload->processes, workload->precision, workload->max_time, workload->timeout,
-                           workload->threads,   workload->may_miss};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_strfreev(workload->params);
-    g_strfreev(workload->cases);
-    g_strfreev(workload->cpus);
-    g_strfreev(workload->budgets);
-    g_strfreev(workload->rates);
-    *workload = (Workload){0};
-}
-
 bool workload_has_sampling_flags(const Workload *w)
 {
     return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||

@@ -3,27 +3,23 @@
 #include "core/model/run.h"
 #include "measure/sampling/plan.h"
 
-/* Starts as {0}. Flags are kept as typed, and checked by the functions below. A shallow copy with another
- * `directory`, `suite` or `repeats` is a valid workload, as long as only the original is cleared. */
+/* Starts as {0}. Flags are kept as typed, and checked by the functions below. Every pointer is borrowed. */
 typedef struct {
-    const char *directory;  /* borrowed: where it runs, and what a relative `suite` is relative to; NULL for here */
-    char *const *variables; /* borrowed: "NAME=VALUE" entries for its environment, or NULL */
-    char *suite;
-    char *name, *version, *frames, *setup, *validator; /* of a command */
+    const char *directory;  /* where it runs, and what a relative `suite` is relative to; NULL for here */
+    char *const *variables; /* "NAME=VALUE" entries for its environment, or NULL */
+    const char *suite;
+    const char *name, *version, *frames, *setup, *validator; /* of a command */
     GStrv params;
-    char *python, *launcher, *tags, *set; /* of a suite */
+    const char *python, *launcher, *tags, *set; /* of a suite */
     GStrv cases;
-    char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads;
+    const char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads;
     GStrv cpus;
     GStrv budgets, rates; /* --budget and --fps */
-    char *may_miss;
+    const char *may_miss;
     gboolean memory, allow_instrumented, show_output;
     gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
     gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
 } Workload;
-
-void workload_clear(Workload *workload);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workload, workload_clear)
 
 /* Whether any flag was given but --name, --repeats, --timeout and --show-output. */
 bool workload_has_sampling_flags(const Workload *workload);

@@ -19,10 +19,6 @@ typedef struct {
 static void ab_clear(Ab *ab)
 {
     recipe_clear(&ab->recipe);
-    reporting_clear(&ab->reporting);
-    g_free(ab->base);
-    g_free(ab->base_python);
-    g_strfreev(ab->accept);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ab, ab_clear)
 
@@ -52,10 +48,10 @@ static bool measure_two(const Ab *ab, char **arguments, GPtrArray **pairings, GE
     if (!ab->of_suites &&
         !(command_split(arguments[0], &base_argv, error) && command_split(arguments[1], &head_argv, error)))
         return false;
+    char *python = (char *)recipe->workload.python; /* these builds are never freed */
     Build base = {recipe, .command = base_argv, .suite = ab->of_suites ? arguments[0] : NULL,
-                  .python = ab->base_python ? ab->base_python : recipe->workload.python};
-    Build head = {recipe, .command = head_argv, .suite = ab->of_suites ? arguments[1] : NULL,
-                  .python = recipe->workload.python};
+                  .python = ab->base_python ? ab->base_python : python};
+    Build head = {recipe, .command = head_argv, .suite = ab->of_suites ? arguments[1] : NULL, .python = python};
     *pairings = builds_compare_confirmed(&base, &head, 0, ab->of_suites, error);
     return *pairings != NULL;
 }
@@ -111,14 +107,14 @@ static Status ab_main(GOptionContext *options, GStrv *argv, GError **error)
 {
     g_auto(Ab) ab = {0};
     const GOptionEntry entries[] = {
-        {"suites", 0, 0, G_OPTION_ARG_NONE, &ab.of_suites, "A and B are two builds of a suite", NULL},
-        {"base-python", 0, 0, G_OPTION_ARG_FILENAME, &ab.base_python, "Another interpreter for suite A", "CMD"},
-        {"base", 0, 0, G_OPTION_ARG_STRING, &ab.base, "Compare the working tree with this commit", "REVISION"},
-        {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &ab.accept,
-         "With --base, let this benchmark regress (a name or glob; repeatable)", "NAME"},
+        SWITCH_FLAG("suites", &ab.of_suites, "A and B are two builds of a suite"),
+        RAW_FLAG("base-python", &ab.base_python, "Another interpreter for suite A", "CMD"),
+        TEXT_FLAG("base", &ab.base, "Compare the working tree with this commit", "REVISION"),
+        TEXT_LIST_FLAG("accept", &ab.accept, "With --base, let this benchmark regress (a name or glob; repeatable)",
+                       "NAME"),
         {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     recipe_add_options(&ab.recipe, options);
     reporting_add_options(&ab.reporting, options);
     if (!recipe_parse(&ab.recipe, options, argv, error) || !reporting_prepare(&ab.reporting, error))

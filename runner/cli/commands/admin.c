@@ -279,20 +279,16 @@ static Status admin_main(GOptionContext *options, GStrv *argv, GError **error)
 {
     Flags flags = {0};
     const GOptionEntry entries[] = {
-        {"default-branch", 0, 0, G_OPTION_ARG_STRING, &flags.default_branch, "settings: the default branch", "NAME"},
-        {"track", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags.tracked,
-         "settings: all other long-lived branches; repeatable", "GLOB,..."},
-        {"repository-url", 0, 0, G_OPTION_ARG_STRING, &flags.repository_url, "settings: where commits link to", "URL"},
-        {"public", 0, 0, G_OPTION_ARG_NONE, &flags.public_read, "settings: let anyone read the project"},
-        {"private", 0, 0, G_OPTION_ARG_NONE, &flags.private_read, "settings: reading needs a token"},
-        {"branch-days", 0, 0, G_OPTION_ARG_STRING, &flags.branch_days,
-         "retention: delete older runs of untracked branches", "DAYS|off"},
-        {"sample-days", 0, 0, G_OPTION_ARG_STRING, &flags.sample_days, "retention: drop older samples", "DAYS|off"},
-        {"release", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags.release,
-         "retention: let a once tracked branch expire; repeatable", "BRANCH"},
-        {"yes", 0, 0, G_OPTION_ARG_NONE, &flags.yes,
-         "Really delete, merge, set retention, or choose a default branch with no runs"},
-        G_OPTION_ENTRY_NULL,
+        TEXT_FLAG("default-branch", &flags.default_branch, "settings: the default branch", "NAME"),
+        TEXT_LIST_FLAG("track", &flags.tracked, "settings: all other long-lived branches; repeatable", "GLOB,..."),
+        TEXT_FLAG("repository-url", &flags.repository_url, "settings: where commits link to", "URL"),
+        SWITCH_FLAG("public", &flags.public_read, "settings: let anyone read the project"),
+        SWITCH_FLAG("private", &flags.private_read, "settings: reading needs a token"),
+        TEXT_FLAG("branch-days", &flags.branch_days, "retention: delete older runs of untracked branches", "DAYS|off"),
+        TEXT_FLAG("sample-days", &flags.sample_days, "retention: drop older samples", "DAYS|off"),
+        TEXT_LIST_FLAG("release", &flags.release, "retention: let a once tracked branch expire; repeatable", "BRANCH"),
+        SWITCH_FLAG("yes", &flags.yes, "Really delete, merge, set retention, or choose a default branch with no runs"),
+        {0},
     };
     return actions_main(actions, entries, &flags, options, argv, error);
 }

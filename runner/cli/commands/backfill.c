@@ -44,7 +44,6 @@ static void backfill_clear(Backfill *backfill)
     origin_clear(&backfill->origin);
     destination_clear(&backfill->destination);
     line_clear(&backfill->line);
-    g_free(backfill->limit);
     g_free(backfill->visited);
     g_free(backfill->key_prefix);
     g_clear_pointer(&backfill->recorded, recorded_free);
@@ -87,7 +86,6 @@ static char *key_prefix_of(const Recipe *recipe)
     return g_strdup_printf("backfill-%.16s-", hash);
 }
 
-/* The testbed is settled here, as an imported run gets none by default. */
 static bool prepare_origin(Origin *origin, GError **error)
 {
     if (!origin_prepare(origin, error))
@@ -95,11 +93,7 @@ static bool prepare_origin(Origin *origin, GError **error)
     if (origin->commit || origin->pull_request || origin->target_branch || origin->fork)
         return fail(error, ERROR_INVALID,
                     "--commit, --pull-request, --target-branch and --fork do not apply to a range");
-    if (!origin->checkout)
-        return fail(error, ERROR_INVALID, "this needs a git checkout");
-    text_fill(&origin->testbed, variable("TAILMARK_TESTBED"));
-    text_fill(&origin->testbed, origin->ci->present ? "ci" : "local");
-    return true;
+    return origin->checkout || fail(error, ERROR_INVALID, "this needs a git checkout");
 }
 
 static bool prepare(Backfill *backfill, char **arguments, GError **error)
@@ -117,7 +111,7 @@ static bool prepare(Backfill *backfill, char **arguments, GError **error)
         return fail(error, ERROR_INVALID, "no branch is known to hold %s: name one with --branch", arguments[0]);
     backfill->destination.quiet = true;
     backfill->key_prefix = key_prefix_of(recipe);
-    if (!(backfill->recorded = recorded_load(client, backfill->origin.testbed, backfill->key_prefix, error)))
+    if (!(backfill->recorded = recorded_load(client, origin_testbed(&backfill->origin), backfill->key_prefix, error)))
         return false;
     backfill->example = recorded_example(backfill->recorded);
     backfill->failures = g_array_new(false, false, sizeof(Failure));
@@ -164,7 +158,8 @@ static bool place_run(Backfill *backfill, size_t at, Run *run, GError **error)
     run->key = g_strconcat(backfill->key_prefix, unique, NULL);
     /* Charts and changes are dated by their runs, and the order of measuring is not that of history. */
     run->time = checkout_commit_time(backfill->origin.checkout, run->git.commit);
-    run->imported = true; /* so that what it reveals alerts nobody */
+    run->imported = true;                                       /* so that what it reveals alerts nobody */
+    text_set(&run->testbed, origin_testbed(&backfill->origin)); /* an imported run gets none by default */
     origin_describe_machine(&backfill->origin, run);
     return origin_apply(&backfill->origin, run, error);
 }
@@ -301,12 +296,11 @@ static Status backfill_main(GOptionContext *options, GStrv *argv, GError **error
 {
     g_auto(Backfill) backfill = {0};
     const GOptionEntry entries[] = {
-        {"limit", 0, 0, G_OPTION_ARG_STRING, &backfill.limit, "Stop after this many commits, spread over the range",
-         "N"},
-        {"again", 0, 0, G_OPTION_ARG_NONE, &backfill.again, "Also measure the commits that have results", NULL},
+        TEXT_FLAG("limit", &backfill.limit, "Stop after this many commits, spread over the range", "N"),
+        SWITCH_FLAG("again", &backfill.again, "Also measure the commits that have results"),
         {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     recipe_add_options(&backfill.recipe, options);
     origin_add_options(&backfill.origin, options);
     destination_add_options(&backfill.destination, options);

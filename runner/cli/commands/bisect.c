@@ -2,7 +2,6 @@
 #include "cli/options/options.h"
 #include "cli/output/bisect_view.h"
 #include "cli/output/results_view.h"
-#include "core/base/text.h"
 #include "core/model/redact.h"
 #include "history/pairing.h"
 #include "process/interrupt.h"
@@ -23,9 +22,11 @@ typedef struct {
 typedef struct {
     Recipe recipe;
     Destination destination;
-    char *change, *statistic_name, *wanted; /* a benchmark's name or label */
+    const char *change, *statistic_name, *wanted; /* a benchmark's name or label */
     gboolean json;
 
+    cJSON *change_reply; /* what --change names, and its benchmark's label */
+    char *change_label;
     Line line;
     Statistic statistic;
     bool seeks_improvement;
@@ -45,9 +46,8 @@ static void bisect_clear(Bisect *bisect)
     recipe_clear(&bisect->recipe);
     destination_clear(&bisect->destination);
     line_clear(&bisect->line);
-    g_free(bisect->change);
-    g_free(bisect->statistic_name);
-    g_free(bisect->wanted);
+    g_free(bisect->change_label);
+    cJSON_Delete(bisect->change_reply);
     g_free(bisect->unusable);
     g_strfreev(bisect->cases);
     g_clear_pointer(&bisect->survey, g_ptr_array_unref);
@@ -182,7 +182,7 @@ static bool read_change(Bisect *bisect, GError **error)
         return fail(error, ERROR_INVALID, "--change takes a change's number, as 'tailmark changes' lists it");
     Client *client = destination_client(&bisect->destination, error);
     g_autofree char *path = g_strconcat("changes/", bisect->change, NULL);
-    g_autoptr(cJSON) change = client ? client_call(client, "GET", path, NULL, error) : NULL;
+    const cJSON *change = bisect->change_reply = client ? client_call(client, "GET", path, NULL, error) : NULL;
     if (!change)
         return false;
     const char *good = json_get_string(change, "previous_commit"), *bad = json_get_string(change, "commit");
@@ -190,12 +190,13 @@ static bool read_change(Bisect *bisect, GError **error)
     if (!good || !bad || !benchmark || !metric)
         return fail(error, ERROR_INVALID, "the runs around change %s name no commits", bisect->change);
     bisect->seeks_improvement = g_strcmp0(json_get_string(change, "direction"), "improved") == 0;
-    text_fill(&bisect->statistic_name, json_get_string(change, "statistic"));
+    if (!bisect->statistic_name)
+        bisect->statistic_name = json_get_string(change, "statistic");
     Workload *workload = &bisect->recipe.workload;
     if (!bisect->wanted && !workload->cases)
         measure_only(bisect, benchmark, json_get(change, "params"));
     if (!bisect->wanted)
-        bisect->wanted = reply_label(change);
+        bisect->wanted = bisect->change_label = reply_label(change);
     if (!bisect->recipe.harness && g_strcmp0(json_get_string(change, "unit"), "bytes") == 0)
         workload->memory = true;
     g_autofree char *old = terminal_text(good), *new = terminal_text(bad);
@@ -207,11 +208,12 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
     if (g_strv_length(arguments) != (bisect->change ? 0 : 2))
         return fail(error, ERROR_INVALID, "give GOOD and BAD, or --change ID; a command goes after --");
     if (bisect->recipe.command && !bisect->recipe.workload.warmup)
-        bisect->recipe.workload.warmup = g_strdup(COMMAND_WARMUP);
+        bisect->recipe.workload.warmup = COMMAND_WARMUP;
     if (!recipe_prepare(&bisect->recipe, error) ||
         !(bisect->change ? read_change(bisect, error) : line_between(arguments[0], arguments[1], &bisect->line, error)))
         return false;
-    text_fill(&bisect->statistic_name, statistic_names[STATISTIC_P50]);
+    if (!bisect->statistic_name)
+        bisect->statistic_name = statistic_names[STATISTIC_P50];
     while (g_strcmp0(bisect->statistic_name, statistic_names[bisect->statistic]) != 0)
         if (++bisect->statistic == STATISTIC_COUNT)
             return fail(error, ERROR_INVALID, "--statistic: '%s' must be p50, p95 or p99", bisect->statistic_name);
@@ -224,14 +226,14 @@ static Status bisect_main(GOptionContext *options, GStrv *argv, GError **error)
 {
     g_auto(Bisect) bisect = {0};
     const GOptionEntry entries[] = {
-        {"change", 0, 0, G_OPTION_ARG_STRING, &bisect.change, "Take the commits and benchmark from this change", "ID"},
-        {"statistic", 0, 0, G_OPTION_ARG_STRING, &bisect.statistic_name, "p50 (default), p95 or p99", "NAME"},
-        {"benchmark", 0, 0, G_OPTION_ARG_STRING, &bisect.wanted,
-         "Follow this one, by name or glob (default: the one that slowed most)", "NAME"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &bisect.json, "Print the answer as JSON", NULL},
+        TEXT_FLAG("change", &bisect.change, "Take the commits and benchmark from this change", "ID"),
+        TEXT_FLAG("statistic", &bisect.statistic_name, "p50 (default), p95 or p99", "NAME"),
+        TEXT_FLAG("benchmark", &bisect.wanted, "Follow this one, by name or glob (default: the one that slowed most)",
+                  "NAME"),
+        SWITCH_FLAG("json", &bisect.json, "Print the answer as JSON"),
         {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     recipe_add_options(&bisect.recipe, options);
     destination_add_options(&bisect.destination, options);
     if (!recipe_parse(&bisect.recipe, options, argv, error) || !prepare(&bisect, *argv, error))

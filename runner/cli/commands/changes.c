@@ -17,27 +17,22 @@ typedef struct {
 static void changes_clear(Changes *changes)
 {
     destination_clear(&changes->destination);
-    listing_clear(&changes->listing);
-    char *texts[] = {changes->branch, changes->benchmark, changes->state,
-                     changes->mark,   changes->remark,    changes->link};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Changes, changes_clear)
 
 static void add_options(Changes *changes, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"branch", 0, 0, G_OPTION_ARG_STRING, &changes->branch, "The branch (default: the project's)", "NAME"},
-        {"benchmark", 0, 0, G_OPTION_ARG_STRING, &changes->benchmark, "List only this benchmark", "NAME"},
-        {"state", 0, 0, G_OPTION_ARG_STRING, &changes->state, "List only open, accepted, dismissed or fixed", "STATE"},
+        TEXT_FLAG("branch", &changes->branch, "The branch (default: the project's)", "NAME"),
+        TEXT_FLAG("benchmark", &changes->benchmark, "List only this benchmark", "NAME"),
+        TEXT_FLAG("state", &changes->state, "List only open, accepted, dismissed or fixed", "STATE"),
         {"limit", 'n', 0, G_OPTION_ARG_INT, &changes->limit, "The newest N (default: 100 in a table, else all)", "N"},
-        {"mark", 0, 0, G_OPTION_ARG_STRING, &changes->mark, "Give the changes ID... this state", "STATE"},
-        {"note", 0, 0, G_OPTION_ARG_STRING, &changes->remark, "Give them this note", "TEXT"},
-        {"link", 0, 0, G_OPTION_ARG_STRING, &changes->link, "Give them this link", "URL"},
-        G_OPTION_ENTRY_NULL,
+        TEXT_FLAG("mark", &changes->mark, "Give the changes ID... this state", "STATE"),
+        TEXT_FLAG("note", &changes->remark, "Give them this note", "TEXT"),
+        TEXT_FLAG("link", &changes->link, "Give them this link", "URL"),
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     listing_add_options(&changes->listing, options);
     destination_add_options(&changes->destination, options);
 }

@@ -31,14 +31,8 @@ typedef struct {
 static void check_clear(Check *check)
 {
     g_clear_pointer(&check->inputs.failures, g_hash_table_unref);
-    import_options_clear(&check->inputs);
-    workload_clear(&check->workload);
-    rerun_clear(&check->rerun);
     origin_clear(&check->origin);
     destination_clear(&check->destination);
-    reporting_clear(&check->reporting);
-    g_strfreev(check->accept);
-    g_free(check->output);
     g_clear_pointer(&check->runs, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
@@ -55,15 +49,15 @@ static void add_file_options(Check *check, GOptionContext *options)
 {
     Workload *flags = &check->workload;
     const GOptionEntry entries[] = {
-        {"rerun", 0, 0, G_OPTION_ARG_STRING, &check->rerun.command,
-         "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"},
-        {"rerun-output", 0, 0, G_OPTION_ARG_FILENAME, &check->rerun.output,
-         "Where that command writes its results (default: its standard output)", "PATH"},
-        {"timeout", 0, 0, G_OPTION_ARG_STRING, &flags->timeout, "The limit for that command (default 1h)", "TIME"},
-        {"frames", 0, 0, G_OPTION_ARG_STRING, &flags->frames, "Frames a call, in place of the files' own", "N"},
-        G_OPTION_ENTRY_NULL,
+        TEXT_FLAG("rerun", &check->rerun.command,
+                  "Repeat suspects with this shell command, which gets their names as arguments", "COMMAND"),
+        RAW_FLAG("rerun-output", &check->rerun.output,
+                 "Where that command writes its results (default: its standard output)", "PATH"),
+        TEXT_FLAG("timeout", &flags->timeout, "The limit for that command (default 1h)", "TIME"),
+        TEXT_FLAG("frames", &flags->frames, "Frames a call, in place of the files' own", "N"),
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     workload_add_budget_options(flags, options);
     inputs_add_options(&check->inputs, options);
 }
@@ -71,14 +65,13 @@ static void add_file_options(Check *check, GOptionContext *options)
 static void add_options(Check *check, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"post", 0, 0, G_OPTION_ARG_NONE, &check->post, "Store the results once they are judged", NULL},
-        {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &check->accept,
-         "Let this benchmark regress (a name or glob; repeatable)", "NAME"},
-        {"no-repeat", 0, 0, G_OPTION_ARG_NONE, &check->no_repeat, "Do not repeat suspects", NULL},
+        SWITCH_FLAG("post", &check->post, "Store the results once they are judged"),
+        TEXT_LIST_FLAG("accept", &check->accept, "Let this benchmark regress (a name or glob; repeatable)", "NAME"),
+        SWITCH_FLAG("no-repeat", &check->no_repeat, "Do not repeat suspects"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &check->output, "Save the judged runs, for 'tailmark post'", "FILE"},
-        G_OPTION_ENTRY_NULL,
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     reporting_add_options(&check->reporting, options);
     destination_add_options(&check->destination, options);
     origin_add_options(&check->origin, options);

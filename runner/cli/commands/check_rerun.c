@@ -5,13 +5,6 @@
 #include "process/script.h"
 #include <sys/stat.h>
 
-void rerun_clear(Rerun *rerun)
-{
-    g_free(rerun->command);
-    g_free(rerun->output);
-    *rerun = (Rerun){0};
-}
-
 /* A command that does not say where the names go gets them at its end. */
 static char *script_text(const char *command)
 {

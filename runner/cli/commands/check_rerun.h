@@ -3,13 +3,10 @@
 #include "import/import.h"
 
 typedef struct {
-    char *command;  /* for the shell */
-    char *output;   /* where it writes its results; NULL for its standard output */
-    double timeout; /* ns; 0 for the default */
+    const char *command; /* for the shell */
+    const char *output;  /* where it writes its results; NULL for its standard output */
+    double timeout;      /* ns; 0 for the default */
 } Rerun;
-
-void rerun_clear(Rerun *rerun);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rerun, rerun_clear)
 
 /* Runs the command with `suspects` as its arguments, never as part of its text, and appends its results to `runs`.
  * Results on standard output are read as if they were the file `like`, which gives bare numbers their name. */

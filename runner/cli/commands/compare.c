@@ -71,18 +71,17 @@ static cJSON *compare_on_server(Destination *destination, char **sides, const ch
 
 static Status compare_main(GOptionContext *options, GStrv *argv, GError **error)
 {
-    g_auto(ImportOptions) inputs = {0};
+    ImportOptions inputs = {0};
     g_auto(Destination) destination = {0};
-    g_auto(Reporting) reporting = {0};
-    g_auto(GStrv) accept = NULL;
-    g_autofree char *testbed = NULL;
+    Reporting reporting = {0};
+    GStrv accept = NULL;
+    const char *testbed = NULL;
     const GOptionEntry entries[] = {
-        {"accept", 0, 0, G_OPTION_ARG_STRING_ARRAY, &accept, "Let this benchmark regress (a name or glob; repeatable)",
-         "NAME"},
-        {"testbed", 0, 0, G_OPTION_ARG_STRING, &testbed, "On a server: compare only this testbed", "NAME"},
-        G_OPTION_ENTRY_NULL,
+        TEXT_LIST_FLAG("accept", &accept, "Let this benchmark regress (a name or glob; repeatable)", "NAME"),
+        TEXT_FLAG("testbed", &testbed, "On a server: compare only this testbed", "NAME"),
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     reporting_add_options(&reporting, options);
     inputs_add_options(&inputs, options);
     destination_add_options(&destination, options);

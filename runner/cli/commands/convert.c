@@ -8,7 +8,7 @@
 
 static Status convert_main(GOptionContext *options, GStrv *argv, GError **error)
 {
-    g_auto(ImportOptions) inputs = {0};
+    ImportOptions inputs = {0};
     inputs_add_options(&inputs, options);
     g_autofree char *names = import_format_names();
     g_autofree char *details = g_strdup_printf("Formats: %s.\n\n%s", names, g_option_context_get_description(options));

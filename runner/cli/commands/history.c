@@ -24,12 +24,6 @@ typedef struct {
 static void history_clear(History *history)
 {
     destination_clear(&history->destination);
-    listing_clear(&history->listing);
-    g_free(history->branch);
-    g_free(history->testbed);
-    g_free(history->metric);
-    g_free(history->percentile);
-    g_strfreev(history->params);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 
@@ -58,19 +52,18 @@ static const char *const point_columns[] = {"result",
 static void add_options(History *history, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"branch", 0, 0, G_OPTION_ARG_STRING, &history->branch,
-         "The branch (default: the project's); '~local' holds dirty and detached runs", "NAME"},
+        TEXT_FLAG("branch", &history->branch,
+                  "The branch (default: the project's); '~local' holds dirty and detached runs", "NAME"),
         {"limit", 'n', 0, G_OPTION_ARG_INT, &history->limit, "The newest N points (default: 20 in a table, else all)",
          "N"},
         {"percentile", 'p', 0, G_OPTION_ARG_STRING, &history->percentile, "Add this percentile, such as 99.9", "P"},
-        {"testbed", 0, 0, G_OPTION_ARG_STRING, &history->testbed, "Only this testbed", "NAME"},
-        {"metric", 0, 0, G_OPTION_ARG_STRING, &history->metric, "Only this metric", "NAME"},
-        {"param", 0, 0, G_OPTION_ARG_STRING_ARRAY, &history->params, "Only with this parameter (repeatable)",
-         "NAME=VALUE"},
+        TEXT_FLAG("testbed", &history->testbed, "Only this testbed", "NAME"),
+        TEXT_FLAG("metric", &history->metric, "Only this metric", "NAME"),
+        TEXT_LIST_FLAG("param", &history->params, "Only with this parameter (repeatable)", "NAME=VALUE"),
         {"series", 0, 0, G_OPTION_ARG_INT64, &history->series, "Only the series of this id", "ID"},
-        G_OPTION_ENTRY_NULL,
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     listing_add_options(&history->listing, options);
     destination_add_options(&history->destination, options);
 }

@@ -77,7 +77,7 @@ static void tell_done(guint runs, const ImportCounts *counts)
 
 static Status import_main(GOptionContext *options, GStrv *argv, GError **error)
 {
-    g_auto(ImportOptions) inputs = {0};
+    ImportOptions inputs = {0};
     g_auto(Origin) origin = {0};
     g_auto(Destination) destination = {.quiet = true};
     inputs_add_options(&inputs, options);

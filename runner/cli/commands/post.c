@@ -4,7 +4,7 @@
 
 static Status post_main(GOptionContext *options, GStrv *argv, GError **error)
 {
-    g_auto(ImportOptions) inputs = {0};
+    ImportOptions inputs = {0};
     g_auto(Origin) origin = {0};
     g_auto(Destination) destination = {.links_to_stdout = true};
     inputs_add_options(&inputs, options);

@@ -55,7 +55,7 @@ static bool read_arguments(Measured *measured, char **argv, bool lists, bool as_
         return fail(error, ERROR_INVALID, "--json goes with --list; --output - prints the results as JSON");
     if (measured->output && (lists || measured->workload.validate))
         return fail(error, ERROR_INVALID, "--list and --validate measure nothing, so there is no run for --output");
-    measured->workload.suite = g_strdup(argv[0]);
+    measured->workload.suite = argv[0];
     return true;
 }
 
@@ -64,13 +64,12 @@ static Status suite_main(GOptionContext *options, GStrv *argv, GError **error)
     g_auto(Measured) measured = {0};
     gboolean lists = false, as_json = false;
     const GOptionEntry entries[] = {
-        {"list", 0, 0, G_OPTION_ARG_NONE, &lists, "List the cases without building them", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "List them as JSON, one a line", NULL},
-        {"validate", 0, 0, G_OPTION_ARG_NONE, &measured.workload.validate, "Run each case once, untimed, as a test",
-         NULL},
+        SWITCH_FLAG("list", &lists, "List the cases without building them"),
+        SWITCH_FLAG("json", &as_json, "List them as JSON, one a line"),
+        SWITCH_FLAG("validate", &measured.workload.validate, "Run each case once, untimed, as a test"),
         {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
     measured_add_options(&measured, options, WORKLOAD_SUITE);
     if (!command_parse(options, argv, error) || !read_arguments(&measured, *argv, lists, as_json, error))
         return STATUS_ERROR;

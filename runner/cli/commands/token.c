@@ -86,10 +86,10 @@ static Status token_main(GOptionContext *options, GStrv *argv, GError **error)
     };
     Flags flags = {0};
     const GOptionEntry entries[] = {
-        {"scope", 0, 0, G_OPTION_ARG_STRING, &flags.scope, "What it may do (default: read)", "read|write"},
-        {"expires", 0, 0, G_OPTION_ARG_STRING, &flags.expires, "When it ends (default: never)", "DAYS|DATE"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &flags.json, "Print JSON"},
-        G_OPTION_ENTRY_NULL,
+        TEXT_FLAG("scope", &flags.scope, "What it may do (default: read)", "read|write"),
+        TEXT_FLAG("expires", &flags.expires, "When it ends (default: never)", "DAYS|DATE"),
+        SWITCH_FLAG("json", &flags.json, "Print JSON"),
+        {0},
     };
     return actions_main(actions, entries, &flags, options, argv, error);
 }

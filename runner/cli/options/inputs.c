@@ -7,17 +7,13 @@
 void inputs_add_options(ImportOptions *inputs, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_STRING, &inputs->format, "The files' format, when their content leaves a doubt",
-         "FORMAT"},
-        {"unit", 0, 0, G_OPTION_ARG_STRING, &inputs->unit, "The unit of numbers that state none: ns, us, ms, s, bytes",
-         "UNIT"},
-        {"name", 0, 0, G_OPTION_ARG_STRING, &inputs->name, "The benchmark of numbers that name none (the file's name)",
-         "NAME"},
-        {"better", 0, 0, G_OPTION_ARG_STRING, &inputs->better, "Which way is good for figures that are not times",
-         "lower|higher"},
+        TEXT_FLAG("format", &inputs->format, "The files' format, when their content leaves a doubt", "FORMAT"),
+        TEXT_FLAG("unit", &inputs->unit, "The unit of numbers that state none: ns, us, ms, s, bytes", "UNIT"),
+        TEXT_FLAG("name", &inputs->name, "The benchmark of numbers that name none (the file's name)", "NAME"),
+        TEXT_FLAG("better", &inputs->better, "Which way is good for figures that are not times", "lower|higher"),
         {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
 }
 
 static void print_notes(const GPtrArray *notes)

@@ -5,20 +5,15 @@
 #include "core/report/render.h"
 #include <stdio.h>
 
-void listing_clear(Listing *listing)
-{
-    g_clear_pointer(&listing->name, g_free);
-}
-
 void listing_add_options(Listing *listing, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_STRING, &listing->name, "Print a table (default), json or csv", "FORMAT"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &listing->json, "The same as --format json", NULL},
-        {"csv", 0, 0, G_OPTION_ARG_NONE, &listing->csv, "The same as --format csv", NULL},
-        G_OPTION_ENTRY_NULL,
+        TEXT_FLAG("format", &listing->name, "Print a table (default), json or csv", "FORMAT"),
+        SWITCH_FLAG("json", &listing->json, "The same as --format json"),
+        SWITCH_FLAG("csv", &listing->csv, "The same as --format csv"),
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
+    command_add_flags(options, entries);
 }
 
 bool listing_format(const Listing *listing, ListingFormat *format, GError **error)

@@ -1,17 +1,15 @@
 /* What the commands that list a server's data share: the choice of table, JSON or CSV, and common cells. */
 #pragma once
+#include "cli/command.h"
 #include "core/json/reader.h"
 #include "core/report/render_text.h"
 
 typedef enum { LISTING_TABLE, LISTING_JSON, LISTING_CSV } ListingFormat;
 
 typedef struct {
-    char *name;
+    const char *name;
     gboolean json, csv;
 } Listing;
-
-void listing_clear(Listing *listing);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 
 /* Adds --format, --json and --csv. */
 void listing_add_options(Listing *listing, GOptionContext *options);

@@ -13,27 +13,16 @@
 void reporting_add_options(Reporting *reporting, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        {"report", 0, 0, G_OPTION_ARG_STRING, &reporting->format_name, "Print text (default), json, markdown or junit",
-         "FORMAT"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &reporting->json, "The same as --report json", NULL},
-        {"report-file", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->files,
-         "Also write the report to a file (repeatable)", "FORMAT=FILE"},
-        {"comment", 0, 0, G_OPTION_ARG_NONE, &reporting->comment,
-         "Keep one comment on the pull request up to date (needs GITHUB_TOKEN or GITLAB_TOKEN)", NULL},
-        {"comment-id", 0, 0, G_OPTION_ARG_STRING, &reporting->comment_id,
-         "The same, with a separate comment for each NAME", "NAME"},
-        {"no-summary", 0, 0, G_OPTION_ARG_NONE, &reporting->no_summary, "Leave GitHub's job summary alone", NULL},
-        G_OPTION_ENTRY_NULL,
+        TEXT_FLAG("report", &reporting->format_name, "Print text (default), json, markdown or junit", "FORMAT"),
+        SWITCH_FLAG("json", &reporting->json, "The same as --report json"),
+        RAW_LIST_FLAG("report-file", &reporting->files, "Also write the report to a file (repeatable)", "FORMAT=FILE"),
+        SWITCH_FLAG("comment", &reporting->comment,
+                    "Keep one comment on the pull request up to date (needs GITHUB_TOKEN or GITLAB_TOKEN)"),
+        TEXT_FLAG("comment-id", &reporting->comment_id, "The same, with a separate comment for each NAME", "NAME"),
+        SWITCH_FLAG("no-summary", &reporting->no_summary, "Leave GitHub's job summary alone"),
+        {0},
     };
-    g_option_context_add_main_entries(options, entries, NULL);
-}
-
-void reporting_clear(Reporting *reporting)
-{
-    g_free(reporting->format_name);
-    g_free(reporting->comment_id);
-    g_strfreev(reporting->files);
-    *reporting = (Reporting){0};
+    command_add_flags(options, entries);
 }
 
 static bool find_format(const char *name, ReportFormat *format, GError **error)

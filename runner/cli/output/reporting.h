@@ -1,6 +1,6 @@
 /* Where a report goes: standard output, files, GitHub's job summary, and a comment on the pull request.
  *
- *     g_auto(Reporting) reporting = {0};
+ *     Reporting reporting = {0};
  *     reporting_add_options(&reporting, options);
  *     ... command_parse, reporting_prepare, judge ...
  *     return reporting_deliver(&reporting, report, error);
@@ -10,16 +10,13 @@
 #include "core/report/render.h"
 
 typedef struct {
-    char *format_name, *comment_id;
+    const char *format_name, *comment_id;
     GStrv files; /* "FORMAT=PATH" */
     gboolean json, comment, no_summary;
-    const char *pull_request; /* borrowed; in place of the CI's */
+    const char *pull_request; /* in place of the CI's */
     ReportFormat format;      /* set by reporting_prepare */
     bool printed;             /* the command has printed a view of its own, so standard output gets no report */
 } Reporting;
-
-void reporting_clear(Reporting *reporting);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reporting, reporting_clear)
 
 /* Adds --report, --json, --report-file, --comment, --comment-id and --no-summary. */
 void reporting_add_options(Reporting *reporting, GOptionContext *options);
