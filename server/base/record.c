@@ -63,11 +63,11 @@ void record_csv(GString *out, const Record *record)
             csv_text(out, field->text);
         } else if (field->type == AS_TIME) {
             time_text(time, field->integer);
-            csv_text(out, time);
+            g_string_append_c(g_string_append(out, time), ','); /* it needs no quoting */
         } else if (field->type == AS_DOUBTS) {
             csv_doubts(out, field->integer);
         } else {
-            csv_text(out, field->integer ? "true" : "false");
+            g_string_append(out, field->integer ? "true," : "false,");
         }
     }
     csv_end_row(out);

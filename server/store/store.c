@@ -9,7 +9,7 @@
 
 #define MOST_READERS 8
 #define MOST_READS 6 /* which leaves readers for lookups, such as the check of a post's token */
-#define FEW_SCANS 2  /* of fresh points; a read that needs more has them settled first */
+#define FEW_SCANS 1  /* of fresh points, as for one history; a read that needs more has them settled first */
 #define READER_WAIT_SECONDS 10
 #define MOST_JOBS_A_COMMIT 64
 #define MOST_TRIES 4

@@ -33,11 +33,14 @@ static inline char *reserve(JsonWriter *out, size_t more)
 
 static char *put_quoted(char *to, const char *text)
 {
+    static const bool is_special[256] = {[0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true};
     *to++ = '"';
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at >= ' ' && *at != '"' && *at != '\\') {
-            *to++ = (char)*at;
-        } else if (*at >= ' ' || *at == '\n') {
+    for (const unsigned char *at = (const unsigned char *)text;; at++) {
+        for (unsigned char plain; !is_special[plain = *at]; at++)
+            *to++ = (char)plain;
+        if (!*at)
+            break;
+        if (*at >= ' ' || *at == '\n') {
             *to++ = '\\';
             *to++ = (char)(*at == '\n' ? 'n' : *at);
         } else {

@@ -1,7 +1,8 @@
-/* Writes a whole project as JSON lines, from one consistent view and one run at a time. */
+/* Writes a whole project as JSON lines, from one consistent view and one run at a time.
+ * docs/housekeeping.md gives the format. */
 #include "api/admin/retention.h"
-#include "api/admin/transfer.h"
 #include "api/encode.h"
+#include "api/request.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
 #include "store/admin/transfer.h"
@@ -200,9 +201,7 @@ static bool export_project(Request *request, GError **error)
     return !export.error;
 }
 
-const Route transfer_routes[] = {
+const Route export_routes[] = {
     {"GET", PROJECT_PATH "/export", ACCESS_ADMIN, IN_READ, export_project, .analysed = true},
-    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .body_limit = LIMIT_IMPORT_BYTES,
-     .creates_project = true},
     {0},
 };

@@ -1,6 +1,5 @@
 /* Takes the lines of an export into a project. What the project has stays as it is, and what people have undone
  * stays undone. */
-#include "api/admin/transfer.h"
 #include "api/routes.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
@@ -416,7 +415,8 @@ static bool read_lines(const Exchange *exchange, int64_t number, GArray *lines, 
     return true;
 }
 
-bool import_lines(Request *request, GError **error)
+/* Takes any number of whole lines, all or none of them. A line that the project has already changes nothing. */
+static bool import_lines(Request *request, GError **error)
 {
     int64_t first_line = 1;
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
@@ -434,3 +434,9 @@ bool import_lines(Request *request, GError **error)
     json_end_object(&request->out);
     return true;
 }
+
+const Route import_routes[] = {
+    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .body_limit = LIMIT_IMPORT_BYTES,
+     .creates_project = true},
+    {0},
+};

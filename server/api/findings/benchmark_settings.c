@@ -1,8 +1,9 @@
 /* Routes that mute a benchmark or give it its own smallest change of interest. */
 #include "store/findings/benchmark_settings.h"
-#include "api/findings/changes.h"
+#include "api/request.h"
 #include "core/base/limits.h"
 #include "store/history/analysis_queue.h"
+#include "store/history/series.h"
 #include <math.h>
 
 #define LEAST_SMALLEST_CHANGE 1e-6
@@ -17,7 +18,7 @@ static void setting_encode(JsonWriter *out, const char *benchmark, BenchmarkSett
     json_end_object(out);
 }
 
-bool api_list_benchmark_settings(Request *request, GError **error)
+static bool list_benchmark_settings(Request *request, GError **error)
 {
     Page page;
     if (!query_page(request, &page, error))
@@ -43,7 +44,7 @@ static void analyse_again(Db *db, int64_t project, const char *benchmark)
 }
 
 /* A member that is left out keeps its value, and a null smallest_change goes back to the default. */
-bool api_put_benchmark_setting(Request *request, GError **error)
+static bool put_benchmark_setting(Request *request, GError **error)
 {
     int64_t project = request->project->id;
     g_autofree char *name = NULL;
@@ -67,3 +68,9 @@ bool api_put_benchmark_setting(Request *request, GError **error)
     setting_encode(&request->out, benchmark, setting);
     return true;
 }
+
+const Route setting_routes[] = {
+    {"GET", PROJECT_PATH "/benchmark-settings", ACCESS_READ, IN_READ, list_benchmark_settings},
+    {"PUT", PROJECT_PATH "/benchmark-settings", ACCESS_WRITE, IN_WRITE, put_benchmark_setting, .takes_object = true},
+    {0},
+};

@@ -165,10 +165,5 @@ const Route change_routes[] = {
     {"PATCH", PROJECT_PATH "/changes/{id}", ACCESS_WRITE, IN_WRITE, patch_change, .takes_object = true},
     {"GET", PROJECT_PATH "/series/{id}/markers", ACCESS_READ, IN_READ, get_markers, .analysed = true},
     {"GET", PROJECT_PATH "/alerts", ACCESS_READ, IN_READ, list_alerts, .analysed = true},
-    {"GET", PROJECT_PATH "/overview", ACCESS_READ, IN_READ, api_get_overview, .analysed = true},
-    {"GET", PROJECT_PATH "/attention", ACCESS_READ, IN_READ, api_get_attention, .analysed = true},
-    {"GET", PROJECT_PATH "/benchmark-settings", ACCESS_READ, IN_READ, api_list_benchmark_settings},
-    {"PUT", PROJECT_PATH "/benchmark-settings", ACCESS_WRITE, IN_WRITE, api_put_benchmark_setting,
-     .takes_object = true},
     {0},
 };

@@ -32,7 +32,7 @@ static void add_row(Listing *listing, const Family *family)
     listing_add(listing, &row);
 }
 
-bool api_get_overview(Request *request, GError **error)
+static bool get_overview(Request *request, GError **error)
 {
     Page page;
     g_auto(Listing) listing = {0};
@@ -146,7 +146,7 @@ static void troubles_encode(JsonWriter *out, Trouble trouble, const Families *fa
     json_end_array(out);
 }
 
-bool api_get_attention(Request *request, GError **error)
+static bool get_attention(Request *request, GError **error)
 {
     int64_t project = request->project->id, branch = query_branch_id(request);
     g_autoptr(Families) families = families_load(request->db, project, branch);
@@ -158,3 +158,9 @@ bool api_get_attention(Request *request, GError **error)
     json_end_object(&request->out);
     return true;
 }
+
+const Route overview_routes[] = {
+    {"GET", PROJECT_PATH "/overview", ACCESS_READ, IN_READ, get_overview, .analysed = true},
+    {"GET", PROJECT_PATH "/attention", ACCESS_READ, IN_READ, get_attention, .analysed = true},
+    {0},
+};

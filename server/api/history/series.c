@@ -63,22 +63,21 @@ static Estimate percentile_of(Request *request, const Point *point, double perce
     return quantile_estimate(result->samples, result->n, percentile / 100);
 }
 
-static Record csv_row(Request *request, const Series *series, const Point *point, double percentile)
+static void fill_csv_row(Record *row, Request *request, const Series *series, const Point *point, double percentile)
 {
-    Record row = {0};
-    point_csv_fields(&row, point);
-    record_add(&row, {"unit", AS_STRING, .text = series->unit});
+    row->count = 0;
+    point_csv_fields(row, point);
+    record_add(row, {"unit", AS_STRING, .text = series->unit});
     if (!isnan(percentile))
-        add_estimate(&row, percentile_of(request, point, percentile), "percentile", "percentile_low",
-                     "percentile_high");
-    return row;
+        add_estimate(row, percentile_of(request, point, percentile), "percentile", "percentile_low", "percentile_high");
 }
 
 static bool add_csv_rows(Request *request, const Series *series, const Points *points, size_t first, double percentile,
                          GError **error)
 {
     for (size_t i = first; i < points->count; i++) {
-        Record row = csv_row(request, series, &points->items[i], percentile);
+        Record row;
+        fill_csv_row(&row, request, series, &points->items[i], percentile);
         record_csv(request->text, &row);
         if (!reply_spool(request, error))
             return false;
@@ -155,7 +154,8 @@ static bool get_history(Request *request, GError **error)
     HistoryKey history = {request->project_id, series->id, query_branch_id(request)};
     Place end = page.has_cursor ? (Place){page.cursor[0], page.cursor[1], page.cursor[2]} : PLACE_LAST;
     if (csv) {
-        Record blank = csv_row(request, series, &(Point){0}, percentile);
+        Record blank;
+        fill_csv_row(&blank, request, series, &(Point){0}, percentile);
         record_csv_header(reply_text(request, CSV_TYPE, "history.csv"), &blank);
     }
     if (csv && !query_text(request, "limit"))

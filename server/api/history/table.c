@@ -18,13 +18,12 @@ typedef struct {
     int64_t last[CURSOR_PARTS]; /* the cursor of the last row: series, branch and place */
 } Table;
 
-static Record row_of(const Table *table, const Series *series, const char *branch, const Point *point)
+static void fill_row(Record *row, const Table *table, const Series *series, const char *branch, const Point *point)
 {
-    Record row = {0};
-    series_fields(&row, series, SERIES_ROW);
-    record_add(&row, {"branch", AS_STRING, .text = branch});
-    (table->csv ? point_csv_fields : point_fields)(&row, point);
-    return row;
+    row->count = 0;
+    series_fields(row, series, SERIES_ROW);
+    record_add(row, {"branch", AS_STRING, .text = branch});
+    (table->csv ? point_csv_fields : point_fields)(row, point);
 }
 
 static void keep_in_range(const Table *table, Points *points)
@@ -60,7 +59,8 @@ static bool add_history(Table *table, const Series *series, HistoryKey history, 
         points_add_runs(request->db, history.project, points);
         for (size_t i = 0; i < points->count; i++) {
             const Point *point = &points->items[i];
-            Record row = row_of(table, series, branch, point);
+            Record row;
+            fill_row(&row, table, series, branch, point);
             if (table->csv)
                 record_csv(request->text, &row);
             else
@@ -134,7 +134,8 @@ static bool get_table(Request *request, GError **error)
     table.spans = spans;
 
     if (table.csv) {
-        Record blank = row_of(&table, &(Series){0}, NULL, &(Point){0});
+        Record blank;
+        fill_row(&blank, &table, &(Series){0}, NULL, &(Point){0});
         record_csv_header(reply_text(request, CSV_TYPE, "table.csv"), &blank);
         bool ok = add_all(&table, &filter, &page, error);
         reply_next(request, table.last, table.full ? CURSOR_PARTS : 0);
