@@ -90,6 +90,22 @@ def test_many_large_reads_at_once_under_a_memory_cap(start_server, ask):
 
 @pytest.mark.plain_build
 @pytest.mark.once
+def test_metadata_takes_no_more_memory_than_its_text(server):
+    large = {"x": [0] * 50_000}
+    for index in range(24):
+        run = server.post_run({"git": {"commit": "ab"[index % 2] * 7}, "metadata": large, "results": [
+            {"benchmark": f"b{i}", "value": 1, "unit": "ns", "metadata": large} for i in range(1 if index else 20)]})
+    server.get("overview")
+    server.stop()
+    server.start()
+    assert len(server.get("compare", base="commit:bbbbbbb", head="commit:aaaaaaa")["results"]) == 20
+    assert server.get(f"runs/{run['id']}/document")["results"][0]["metadata"] == large
+    server.request("GET", "export", status=200)
+    assert resident_megabytes(server.process) < 70
+
+
+@pytest.mark.plain_build
+@pytest.mark.once
 def test_a_page_of_a_run_holds_no_samples(server):
     run = server.post_run(run_of(5_000_000, 20_000))
     server.stop()

@@ -36,7 +36,7 @@ static void optional_time(JsonWriter *out, const char *key, int64_t value)
 
 static void optional_object(JsonWriter *out, const char *key, const cJSON *object)
 {
-    if (object && object->child)
+    if (object && (object->child || cJSON_IsRaw(object)))
         json_tree(out, key, object);
 }
 

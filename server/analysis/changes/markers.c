@@ -6,7 +6,8 @@
 #include <math.h>
 
 #define MARKED_POINTS 10000
-#define LIMIT_SWITCHES 200 /* of surroundings, the newest */
+#define LIMIT_SWITCHES 200           /* of surroundings, the newest */
+#define LIMIT_HEADER_BYTES (8 << 20) /* that are read to tell them */
 #define LIMIT_DIFFERENCES 20
 #define VALUE_SHOWN 200 /* characters */
 #define LIMIT_VERSIONS 1000
@@ -14,9 +15,10 @@
 #define RESTLESS_COUNT 4
 #define RESTLESS_SHARE 0.25
 
-static Run *load_header(Db *db, int64_t project, int64_t run)
+static Run *load_header(Db *db, int64_t project, int64_t run, size_t *bytes)
 {
     g_autoptr(RunRow) row = run_row_load(db, project, run);
+    *bytes += row ? strlen(row->header) : 0;
     return row ? run_row_header(db, row) : NULL;
 }
 
@@ -27,12 +29,13 @@ static void shorten(cJSON *difference, const char *side)
         *g_utf8_offset_to_pointer(value, VALUE_SHOWN) = '\0';
 }
 
-cJSON *points_differences(Db *db, int64_t project, const Point *before, const Point *after)
+/* Adds the length of the headers that it reads to *bytes. */
+static cJSON *read_differences(Db *db, int64_t project, const Point *before, const Point *after, size_t *bytes)
 {
     if (before->surroundings == after->surroundings)
         return cJSON_CreateArray();
-    g_autoptr(Run) old = load_header(db, project, before->run);
-    g_autoptr(Run) new = load_header(db, project, after->run);
+    g_autoptr(Run) old = load_header(db, project, before->run, bytes);
+    g_autoptr(Run) new = load_header(db, project, after->run, bytes);
     cJSON *differences = old && new ? surroundings_differences(old, new) : cJSON_CreateArray();
     while (cJSON_GetArrayItem(differences, LIMIT_DIFFERENCES))
         cJSON_DeleteItemFromArray(differences, LIMIT_DIFFERENCES);
@@ -42,6 +45,11 @@ cJSON *points_differences(Db *db, int64_t project, const Point *before, const Po
         shorten(difference, "after");
     }
     return differences;
+}
+
+cJSON *points_differences(Db *db, int64_t project, const Point *before, const Point *after)
+{
+    return read_differences(db, project, before, after, &(size_t){0});
 }
 
 static void marker_encode(JsonWriter *out, int64_t result, const char *kind, const char *text, int64_t change)
@@ -139,13 +147,13 @@ static void mark_switch(JsonWriter *out, const Switch *at, GHashTable *counts, d
 static void mark_surroundings(Db *db, JsonWriter *out, int64_t project, const Points *points)
 {
     Switch switches[LIMIT_SWITCHES];
-    size_t count = 0, looked_at = 0;
+    size_t count = 0, looked_at = 0, bytes = 0;
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = points->count; i-- > 1 && count < LIMIT_SWITCHES; looked_at++) {
+    for (size_t i = points->count; i-- > 1 && count < LIMIT_SWITCHES && bytes < LIMIT_HEADER_BYTES; looked_at++) {
         const Point *point = &points->items[i];
         if (point->surroundings == point[-1].surroundings)
             continue;
-        switches[count] = (Switch){point->place.result, points_differences(db, project, point - 1, point)};
+        switches[count] = (Switch){point->place.result, read_differences(db, project, point - 1, point, &bytes)};
         const cJSON *difference;
         cJSON_ArrayForEach (difference, switches[count].differences) {
             const char *name = json_get_string(difference, "name");

@@ -92,6 +92,18 @@ void side_free(Side *side)
     g_free(side);
 }
 
+/* Only the oldest run of a side is asked for its surroundings, beyond its hardware class and host. */
+static void drop_surroundings(Run *run)
+{
+    static const char *const needed[] = {"cpu", "arch", "cores", "host"};
+    g_autoptr(cJSON) machine = run->machine;
+    run->machine = machine ? cJSON_CreateObject() : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
+        json_set(&run->machine, needed[i], json_copy(json_get(machine, needed[i])));
+    g_clear_pointer(&run->environment, cJSON_Delete);
+    g_clear_pointer(&run->metadata, cJSON_Delete);
+}
+
 Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
                 GError **error)
 {
@@ -108,9 +120,13 @@ Side *side_load(Db *db, const Project *project, const char *field, const char *t
             continue;
         results += stored->run->results->len;
         for (size_t j = 0; j < stored->run->results->len; j++) {
-            const Result *result = stored->run->results->pdata[j];
+            Result *result = stored->run->results->pdata[j];
+            g_clear_pointer(&result->metadata, cJSON_Delete);
             samples += result->kept ? result->kept->n : result->n;
         }
+        g_clear_pointer(&stored->row->header, g_free);
+        if (side->runs->len)
+            drop_surroundings(side->runs->pdata[0]);
         g_ptr_array_insert(side->stored, 0, stored);
         g_ptr_array_insert(side->runs, 0, stored->run);
     }

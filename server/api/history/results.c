@@ -29,11 +29,11 @@ static void rates_encode(JsonWriter *out, const Result *result, const Summary *s
 }
 
 /* The run's metadata, under the result's own. */
-static void metadata_encode(JsonWriter *out, const Run *run, const Result *result)
+static void metadata_encode(JsonWriter *out, const Run *run, const cJSON *metadata)
 {
     json_begin_object(out, "metadata");
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const cJSON *member = result->metadata ? result->metadata->child : NULL; member; member = member->next) {
+    for (const cJSON *member = metadata ? metadata->child : NULL; member; member = member->next) {
         json_tree(out, member->string, member);
         g_hash_table_add(own, member->string);
     }
@@ -72,6 +72,10 @@ static bool get_result(Request *request, GError **error)
     if (csv)
         return samples_csv(request, result, error);
 
+    const char *text = result->metadata ? result->metadata->valuestring : "{}";
+    g_autoptr(cJSON) metadata = json_parse(text, strlen(text), JSON_UNBOUNDED, error);
+    if (!metadata)
+        return false;
     Point point = point_of(row, request->id, result);
     g_autoptr(Points) previous =
         points_before(db, (HistoryKey){project, series->id, row->place.branch}, point.place, 1);
@@ -82,7 +86,7 @@ static bool get_result(Request *request, GError **error)
     details_encode(out, result);
     rates_encode(out, result, &point.digest.summary);
     advice_encode(out, "advice", point.digest.summary.doubts);
-    metadata_encode(out, run, result);
+    metadata_encode(out, run, metadata);
     series_encode(out, "series", series);
     json_begin_object(out, "run_details");
     run_members(out, request->project_name, row);

@@ -86,12 +86,25 @@ void chunk_skip(ChunkReader *reader)
     next_entry(reader);
 }
 
+/* The metadata is the last member. Its key cannot be part of a text before it, where quotes are escaped. */
+static void take_metadata(GString *details, Result *result)
+{
+    static const char key[] = "\"metadata\":";
+    const char *found = strstr(details->str, key);
+    if (!found)
+        return;
+    result->metadata = g_new0(cJSON, 1); /* as cJSON_CreateRaw, which would lose it in silence if memory ran out */
+    *result->metadata = (cJSON){.type = cJSON_Raw, .valuestring = g_strdup(found + strlen(key))};
+    g_string_truncate(details, (size_t)MAX(found - 1 - details->str, 1));
+}
+
 static bool read_details(Unpacker details, Result *result)
 {
     if (details.at == details.end)
         return true;
     g_autoptr(GString) text = g_string_new("{");
-    g_string_append_c(g_string_append_len(text, (const char *)details.at, details.end - details.at), '}');
+    take_metadata(g_string_append_len(text, (const char *)details.at, details.end - details.at), result);
+    g_string_append_c(text, '}');
     g_autoptr(cJSON) object = json_parse(text->str, text->len, JSON_UNBOUNDED, NULL);
     return object && result_decode_details(object, result, NULL);
 }

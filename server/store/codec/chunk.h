@@ -30,7 +30,8 @@ static inline ChunkReader chunk_reader(const uint8_t *data, size_t length)
 }
 
 void chunk_skip(ChunkReader *reader);
-/* The next result, with no benchmark and an empty unit. NULL if the bytes are damaged. */
+/* The next result, with no benchmark and an empty unit. Its metadata is one raw node of JSON text, since a tree can
+ * take forty times the room. NULL if the bytes are damaged. */
 Result *chunk_read(ChunkReader *reader);
 /* The same for a result whose summary is known. It gets that in place of its samples, which are not unpacked. */
 Result *chunk_read_summarised(ChunkReader *reader, const Summary *summary);

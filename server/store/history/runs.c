@@ -1,15 +1,18 @@
 /* Reading stored runs and results. */
 #include "store/history/runs.h"
 #include "core/model/document.h"
+#include "store/db/driver.h"
 #include "store/db/read_limits.h"
 #include "store/history/analysis_queue.h"
+#include <errno.h>
 
 #define MOST_SUMMARISED 10000 /* samples; with more, it is quicker to look their summary up */
 
 /* About what it takes in memory to work on a result. */
 #define CHUNK_COPIES 3
 #define RESULT_BYTES 1024
-#define DETAIL_BYTES 16         /* for each byte of their JSON */
+#define DETAIL_BYTES 2          /* for each byte of their JSON */
+#define HEADER_BYTES 48         /* the same for a header, which becomes a tree */
 #define WORKING_SAMPLE_BYTES 48 /* with sorted copies, and a second result beside it */
 
 /* The runs whose ids the subquery `which` gives. It can be answered from an index alone, which keeps SQLite on it. */
@@ -106,12 +109,24 @@ GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until)
     return spans;
 }
 
+/* Clear errno before the attempt to read. */
+static void fail_to_read(Db *db, const char *what)
+{
+    if (errno == ENOMEM)
+        db_set_error(db, ERROR_UNAVAILABLE, "the server is short of memory for %s; try again shortly", what);
+    else
+        db_damaged(db, what);
+}
+
 Run *run_row_header(Db *db, const RunRow *row)
 {
+    if (!db_needs(db, HEADER_BYTES * strlen(row->header)))
+        return NULL;
+    errno = 0;
     g_autoptr(Run) run = run_new();
     g_autoptr(cJSON) header = json_parse(row->header, strlen(row->header), JSON_UNBOUNDED, NULL);
     if (!header || !run_decode_header(header, run, NULL)) {
-        db_damaged(db, "a run's header");
+        fail_to_read(db, "a run's header");
         return NULL;
     }
     run->time = row->place.time;
@@ -217,9 +232,10 @@ static Result *read_result(Db *db, ChunkReader *reader, Keep keep, const Summary
     *bytes += RESULT_BYTES + DETAIL_BYTES * (size_t)(ahead.details.end - ahead.details.at);
     if (!db_needs(db, *bytes + samples * WORKING_SAMPLE_BYTES))
         return NULL;
+    errno = 0;
     Result *result = known ? chunk_read_summarised(reader, known) : chunk_read(reader);
     if (!result) {
-        db_damaged(db, "a result's samples");
+        fail_to_read(db, "a result's samples");
     } else if (result->samples && keep == KEEP_SUMMARY) {
         Summary summary = result_summary(result);
         result->kept = g_memdup2(&summary, sizeof summary);
@@ -264,6 +280,7 @@ static StoredRun *load_run(Db *db, int64_t project, int64_t id, Keep keep)
     Run *run = row ? run_row_header(db, row) : NULL;
     if (!run)
         return NULL;
+    db_keeps(db, HEADER_BYTES * strlen(row->header));
     g_autoptr(GArray) series_ids = stored_series(db, project, id);
     g_autoptr(StoredRun) stored = g_new(StoredRun, 1);
     *stored = (StoredRun){.row = g_steal_pointer(&row),

@@ -37,7 +37,7 @@ typedef struct {
  */
 GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until);
 
-/* The header as a Run with no results, and with its time filled in. NULL if it is damaged. */
+/* The header as a Run with no results, and with its time filled in. NULL if the read has failed. */
 Run *run_row_header(Db *db, const RunRow *row);
 
 /* The live series (int64_t) of each of a run's results; 0 for a result that was deleted. */
