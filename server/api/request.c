@@ -1,5 +1,6 @@
-/* Query parameters and cursors. */
+/* Query parameters, cursors, and what an edit's sender saw. */
 #include "api/request.h"
+#include "core/base/limits.h"
 #include "store/history/branches.h"
 
 const char *query_text(const Request *request, const char *name)
@@ -128,4 +129,23 @@ bool not_found(const Request *request, const char *what, GError **error)
 char *page_path(const char *project, const char *kind, int64_t id)
 {
     return g_strdup_printf("/projects/%s/%s/%" G_GINT64_FORMAT, project, kind, id);
+}
+
+bool check_unchanged(cJSON *body, const StoredField *fields, size_t count, GError **error)
+{
+    g_autoptr(cJSON) was = NULL;
+    if (!field_object(body, "was", LIMIT_METADATA_BYTES, &was, error))
+        return false;
+    for (size_t i = 0; was && i < count; i++) {
+        const char *key = fields[i].key, *now = fields[i].text ? fields[i].text : "",
+                   *wanted = json_get_string(body, key);
+        bool is_checked = json_get(was, key) && json_get(body, key);
+        g_autofree char *seen = NULL;
+        if (!field_text(was, key, LIMIT_METADATA_BYTES, &seen, error))
+            return g_prefix_error(error, "was."), false;
+        if (is_checked && !g_str_equal(now, seen ? seen : "") && !g_str_equal(now, wanted ? wanted : ""))
+            return *now ? fail(error, ERROR_CONFLICT, "%s: has been changed meanwhile to '%s'", key, now)
+                        : fail(error, ERROR_CONFLICT, "%s: has been removed meanwhile", key);
+    }
+    return !was || fields_all_read(was, error) || (g_prefix_error(error, "was."), false);
 }

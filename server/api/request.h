@@ -119,6 +119,13 @@ bool reply_spool(Request *request, GError **error);
 void reply_reset(Request *request);
 bool reply_finish(Request *request, GError **error);
 
+typedef struct {
+    const char *key, *text; /* NULL stands for an empty text */
+} StoredField;
+
+/* Takes the member `was` of an edit. Fails if a field that the edit sets is no longer what the sender saw. */
+bool check_unchanged(cJSON *body, const StoredField *fields, size_t count, GError **error);
+
 /* Fails with 404, naming the {id} as a `what`. */
 bool not_found(const Request *request, const char *what, GError **error);
 

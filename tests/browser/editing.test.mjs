@@ -109,6 +109,23 @@ await withServer([], async (server, test) => {
     assert.deepEqual(await server.get('projects/settings/retention'), { branch_days: 800, sample_days: 900 });
   });
 
+  await test(
+    "Save replaces another admin's tracked branches only once they have been shown",
+    async (page) => {
+      await server.post('rivals', steps.slice(0, 1));
+      await page.visit('/projects/rivals/settings');
+      await page.getByLabel('Other tracked branches').fill('mine');
+      await server.call('PATCH', 'projects/rivals', { tracked_branches: ['theirs', 'too'] });
+      await page.press('Save');
+      await page.shows("changed meanwhile to 'theirs too'");
+      assert.deepEqual((await server.get('projects/rivals')).tracked_branches, ['theirs', 'too']);
+      await page.press('Save');
+      await page.shows('Saved.');
+      assert.deepEqual((await server.get('projects/rivals')).tracked_branches, ['mine']);
+    },
+    { refusals: [409] },
+  );
+
   await test('a default branch with no runs is questioned, and the old one stays until released', async (page) => {
     await server.post('branches', steps.slice(0, 2));
     await server.call('PUT', 'projects/branches/retention', { branch_days: 1 });

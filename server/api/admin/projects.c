@@ -94,6 +94,12 @@ static bool read_patterns(cJSON *body, const char *key, GStrv *patterns, GError 
 
 static bool read_settings(cJSON *body, Project *project, GError **error)
 {
+    g_autofree char *tracked = g_strjoinv(" ", project->tracked_branches);
+    const StoredField stored[] = {{"default_branch", project->default_branch},
+                                  {"tracked_branches", tracked},
+                                  {"repository_url", project->repository_url}};
+    if (!check_unchanged(body, stored, G_N_ELEMENTS(stored), error))
+        return false;
     project->default_branch_is_set |= json_get_string(body, "default_branch") != NULL;
     if (json_get(body, "repository_url"))
         g_clear_pointer(&project->repository_url, g_free);

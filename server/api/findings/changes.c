@@ -81,33 +81,14 @@ static bool check_link(const char *link, GError **error)
     return true;
 }
 
-/* Fails if a field that the body sets is no longer what `was` says that the sender saw. */
-static bool check_unchanged(cJSON *body, const Change *change, GError **error)
-{
-    g_autoptr(cJSON) was = NULL;
-    if (!field_object(body, "was", LIMIT_METADATA_BYTES, &was, error))
-        return false;
-    const char *fields[][2] = {{"note", change->note}, {"link", change->link}, {"state", change->state}};
-    for (size_t i = 0; was && i < G_N_ELEMENTS(fields); i++) {
-        const char *key = fields[i][0], *now = fields[i][1] ? fields[i][1] : "", *wanted = json_get_string(body, key);
-        bool is_checked = json_get(was, key) && json_get(body, key);
-        g_autofree char *seen = NULL;
-        if (!field_text(was, key, LIMIT_TEXT_BYTES, &seen, error))
-            return g_prefix_error(error, "was."), false;
-        if (is_checked && !g_str_equal(now, seen ? seen : "") && !g_str_equal(now, wanted ? wanted : ""))
-            return *now ? fail(error, ERROR_CONFLICT, "%s: has been changed meanwhile to '%s'", key, now)
-                        : fail(error, ERROR_CONFLICT, "%s: has been removed meanwhile", key);
-    }
-    return !was || fields_all_read(was, error) || (g_prefix_error(error, "was."), false);
-}
-
 static bool patch_change(Request *request, GError **error)
 {
     g_autoptr(Change) change = change_load(request->db, request->project->id, request->id);
     if (!change)
         return not_found(request, "change", error);
     int state = -1;
-    if (!check_unchanged(request->body, change, error) ||
+    const StoredField stored[] = {{"note", change->note}, {"link", change->link}, {"state", change->state}};
+    if (!check_unchanged(request->body, stored, G_N_ELEMENTS(stored), error) ||
         !field_choice(request->body, "state", states, &state, error) ||
         !patch_text(request->body, "note", LIMIT_TEXT_BYTES, &change->note, error) ||
         !patch_text(request->body, "link", LIMIT_LINK_BYTES, &change->link, error) ||

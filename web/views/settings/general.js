@@ -1,5 +1,5 @@
 // Settings: branches, the repository's link, public reading, feeds, and deleting the project.
-import { apiUrl, get, request, send } from '../../api.js';
+import { ApiError, apiUrl, get, request, send } from '../../api.js';
 import { isAdmin } from '../../context.js';
 import { h } from '../../dom.js';
 import { navigate, serverUrl } from '../../router.js';
@@ -9,30 +9,45 @@ import { editForm } from '../../ui/edits.js';
 import { outsideLink } from '../../ui/labels.js';
 import { card, facts, padded } from '../../ui/layout.js';
 
-/** @param {object} edits */
-async function save(edits) {
-  await send('PATCH', '', edits);
+/** @param {Api.Project} project */
+const textsOf = ({ default_branch, tracked_branches, repository_url }) => ({
+  default_branch,
+  tracked_branches: tracked_branches.join(' '),
+  repository_url,
+});
+
+/** @param {object} edits @param {object} was what the user has seen, which a conflict's message brings up to date */
+async function save(edits, was) {
+  try {
+    await send('PATCH', '', { ...edits, was });
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 409) throw error;
+    const name = /** @type {keyof ReturnType<textsOf>} */ (error.message.split(':')[0]);
+    Object.assign(was, { [name]: textsOf(await get(''))[name] });
+    throw new Error(`${error.message}. Yours is not saved: save again to replace that.`, { cause: error });
+  }
   await done('Saved.');
 }
 
 /** @param {string} [branch] any, if none is given */
 const hasRuns = async (branch) => (await request(apiUrl('runs', { branch, limit: 1 }))).runs.length > 0;
 
-/** @param {Record<string, unknown>} edits */
-async function saveOrAsk(edits) {
+/** @param {Record<string, unknown>} edits @param {object} was */
+async function saveOrAsk(edits, was) {
   const branch = String(edits.default_branch ?? '');
-  if (!branch || (await hasRuns(branch)) || !(await hasRuns())) return save(edits);
+  if (!branch || (await hasRuns(branch)) || !(await hasRuns())) return save(edits, was);
   return ask(
     'This branch has no runs',
     h('p', null, `Check the name ${branch}. Until it has runs, other branches have nothing to be judged against.`),
     'Make it the default',
-    () => save(edits),
+    () => save(edits, was),
   );
 }
 
 /** @param {Api.Project} project */
-const projectForm = (project) =>
-  editForm(
+function projectForm(project) {
+  const was = textsOf(project);
+  return editForm(
     [
       field(
         'Default branch',
@@ -41,7 +56,7 @@ const projectForm = (project) =>
       ),
       field(
         'Other tracked branches',
-        input('tracked_branches', { value: project.tracked_branches.join(' ') }),
+        input('tracked_branches', { value: was.tracked_branches }),
         'Release branches to watch for changes too, with commas or spaces between them.',
       ),
       field(
@@ -56,8 +71,9 @@ const projectForm = (project) =>
       checkbox('Anyone may read this project without a token', { name: 'public_read', checked: project.public_read }),
     ],
     'Save',
-    saveOrAsk,
+    (edits) => saveOrAsk(edits, was),
   );
+}
 
 /** @param {Api.Project} project */
 const projectFacts = (project) =>
