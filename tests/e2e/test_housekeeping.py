@@ -101,6 +101,27 @@ def test_a_merge_is_asked_for_and_the_new_name_keeps_its_settings(server, admin)
     assert [budget.get("limit") or budget["fps"] for budget in server.get("budgets")["budgets"]] == [5, 30]
 
 
+def test_a_rename_keeps_the_stricter_of_two_budgets(server, admin):
+    post_commit(server, 0, {"old": 1})
+    for name, bound in [("old", {"limit": 5}), ("new", {"limit": 9}), ("old", {"fps": 30}), ("new", {"fps": 60})]:
+        server.request("POST", "budgets", {"benchmark": name} | bound, status=201)
+    admin("rename", "old", "new")
+    assert [budget.get("limit") or budget["fps"] for budget in server.get("budgets")["budgets"]] == [5, 60]
+
+
+def test_a_run_with_a_name_and_its_alias_is_refused(server, admin):
+    both = post_commit(server, 0, {"a": 1, "b": 100})
+    post_commit(server, 1, {"a": 1})
+    post_commit(server, 2, {"b": 100})
+    exported = server.request("GET", "export", status=200).body
+    document = server.get(f"runs/{both['id']}/document")
+    admin("delete-run", both["id"], "--yes")
+    admin("rename", "a", "b", "--yes")
+    for path, body in [("runs", document), ("import", exported)]:
+        assert "'a' and 'b' are one benchmark" in server.request("POST", path, body, status=409).json["detail"]
+    assert len(server.history("b")) == 2
+
+
 def test_benchmarks_of_one_run_are_never_merged(server, admin):
     run = post_commit(server, 0, {"encode": 1, "decode": {"value": 2, "params": {"size": 1}}})["id"]
     body = {"from": "encode", "to": "decode", "merge": True}

@@ -139,6 +139,34 @@ def test_an_old_export_brings_back_nothing_that_was_undone(start_server, has_mov
     assert len(server.history("shelved")) == 19
 
 
+@pytest.mark.parametrize("has_moved, has_other_runs", [(False, False), (True, False), (True, True)])
+def test_an_export_undoes_nothing_even_when_all_its_runs_are_gone(start_server, has_moved, has_other_runs):
+    def decide(value):
+        server.request("PUT", "benchmark-settings", {"benchmark": "a", "muted": value}, status=200)
+        server.request("PATCH", "", {"public_read": value}, status=200)
+
+    server = start_server()
+    post_commit(server, 0, {"a": 1})
+    decide(True)
+    exported = server.request("GET", "export", status=200).body
+    if has_moved:
+        server = start_server()
+        server.request("POST", "import", exported, status=200)
+    decide(False)
+    if has_other_runs:
+        post_commit(server, 1, {"b": 1})
+    for _ in range(2):
+        server.request("DELETE", f"runs/{server.history('a')[0]['run']}", status=204)
+        assert server.request("POST", "import", exported, status=200).json["added"] == 1
+        assert not server.get("")["public_read"] and server.get("benchmark-settings")["settings"] == []
+
+
+def test_the_strictest_of_an_exports_rival_budgets_stays(server):
+    lines = [{"type": "budget", "benchmark": "a", "metric": "time", "percentile": 99, "limit": n} for n in (7, 5, 9)]
+    server.request("POST", "import", "\n".join(map(json.dumps, lines)).encode(), status=200)
+    assert [budget["limit"] for budget in server.get("budgets")["budgets"]] == [5]
+
+
 def test_an_import_that_was_cut_short_anywhere_ends_whole(server):
     fill(server)
     lines = server.request("GET", "export", status=200).body.splitlines(keepends=True)

@@ -32,7 +32,7 @@ typedef struct {
     int64_t project;
     const Line *line;
     ImportState state;
-    GPtrArray *budgets; /* as they were before; NULL until needed */
+    GPtrArray *budgets; /* as they were before, then the export's with no id; NULL until needed */
     int64_t added, known;
     bool settings_applied;
 } Import;
@@ -103,19 +103,23 @@ static bool take_benchmark_setting(Import *import, cJSON *members, GError **erro
     return own.muted || own.smallest_change > 0 || call_route(import, "PUT", "/benchmark-settings", members, error);
 }
 
+/* The project's own budget of a kind stays. Of several in the export, the strictest does. */
 static bool take_budget(Import *import, cJSON *members, GError **error)
 {
     if (!import->budgets)
         import->budgets = budgets_list(import->db, import->project);
     const char *benchmark = json_get_string(members, "benchmark"), *metric = json_get_string(members, "metric");
-    double percentile = json_get_number(members, "percentile");
-    bool is_rate = json_get_number(members, "fps") > 0;
+    Budget budget = {json_get_number(members, "percentile"), json_get_number(members, "limit"),
+                     json_get_number(members, "fps")};
     for (guint i = 0; i < import->budgets->len; i++) {
         const BudgetRule *own = import->budgets->pdata[i];
-        if (own->budget.percentile == percentile && (own->budget.fps > 0) == is_rate &&
-            !g_strcmp0(own->benchmark, benchmark) && !g_strcmp0(own->metric, metric))
+        if (own->budget.percentile == budget.percentile && (own->budget.fps > 0) == (budget.fps > 0) &&
+            !g_strcmp0(own->benchmark, benchmark) && !g_strcmp0(own->metric, metric) &&
+            (own->id || !budget_is_stricter(budget, own->budget)))
             return true;
     }
+    BudgetRule taken = {0, g_strdup(benchmark), g_strdup(metric), budget};
+    g_ptr_array_add(import->budgets, g_memdup2(&taken, sizeof taken));
     return call_route(import, "POST", "/budgets", members, error);
 }
 

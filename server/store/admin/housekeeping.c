@@ -1,5 +1,6 @@
 /* Excluding, archiving and deleting. */
 #include "store/admin/housekeeping.h"
+#include "store/admin/imports.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/samples.h"
 
@@ -127,7 +128,7 @@ void run_delete(Db *db, const RunRow *row)
     unlink_changes(db, row, series);
     samples_delete(db, project, id);
     DELETE_RUN_FROM("run_headers");
-    DELETE_RUN_FROM("run_origins");
+    import_forget_run(db, project, id);
     DELETE_RUN_FROM("thinned_runs");
     DELETE_RUN_FROM("runs");
     release_commit_and_branch(db, row);

@@ -28,10 +28,12 @@ static bool load(Db *db, int64_t project, ImportState *state)
 
 void import_begin(Db *db, int64_t project, const char *default_branch, char **tracked_branches, ImportState *state)
 {
-    bool has_runs = db_scalar(db, "SELECT 1 FROM runs WHERE project_id = ?1 LIMIT 1", project);
+    /* The last run takes its series with it, which raises the epoch. */
+    bool had_runs = db_scalar(db, "SELECT 1 FROM runs WHERE project_id = ?1 LIMIT 1", project) ||
+                    db_scalar(db, "SELECT series_epoch FROM projects WHERE id = ?1", project);
     g_autofree char *tracked = tracked_branches ? g_strjoinv("\n", tracked_branches) : g_strdup("");
     import_state_clear(state);
-    *state = (ImportState){project, project_take_ids(db, project, 1), has_runs ? IMPORT_OTHER : IMPORT_FIRST,
+    *state = (ImportState){project, project_take_ids(db, project, 1), had_runs ? IMPORT_OTHER : IMPORT_FIRST,
                            g_strdup(default_branch), branch_patterns_split(tracked)};
     forget(db, project);
     db_exec(db,
@@ -61,8 +63,19 @@ static bool had_before(Db *db, int64_t project, const char *origin)
     if (dash && project_owns_id(project, g_ascii_strtoll(dash + 1, NULL, 10)) &&
         db_scalar(db, "SELECT 1 FROM installation WHERE name = ?1", installation))
         return true;
-    return db_scalar(db, "SELECT 1 FROM run_origins WHERE project_id = ?1 AND origin = ?2 AND import_id IS NULL",
+    return db_scalar(db,
+                     "SELECT 1 FROM run_origins WHERE project_id = ?1 AND origin = ?2 AND import_id IS NULL "
+                     "UNION ALL SELECT 1 FROM deleted_origins WHERE project_id = ?1 AND origin = ?2",
                      project, origin);
+}
+
+void import_forget_run(Db *db, int64_t project, int64_t run)
+{
+    db_exec(db,
+            "INSERT INTO deleted_origins (project_id, origin) SELECT project_id, origin FROM run_origins "
+            "WHERE project_id = ?1 AND id = ?2 AND import_id IS NULL ON CONFLICT DO NOTHING",
+            project, run);
+    db_exec(db, "DELETE FROM run_origins WHERE project_id = ?1 AND id = ?2", project, run);
 }
 
 void import_note_run(Db *db, ImportState *state, const char *origin, bool was_added)

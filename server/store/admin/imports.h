@@ -5,8 +5,8 @@
 
 /* The numbers are stored. */
 typedef enum {
-    IMPORT_FIRST, /* the project had no runs */
-    IMPORT_OTHER, /* it had, but none of the export's so far */
+    IMPORT_FIRST, /* the project has never had runs */
+    IMPORT_OTHER, /* it has, but none of the export's so far */
     IMPORT_AGAIN, /* it has had the export's history before, so people may have undone what the export says */
 } ImportKind;
 
@@ -27,6 +27,9 @@ void import_end(Db *db, ImportState *state);
 
 /* Call it for each run of the export, once the project holds it. `was_added` says that it has just been stored. */
 void import_note_run(Db *db, ImportState *state, const char *origin, bool was_added);
+
+/* Call it for a run that is being deleted. */
+void import_forget_run(Db *db, int64_t project, int64_t run);
 
 /* Whether this import, or an attempt at it that was cut short, brought any run; this result; and every result that a
  * series has in history. */

@@ -51,14 +51,20 @@ static void move_aliases(Db *db, int64_t project, const char *from, const char *
     db_exec(db, "INSERT INTO benchmark_aliases (project_id, alias, benchmark) VALUES (?1, ?2, ?3)", project, from, to);
 }
 
-/* Where both names have a budget of one kind, the new name's stays. */
-static void drop_rival_budgets(Db *db, int64_t project, const char *from, const char *to)
+/* Where both names have a budget of one kind, a merge keeps the new name's. A plain rename, which nobody is asked
+ * about, keeps the stricter. */
+static void drop_rival_budgets(Db *db, int64_t project, const char *from, const char *to, bool is_merge)
 {
     g_autoptr(GPtrArray) rules = budgets_list(db, project);
     for (guint i = 0; i < rules->len; i++) {
         const BudgetRule *rule = rules->pdata[i];
-        if (g_str_equal(rule->benchmark, from) && budget_find(db, project, to, rule))
-            budget_delete(db, project, rule->id);
+        int64_t rival = g_str_equal(rule->benchmark, from) ? budget_find(db, project, to, rule) : 0;
+        for (guint j = 0; rival && j < rules->len; j++) {
+            const BudgetRule *other = rules->pdata[j];
+            if (other->id == rival)
+                budget_delete(db, project,
+                              !is_merge && budget_is_stricter(rule->budget, other->budget) ? rival : rule->id);
+        }
     }
 }
 
@@ -126,8 +132,7 @@ bool benchmark_rename(Db *db, int64_t project, const char *from, const char *to,
     if (is_in_use && !check_merge(db, project, from, to, merge, error))
         return false;
     move_series(db, project, list, to, done);
-    if (is_in_use)
-        drop_rival_budgets(db, project, from, to);
+    drop_rival_budgets(db, project, from, to, is_in_use);
     move_aliases(db, project, from, to);
     if (!is_in_use)
         benchmark_setting_save(db, project, to, benchmark_setting_find(db, project, from));

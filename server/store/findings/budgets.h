@@ -29,3 +29,9 @@ bool budget_save(Db *db, int64_t project, BudgetRule *rule, GError **error);
 bool budget_delete(Db *db, int64_t project, int64_t id);
 
 bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric);
+
+/* Of two budgets of one kind. */
+static inline bool budget_is_stricter(Budget one, Budget other)
+{
+    return one.fps > 0 ? one.fps > other.fps : one.limit < other.limit;
+}

@@ -154,6 +154,23 @@ static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
     }
 }
 
+/* A run that holds a name and its alias has measured two things, which must not share a series. */
+static bool check_series_apart(const Ingest *ingest, GError **error)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < ingest->run->results->len; i++) {
+        char *name = ((const Result *)ingest->run->results->pdata[i])->benchmark;
+        const char *other = g_hash_table_lookup(names, &ingest->series[i]);
+        if (other && !g_str_equal(other, name))
+            return fail(error, ERROR_CONFLICT,
+                        "results[%u].benchmark: '%s' and '%s' are one benchmark since a rename, "
+                        "and this run has both; leave one out, or give it another name",
+                        i, other, name);
+        g_hash_table_insert(names, &ingest->series[i], name);
+    }
+    return true;
+}
+
 static int64_t insert_run(Db *db, const Project *project, bool is_restored, Ingest *ingest)
 {
     const Run *run = ingest->run;
@@ -202,6 +219,8 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
     ingest->branch =
         branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
     int64_t id = insert_run(db, project, branch != NULL, ingest);
+    if (db_ok(db) && !check_series_apart(ingest, error))
+        return NULL;
     ingest->receipt = (Receipt){.id = id, .branch = ingest->branch, .series = ingest->series};
     return &ingest->receipt;
 }
