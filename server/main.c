@@ -188,6 +188,14 @@ static void copy(const Options *options, GError **error)
                copied.tables);
 }
 
+/* GLib sets these up on first use, under locks that ThreadSanitizer cannot see, so use them before any thread starts.
+ */
+static void prepare_glib(void)
+{
+    g_get_tmp_dir();
+    g_error_free(g_error_new_literal(TAILMARK_ERROR, ERROR_INVALID, ""));
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -199,6 +207,7 @@ int main(int argc, char **argv)
     sigaddset(&stop_signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
     heap_configure();
+    prepare_glib();
 
     g_auto(Options) options = {0};
     g_autoptr(GError) error = NULL;

@@ -2,6 +2,7 @@
 #include "api/parameters.h"
 #include "api/routes.h"
 #include "base/embedded.h"
+#include <pthread.h>
 
 /* Adds a member for each query parameter of the list, which says whether it may be repeated. */
 static void add_parameters(cJSON *taken, const cJSON *document, const cJSON *list)
@@ -16,14 +17,15 @@ static void add_parameters(cJSON *taken, const cJSON *document, const cJSON *lis
     }
 }
 
-/* A table from each route of the document to what it takes. */
-static void *read_document(void *unused)
+static GHashTable *routes; /* from each route of the document to what it takes */
+
+static void read_document(void)
 {
     const EmbeddedFile *file = embedded_files;
     while (!g_str_equal(file->path, "schema/openapi.json"))
         file++;
     g_autoptr(cJSON) document = json_parse(file->data, file->size, JSON_STRICT, NULL);
-    GHashTable *routes = g_hash_table_new(NULL, NULL);
+    routes = g_hash_table_new(NULL, NULL);
     for (const Route *const *group = route_groups; *group; group++) {
         for (const Route *route = *group; route->path; route++) {
             g_autofree char *method = g_ascii_strdown(route->method, -1);
@@ -36,7 +38,6 @@ static void *read_document(void *unused)
             g_hash_table_insert(routes, (void *)route, taken);
         }
     }
-    return routes;
 }
 
 static bool refuse_unknown(const char *name, const cJSON *taken, GError **error)
@@ -50,9 +51,12 @@ static bool refuse_unknown(const char *name, const cJSON *taken, GError **error)
 
 bool parameters_check(const Request *request, GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
+    static pthread_once_t once = PTHREAD_ONCE_INIT; /* ThreadSanitizer cannot see into g_once */
     g_auto(GStrv) names = exchange_query_names(request->exchange);
-    const cJSON *taken = *names ? g_hash_table_lookup(g_once(&once, read_document, NULL), request->route) : NULL;
+    if (!*names)
+        return true;
+    pthread_once(&once, read_document);
+    const cJSON *taken = g_hash_table_lookup(routes, request->route);
     for (GStrv name = names; taken && *name; name++) {
         const cJSON *is_list = json_get(taken, *name);
         if (!is_list)

@@ -1,12 +1,16 @@
-"""Readers and writers at once. `make test` also runs this file under ThreadSanitizer."""
+"""Readers, writers and the server's own jobs at once. `make test` also runs this file under ThreadSanitizer."""
 
 import json
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from support.postgres import wait_until
 from support.programs import resident_megabytes
+from support.receiver import Receiver, send_test
 
 WRITERS, RUNS = 6, 25
 
@@ -50,6 +54,65 @@ def test_one_key_from_many_clients_makes_one_run(server):
         replies = list(pool.map(lambda _: server.request("POST", "runs", run_of(1)), range(8)))
     assert sorted(reply.status for reply in replies) == [200] * 7 + [201]
     assert len({reply.json["id"] for reply in replies}) == 1
+
+
+def test_retention_and_webhooks_work_beside_writers_and_readers(server):
+    long_ago = (datetime.now(timezone.utc) - timedelta(days=100)).isoformat()
+    rules = {"branch_days": 30, "sample_days": 10}
+    kept = []
+
+    def work(writer):
+        """Goes on until its own first run has been swept and every failure told, so that the jobs overlap with it."""
+        old = run_of(0, results=1) | {"key": f"old {writer}", "time": long_ago, "git": {"branch": f"gone{writer}"}}
+        expired = server.post_run(old)["id"]
+        failure = {"benchmark": f"broken{writer}", "unit": "ns", "error": "crashed"}
+        server.post_run({"testbed": "ci", "git": {"branch": "main", "commit": "f" * 40}, "results": [failure]})
+        server.request("PUT", "retention", rules, status=200)
+
+        def is_done():
+            kept.append(server.post_run({"testbed": "ci", "results": run_of(writer, results=1)["results"]})["id"])
+            passing = receiver.subscribe(server, f"/passing{writer}")
+            send_test(server, passing)
+            for path in ("overview", "alerts", "webhooks", "/metrics"):
+                server.request("GET", path, status=200)
+            server.request("DELETE", f"webhooks/{passing['id']}", status=204)
+            return server.request("GET", f"runs/{expired}").status == 404 and failure["benchmark"] in told()
+
+        wait_until(is_done)
+
+    def told():
+        return [alert["detail"]["benchmark"] for request in receiver.requests if request.path == "/hook"
+                for alert in request.json["alerts"] if alert["kind"] == "failed"]
+
+    with Receiver() as receiver, ThreadPoolExecutor(3) as pool:
+        server.post_run(run_of(1))
+        receiver.subscribe(server)
+        list(pool.map(work, range(3)))
+    assert sorted(told()) == ["broken0", "broken1", "broken2"]
+    assert set(kept) <= {run["id"] for run in server.get("runs", limit=10000)["runs"]}
+    assert server.request("POST", "retention/preview", rules, status=200).json["runs"] == 0
+
+
+@pytest.mark.sqlite_only
+def test_large_reads_share_the_readers_the_memory_and_the_disk(server):
+    """More reads than there are readers: some with enough samples to claim memory, some with long replies."""
+    many, wordy = server.post_run(b'{"results":[%s]}' % b",".join(
+        b'{"benchmark":"%s","unit":"s","samples":[%s1]}' % (name, b"1," * count)
+        for name, count in [(b"many", 200_000), (b"w" * 985, 5000)]))["results"]
+    paths = 3 * [f"results/{wordy['id']}?format=csv"] + 6 * [f"results/{many['id']}/distribution"]
+
+    def read(path):
+        while (reply := server.request("GET", path)).status == 503:
+            assert reply.headers["Retry-After"] and time.monotonic() < deadline
+        assert reply.status == 200
+        return reply.body
+
+    deadline = time.monotonic() + 120
+    with ThreadPoolExecutor(len(paths)) as pool:
+        together = pool.map(read, paths)
+        server.post_run(run_of(1))
+    alone = {path: read(path) for path in set(paths)}
+    assert list(together) == [alone[path] for path in paths]
 
 
 @pytest.mark.plain_build
