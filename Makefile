@@ -23,10 +23,24 @@ CORE_PACKAGES := glib-2.0 libcjson
 CORE_OBJECTS := $(call objects,$(call sources,runner/core))
 PACKAGES = $(CORE_PACKAGES)
 
-$(BUILD)/obj/%.o: %.c | $(BUILD)/needs/runner
+# Tests start a sanitized program thousands of times, and it starts sooner with its runtime inside. Its objects share
+# one reading of GLib's headers; other builds do without, so that a missing #include shows.
+ifneq ($(and $(SANITIZE),$(findstring Free Software Foundation,$(shell $(CC) --version))),)
+SANITIZE_FLAGS += -static-libasan -static-libubsan -static-libtsan
+COMMON_HEADER := $(BUILD)/common.h
+
+$(COMMON_HEADER): Makefile | $(BUILD)/needs/runner
+	@printf '#include <%s.h>\n' glib math >$@
+	@$(CC) $(LANGUAGE_FLAGS) $(call package_flags,$(CORE_PACKAGES)) $(CPPFLAGS) $(CODE_FLAGS) -c $@ -o $@.gch
+endif
+
+# A warning fails no build, since a newer compiler may find more. It is kept beside the object, for the lint to fail on.
+$(BUILD)/obj/%.o: %.c Makefile $(COMMON_HEADER) | $(BUILD)/needs/runner
 	@mkdir -p $(@D)
 	@echo "  cc $<"
-	@$(CC) $(LANGUAGE_FLAGS) $(call package_flags,$(PACKAGES)) $(CPPFLAGS) $(CODE_FLAGS) $(EXTRA_FLAGS) -MMD -MP -c $< -o $@
+	@$(CC) $(LANGUAGE_FLAGS) $(call package_flags,$(PACKAGES)) $(CPPFLAGS) $(CODE_FLAGS) $(EXTRA_FLAGS) \
+		$(addprefix -include ,$(COMMON_HEADER)) -MMD -MP -c $< -o $@ 2>$@.warnings; \
+		status=$$?; cat $@.warnings >&2; exit $$status
 
 # $(call link,LIBRARIES) links the rule's objects and archives.
 define link
@@ -48,4 +62,4 @@ clean:
 
 -include runner/runner.mk web/web.mk server/server.mk tests/tests.mk tests/bench/bench.mk tests/fuzz/fuzz.mk
 -include .packaging/packaging.mk
--include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

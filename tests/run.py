@@ -1,13 +1,18 @@
-"""Runs the stages of `make test`, and ends with one line that counts them all."""
+"""Runs the stages of `make test`, and ends with one line that counts them all.
+
+With --lint, `make lint` runs beside them at the lowest priority, and so fills the time in which tests wait.
+"""
 
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 
 PYTEST = [sys.executable, "-m", "pytest", "-c", "tests/pytest.ini", "-q", "-n", str(len(os.sched_getaffinity(0)) + 1)]
 ALL = ["tests/unit", "tests/e2e"]
+ENV = {key: value for key, value in os.environ.items() if key not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")}
 
 # name: what to build, the environment, the command
 STAGES = {
@@ -19,7 +24,7 @@ STAGES = {
     ),
     "tsan": (
         ["BUILD=build/tsan", "SANITIZE=thread", "server"], {"TAILMARK_TEST_BUILD": "build/tsan"},
-        [*PYTEST, "-m", "not plain_build", "tests/e2e/test_concurrency.py"],
+        [*PYTEST, "-m", "not plain_build", "tests/e2e/test_concurrency.py", "tests/e2e/test_delivery.py"],
     ),
     "browser": ([], {"TAILMARK_TEST_BUILD": "build"}, ["make", "test-browser"]),
 }
@@ -32,13 +37,12 @@ def counted(output, pattern):
 def run_stage(name):
     """Returns how many tests passed and failed. A stage that breaks in any other way is one failure."""
     build, settings, command = STAGES[name]
-    env = {key: value for key, value in os.environ.items() if key not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")}
     print(f"== {name}", flush=True)
     started = time.monotonic()
-    if build and subprocess.run(["make", *build], env=env, stdout=subprocess.DEVNULL).returncode:
+    if build and subprocess.run(["make", *build], env=ENV, stdout=subprocess.DEVNULL).returncode:
         return 0, 1
     lines = []
-    with subprocess.Popen(command, env=env | settings, stdout=subprocess.PIPE, text=True, errors="replace") as process:
+    with subprocess.Popen(command, env=ENV | settings, stdout=subprocess.PIPE, text=True, errors="replace") as process:
         for line in process.stdout:
             print(line, end="", flush=True)
             lines.append(line)
@@ -50,8 +54,21 @@ def run_stage(name):
     return passed, max(failed, bool(process.returncode or not passed))
 
 
+def run_beside_lint(names):
+    """The lint's output comes last, in one piece. It adds one failure, or nothing."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        with subprocess.Popen(["nice", "-n", "19", "make", "--keep-going", "--output-sync", "lint"], env=ENV,
+                              stdin=subprocess.DEVNULL, stdout=output, stderr=output) as lint:
+            counts = [run_stage(name) for name in names]
+            print("== lint", flush=True)
+        output.seek(0)
+        print(f"{output.read()}== lint {'failed' if lint.returncode else 'passed'}")
+    return [*counts, (0, bool(lint.returncode))]
+
+
 def main():
-    passed, failed = map(sum, zip(*(run_stage(name) for name in sys.argv[1:] or STAGES)))
+    names = [name for name in sys.argv[1:] if name != "--lint"] or STAGES
+    passed, failed = map(sum, zip(*(run_beside_lint(names) if "--lint" in sys.argv else map(run_stage, names))))
     print(f"{passed} passed, {failed} failed")
     return bool(failed)
 

@@ -13,8 +13,9 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/unit/parts.a
 test-programs: all examples $(UNIT_TESTS)
 
 # `make test STAGES="plain browser"` runs some of the stages that tests/run.py lists.
-test: test-programs | $(BUILD)/needs/test
-	@$(PYTHON) tests/run.py $(STAGES)
+# WITH_LINT=yes runs `make lint` beside them, so what both need is made first.
+test: test-programs $(if $(WITH_LINT),$(WEB_TOOLS)) | $(BUILD)/needs/test $(if $(WITH_LINT),$(BUILD)/needs/lint)
+	@$(PYTHON) tests/run.py $(if $(WITH_LINT),--lint) $(STAGES)
 
 C_SOURCES = $(call sources,runner server tests/unit tests/bench tests/fuzz)
 C_FILES = $(C_SOURCES) $(shell find runner server tests/unit tests/bench tests/fuzz -name '*.h' 2>/dev/null)
@@ -25,18 +26,20 @@ LINT_FLAGS = $(LANGUAGE_FLAGS) $(call package_flags,$(SERVER_PACKAGES) $(RUNNER_
 lint: lint-format lint-scripts lint-web lint-c
 lint-c: $(patsubst %,$(BUILD)/lint/%.ok,$(C_SOURCES))
 
-$(BUILD)/lint/%.ok: % .clang-tidy | $(BUILD)/needs/runner $(BUILD)/needs/server $(BUILD)/needs/lint
+# The compiler's warnings come from the build's own object. Huge pages save the analyzer some of its time.
+$(BUILD)/lint/%.c.ok: %.c $(BUILD)/obj/%.o .clang-tidy | $(BUILD)/needs/server $(BUILD)/needs/lint
 	@mkdir -p $(@D)
-	@$(CC) $(LINT_FLAGS) -Werror -O2 -MMD -MP -MF $(BUILD)/lint/$*.d -MT $@ -S -o /dev/null $<
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
+	@cat $(BUILD)/obj/$*.o.warnings >&2 && test ! -s $(BUILD)/obj/$*.o.warnings
+	@GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 \
+		clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
 lint-format: | $(BUILD)/needs/lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: | $(BUILD)/needs/lint $(BUILD)/needs/test
-	$(PYTHON) -m flake8 runner tests
-	MYPYPATH=runner/python $(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(shell find runner -name '*.py')
+	$(PYTHON) -m flake8 runner tests .ci/layers
+	MYPYPATH=runner/python $(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(shell find runner -name '*.py') .ci/layers
 	shellcheck $(SCRIPTS)
 
 format: format-web | $(BUILD)/needs/lint
