@@ -11,11 +11,8 @@ void point_csv_fields(Record *record, const Point *point)
                {"n", AS_INT, {(int64_t)summary->n}},
                {"sample_kind", AS_STRING, .text = sample_kind_name(summary->kind)},
                {"frames", AS_INT, {point->digest.frames}});
-    Field figures[SUMMARY_FIGURES];
-    for (size_t i = 0; i < SUMMARY_FIGURES; i++)
-        figures[i] =
-            (Field){summary_figures[i].name, AS_NUMBER, .number = SUMMARY_FIGURE(summary, &summary_figures[i])};
-    record_append(record, figures, SUMMARY_FIGURES);
+    for (const SummaryFigure *figure = summary_figures; figure < summary_figures + SUMMARY_FIGURES; figure++)
+        record_add(record, {figure->name, AS_NUMBER, .number = SUMMARY_FIGURE(summary, figure)});
     record_add(record, {"tail_is_trustworthy", AS_BOOL, {summary_tail_is_trustworthy(summary)}},
                {"doubts", AS_DOUBTS, {summary->doubts}}, {"failed", AS_FLAG, {point->digest.failed}});
 }

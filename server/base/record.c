@@ -25,9 +25,12 @@ void field_encode(JsonWriter *out, const char *key, const Field *field)
 
 void record_members(JsonWriter *out, const Record *record)
 {
-    for (const Field *field = record->fields; field < record->fields + record->count; field++)
-        if (!field_is_absent(field))
-            field_encode(out, field->name, field);
+    for (const Field *field = record->fields; field < record->fields + record->count; field++) {
+        if (field_is_absent(field))
+            continue;
+        json_plain_key(out, field->name);
+        field_encode(out, NULL, field);
+    }
 }
 
 void record_encode(JsonWriter *out, const char *key, const Record *record)

@@ -9,7 +9,7 @@ typedef struct Record Record;
 
 /* Each type is written by the json_* function of its name. A flag is a boolean that JSON leaves out when false. */
 typedef struct {
-    const char *name;
+    const char *name; /* as json_plain_key takes it */
     enum { AS_INT, AS_TIME, AS_BOOL, AS_FLAG, AS_DOUBTS, AS_NUMBER, AS_STRING, AS_RAW, AS_OBJECT } type;
     union {
         int64_t integer; /* the first five types */
@@ -31,7 +31,10 @@ struct Record {
 static inline void record_append(Record *record, const Field *fields, size_t count)
 {
     g_assert(record->count + count <= MOST_FIELDS);
-    memcpy(record->fields + record->count, fields, count * sizeof *fields);
+    Field *to = record->fields + record->count;
+#pragma GCC unroll 16 /* so that each value goes straight to its place, with no copy */
+    for (size_t i = 0; i < count; i++)
+        to[i] = (Field){fields[i].name, fields[i].type, {fields[i].integer}};
     record->count += count;
 }
 

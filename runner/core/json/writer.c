@@ -33,14 +33,11 @@ static inline char *reserve(JsonWriter *out, size_t more)
 
 static char *put_quoted(char *to, const char *text)
 {
-    static const bool is_special[256] = {[0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true};
     *to++ = '"';
-    for (const unsigned char *at = (const unsigned char *)text;; at++) {
-        for (unsigned char plain; !is_special[plain = *at]; at++)
-            *to++ = (char)plain;
-        if (!*at)
-            break;
-        if (*at >= ' ' || *at == '\n') {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at >= ' ' && *at != '"' && *at != '\\') {
+            *to++ = (char)*at;
+        } else if (*at >= ' ' || *at == '\n') {
             *to++ = '\\';
             *to++ = (char)(*at == '\n' ? 'n' : *at);
         } else {
@@ -87,6 +84,18 @@ void json_append(JsonWriter *out, const char *bytes, size_t length)
     char *to = reserve(out, length);
     if (to)
         end_value(out, mempcpy(to, bytes, length));
+    out->needs_comma = false;
+}
+
+void json_plain_key(JsonWriter *out, const char *key)
+{
+    char *to = begin_value(out, NULL, JSON_PLAIN_KEY_BYTES);
+    if (!to)
+        return;
+    *to++ = '"';
+    for (size_t i = 0; i < JSON_PLAIN_KEY_BYTES && key[i]; i++)
+        *to++ = key[i];
+    end_value(out, mempcpy(to, "\":", 2));
     out->needs_comma = false;
 }
 

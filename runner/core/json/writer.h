@@ -36,6 +36,10 @@ void json_time(JsonWriter *out, const char *key, int64_t ms);
 /* A value that is JSON already. NULL is written as null. */
 void json_raw(JsonWriter *out, const char *key, const char *json);
 
+/* The key of the next value, whose own `key` is then NULL. It is short and needs no escapes, which is faster. */
+#define JSON_PLAIN_KEY_BYTES 64
+void json_plain_key(JsonWriter *out, const char *key);
+
 /* Appends bytes as they are, such as the line break between two documents; the next value gets no comma. */
 void json_append(JsonWriter *out, const char *bytes, size_t length);
 
