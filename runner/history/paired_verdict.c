@@ -6,18 +6,39 @@
 /* Each statistic is another chance of a false alarm, so a tail counts only when its whole interval is beyond this. */
 #define PLAINLY_SLOWER_TAIL (1 + SMALLEST_TAIL_CHANGE)
 
-static void decide(PairedOutcome *outcome, Better better)
+/* Returns whether any statistic had a change of one tick. */
+static bool allow_for_ticks(PairedOutcome *outcome, const Result *base, const Result *head)
 {
+    Summary before = result_summary(base), after = result_summary(head);
+    double tick = tick_size(tick_of_both(before.tick, after.tick), is_time(head->unit));
+    bool found = false;
+    for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++) {
+        Paired *paired = &outcome->statistics[i];
+        if (paired->verdict == PAIRED_SAME ||
+            !within_one_tick(judged_statistic(&before, i).value, judged_statistic(&after, i).value, tick))
+            continue;
+        found |= paired->verdict != PAIRED_INCONCLUSIVE;
+        paired->verdict = PAIRED_INCONCLUSIVE;
+        paired->ratio.low = paired->ratio.low > 1 ? 1 : paired->ratio.low;
+        paired->ratio.high = paired->ratio.high < 1 ? 1 : paired->ratio.high;
+    }
+    return found;
+}
+
+static void decide(PairedOutcome *outcome, const Result *base, const Result *head)
+{
+    bool one_tick = allow_for_ticks(outcome, base, head);
     for (Statistic i = STATISTIC_P95; i < STATISTIC_COUNT; i++) {
         Paired *paired = &outcome->statistics[i];
         if (paired->verdict != PAIRED_SLOWER)
             continue;
-        if (better == BETTER_HIGHER || !(paired->ratio.low > PLAINLY_SLOWER_TAIL))
+        if (head->better == BETTER_HIGHER || !(paired->ratio.low > PLAINLY_SLOWER_TAIL))
             paired->verdict = PAIRED_INCONCLUSIVE;
         else if (outcome->statistics[outcome->deciding].verdict != PAIRED_SLOWER)
             outcome->deciding = i;
     }
     outcome->verdict = outcome->statistics[outcome->deciding].verdict;
+    outcome->one_tick = one_tick && outcome->verdict == PAIRED_INCONCLUSIVE;
 }
 
 PairedOutcome paired_judge(const Result *base, const Result *head)
@@ -29,7 +50,7 @@ PairedOutcome paired_judge(const Result *base, const Result *head)
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         outcome.statistics[i] =
             paired_compare_blocks(base->samples, head->samples, n, processes, quantiles[i], SMALLEST_CHANGE);
-    decide(&outcome, BETTER_LOWER);
+    decide(&outcome, base, head);
     return outcome;
 }
 
@@ -43,12 +64,13 @@ static Paired compare_figures(PairedFigures figures, size_t pairs, Better better
     return paired;
 }
 
-PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, Better better)
+PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, const Result *base,
+                                   const Result *head)
 {
     PairedOutcome outcome = {.pairs = pairs};
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
-        outcome.statistics[i] = compare_figures(figures[i], pairs, better);
-    decide(&outcome, better);
+        outcome.statistics[i] = compare_figures(figures[i], pairs, head->better);
+    decide(&outcome, base, head);
     return outcome;
 }
 
@@ -71,6 +93,8 @@ static void fill_row(ReportRow *row, const Pairing *pairing)
     row->verdict = verdicts[outcome->verdict];
     if (pairing->unconfirmed)
         row_set_reason(row, "a change showed in one measurement and not in the others");
+    else if (outcome->one_tick)
+        row_set_reason(row, "within one tick of the clock");
     else if (outcome->verdict == PAIRED_INCONCLUSIVE)
         row_set_reason(row, "%zu pairs cannot tell; %s", outcome->pairs,
                        pairing->head->conditions.preliminary ? "the case fixes its own rounds"

@@ -8,6 +8,7 @@ typedef struct {
     Statistic deciding;
     PairedVerdict verdict;
     size_t pairs;
+    bool one_tick; /* inconclusive, since a change was no larger than that */
 } PairedOutcome;
 
 /* The median decides, unless a tail is plainly slower. Inconclusive if either result has failed. */
@@ -18,8 +19,10 @@ typedef struct {
     const double *base, *head;
 } PairedFigures;
 
-/* The same from pairs of whole invocations. "Slower" means worse, whichever way that is. */
-PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, Better better);
+/* The same from pairs of whole invocations, which `base` and `head` pool. "Slower" means worse, whichever way that is.
+ */
+PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT], size_t pairs, const Result *base,
+                                   const Result *head);
 
 /* One benchmark on both sides. Where either side failed, `head` has the error. */
 typedef struct {

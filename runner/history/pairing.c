@@ -170,8 +170,9 @@ static double *figures_of(const Invocations *invocations, Statistic statistic)
 static Result *take_pooled(Invocations *invocations)
 {
     guint count = invocations->figures[STATISTIC_P50]->len;
+    g_autofree double *figures = g_memdup2(figures_of(invocations, STATISTIC_P50), count * sizeof(double));
     if (!isnan(invocations->pooled->value) && count)
-        invocations->pooled->value = median_of(figures_of(invocations, STATISTIC_P50), count);
+        invocations->pooled->value = median_of(figures, count);
     return g_steal_pointer(&invocations->pooled);
 }
 
@@ -181,8 +182,8 @@ static Pairing judge_invocations(Invocations *base, Invocations *head, size_t pa
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
         if (base->figures[i]->len == pairs && head->figures[i]->len == pairs)
             figures[i] = (PairedFigures){figures_of(base, i), figures_of(head, i)};
-    PairedOutcome outcome = paired_judge_figures(figures, pairs, head->pooled->better);
-    Pairing pairing = {take_pooled(base), take_pooled(head), outcome};
+    Pairing pairing = {take_pooled(base), take_pooled(head)};
+    pairing.outcome = paired_judge_figures(figures, pairs, pairing.base, pairing.head);
     if (!pairing.head->error && pairing.base->error)
         pairing.head->error = g_strconcat("the other side failed: ", pairing.base->error, NULL);
     if (!pairing.head->error && !figures[STATISTIC_P50].base)

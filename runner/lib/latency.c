@@ -268,7 +268,7 @@ TailmarkStatus tailmark_judge(const TailmarkLatency *latency, const TailmarkBudg
     if (!budget_from_public(budget, &checked))
         return TAILMARK_BAD_BUDGET;
     *out = verdicts[budget_judge(&checked, (BudgetSamples){latency->sorted, latency->summary.n, SAMPLE_CALL,
-                                                           latency->frames, .is_time = true})
+                                                           latency->frames, true, latency->conditions.clock_step_ns})
                         .verdict];
     return TAILMARK_OK;
 }

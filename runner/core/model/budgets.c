@@ -34,7 +34,8 @@ BudgetCheck budgets_judge(Budgets budgets, const Result *const *results, size_t 
         return worst;
     g_autoptr(GArray) pool = sorted_pool(results, n);
     const Result *like = results[0];
-    BudgetSamples samples = {(double *)(void *)pool->data, pool->len, like->kind, like->frames, is_time(like->unit)};
+    BudgetSamples samples = {(double *)(void *)pool->data,  pool->len, like->kind, like->frames, is_time(like->unit),
+                             like->conditions.clock_step_ns};
     for (size_t i = 0; i < budgets.count; i++) {
         BudgetOutcome outcome = budget_judge(&budgets.items[i], samples);
         if (i == 0 || budget_is_worse(&outcome, &worst.outcome))

@@ -51,10 +51,11 @@ void result_normalise(Result *result)
 
 Summary result_summary(const Result *result)
 {
-    if (result->kept)
-        return *result->kept;
-    if (!result->samples)
-        return summary_of_value(result->error ? NAN : result->value);
+    if (result->kept || !result->samples) {
+        Summary summary = result->kept ? *result->kept : summary_of_value(result->error ? NAN : result->value);
+        summary_state_tick(&summary, &result->conditions);
+        return summary;
+    }
     double small[512];
     g_autofree double *large = result->n > G_N_ELEMENTS(small) ? g_new(double, result->n) : NULL;
     return summary_of_samples(result->samples, result->n, result->kind, &result->conditions, large ? large : small);

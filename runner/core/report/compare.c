@@ -65,6 +65,10 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statist
     if ((row_reading(row, 0)->summary.doubts | row_reading(base_row, 0)->summary.doubts) & DOUBT_BUSY_MACHINE)
         allowance = fmax(allowance, BUSY_ALLOWANCE);
     comparison->verdict = judge_ranges(base, head, statistic, row->result->better, smallest, fmax(allowance, smallest));
+    double tick = tick_size(row_tick(row, row_tick(base_row, (Tick){0})), is_time(row->result->unit));
+    comparison->one_tick = comparison->verdict != VERDICT_PASS && within_one_tick(base.value, head.value, tick);
+    if (comparison->one_tick)
+        comparison->verdict = VERDICT_PASS;
 }
 
 /* Why the two rows' figures, though shown side by side, prove nothing about the code. The caller frees it. */

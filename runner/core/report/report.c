@@ -148,6 +148,16 @@ void row_decide(ReportRow *row)
         row->statistics[STATISTIC_P50].verdict == VERDICT_IMPROVED)
         row->deciding = STATISTIC_P50;
     row->verdict = row->statistics[row->deciding].verdict;
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        if (row->verdict == VERDICT_PASS && row->statistics[statistic].one_tick)
+            row_set_reason(row, "within one tick of the clock");
+}
+
+Tick row_tick(const ReportRow *row, Tick other)
+{
+    for (size_t i = 0; i < row->readings->len; i++)
+        other = tick_of_both(other, row_reading(row, i)->summary.tick);
+    return other;
 }
 
 void row_judge_budgets(ReportRow *row, Budgets more)

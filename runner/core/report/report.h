@@ -11,6 +11,7 @@ typedef struct {
     double base, value;
     Estimate ratio; /* value over base */
     Verdict verdict;
+    bool one_tick; /* it passes because it moved by no more than that */
 } Comparison;
 
 /* One measurement of a benchmark. */
@@ -67,7 +68,7 @@ void report_accept(Report *report, char *const *patterns);
 void report_write(JsonWriter *out, Report *report);
 void report_write_members(JsonWriter *out, Report *report);
 
-/* Sets the row's verdict and deciding statistic from its statistics' verdicts. */
+/* Sets the row's verdict and deciding statistic from its statistics' verdicts, and says if a tick excused it. */
 void row_decide(ReportRow *row);
 
 void row_set_reason(ReportRow *row, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -75,6 +76,9 @@ void row_set_reason(ReportRow *row, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* Judges the row's samples, pooled over its repeats, against their own budgets and `more`. Call it once the row has its
  * verdict: a miss makes that VERDICT_REGRESSED. Does nothing for a failed result. */
 void row_judge_budgets(ReportRow *row, Budgets more);
+
+/* The tick of the clock in the row's readings, joined with `other`. */
+Tick row_tick(const ReportRow *row, Tick other);
 
 static inline const Reading *row_reading(const ReportRow *row, size_t index)
 {

@@ -1,6 +1,7 @@
 /* Judges a percentile's interval against a deadline. */
 #include "core/stats/budget.h"
-#include <math.h>
+#include "core/stats/doubts.h"
+#include "core/stats/policy.h"
 
 #define NS_PER_SECOND 1e9
 
@@ -25,9 +26,11 @@ BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
         proof.low = is_bare ? proof.value : quantile_estimate(samples.sorted, samples.n, 0.5).low;
         proof.high = NAN;
     }
-    if (proof.high <= outcome.deadline)
+    Tick tick = {samples.kind == SAMPLE_BATCH_MEAN ? 0 : samples.clock_step, tick_shown(samples.sorted, samples.n)};
+    Estimate widest = widened_by_tick(proof, tick_size(tick, samples.is_time));
+    if (widest.high <= outcome.deadline)
         outcome.verdict = BUDGET_MET;
-    else if (proof.low > outcome.deadline)
+    else if (proof.low > outcome.deadline && widest.low >= outcome.deadline)
         outcome.verdict = BUDGET_MISSED;
     return outcome;
 }

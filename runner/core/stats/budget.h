@@ -25,9 +25,11 @@ typedef struct {
     SampleKind kind;
     int frames;
     bool is_time;
+    double clock_step; /* as the conditions state it, or 0 */
 } BudgetSamples;
 
-/* Every budget's verdict comes from here. The interval decides; batch means never prove a tail. */
+/* Every budget's verdict comes from here. The interval decides, by at least a tick of the clock; batch means never
+ * prove a tail. */
 BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples);
 
 /* Missed is worse than unproven, and that than met. Of two alike, the one that uses more of its deadline is worse. */

@@ -178,15 +178,26 @@ static double tick_of(const double *sorted, size_t n)
     return is_grouped && between_groups >= FINEST_ROUNDED_TICK_NS && isfinite(between_groups) ? between_groups : least;
 }
 
+/* Whether the samples around the median repeat, in a run that is no constant such as a count. */
+static bool has_ties(const double *sorted, size_t n)
+{
+    size_t reach = n / 40 + 1;
+    return n > 2 && (sorted[n / 2 - reach] == sorted[n / 2] || sorted[n / 2 + reach] == sorted[n / 2]) &&
+           sorted[n / SLICES] != sorted[n - 1 - n / SLICES];
+}
+
 static bool shows_ticks(const double *sorted, size_t n)
 {
-    double median = sorted[n / 2];
-    size_t reach = n / 40 + 1;
-    if (sorted[n / 2 - reach] != median && sorted[n / 2 + reach] != median)
-        return false;
-    if (sorted[n / SLICES] == sorted[n - 1 - n / SLICES])
-        return false; /* a constant, such as a count */
-    return tick_of(sorted, n) > COARSEST_TICK * fabs(median);
+    return has_ties(sorted, n) && tick_of(sorted, n) > COARSEST_TICK * fabs(sorted[n / 2]);
+}
+
+double tick_shown(const double *sorted, size_t n)
+{
+    if (!has_ties(sorted, n))
+        return 0;
+    /* Two modes have a distance too, but only by chance is the median a multiple of it. */
+    double tick = tick_of(sorted + n / SLICES, n - 2 * (n / SLICES)), ticks = round(sorted[n / 2] / tick);
+    return fabs(sorted[n / 2] - ticks * tick) <= ROUNDING_NS * (1 + ticks) ? tick : 0;
 }
 
 /* Cuts the samples into slices of equal count, and looks for a slice far wider than some on both sides of it. */

@@ -63,3 +63,33 @@ static inline double smallest_change(double own)
 {
     return own > 0 ? own : SMALLEST_CHANGE;
 }
+
+/* ---- No verdict rests on one tick of the clock ---- */
+
+/* A tick, and room for readings that were rounded: a clock that steps by 41.67 ns reads 41, 83 and 125. */
+#define ONE_TICK 1.25
+
+/* The tick of two results that are held against each other. Samples may skip ticks, so the finer that they show is the
+ * truer, whereas two stated steps may be those of two clocks. */
+static inline Tick tick_of_both(Tick a, Tick b)
+{
+    return (Tick){fmax(a.stated, b.stated), a.shown && b.shown ? fmin(a.shown, b.shown) : a.shown + b.shown};
+}
+
+/* Sizes and counts come in whole steps too, but each of those is real. */
+static inline double tick_size(Tick tick, bool is_time)
+{
+    return is_time ? fmax(tick.stated, tick.shown) : 0;
+}
+
+/* A call that takes 35 ns reads 30 or 40 by the toss of a coin, so two figures that close show no change. */
+static inline bool within_one_tick(double a, double b, double tick)
+{
+    return tick > 0 && fabs(a - b) <= ONE_TICK * tick;
+}
+
+/* Against a limit only one figure was read, and its true value is less than a tick away. */
+static inline Estimate widened_by_tick(Estimate estimate, double tick)
+{
+    return (Estimate){estimate.value, estimate.low - tick, estimate.high + tick};
+}

@@ -3,6 +3,19 @@
 #include "core/stats/doubts.h"
 #include "core/stats/policy.h"
 
+#define FINEST_TICK 0.001 /* of the median: a finer one is not worth storing */
+
+static double unless_too_fine(double tick, const Summary *summary)
+{
+    return tick > FINEST_TICK * fabs(summary->p50.value) ? tick : 0;
+}
+
+void summary_state_tick(Summary *summary, const Conditions *conditions)
+{
+    if (conditions && summary->kind != SAMPLE_BATCH_MEAN)
+        summary->tick.stated = unless_too_fine(conditions->clock_step_ns, summary);
+}
+
 Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, const Conditions *conditions,
                            double *sorted)
 {
@@ -17,6 +30,8 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
         .p99 = quantile_estimate(sorted, n, 0.99),
         .doubts = doubts_find(samples, sorted, n, conditions),
     };
+    summary.tick.shown = unless_too_fine(tick_shown(sorted, n), &summary);
+    summary_state_tick(&summary, conditions);
     if (n < P99_FEWEST_SAMPLES)
         summary.doubts |= DOUBT_FEW_SAMPLES;
     if (isnan(summary.p99.high))

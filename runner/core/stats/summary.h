@@ -33,12 +33,19 @@ typedef enum {
     DOUBT_BUSY_MACHINE = 1 << 8,
 } Doubt;
 
+/* The step of the clock, in the samples' unit; 0 where it is not known, or too fine to matter. */
+typedef struct {
+    double stated; /* by the conditions */
+    double shown;  /* by samples that fall on its multiples */
+} Tick;
+
 typedef struct {
     size_t n; /* 0 for a bare value and for a failed result */
     SampleKind kind;
     double min, max;
     Estimate p50, p95, p99;
     unsigned doubts; /* Doubt bits */
+    Tick tick;
 } Summary;
 
 /* Summarises n >= 1 finite samples, given in the order taken. `conditions` may be NULL.
@@ -48,6 +55,9 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
 
 /* A bare value, served as p50. With NAN it is the summary of a failed result. */
 Summary summary_of_value(double value);
+
+/* Notes the step that the conditions state, which may be NULL. It says nothing of means over many calls. */
+void summary_state_tick(Summary *summary, const Conditions *conditions);
 
 typedef struct {
     const char *name;    /* in the API: "few_samples" */

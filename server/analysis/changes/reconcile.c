@@ -156,6 +156,14 @@ static void find_shifts(const Reconciler *r, size_t from, size_t to, double caut
     for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         history.values[statistic] = r->window->values[statistic] + from;
     shifts_find(&history, analysis_smallest(r->analysis), caution, found);
+    for (Steps *steps = found; steps < found + STATISTIC_COUNT; steps++) {
+        size_t kept = 0;
+        for (const Step *step = steps->steps; step < steps->steps + steps->count; step++)
+            if (!window_within_one_tick(r->window, r->analysis->series->unit, from + step->at, step->before,
+                                        step->after))
+                steps->steps[kept++] = *step;
+        steps->count = kept;
+    }
 }
 
 /* Whether a step is far beyond the noise before it. The search for steps cannot say so: it allows that any point may be
@@ -257,7 +265,8 @@ static bool is_beyond_doubt(const Reconciler *r, Statistic statistic, size_t at,
                                                          .higher_is_better = series->better == BETTER_HIGHER,
                                                          .smallest = r->analysis->setting.smallest_change});
     *step = (Step){at, outcome.base, values[at]};
-    return outcome.verdict == VERDICT_REGRESSED;
+    return outcome.verdict == VERDICT_REGRESSED &&
+           !window_within_one_tick(r->window, series->unit, at, step->before, step->after);
 }
 
 static bool is_known(const Reconciler *r, const Step *step)

@@ -42,6 +42,14 @@ static void describe_creep(Db *db, const SeriesAnalysis *analysis, const Window 
                     MAX(SMALLEST_CREEP, analysis_smallest(analysis)), &creep) ||
         !is_regression(analysis->series, 1, creep.ratio))
         return;
+    const double *medians = window->values[STATISTIC_P50];
+    double low = medians[from + creep.since], high = low;
+    for (size_t i = from + creep.since; i < window->n; i++) {
+        low = fmin(low, medians[i]);
+        high = fmax(high, medians[i]);
+    }
+    if (window_within_one_tick(window, analysis->series->unit, window->n, low, fmin(high, low * creep.ratio)))
+        return;
     const Point *first = window_detail(db, analysis->project->id, window, window->usable[from + creep.since]);
     analysis->status->creep_ratio = creep.ratio;
     analysis->status->creep_commit = g_strdup(first->commit);

@@ -49,6 +49,14 @@ size_t window_kind_end(const Window *window, size_t from)
     return end;
 }
 
+bool window_within_one_tick(const Window *window, const char *unit, size_t at, double before, double after)
+{
+    Tick tick = {0};
+    for (size_t i = at - MIN(at, PAST_FEWEST); i < MIN(at + PAST_FEWEST, window->n); i++)
+        tick = tick_of_both(tick, window->usable[i]->digest.summary.tick);
+    return within_one_tick(before, after, tick_size(tick, is_time(unit)));
+}
+
 static double round_to_picture(double value)
 {
     double decimals = PICTURE_DIGITS - ceil(log10(fabs(value)));

@@ -22,5 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
 const Point *window_detail(Db *db, int64_t project, const Window *window, Point *point);
 /* The usable points from `from` that share its sample kind end before this index. */
 size_t window_kind_end(const Window *window, size_t from);
+/* Whether two levels differ by no more than a tick of the clock that timed the usable points around `at`. */
+bool window_within_one_tick(const Window *window, const char *unit, size_t at, double before, double after);
 /* Writes values, to the few digits that a small picture needs. NANs are left out. */
 void picture_encode(JsonWriter *out, const char *key, const double *values, size_t n);

@@ -10,6 +10,7 @@ typedef struct {
     JobValue *values; /* owns the figure's past and repeats */
     ReportRow *row;
     Statistic statistic;
+    double tick;
 } Entry;
 
 struct GateBatch {
@@ -74,6 +75,15 @@ static size_t add_repeats(JobValue *values, const ReportRow *row, Statistic stat
     return count;
 }
 
+/* The clock that counts is that of the newest runs. */
+static double tick_against(const ReportRow *row, const GArray *points)
+{
+    Tick tick = {0};
+    for (size_t i = points->len - PAST_FEWEST; i < points->len; i++)
+        tick = tick_of_both(tick, g_array_index(points, Point, i).digest.summary.tick);
+    return tick_size(row_tick(row, tick), is_time(row->result->unit));
+}
+
 static void add_statistic(GateBatch *batch, ReportRow *row, Statistic statistic, const GArray *points,
                           GateFigure figure)
 {
@@ -96,7 +106,7 @@ static void add_statistic(GateBatch *batch, ReportRow *row, Statistic statistic,
     figure.is_tail = statistic != STATISTIC_P50;
     size_t n = row_reading(row, 0)->summary.n;
     figure.thinness = n && figure.past_count ? samples / figure.past_count / n : 0;
-    Entry entry = {figure, values, row, statistic};
+    Entry entry = {figure, values, row, statistic, tick_against(row, points)};
     g_array_append_val(batch->entries, entry);
 }
 
@@ -116,14 +126,27 @@ void gate_batch_add(GateBatch *batch, ReportRow *row, const GArray *points, doub
             add_statistic(batch, row, statistic, points, figure);
 }
 
-static void record_outcome(const GateBatch *batch, const Entry *entry)
+/* Whether too many of the repeats are only a tick from the level for the others to prove a change. */
+static bool rests_on_one_tick(const Entry *entry)
 {
-    const GateOutcome *outcome = &entry->figure.outcome;
+    const GateFigure *figure = &entry->figure;
+    size_t near = 0;
+    for (size_t i = 0; i < figure->now_count; i++)
+        near += within_one_tick(figure->now[i].value, figure->outcome.base, entry->tick);
+    return 3 * near >= figure->now_count;
+}
+
+static void record_outcome(const GateBatch *batch, Entry *entry)
+{
+    GateOutcome *outcome = &entry->figure.outcome;
     Comparison *comparison = &entry->row->statistics[entry->statistic];
     if (outcome->verdict == VERDICT_NO_BASELINE) {
         comparison->verdict = VERDICT_NO_BASELINE;
         return;
     }
+    comparison->one_tick = (outcome->verdict != VERDICT_PASS || outcome->promising) && rests_on_one_tick(entry);
+    if (comparison->one_tick)
+        *outcome = (GateOutcome){.verdict = VERDICT_PASS, .base = outcome->base, .ratio = outcome->ratio};
     bool confirmed = (outcome->suspect && comparison->verdict == VERDICT_REGRESSED) ||
                      (outcome->promising && comparison->verdict == VERDICT_IMPROVED);
     comparison->verdict = confirmed ? comparison->verdict : outcome->verdict;
@@ -136,9 +159,6 @@ static void explain(const Entry *entry)
 {
     const GateFigure *figure = &entry->figure;
     ReportRow *row = entry->row;
-    g_clear_pointer(&row->reason, g_free);
-    if (row->verdict == VERDICT_PASS)
-        return;
     const char *proof = row->verdict == VERDICT_INCONCLUSIVE ? "a repeat would decide"
                         : figure->now_count > 1              ? "confirmed by a repeat"
                                                              : "too far for noise";
@@ -171,15 +191,21 @@ bool gate_batch_judge(GateBatch *batch, Report *report, GError **error)
         return fail(error, ERROR_UNAVAILABLE, "not enough memory to judge %u benchmarks", report->rows->len);
     report->suite_verdict = suite.verdict;
     report->suite_ratio = suite.ratio.value;
+    bool by_ticks = false, borne_out = false;
     for (size_t i = 0; i < count; i++) {
         entries[i].figure.outcome = figures[i].outcome;
         record_outcome(batch, &entries[i]);
+        g_clear_pointer(&entries[i].row->reason, g_free);
+        by_ticks |= entries[i].row->statistics[entries[i].statistic].one_tick;
+        borne_out |= entries[i].figure.outcome.verdict == suite.verdict;
     }
+    if (suite.verdict != VERDICT_NO_BASELINE && by_ticks && !borne_out)
+        report->suite_verdict = VERDICT_PASS;
     for (size_t i = 0; i < count; i++) {
         ReportRow *row = entries[i].row;
         row_decide(row);
         row->suspect &= row->verdict == VERDICT_INCONCLUSIVE;
-        if (row->deciding == entries[i].statistic)
+        if (row->deciding == entries[i].statistic && row->verdict != VERDICT_PASS)
             explain(&entries[i]);
     }
     return true;

@@ -3,10 +3,20 @@
 #include "core/model/document.h"
 #include <math.h>
 
-enum { KIND_MASK = 3, FLAG_FAILED = 4, FLAG_PRELIMINARY = 8, FLAG_OVERRIDDEN = 16, FLAG_HAS_BUDGET = 32 };
+enum {
+    KIND_MASK = 3,
+    FLAG_FAILED = 4,
+    FLAG_PRELIMINARY = 8,
+    FLAG_OVERRIDDEN = 16,
+    FLAG_HAS_BUDGET = 32,
+    FLAG_HAS_TICK = 64
+};
+
+#define TICK_PARTS 1000.0 /* a tick is kept in whole picoseconds */
+#define LONGEST_TICK 1e15
 
 /* More than any packed summary takes. */
-#define ABOVE_ANY_SUMMARY (32 + SUMMARY_FIGURES * sizeof(double))
+#define ABOVE_ANY_SUMMARY (52 + SUMMARY_FIGURES * sizeof(double))
 
 typedef struct {
     Unpacker details, numbers, summary;
@@ -208,8 +218,16 @@ void digest_pack(GByteArray *out, const Digest *digest)
         else
             absent |= 1U << i;
     }
+    Tick tick = digest->summary.tick;
+    uint64_t stated = llround(fmin(tick.stated, LONGEST_TICK) * TICK_PARTS);
+    uint64_t shown = llround(fmin(tick.shown, LONGEST_TICK) * TICK_PARTS);
     pack_varint(out, digest->summary.kind | digest->failed * FLAG_FAILED | digest->preliminary * FLAG_PRELIMINARY |
-                         digest->overridden * FLAG_OVERRIDDEN | digest->has_budget * FLAG_HAS_BUDGET);
+                         digest->overridden * FLAG_OVERRIDDEN | digest->has_budget * FLAG_HAS_BUDGET |
+                         (stated || shown) * FLAG_HAS_TICK);
+    if (stated || shown) {
+        pack_varint(out, stated);
+        pack_varint(out, shown);
+    }
     pack_varint(out, digest->summary.doubts);
     pack_varint(out, digest->summary.n);
     pack_varint(out, (uint64_t)digest->frames);
@@ -227,6 +245,8 @@ bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
     digest->preliminary = flags & FLAG_PRELIMINARY;
     digest->overridden = flags & FLAG_OVERRIDDEN;
     digest->has_budget = flags & FLAG_HAS_BUDGET;
+    digest->summary.tick.stated = flags & FLAG_HAS_TICK ? (double)unpack_varint(&in) / TICK_PARTS : 0;
+    digest->summary.tick.shown = flags & FLAG_HAS_TICK ? (double)unpack_varint(&in) / TICK_PARTS : 0;
     digest->summary.doubts = (unsigned)unpack_varint(&in);
     digest->summary.n = unpack_varint(&in);
     digest->frames = (int)unpack_varint(&in);
