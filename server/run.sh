@@ -32,9 +32,11 @@ if ! start "$listen" && ! { tail -n 1 "$log" | grep -q 'in use' && start "${list
 fi
 
 export TAILMARK_SERVER="$url" TAILMARK_PROJECT=examples TAILMARK_TOKEN_FILE="$data/tailmark.db.admin-token"
+# Runs of one commit are never taken for its regression. A copy of the sources with no repository is one commit too.
+commit=$(git rev-parse --verify --quiet HEAD 2>/dev/null) || commit=examples
 echo "Timing the example workloads $runs times..."
 for _ in $(seq "$runs"); do
-    "$build/examples/demo" | "$build/tailmark" post - >"$log.post" 2>&1 || { cat "$log.post" >&2 && exit 1; }
+    "$build/examples/demo" | "$build/tailmark" post --commit "$commit" - >"$log.post" 2>&1 || { cat "$log.post" >&2 && exit 1; }
 done
 rm "$log.post"
 

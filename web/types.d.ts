@@ -190,6 +190,7 @@ declare namespace Api {
     after: number;
     ratio: Figure;
     direction: string;
+    confirmed: boolean;
     state: string;
     note: string | null;
     link: string | null;

@@ -16,7 +16,7 @@ def test_a_run_beyond_doubt_is_told_at_once_and_only_once(server):
     values = levels((30, 1000), (12, 2000))
     post_history(server, values[:31])
     [alert] = alerts(server, "change")
-    assert changes(server) == []
+    assert [change["confirmed"] for change in changes(server)] == [False]
     assert (alert["detail"]["commit"], alert["detail"]["confirmed"]) == (commit(30), False)
     assert "decode regressed" in alert["title"] and alert["path"].startswith("/projects/demo/series/")
     post_history(server, values[31:], first=31, one_by_one=True)

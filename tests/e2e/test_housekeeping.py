@@ -172,15 +172,18 @@ def test_deleting_a_run_takes_what_only_it_had(server, admin):
     assert [len(server.history(name)) for name in ("decode", "parked", "dceode")] == [1, 1, 1]
 
 
-def test_a_triaged_change_does_not_lead_to_deleted_results(server):
+def test_a_triaged_change_goes_with_its_runs_and_comes_back_with_them(server):
     post_history(server, levels((12, 100), (12, 200)))
     [change] = changes(server)
+    export = server.request("GET", "export", status=200).body
     server.request("PATCH", f"changes/{change['id']}", {"state": "accepted"}, status=200)
-    for point in server.history("decode")[11:]:
+    for point in server.history("decode")[:10:-1]:
         server.request("DELETE", f"runs/{point['run']}", status=204)
-    [kept] = changes(server)
-    assert (kept["id"], kept["result"]) == (change["id"], None)
-    assert kept["previous_result"] in (None, server.history("decode")[-1]["result"])  # analysis may run meanwhile
+    assert changes(server) == []
+    server.request("POST", "import", export, status=200)
+    [back] = changes(server)
+    assert (back["id"], back["state"]) == (change["id"], "accepted")
+    assert back["result"] == server.history("decode")[12]["result"]
 
 
 def test_deleting_a_series_leaves_the_others_exact(server, admin):

@@ -87,6 +87,7 @@ export function changeItem(change, { withCommit = false } = {}) {
       null,
       nameLink(change, seriesUrl(change.series, change.branch, change.result)),
       change.state !== 'open' && chip(change.state),
+      !change.confirmed && chip('not yet confirmed'),
       h(
         'p.subtle',
         null,

@@ -34,6 +34,11 @@ void change_finding_members(JsonWriter *out, const Series *series, const Change 
     json_raw(out, "differences", change->differences);
 }
 
+char *alert_key(const char *kind, int64_t about)
+{
+    return g_strdup_printf("%s:%" G_GINT64_FORMAT, kind, about);
+}
+
 /* `about` is the id that makes the key, and `occasion` what alerts of one message share. */
 static Draft draft_begin(const char *kind, int64_t about, const Project *project, const char *branch,
                          const Series *series, const char *occasion)
@@ -41,7 +46,7 @@ static Draft draft_begin(const char *kind, int64_t about, const Project *project
     Draft draft = {.alert = g_new0(Alert, 1), .label = series_label(series), .text = g_string_new(NULL)};
     g_autofree char *escaped = g_uri_escape_string(branch, NULL, false);
     draft.alert->kind = g_strdup(kind);
-    draft.alert->key = g_strdup_printf("%s:%" G_GINT64_FORMAT, kind, about);
+    draft.alert->key = alert_key(kind, about);
     draft.alert->occasion = g_strdup_printf("%s:%s", branch, occasion ? occasion : "");
     draft.alert->path =
         g_strdup_printf("/projects/%s/series/%" G_GINT64_FORMAT "?branch=%s", project->name, series->id, escaped);
@@ -91,11 +96,11 @@ Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int
     append_commit(draft.text, change->commit);
     if (change->unmeasured > 0)
         g_string_append_printf(draft.text, ", or in the %" G_GINT64_FORMAT " unmeasured before it", change->unmeasured);
-    g_string_append(draft.text, change->visible ? "." : ". That is far beyond its noise; later runs may confirm it.");
+    g_string_append(draft.text, change->confirmed ? "." : ". That is far beyond its noise; later runs may confirm it.");
     append_differences(draft.text, change->differences);
 
-    json_number(&draft.detail, "change", change->visible ? (double)id : NAN);
-    json_bool(&draft.detail, "confirmed", change->visible);
+    json_int(&draft.detail, "change", id);
+    json_bool(&draft.detail, "confirmed", change->confirmed);
     change_finding_members(&draft.detail, series, change);
 
     double percent = 100 * (change->after - change->before) / fabs(change->before);

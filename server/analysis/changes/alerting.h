@@ -10,6 +10,9 @@ static inline bool series_may_announce(const Series *series, bool muted)
     return !muted && !series->archived && !g_str_equal(series->testbed, LOCAL_TESTBED);
 }
 
+/* What keeps an alert from being raised twice. The caller frees it. */
+char *alert_key(const char *kind, int64_t about);
+
 /* Its key is that of the group, so the same change on another CPU model is not announced again. */
 Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int64_t id, int64_t group);
 Alert *alert_of_failure(const SeriesAnalysis *analysis, const Point *point);

@@ -2,7 +2,7 @@
 #include "analysis/changes/families.h"
 #include "analysis/changes/alerting.h"
 #include "core/json/fields.h"
-#include "store/history/runs.h"
+#include "store/admin/housekeeping.h"
 
 #define MISSED_COMMITS 3
 #define COMMITS_READ 2000
@@ -59,13 +59,13 @@ void families_free(Families *families)
 
 /* Time counts from the first commit that the series missed, so neither a holiday nor a burst of commits that a slower
  * job has yet to reach makes it silent. `commits` is newest first. */
-static bool is_overtaken(const SeriesStatus *status, const GArray *commits)
+static bool is_overtaken(const SeriesStatus *status, Place heard, const GArray *commits)
 {
     const Place *places = (const Place *)(void *)commits->data;
     guint missed = 0;
     for (guint end = commits->len; missed < end;) {
         guint middle = (missed + end) / 2;
-        if (places[middle].position > status->place.position)
+        if (places[middle].position > heard.position)
             missed = middle + 1;
         else
             end = middle;
@@ -73,14 +73,41 @@ static bool is_overtaken(const SeriesStatus *status, const GArray *commits)
     return missed >= MISSED_COMMITS && places[0].time - places[missed - 1].time >= status->patience;
 }
 
+/* `heard` is where the family last reported. */
+static bool is_silent(const SeriesStatus *status, Place heard, const GArray *commits)
+{
+    bool is_overdue = status->due && time_now() > status->due + MAX(heard.time - status->place.time, 0);
+    return status->patience && !status->imported && series_may_announce(status->series, status->muted) &&
+           (is_overdue || is_overtaken(status, heard, commits));
+}
+
+/* An excluded run has no points, but still shows that its benchmarks report. `silent` leads from series to families. */
+static void hear_excluded_runs(Db *db, int64_t project, int64_t branch, GHashTable *silent, const GArray *commits)
+{
+    g_autoptr(GArray) excluded = excluded_runs(db, project);
+    for (guint i = 0; i < excluded->len; i++) {
+        g_autoptr(RunRow) row = run_row_load(db, project, IDS(excluded)[i]);
+        if (!row || row->place.branch != branch)
+            continue;
+        g_autoptr(GArray) series = run_series(db, project, row->place.id);
+        for (guint j = 0; j < series->len; j++) {
+            Family *family = g_hash_table_lookup(silent, &IDS(series)[j]);
+            if (family && family->silent)
+                family->silent = is_silent(family->newest, (Place){row->place.position, row->place.time}, commits);
+        }
+    }
+}
+
 void families_mark_silent(Db *db, int64_t project, int64_t branch, Families *families)
 {
     g_autoptr(GArray) commits = branch_newest_places(db, project, branch, COMMITS_READ);
-    int64_t now = time_now();
+    g_autoptr(GHashTable) silent = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < families->items->len; i++) {
         Family *family = &g_array_index(families->items, Family, i);
-        const SeriesStatus *newest = family->newest;
-        family->silent = newest->patience && !newest->imported && series_may_announce(newest->series, newest->muted) &&
-                         ((newest->due && now > newest->due) || is_overtaken(newest, commits));
+        family->silent = is_silent(family->newest, family->newest->place, commits);
+        for (guint j = 0; family->silent && j < family->series->len; j++)
+            g_hash_table_insert(silent, &IDS(family->series)[j], family);
     }
+    if (g_hash_table_size(silent))
+        hear_excluded_runs(db, project, branch, silent, commits);
 }

@@ -64,15 +64,19 @@ static void marker_encode(JsonWriter *out, int64_t result, const char *kind, con
 
 static void mark_changes(Db *db, JsonWriter *out, HistoryKey history, const Series *series)
 {
-    ChangeFilter filter = {.branch = history.branch, .series = history.series, .limit = MARKED_POINTS};
-    g_autoptr(GPtrArray) changes = changes_list(db, history.project, &filter);
-    for (guint i = changes->len; i-- > 0;) {
+    g_autoptr(GPtrArray) changes = changes_of_history(db, history);
+    g_ptr_array_sort(changes, changes_by_place);
+    for (guint i = 0; i < changes->len; i++) {
         const Change *change = changes->pdata[i];
-        g_autofree char *text = g_strdup_printf("%s %s from %s to %s", statistic_names[change->statistic],
-                                                direction_name(series, change->before, change->after),
-                                                quantity_format(change->before, series->unit).text,
-                                                quantity_format(change->after, series->unit).text);
-        marker_encode(out, change->place.result, "change", text, change->id);
+        if (!change->visible || !change->place.result)
+            continue;
+        bool is_listed = change_is_listed(change);
+        g_autofree char *text = g_strdup_printf(
+            "%s %s from %s to %s%s", statistic_names[change->statistic],
+            is_listed ? direction_name(series, change->before, change->after) : "went",
+            quantity_format(change->before, series->unit).text, quantity_format(change->after, series->unit).text,
+            is_listed ? "" : " between runs of the same commit, so something other than the code changed");
+        marker_encode(out, change->place.result, is_listed ? "change" : "rerun", text, is_listed ? change->id : 0);
     }
 }
 

@@ -1,22 +1,15 @@
-/* Makes stored changes agree with the steps that a window shows now. A change keeps its id, and so its triage and the
- * fact that it was announced, while new points and backfills move it or alter its size. */
+/* Makes stored changes agree with the steps that a window shows now: records, moves and withdraws them. */
 #include "analysis/changes/reconcile.h"
 #include "analysis/changes/alerting.h"
+#include "analysis/changes/announcing.h"
 #include "analysis/changes/markers.h"
-#include "stats/gate.h"
+#include "analysis/changes/matching.h"
 #include "store/history/commits.h"
 #include <math.h>
 
-#define SAME_PLACE 5 /* points by which a step may move and remain the same change */
 #define PICTURE_REACH 16
 #define LIMIT_UNMEASURED 1000
-#define YOUNG_CAUTION 8.0 /* that a brand-new step must also pass with; it falls with each point */
-#define SETTLED_CAUTION 2.0
-#define SETTLED_POINTS 48
-#define PLAIN_STEP 10.0 /* times the noise */
-#define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is announced */
-#define SMALL_STEP_POINTS 8
-#define UNDONE_SHARE 0.25 /* of a regression, that may remain when it counts as fixed */
+#define MOST_DOUBT_OF_PLACE 4.6 /* in logs: the points that a step moves over may speak 100 to 1 against it */
 
 typedef struct {
     Db *db;
@@ -25,37 +18,6 @@ typedef struct {
     size_t owned_from, owned_to;
     GHashTable *matched; /* the Changes that a step has claimed */
 } Reconciler;
-
-static long index_of_result(const Window *window, int64_t result)
-{
-    for (size_t i = 0; i < window->n; i++)
-        if (window->usable[i]->place.result == result)
-            return (long)i;
-    return -1;
-}
-
-/* Where a change stands among the usable points, even if its own has moved or gone; -1 outside the window. */
-static long index_of_change(const Window *window, const Change *change)
-{
-    long at = index_of_result(window, change->place.result);
-    if (at >= 0)
-        return at;
-    at = 0;
-    while (at < (long)window->n && place_precedes(window->usable[at]->place, change->place))
-        at++;
-    return (at == 0 && !window->at_start) || (at == (long)window->n && !window->at_end) ? -1 : at;
-}
-
-/* How many points lie between a step and the range in which a change was last known to be; LONG_MAX if unlike. */
-static long distance_to(const Window *window, const Change *change, const Step *step)
-{
-    long last = index_of_change(window, change), at = (long)step->at;
-    if (last < 0 || (change->after > change->before) != (step->after > step->before))
-        return LONG_MAX;
-    long previous = index_of_result(window, change->previous_result);
-    long first = previous >= 0 && previous < last ? previous + 1 : last;
-    return at > last ? at - last : MAX(first - at, 0);
-}
 
 /* The stored change that stands for a step, among those that no other step has claimed. */
 static Change *find_match(const Reconciler *r, Statistic statistic, const Step *step, bool any_statistic)
@@ -66,8 +28,8 @@ static Change *find_match(const Reconciler *r, Statistic statistic, const Step *
         Change *change = r->analysis->changes->pdata[i];
         if (g_hash_table_contains(r->matched, change) || (!any_statistic && change->statistic != statistic))
             continue;
-        long distance = distance_to(r->window, change, step);
-        if (distance <= SAME_PLACE && distance < best_distance && !(best && best->triaged && !change->triaged)) {
+        long distance = change_distance(r->window, change, step);
+        if (distance < best_distance && !(best && best->triaged && !change->triaged)) {
             best = change;
             best_distance = distance;
         }
@@ -150,68 +112,53 @@ static Change *record(Reconciler *r, Change *change, Statistic statistic, const 
     return change;
 }
 
-static void find_shifts(const Reconciler *r, size_t from, size_t to, double caution, Steps found[STATISTIC_COUNT])
-{
-    Percentiles history = {.n = to - from};
-    for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
-        history.values[statistic] = r->window->values[statistic] + from;
-    shifts_find(&history, analysis_smallest(r->analysis), caution, found);
-    for (Steps *steps = found; steps < found + STATISTIC_COUNT; steps++) {
-        size_t kept = 0;
-        for (const Step *step = steps->steps; step < steps->steps + steps->count; step++)
-            if (!window_within_one_tick(r->window, r->analysis->series->unit, from + step->at, step->before,
-                                        step->after))
-                steps->steps[kept++] = *step;
-        steps->count = kept;
-    }
-}
-
-/* Whether a step is far beyond the noise before it. The search for steps cannot say so: it allows that any point may be
- * a spike, however large, and so is hardly surer of a huge step than of a large one. */
-static bool is_plain(const Window *window, Statistic statistic, const Step *step, size_t from)
-{
-    double logs[STEPS_WINDOW];
-    size_t count = 0;
-    for (size_t i = from; i < step->at; i++)
-        if (window->values[statistic][i] > 0)
-            logs[count++] = log(window->values[statistic][i]);
-    return fabs(log(step->after / step->before)) > PLAIN_STEP * window_noise(logs, count);
-}
-
-/* Every new point is another chance for noise to look like a step, and an alert cannot be taken back. So the younger a
- * step, the surer it has to be. */
-static bool is_worth_announcing(const Reconciler *r, Statistic statistic, const Step *step, size_t from, size_t to)
-{
-    size_t age = to - step->at;
-    if (age < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
-        return false;
-    if (is_plain(r->window, statistic, step, from))
-        return true;
-    double youth = fmax(1 - (double)age / SETTLED_POINTS, 0);
-    double caution = SETTLED_CAUTION + (YOUNG_CAUTION - SETTLED_CAUTION) * youth;
-    Steps sure[STATISTIC_COUNT];
-    find_shifts(r, from, to, caution, sure);
-    for (size_t i = 0; i < sure[statistic].count; i++)
-        if (labs((long)(from + sure[statistic].steps[i].at) - (long)step->at) <= SAME_PLACE)
-            return true;
-    return false;
-}
-
 static void confirm(Reconciler *r, Change *change, Statistic statistic, const Step *step, size_t from, size_t to)
 {
     change = record(r, change, statistic, step);
-    change->visible = true;
+    change->visible = change->confirmed = true;
     if (!series_may_announce(r->analysis->series, r->analysis->setting.muted))
         change->announced = true;
-    if (!change->announced && r->analysis->work.first_run && is_worth_announcing(r, statistic, step, from, to))
+    if (!change->announced && change_is_listed(change) && r->analysis->work.first_run &&
+        step_is_worth_announcing(r->analysis, r->window, statistic, step, from, to))
         change->announced = change->to_announce = true;
+}
+
+/* How strongly the points between a step and `place` speak against its lying there: a log of odds. */
+static double doubt_of_place(const double *values, const Step *step, size_t place, double noise)
+{
+    double doubt = 0;
+    for (size_t i = MIN(place, step->at); i < MAX(place, step->at); i++)
+        if (!isnan(values[i]))
+            doubt += (pow(values[i] - step->after, 2) - pow(values[i] - step->before, 2)) / (2 * noise * noise);
+    return place < step->at ? doubt : -doubt;
+}
+
+/* Noise can put a commit's step among the runs of that commit or of the one before, where it would be taken for
+ * something else having changed. Moves it to where the commit changes, unless those runs clearly speak against that. */
+static void prefer_change_of_commit(const Reconciler *r, Statistic statistic, Step *step, size_t from, size_t to)
+{
+    const Window *window = r->window;
+    if (!window_repeats_commit(r->db, r->analysis->project->id, window, step->at))
+        return;
+    int64_t position = window->usable[step->at]->place.position;
+    size_t first = step->at, end = step->at;
+    while (first > from && window->usable[first - 1]->place.position == position)
+        first--;
+    while (end < to && window->usable[end]->place.position == position)
+        end++;
+    double known[STEPS_WINDOW];
+    double noise = window_noise(known, window_known(window, statistic, from, to, known));
+    double earlier = first > from ? doubt_of_place(window->values[statistic], step, first, noise) : INFINITY;
+    double later = end < to ? doubt_of_place(window->values[statistic], step, end, noise) : INFINITY;
+    if (fmin(earlier, later) < MOST_DOUBT_OF_PLACE)
+        step->at = later < earlier ? end : first;
 }
 
 /* Finds the steps among points of one sample kind. Each first claims a change of its own statistic. */
 static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
 {
     Steps found[STATISTIC_COUNT];
-    find_shifts(r, from, to, 0, found);
+    window_find_steps(r->window, from, to, analysis_smallest(r->analysis), 0, found);
     r->window->last_kind_steps = found[STATISTIC_P50];
     bool done[STATISTIC_COUNT][STEPS_MOST] = {0};
     for (int pass = 0; pass < 2; pass++) {
@@ -219,6 +166,7 @@ static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
             for (size_t i = 0; i < found[statistic].count; i++) {
                 Step step = found[statistic].steps[i];
                 step.at += from;
+                prefer_change_of_commit(r, statistic, &step, from, to);
                 Change *change = done[statistic][i] ? NULL : find_match(r, statistic, &step, pass == 1);
                 if (done[statistic][i] || (!change && pass == 0))
                     continue;
@@ -232,73 +180,83 @@ static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
     }
 }
 
-static void withdraw_unmatched(const Reconciler *r)
+/* Whether another change has claimed the step that this one was about, as after a merge of two series. */
+static bool is_superseded(const Reconciler *r, const Change *change)
+{
+    GHashTableIter iterator;
+    void *item;
+    for (g_hash_table_iter_init(&iterator, r->matched); g_hash_table_iter_next(&iterator, &item, NULL);) {
+        const Change *other = item;
+        long at = index_of_change(r->window, other);
+        if (at >= 0 && change_distance(r->window, change, &(Step){at, other->before, other->after}) < LONG_MAX)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a change stays listed although no step is found at it. One that somebody triaged stays while its runs do.
+ * One that people were alerted to stays while the history has not come back. */
+static bool stands_without_step(const Reconciler *r, const Change *change)
+{
+    const Window *window = r->window;
+    long at = index_of_result(window, change->place.result);
+    if (at < 0)
+        return false;
+    if (change->triaged)
+        return !change->confirmed ||
+               is_at_new_level(change, window_level(window, change->statistic, at, at + STEPS_SHORTEST));
+    if (!change->announced || !levels_differ(change->before, change->after, analysis_smallest(r->analysis)) ||
+        !is_at_new_level(change, window_level(window, change->statistic, at, window->n)) ||
+        !is_at_new_level(change, window->values[change->statistic][window->n - 1]) || is_superseded(r, change))
+        return false;
+    g_autofree char *key = alert_key("change", change->group);
+    return alert_exists(r->db, r->analysis->project->id, key);
+}
+
+static void review_unmatched(const Reconciler *r)
 {
     for (guint i = 0; i < r->analysis->changes->len; i++) {
         Change *change = r->analysis->changes->pdata[i];
-        if (!change->visible || change->triaged || g_hash_table_contains(r->matched, change))
+        long at = g_hash_table_contains(r->matched, change) ? -1 : index_of_change(r->window, change);
+        if (at < (long)r->owned_from || (at >= (long)r->owned_to && !r->window->at_end))
             continue;
-        long at = index_of_change(r->window, change);
-        if (at >= (long)r->owned_from && (at < (long)r->owned_to || r->window->at_end)) {
-            change->announced &= !change->to_announce;
-            change->visible = change->to_announce = false;
-            change->altered = true;
-        }
+        bool stands = (change->visible || change->triaged) && stands_without_step(r, change);
+        if (stands == change->visible)
+            continue;
+        change->announced &= !change->to_announce;
+        change->to_announce = false;
+        change->visible = stands;
+        change->altered = true;
     }
-}
-
-/* Whether one statistic of the point at `at` is worse than those before it beyond doubt; if so, as a step. */
-static bool is_beyond_doubt(const Reconciler *r, Statistic statistic, size_t at, Step *step)
-{
-    const double *values = r->window->values[statistic];
-    double known[STEPS_WINDOW];
-    size_t count = 0;
-    for (size_t i = r->window->last_kind_from; i <= at; i++)
-        if (!isnan(values[i]))
-            known[count++] = values[i];
-    if (isnan(values[at]) || count < 2)
-        return false;
-    const Series *series = r->analysis->series;
-    GateOutcome outcome = gate_judge_newest(known, count,
-                                            (GateFigure){.is_tail = statistic != STATISTIC_P50,
-                                                         .is_time = is_time(series->unit),
-                                                         .higher_is_better = series->better == BETTER_HIGHER,
-                                                         .smallest = r->analysis->setting.smallest_change});
-    *step = (Step){at, outcome.base, values[at]};
-    return outcome.verdict == VERDICT_REGRESSED &&
-           !window_within_one_tick(r->window, series->unit, at, step->before, step->after);
 }
 
 static bool is_known(const Reconciler *r, const Step *step)
 {
     for (guint i = 0; i < r->analysis->changes->len; i++) {
         const Change *change = r->analysis->changes->pdata[i];
-        if (change->announced && distance_to(r->window, change, step) <= SAME_PLACE)
+        if (change->announced && change->visible && change_distance(r->window, change, step) < LONG_MAX)
             return true;
     }
     return false;
 }
 
-/* Tells of the newest point at once if it is beyond doubt. The change stays hidden until a step claims it. */
+/* Lists and announces the newest point at once if it is beyond doubt, without waiting for a step to be found. */
 static void announce_early(Reconciler *r)
 {
-    size_t newest = r->window->n - 1;
-    if (!analysis_is_arrival(r->analysis, r->window->usable[newest]))
-        return;
-    Step step, earlier;
-    Statistic statistic = STATISTIC_P50;
-    if (!is_beyond_doubt(r, statistic, newest, &step) && !is_beyond_doubt(r, statistic = STATISTIC_P99, newest, &step))
-        return;
-    if (is_beyond_doubt(r, statistic, newest - 1, &earlier))
-        step = earlier;
-    if (is_known(r, &step))
+    Step step;
+    Statistic statistic;
+    if (!analysis_is_arrival(r->analysis, r->window->usable[r->window->n - 1]) ||
+        !newest_is_beyond_doubt(r->analysis, r->window, &statistic, &step) || is_known(r, &step) ||
+        window_repeats_commit(r->db, r->analysis->project->id, r->window, step.at))
         return;
     g_hash_table_remove_all(r->matched);
     Change *change = find_match(r, statistic, &step, true);
-    if (!change || !change->visible)
+    if (!change || !change->visible) {
         change = record(r, change, statistic, &step);
+        change->confirmed = false;
+    }
     change->to_announce = !change->announced;
-    change->announced = change->altered = true;
+    change->visible = change->announced = change->altered = true;
 }
 
 void window_reconcile(Db *db, SeriesAnalysis *analysis, Window *window, size_t margin)
@@ -314,41 +272,7 @@ void window_reconcile(Db *db, SeriesAnalysis *analysis, Window *window, size_t m
         to = window_kind_end(window, from);
         reconcile_stretch(&r, from, to);
     }
-    withdraw_unmatched(&r);
+    review_unmatched(&r);
     if (window->at_end && window->n > 0 && series_may_announce(analysis->series, analysis->setting.muted))
         announce_early(&r);
-}
-
-static int by_place(const void *one, const void *other)
-{
-    Place a = (*(Change *const *)one)->place, b = (*(Change *const *)other)->place;
-    return place_precedes(b, a) - place_precedes(a, b);
-}
-
-static bool undoes(const Series *series, const Change *later, const Change *regression)
-{
-    double tolerated = regression->before + UNDONE_SHARE * (regression->after - regression->before);
-    return later->visible && later->statistic == regression->statistic &&
-           !is_regression(series, later->before, later->after) && !is_regression(series, tolerated, later->after);
-}
-
-void review_changes(SeriesAnalysis *analysis)
-{
-    GPtrArray *changes = analysis->changes;
-    g_ptr_array_sort(changes, by_place);
-    for (guint i = 0; i < changes->len; i++) {
-        Change *change = changes->pdata[i];
-        if (!change->visible)
-            continue;
-        bool came_back = false;
-        if (is_regression(analysis->series, change->before, change->after))
-            for (guint later = i + 1; later < changes->len && !came_back; later++)
-                came_back = undoes(analysis->series, changes->pdata[later], change);
-        change->altered |= change->came_back != came_back;
-        change->came_back = came_back;
-        if (analysis->status && g_strcmp0(change->state, "dismissed") != 0) {
-            analysis->status->step_before = change->before;
-            analysis->status->step_after = change->after;
-        }
-    }
 }

@@ -6,5 +6,3 @@
 /* Makes the series' changes agree with the steps in a window, leaving alone the `margin` points at
  * either edge that is not an end of the history. */
 void window_reconcile(Db *db, SeriesAnalysis *analysis, Window *window, size_t margin);
-/* Notes which regressions later changes have undone, and puts the latest change in the status. */
-void review_changes(SeriesAnalysis *analysis);

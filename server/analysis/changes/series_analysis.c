@@ -2,6 +2,7 @@
 #include "analysis/changes/series_analysis.h"
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/reconcile.h"
+#include "analysis/changes/review.h"
 #include "analysis/changes/status.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
@@ -48,13 +49,16 @@ static void analyse_tracked(Db *db, SeriesAnalysis *analysis, const GPtrArray *b
         window_load(db, analysis->work.history, PLACE_LAST, STEPS_WINDOW, &newest);
         window_reconcile(db, analysis, &newest, MARGIN);
         describe_status(db, analysis, &newest, budgets);
+        review_claimed_fixes(analysis, &newest);
     }
     for (int64_t arrivals_left = analysis->work.arrivals;;) {
         g_auto(Window) window;
         window_load(db, analysis->work.history, end, STEPS_WINDOW, &window);
         window_reconcile(db, analysis, &window, MARGIN);
-        if (window.at_end)
+        if (window.at_end) {
             describe_status(db, analysis, &window, budgets);
+            review_claimed_fixes(analysis, &window);
+        }
         if (!reaches_further(analysis, &window, arrivals_left))
             break;
         arrivals_left -= count_arrivals(analysis, window.points, OVERLAP);
@@ -92,7 +96,7 @@ static void save_changes(Db *db, const SeriesAnalysis *analysis)
         if (!change->altered)
             continue;
         Change stored = change_save(db, analysis->work.history, analysis->series, change);
-        if (change->to_announce) {
+        if (change->to_announce && !stored.triaged) {
             g_autoptr(Alert) alert = alert_of_change(analysis, change, stored.id, stored.group);
             alert_add(db, analysis->project->id, alert);
         }

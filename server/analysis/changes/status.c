@@ -51,6 +51,8 @@ static void describe_creep(Db *db, const SeriesAnalysis *analysis, const Window 
     if (window_within_one_tick(window, analysis->series->unit, window->n, low, fmin(high, low * creep.ratio)))
         return;
     const Point *first = window_detail(db, analysis->project->id, window, window->usable[from + creep.since]);
+    if (first->commit && first->place.position == analysis->status->place.position)
+        return; /* one commit throughout, so it is the host that drifts */
     analysis->status->creep_ratio = creep.ratio;
     analysis->status->creep_commit = g_strdup(first->commit);
     analysis->status->creep_points = (int64_t)(count - creep.since);

@@ -57,6 +57,37 @@ bool window_within_one_tick(const Window *window, const char *unit, size_t at, d
     return within_one_tick(before, after, tick_size(tick, is_time(unit)));
 }
 
+bool window_repeats_commit(Db *db, int64_t project, const Window *window, size_t at)
+{
+    return at > 0 && window->usable[at]->place.position == window->usable[at - 1]->place.position &&
+           window_detail(db, project, window, window->usable[at])->commit;
+}
+
+void window_find_steps(const Window *window, size_t from, size_t to, double smallest, double caution,
+                       Steps found[STATISTIC_COUNT])
+{
+    Percentiles history = {.n = to - from};
+    for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        history.values[statistic] = window->values[statistic] + from;
+    shifts_find(&history, smallest, caution, found);
+}
+
+size_t window_known(const Window *window, Statistic statistic, size_t from, size_t to, double known[STEPS_WINDOW])
+{
+    size_t count = 0;
+    for (size_t i = from; i < MIN(to, window->n); i++)
+        if (!isnan(window->values[statistic][i]))
+            known[count++] = window->values[statistic][i];
+    return count;
+}
+
+double window_level(const Window *window, Statistic statistic, size_t from, size_t to)
+{
+    double known[STEPS_WINDOW];
+    size_t count = window_known(window, statistic, from, to, known);
+    return count ? median_of(known, count) : NAN;
+}
+
 static double round_to_picture(double value)
 {
     double decimals = PICTURE_DIGITS - ceil(log10(fabs(value)));

@@ -24,5 +24,14 @@ const Point *window_detail(Db *db, int64_t project, const Window *window, Point 
 size_t window_kind_end(const Window *window, size_t from);
 /* Whether two levels differ by no more than a tick of the clock that timed the usable points around `at`. */
 bool window_within_one_tick(const Window *window, const char *unit, size_t at, double before, double after);
+/* Whether the point at `at` and the one before it measured the same commit. */
+bool window_repeats_commit(Db *db, int64_t project, const Window *window, size_t at);
+/* The steps among the points [from, to), with places counted from `from`. */
+void window_find_steps(const Window *window, size_t from, size_t to, double smallest, double caution,
+                       Steps found[STATISTIC_COUNT]);
+/* Copies a statistic of those points in [from, to) that have it, and gives their number. */
+size_t window_known(const Window *window, Statistic statistic, size_t from, size_t to, double known[STEPS_WINDOW]);
+/* The median of those; NAN if there are none. */
+double window_level(const Window *window, Statistic statistic, size_t from, size_t to);
 /* Writes values, to the few digits that a small picture needs. NANs are left out. */
 void picture_encode(JsonWriter *out, const char *key, const double *values, size_t n);

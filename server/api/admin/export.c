@@ -166,9 +166,11 @@ static void write_series(Export *export, const Series *series)
     while ((history.branch = points_next_branch(export->db, history.project, history.series, history.branch))) {
         g_autoptr(GPtrArray) changes = changes_of_history(export->db, history);
         g_autofree char *branch = changes->len ? branch_name(export->db, history.project, history.branch) : NULL;
-        for (guint i = 0; i < changes->len; i++)
-            if (((const Change *)changes->pdata[i])->visible)
-                write_change(export, series, branch, changes->pdata[i]);
+        for (guint i = 0; i < changes->len; i++) {
+            const Change *change = changes->pdata[i];
+            if (change->visible || change->triaged) /* it may come back with its runs */
+                write_change(export, series, branch, change);
+        }
     }
 }
 

@@ -289,7 +289,7 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     Change *own = find_same_change(changes, change), *kept = own ? own : change;
     if (!is_new_here(import, change, own) || (own && (own->triaged || (own->announced && !triage))))
         return true;
-    kept->visible = kept->announced = true;
+    kept->visible = kept->confirmed = kept->announced = true;
     g_autofree char *path =
         g_strdup_printf("/changes/%" G_GINT64_FORMAT, change_save(db, history, change->series, kept).id);
     findings_invalidate(db, history.project);

@@ -18,6 +18,7 @@ void change_encode(Request *request, const Change *change, const char *branch)
     series_name_members(out, change->series);
     json_string(out, "branch", branch);
     change_finding_members(out, change->series, change);
+    json_bool(out, "confirmed", change->confirmed);
     json_string(out, "state", change->state);
     json_string(out, "note", change->note);
     json_string(out, "link", change->link);

@@ -84,8 +84,9 @@ static inline DbValue db_same_value(DbValue value)
 #define DB_EACH17(x, ...) DB_VALUE(x) __VA_OPT__(, DB_EACH18(__VA_ARGS__))
 #define DB_EACH18(x, ...) DB_VALUE(x) __VA_OPT__(, DB_EACH19(__VA_ARGS__))
 #define DB_EACH19(x, ...) DB_VALUE(x) __VA_OPT__(, DB_EACH20(__VA_ARGS__))
-#define DB_EACH20(x) DB_VALUE(x)
-/* Up to 20 integers, doubles, strings and DbValues: as a list of DbValues, and as an array with its length. */
+#define DB_EACH20(x, ...) DB_VALUE(x) __VA_OPT__(, DB_EACH21(__VA_ARGS__))
+#define DB_EACH21(x) DB_VALUE(x)
+/* Up to 21 integers, doubles, strings and DbValues: as a list of DbValues, and as an array with its length. */
 #define DB_ROW(...) DB_EACH1(__VA_ARGS__)
 #define DB_VALUES(...) (const DbValue[]){__VA_OPT__(DB_ROW(__VA_ARGS__),) {0}}, \
                        sizeof((const DbValue[]){__VA_OPT__(DB_ROW(__VA_ARGS__),) {0}}) / sizeof(DbValue) - 1

@@ -6,18 +6,22 @@
 #define CHANGE_COLUMNS                                                                                                 \
     "c.id, c.group_id, c.branch_id, c.statistic, c.position, c.time, c.result_id, c.commit_hash, c.previous_result, "  \
     "c.previous_commit, c.near_low, c.near_high, c.level_before, c.level_after, c.unmeasured, c.differences, "         \
-    "c.picture, c.visible, c.told, c.came_back, " TRIAGED ", " STATE ", c.note, c.link"
-#define CHANGE_COLUMN_COUNT 24
+    "c.picture, c.visible, c.told, c.came_back, " TRIAGED ", " STATE ", c.note, c.link, c.confirmed, c.marked_fixed"
+#define CHANGE_COLUMN_COUNT 26
 #define SELECT_VISIBLE                                                                                                 \
     "SELECT " CHANGE_COLUMNS ", " SERIES_COLUMNS " FROM changes c CROSS JOIN series s WHERE c.project_id = ?1 "        \
     "AND s.project_id = ?1 AND s.id = c.series_id AND s.merged_into IS NULL AND c.visible = 1 "
+/* change_is_listed, for a visible change of the table `t`. */
+#define LISTED(t)                                                                                                      \
+    "(COALESCE(" t ".state, " t ".note, " t ".link) IS NOT NULL OR NOT COALESCE(" t ".commit_hash = " t                \
+    ".previous_commit, FALSE)) "
 #define FILTER                                                                                                         \
     "AND c.branch_id = ?2 AND s.archived = 0 AND (?3 = '' OR " STATE " = ?3) AND (?4 = '' OR s.benchmark = ?4) "       \
-    "AND (c.position, c.id) < (?5, ?6) "
+    "AND (c.position, c.id) < (?5, ?6) AND " LISTED("c")
 #define NEWEST_FIRST "ORDER BY c.position DESC, c.id DESC LIMIT ?7"
 #define GROUP_MEMBERS                                                                                                  \
     "FROM changes m CROSS JOIN series o WHERE m.project_id = ?1 AND o.project_id = ?1 AND o.id = m.series_id "         \
-    "AND m.visible = 1 AND o.archived = 0 "
+    "AND m.visible = 1 AND o.archived = 0 AND " LISTED("m")
 
 void change_free(Change *change)
 {
@@ -29,6 +33,12 @@ void change_free(Change *change)
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
     g_free(change);
+}
+
+int changes_by_place(const void *one, const void *other)
+{
+    Place a = (*(Change *const *)one)->place, b = (*(Change *const *)other)->place;
+    return place_precedes(b, a) - place_precedes(a, b);
 }
 
 static Change *change_from_row(Rows *rows, bool with_series)
@@ -56,6 +66,8 @@ static Change *change_from_row(Rows *rows, bool with_series)
                        .state = g_strdup(rows_text(rows, 21)),
                        .note = g_strdup(rows_text(rows, 22)),
                        .link = g_strdup(rows_text(rows, 23)),
+                       .confirmed = rows_int(rows, 24),
+                       .marked_fixed = rows_int(rows, 25),
                        .series = with_series ? series_from_row(rows, CHANGE_COLUMN_COUNT) : NULL};
     return change;
 }
@@ -99,10 +111,11 @@ GStrv change_hardware(Db *db, int64_t project, const Change *change)
 
 void change_triage(Db *db, int64_t project, int64_t group, const char *state, const char *note, const char *link)
 {
+    int64_t marked_fixed = g_strcmp0(state, "fixed") == 0 ? project_take_ids(db, project, 1) : 0;
     db_exec(db,
-            "UPDATE changes SET state = COALESCE(?3, state), note = ?4, link = ?5 "
-            "WHERE project_id = ?1 AND group_id = ?2",
-            project, group, state, note, link);
+            "UPDATE changes SET state = COALESCE(?3, state), note = ?4, link = ?5, "
+            "marked_fixed = CASE WHEN ?3 IS NULL THEN marked_fixed ELSE ?6 END WHERE project_id = ?1 AND group_id = ?2",
+            project, group, state, note, link, marked_fixed);
 }
 
 GPtrArray *changes_of_history(Db *db, HistoryKey history)
@@ -136,12 +149,13 @@ static int64_t insert_change(Db *db, HistoryKey history, const Series *series, c
     db_exec(
         db,
         "INSERT INTO changes VALUES (?1, ?2, ?2, ?3, ?4, 0, 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0, 0, '', '', 0, 0, 0, "
-        "NULL, NULL, NULL)",
+        "NULL, NULL, NULL, 1, 0)",
         history.project, id, history.series, history.branch);
     if (sibling)
         db_exec(db,
-                "UPDATE changes SET (group_id, state, note, link) = (SELECT m.group_id, m.state, m.note, m.link "
-                "FROM changes m WHERE m.project_id = ?1 AND m.id = ?3) WHERE project_id = ?1 AND id = ?2",
+                "UPDATE changes SET (group_id, state, note, link, marked_fixed) = (SELECT m.group_id, m.state, m.note, "
+                "m.link, m.marked_fixed FROM changes m WHERE m.project_id = ?1 AND m.id = ?3) "
+                "WHERE project_id = ?1 AND id = ?2",
                 history.project, id, sibling);
     return id;
 }
@@ -154,18 +168,24 @@ Change change_save(Db *db, HistoryKey history, const Series *series, const Chang
             "UPDATE changes SET statistic = ?3, position = ?4, time = ?5, result_id = ?6, commit_hash = ?7, "
             "previous_result = ?8, previous_commit = ?9, near_low = ?10, near_high = ?11, level_before = ?12, "
             "level_after = ?13, unmeasured = ?14, differences = ?15, picture = ?16, "
-            "visible = CASE WHEN visible = 1 AND COALESCE(state, note, link) IS NOT NULL THEN 1 ELSE ?17 END, "
-            "told = ?18, came_back = ?19, "
+            "visible = CASE WHEN visible = 1 AND ?20 = 0 AND COALESCE(state, note, link) IS NOT NULL THEN 1 "
+            "ELSE ?17 END, told = ?18, came_back = ?19, confirmed = ?21, "
             "state = CASE WHEN state = 'open' AND came_back < ?19 THEN NULL ELSE state END "
             "WHERE project_id = ?1 AND id = ?2",
             history.project, id, (int)change->statistic, change->place.position, change->place.time,
             change->place.result, change->commit, change->previous_result, change->previous_commit, change->near_low,
             change->near_high, change->before, change->after, change->unmeasured, change->differences, change->picture,
-            change->visible, change->announced, change->came_back);
-    int64_t group = change->group;
-    if (!group)
-        group = db_scalar(db, "SELECT group_id FROM changes WHERE project_id = ?1 AND id = ?2", history.project, id);
-    return (Change){.id = id, .group = group};
+            change->visible, change->announced, change->came_back, change->triaged, change->confirmed);
+    if (change->to_reopen)
+        db_exec(db,
+                "UPDATE changes SET state = 'open', marked_fixed = 0 "
+                "WHERE project_id = ?1 AND group_id = ?2 AND marked_fixed = ?3",
+                history.project, change->group, change->marked_fixed);
+    if (change->id)
+        return (Change){.id = id, .group = change->group, .triaged = change->triaged};
+    g_autoptr(Rows) rows = db_query(db, "SELECT group_id, " TRIAGED " FROM changes c WHERE project_id = ?1 AND id = ?2",
+                                    history.project, id);
+    return rows_next(rows) ? (Change){.id = id, .group = rows_int(rows, 0), .triaged = rows_int(rows, 1)} : (Change){0};
 }
 
 void changes_hand_over(Db *db, HistoryKey history, int64_t heir)
