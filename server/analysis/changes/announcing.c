@@ -34,7 +34,7 @@ bool step_is_worth_announcing(const SeriesAnalysis *analysis, const Window *wind
     double youth = fmax(1 - (double)age / SETTLED_POINTS, 0);
     double caution = SETTLED_CAUTION + (YOUNG_CAUTION - SETTLED_CAUTION) * youth;
     Steps sure[STATISTIC_COUNT];
-    window_find_steps(window, from, to, analysis_smallest(analysis), caution, sure);
+    window_find_steps(window, analysis->series->unit, from, to, analysis_smallest(analysis), caution, sure);
     for (size_t i = 0; i < sure[statistic].count; i++)
         if (labs((long)(from + sure[statistic].steps[i].at) - (long)step->at) <= SAME_PLACE)
             return true;

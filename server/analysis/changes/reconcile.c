@@ -158,7 +158,7 @@ static void prefer_change_of_commit(const Reconciler *r, Statistic statistic, St
 static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
 {
     Steps found[STATISTIC_COUNT];
-    window_find_steps(r->window, from, to, analysis_smallest(r->analysis), 0, found);
+    window_find_steps(r->window, r->analysis->series->unit, from, to, analysis_smallest(r->analysis), 0, found);
     r->window->last_kind_steps = found[STATISTIC_P50];
     bool done[STATISTIC_COUNT][STEPS_MOST] = {0};
     for (int pass = 0; pass < 2; pass++) {

@@ -63,13 +63,20 @@ bool window_repeats_commit(Db *db, int64_t project, const Window *window, size_t
            window_detail(db, project, window, window->usable[at])->commit;
 }
 
-void window_find_steps(const Window *window, size_t from, size_t to, double smallest, double caution,
+void window_find_steps(const Window *window, const char *unit, size_t from, size_t to, double smallest, double caution,
                        Steps found[STATISTIC_COUNT])
 {
     Percentiles history = {.n = to - from};
     for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         history.values[statistic] = window->values[statistic] + from;
     shifts_find(&history, smallest, caution, found);
+    for (Steps *steps = found; steps < found + STATISTIC_COUNT; steps++) {
+        size_t kept = 0;
+        for (const Step *step = steps->steps; step < steps->steps + steps->count; step++)
+            if (!window_within_one_tick(window, unit, from + step->at, step->before, step->after))
+                steps->steps[kept++] = *step;
+        steps->count = kept;
+    }
 }
 
 size_t window_known(const Window *window, Statistic statistic, size_t from, size_t to, double known[STEPS_WINDOW])

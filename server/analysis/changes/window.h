@@ -27,7 +27,7 @@ bool window_within_one_tick(const Window *window, const char *unit, size_t at, d
 /* Whether the point at `at` and the one before it measured the same commit. */
 bool window_repeats_commit(Db *db, int64_t project, const Window *window, size_t at);
 /* The steps among the points [from, to), with places counted from `from`. */
-void window_find_steps(const Window *window, size_t from, size_t to, double smallest, double caution,
+void window_find_steps(const Window *window, const char *unit, size_t from, size_t to, double smallest, double caution,
                        Steps found[STATISTIC_COUNT]);
 /* Copies a statistic of those points in [from, to) that have it, and gives their number. */
 size_t window_known(const Window *window, Statistic statistic, size_t from, size_t to, double known[STEPS_WINDOW]);
