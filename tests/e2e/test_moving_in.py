@@ -185,7 +185,11 @@ def test_real_harnesses_reach_the_overview(tailmark, server, tmp_path):
     assert {name: each["n"] for name, each in rows.items()} == {
         "sleep 0.002": 7, "BM_Sum/size:64": 4, "BM_Running_mean/4096/iterations:1": 4,
         "test_atlas.py::test_sum[100]": 9, "test_atlas.py::test_sum[2000]": 9, "test_atlas.py::test_batched": 5}
-    assert rows["sleep 0.002"]["p50"] >= 2e6 and "batch_means" in rows["BM_Sum/size:64"]["doubts"]
+    assert rows["sleep 0.002"]["p50"] >= 2e6
+    # A stall while it calibrates makes the harness time single calls.
+    rounds = json.loads((tmp_path / "google.json").read_text())["benchmarks"]
+    batched = any(each["name"] == "BM_Sum/size:64" and each["iterations"] > 1 for each in rounds)
+    assert ("batch_means" in rows["BM_Sum/size:64"]["doubts"]) == batched
 
 
 def test_an_import_says_when_it_gives_the_gate_no_baseline(tailmark, server):
