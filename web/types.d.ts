@@ -240,7 +240,12 @@ declare namespace Api {
     ratio_high: Figure;
     verdict: string;
   }
-  interface Judged extends Named {
+  interface Removed extends Omit<Named, 'metric'> {
+    testbed: string | null;
+    variant: string | null;
+    outcome: string;
+  }
+  interface Judged extends Named, Removed {
     series: number | null;
     verdict: string;
     reason: string | null;
@@ -258,9 +263,11 @@ declare namespace Api {
   interface Report {
     base: Side;
     head: Side;
-    verdict: string;
-    judged: number;
-    total: number;
+    outcome: string;
+    headline: string;
+    summary: string;
+    baseline: { reason: string | null };
+    removed: Removed[];
     differences: Difference[];
     notes: string[];
     results: Judged[];

@@ -10,6 +10,7 @@
 #include "tailmark.h"
 
 #define NAME_KEPT_CHARACTERS 200
+#define SELECTION_DIGITS 16
 
 bool workload_has_sampling_flags(const Workload *w)
 {
@@ -162,6 +163,17 @@ static Suite *load_selected(const Workload *workload, char **argv, char *const *
                                                                                           : NULL;
 }
 
+/* Names the part of the suite that flags chose, or is NULL. */
+static char *selection_hash(const Workload *w)
+{
+    if (!w->cases && !w->tags && !w->set)
+        return NULL;
+    g_autofree char *cases = w->cases ? g_strjoinv("\n", w->cases) : g_strdup("");
+    g_autofree char *text = g_strjoin("\n\n", cases, w->tags ? w->tags : "", w->set, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strndup(hash, SELECTION_DIGITS);
+}
+
 static Run *start_run(const Suite *suite, const Plan *plan)
 {
     Run *run = measure_new_run(suite, plan);
@@ -180,6 +192,8 @@ Run *workload_measure(Workload *workload, char **argv, char *const *only_benchma
         return NULL;
     g_autoptr(Suite) suite = load_selected(workload, argv, only_benchmarks, &plan, error);
     g_autoptr(Run) run = suite ? start_run(suite, &plan) : NULL;
+    if (run)
+        run->suite_selection = selection_hash(workload);
     for (guint i = 0; run && i < suite->cases->len; i++)
         if (!measure_case(&(Side){suite, suite->cases->pdata[i], run}, 1, &plan, error))
             return NULL;

@@ -109,3 +109,9 @@ bool access_check(Request *request, GError **error)
     return fail(error, ERROR_FORBIDDEN, "Authorization: this needs %s, and this is a %s token",
                 needed == ACCESS_ADMIN ? "the admin token" : "a write token", access_name(request->caller.access));
 }
+
+bool no_such_project(const Request *request, GError **error)
+{
+    return fail(error, ERROR_NOT_FOUND, "project: there is no project '%s'; the admin's first post creates it",
+                request->project_name);
+}

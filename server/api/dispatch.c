@@ -23,9 +23,7 @@ static bool identify(Db *db, void *context, GError **error)
     if (!is_known || !access_check(request, error))
         return false;
     bool may_create = request->route->creates_project && request->caller.access == ACCESS_ADMIN;
-    return !request->project_name || request->project || may_create ||
-           fail(error, ERROR_NOT_FOUND, "project: there is no project '%s'; the admin's first post creates it",
-                request->project_name);
+    return !request->project_name || request->project || may_create || no_such_project(request, error);
 }
 
 static bool admit(Exchange *exchange, void *app, GError **error)

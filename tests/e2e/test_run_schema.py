@@ -18,6 +18,7 @@ VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 TIME = "2026-03-01T07:00:00Z"
 HEADER = {
     "key": "ci-1", "time": TIME, "testbed": "ci", "suite": "codecs", "suite_version": 2, "suite_hash": "5eed",
+    "suite_selection": "fast",
     "job_url": "https://ci.example/1", "imported": True, "environment": {"libc": "2.36"}, "metadata": {"cc": "gcc"},
     "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"}, "first_sent": TIME,
     "git": {"commit": "c2", "branch": "topic", "time": TIME, "ancestors": ["c1"], "default_branch": "main",

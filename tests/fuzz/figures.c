@@ -115,7 +115,7 @@ void fuzz_compare(const char *text, size_t length)
     if (!head)
         return;
     JsonWriter out = {0};
-    judge_budgets(&out, head, NULL);
+    judge_budgets(&out, head, NULL, true);
     check_written_report(&out);
     if (head->len < 2)
         return;

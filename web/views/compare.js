@@ -18,30 +18,30 @@ import { pageUrl, param, setState, urlWith } from '../router.js';
 import { actionButton, copy, form } from '../ui/actions.js';
 import { asOptions, field, fold, input, select } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
-import { budgetLabel, commitLink, nameLink, ratioLabel, status, toneOf } from '../ui/labels.js';
+import { budgetLabel, chip, commitLink, nameLink, ratioLabel, status, toneOf } from '../ui/labels.js';
 import { banner, card, cardHead, differencesTable, nothingHere, padded, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 import { RUNS_A_PAGE } from './runs.js';
 
-/** The worst come first.
- * @type {Record<string, [tone: string, sign: import('../ui/icons.js').IconName, word: string, headline: string]>} */
-const VERDICTS = {
-  regressed: ['bad', 'cross', 'Regressed', 'The head is worse than the base'],
-  failed: ['bad', 'cross', 'Failed', 'A benchmark failed at the head'],
-  over_budget: ['bad', 'cross', 'Over budget', 'The head misses a budget'],
-  improved: ['good', 'check', 'Improved', 'The head is better than the base'],
-  pass: ['calm', 'dash', 'Unchanged', 'No change beyond the usual noise'],
-  inconclusive: ['warn', 'question', 'Inconclusive', 'Too close to call: measure again'],
-  no_baseline: ['calm', 'question', 'No baseline', 'Nothing here can be compared'],
+/** How each outcome that the server gives is drawn.
+ * @type {Record<string, [tone: string, sign: import('../ui/icons.js').IconName, word: string]>} */
+const OUTCOMES = {
+  regressed: ['bad', 'cross', 'Regressed'],
+  failed: ['bad', 'cross', 'Failed'],
+  over_budget: ['bad', 'cross', 'Over budget'],
+  not_judged: ['warn', 'question', 'Not judged'],
+  accepted: ['warn', 'check', 'Accepted'],
+  muted: ['warn', 'dash', 'Muted'],
+  inconclusive: ['warn', 'question', 'Inconclusive'],
+  unproven: ['warn', 'question', 'Unproven'],
+  removed: ['warn', 'dash', 'Removed'],
+  improved: ['good', 'check', 'Improved'],
+  no_baseline: ['calm', 'question', 'No baseline'],
+  within_budget: ['good', 'check', 'Within budget'],
+  pass: ['calm', 'dash', 'Unchanged'],
 };
-
-/** A key of VERDICTS. A failure or a missed budget counts as a regression, though the base may be no better.
- * @param {Api.Judged} result */
-function outcomeOf({ verdict, error, budget, statistics }) {
-  if (error) return 'failed';
-  const isSlower = statistics.some((statistic) => statistic.verdict === 'regressed');
-  return verdict === 'regressed' && budget?.verdict === 'missed' && !isSlower ? 'over_budget' : verdict;
-}
+const SAID_BY_BUDGET = ['over_budget', 'unproven', 'within_budget'];
+const FOLDED = ['pass', 'within_budget'];
 
 const sides = () => ({ base: param('base'), head: param('head'), testbed: param('testbed') });
 
@@ -136,6 +136,16 @@ const historyUrl = (series, { base, head }) =>
     with: head.branch !== base.branch && `branch:${head.branch}`,
   });
 
+/** @param {Api.Removed} row */
+const placeChip = ({ variant, testbed }) =>
+  chip(!variant || !testbed || variant.startsWith(testbed) ? (variant ?? testbed) : `${testbed}, ${variant}`);
+
+/** @type {Column<Api.Removed>[]} */
+const REMOVED_COLUMNS = [
+  { label: 'Benchmark', kind: 'wrap', cell: (row) => [nameLink({ ...row, metric: 'time' }, null), placeChip(row)] },
+  { label: 'Verdict', kind: 'trust', cell: () => status(...OUTCOMES.removed) },
+];
+
 /** @param {Api.Report} report @returns {Column<Api.Judged>[]} */
 const columnsOf = (report) => [
   {
@@ -143,7 +153,8 @@ const columnsOf = (report) => [
     kind: 'wrap',
     cell: (result) => [
       nameLink(result, result.series ? historyUrl(result.series, report) : null),
-      result.verdict !== 'pass' && h('small.clamped', null, result.error ?? result.reason),
+      placeChip(result),
+      (result.error ?? result.reason) && h('small.clamped', null, result.error ?? result.reason),
     ],
   },
   {
@@ -159,14 +170,10 @@ const columnsOf = (report) => [
   {
     label: 'Verdict',
     kind: 'trust',
-    cell(result) {
-      const outcome = outcomeOf(result);
-      const [tone, sign, word] = VERDICTS[outcome];
-      return [
-        outcome !== 'over_budget' && status(tone, sign, word),
-        result.budget && h('div', null, budgetLabel(result.budget)),
-      ];
-    },
+    cell: ({ outcome, budget }) => [
+      !SAID_BY_BUDGET.includes(outcome) && status(...OUTCOMES[outcome]),
+      budget && h('div', null, budgetLabel(budget)),
+    ],
   },
 ];
 
@@ -181,29 +188,19 @@ const sideText = ({ branch, commit, time, runs }) => [
 
 /** @param {Api.Report} report */
 function reportSections(report) {
-  const { results, differences } = report;
-  const outcomes = results.map(outcomeOf);
-  const cause = report.verdict === 'regressed' && Object.keys(VERDICTS).find((name) => outcomes.includes(name));
-  const [tone, sign, , headline] = VERDICTS[cause || report.verdict];
-  /** @param {Api.Judged} result */
-  const isQuiet = ({ verdict, error, budget }) => verdict === 'pass' && !error && budget?.verdict !== 'missed';
-  const [unchanged, changed] = [results.filter(isQuiet), results.filter((result) => !isQuiet(result))];
-  const counts = Object.entries(VERDICTS).map(([name, [, , word]]) => {
-    const count = outcomes.filter((outcome) => outcome === name).length;
-    return count > 0 && `${formatCount(count)} ${word.toLowerCase()}`;
-  });
+  const { results, removed, differences, baseline } = report;
+  const [tone, sign] = OUTCOMES[report.outcome];
+  const unchanged = results.filter(({ outcome }) => FOLDED.includes(outcome));
+  const changed = results.filter(({ outcome }) => !FOLDED.includes(outcome));
   const copyMarkdown = async () => copy(await get('compare', { ...sides(), format: 'markdown' }));
   return [
     banner(
       tone,
       sign,
-      headline,
-      h(
-        'p',
-        null,
-        joined([`${formatCount(report.judged)} of ${counted(report.total, 'benchmark')} judged`, ...counts]),
-      ),
+      report.headline,
+      h('p', null, report.summary),
       h('p.subtle', null, 'Base ', sideText(report.base), ' · Head ', sideText(report.head)),
+      baseline.reason && h('p.subtle', null, `Baseline: ${baseline.reason}.`),
       report.notes.map((note) => h('p.subtle', null, note)),
     ),
     h(
@@ -215,6 +212,7 @@ function reportSections(report) {
         actionButton([icon('copy'), 'Copy as Markdown'], copyMarkdown, 'small'),
       ),
       changed.length > 0 && table('changed', 'Changed results', columnsOf(report), changed),
+      removed.length > 0 && table('removed', 'Removed benchmarks', REMOVED_COLUMNS, removed),
       unchanged.length > 0 &&
         fold('unchanged', `${formatCount(unchanged.length)} unchanged`, () =>
           table('unchanged', 'Unchanged results', columnsOf(report), unchanged),

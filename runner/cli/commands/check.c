@@ -5,6 +5,7 @@
 #include "cli/output/reporting.h"
 #include "core/base/limits.h"
 #include "core/base/parse.h"
+#include "core/base/text.h"
 #include "core/base/unit.h"
 #include "core/model/document.h"
 #include "core/model/redact.h"
@@ -20,7 +21,7 @@ typedef struct {
     Reporting reporting;
     GStrv accept;
     char *output;
-    gboolean post, no_repeat;
+    gboolean post, no_repeat, strict;
 
     bool measures;   /* a command or suite, not files */
     char **operands; /* borrowed: the command, or the paths */
@@ -67,6 +68,8 @@ static void add_options(Check *check, GOptionContext *options)
     const GOptionEntry entries[] = {
         SWITCH_FLAG("post", &check->post, "Store the results once they are judged"),
         TEXT_LIST_FLAG("accept", &check->accept, "Let this benchmark regress (a name or glob; repeatable)", "NAME"),
+        SWITCH_FLAG("strict", &check->strict,
+                    "Also fail for what was not judged or was removed, and an unproven budget"),
         SWITCH_FLAG("no-repeat", &check->no_repeat, "Do not repeat suspects"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &check->output, "Save the judged runs, for 'tailmark post'", "FILE"},
         {0},
@@ -156,9 +159,11 @@ static bool has_budget(const GPtrArray *runs)
 
 /* What other tools gave as failed, as a run that borrows its results. It is judged but never stored, since a file
  * seldom says which series a failed benchmark would have had. */
-static Run *failures_as_run(GHashTable *failures)
+static Run *failures_as_run(GHashTable *failures, const Run *like)
 {
     Run *run = run_new();
+    run->testbed = g_strdup(like->testbed);
+    run->machine = json_copy(like->machine);
     g_ptr_array_set_free_func(run->results, NULL);
     GHashTableIter iterator;
     void *result;
@@ -181,10 +186,10 @@ static GStrv accepted_names(const Check *check)
     return accepted;
 }
 
-static cJSON *judge_without_history(GPtrArray *runs, char *const *accepted, GError **error)
+static cJSON *judge_without_history(const Check *check, GPtrArray *runs, char *const *accepted, GError **error)
 {
     JsonWriter out = {0};
-    judge_budgets(&out, runs, accepted);
+    judge_budgets(&out, runs, accepted, check->strict);
     return report_from_writer(&out, error);
 }
 
@@ -195,6 +200,10 @@ static cJSON *judge_on_server(const Check *check, const GPtrArray *runs, char *c
         query_add(path, "accept", *accepted);
     if (check->same_job)
         query_add(path, "same_job", "true");
+    if (check->strict)
+        query_add(path, "strict", "true");
+    if (check->post)
+        query_add(path, "may_be_new", "true");
 
     JsonWriter out = {0};
     json_begin_array(&out, NULL);
@@ -206,6 +215,9 @@ static cJSON *judge_on_server(const Check *check, const GPtrArray *runs, char *c
     if (report && !json_get_string(report, "verdict")) {
         g_clear_pointer(&report, cJSON_Delete);
         (void)fail(error, ERROR_INTERNAL, "the reply holds no verdict: is the server's address right?");
+    } else if (report && check->strict && !cJSON_IsTrue(json_get(report, "strict"))) {
+        g_clear_pointer(&report, cJSON_Delete);
+        (void)fail(error, ERROR_INVALID, "--strict: the server does not know it; upgrade the server");
     }
     return report;
 }
@@ -213,14 +225,14 @@ static cJSON *judge_on_server(const Check *check, const GPtrArray *runs, char *c
 static cJSON *judge(const Check *check, GError **error)
 {
     g_auto(GStrv) accepted = accepted_names(check);
-    g_autoptr(Run) failures = failures_as_run(check->inputs.failures);
+    g_autoptr(Run) failures = failures_as_run(check->inputs.failures, check->runs->pdata[0]);
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     g_ptr_array_extend(runs, check->runs, NULL, NULL);
     if (failures->results->len)
         g_ptr_array_add(runs, failures);
     if (!check->destination.client) {
         if (has_budget(runs))
-            return judge_without_history(runs, accepted, error);
+            return judge_without_history(check, runs, accepted, error);
         (void)fail(error, ERROR_INVALID,
                    "there is nothing to judge by: give --server or TAILMARK_SERVER for a history, or a --budget");
         return NULL;
@@ -228,7 +240,7 @@ static cJSON *judge(const Check *check, GError **error)
     g_autoptr(GError) problem = NULL;
     cJSON *report = judge_on_server(check, runs, accepted, &problem);
     if (check->post && g_error_matches(problem, TAILMARK_ERROR, ERROR_NOT_FOUND))
-        return judge_without_history(runs, accepted, error); /* the post will create the project, or say why not */
+        return judge_without_history(check, runs, accepted, error); /* the post will say why it cannot be */
     if (problem)
         g_propagate_error(error, g_steal_pointer(&problem));
     return report;
@@ -262,6 +274,8 @@ static bool repeat_suspects(Check *check, cJSON **report, GError **error)
     bool repeated = check->measures ? measure(check, suspects, error)
                                     : rerun_suspects(&check->rerun, suspects, &check->inputs, check->operands[0],
                                                      check->runs, error);
+    for (guint i = first; i < check->runs->len; i++)
+        text_set(&((Run *)check->runs->pdata[i])->suite_selection, SELECTION_SUSPECTS);
     check->same_job = first == 1; /* several runs may have come from several jobs */
     cJSON *second = repeated && label_runs_from(check, first, error) ? judge(check, error) : NULL;
     if (!second) {
@@ -317,7 +331,8 @@ const Command command_check = {
     .arguments = "PATH... | --suite FILE | -- CMD [ARG...]",
     .summary = "Judge results against their history and budgets: the CI gate",
     .details = "Several files are repeats of one commit. Exits with 1 for a regression or a missed budget;\n"
-               "an improvement, an inconclusive result and a missing baseline fail nothing.\n"
+               "an improvement, an inconclusive result and a missing baseline fail nothing,\n"
+               "though --strict fails the last.\n"
                "A command or suite takes the measuring options of run and suite: 'tailmark check --help --'.\n\n"
                "Examples:\n  tailmark check --post --comment --suite benchmarks.ini\n"
                "  tailmark check results.json --rerun './bench --only'\n"

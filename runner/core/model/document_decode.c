@@ -289,6 +289,7 @@ bool run_decode_header(cJSON *object, Run *run, GError **error)
            field_name(object, "suite", LIMIT_NAME_BYTES, &run->suite, error) &&
            field_label(object, "suite_version", LIMIT_LABEL_BYTES, &run->suite_version, error) &&
            field_name(object, "suite_hash", LIMIT_LABEL_BYTES, &run->suite_hash, error) &&
+           field_name(object, "suite_selection", LIMIT_LABEL_BYTES, &run->suite_selection, error) &&
            field_name(object, "job_url", LIMIT_PARAMS_BYTES, &run->job_url, error) &&
            field_bool(object, "imported", &run->imported, error) &&
            field_object(object, "machine", LIMIT_METADATA_BYTES, &run->machine, error) &&

@@ -190,6 +190,7 @@ static void encode_header(JsonWriter *out, const Run *run, bool with_ancestors)
     optional_text(out, "suite", run->suite);
     optional_text(out, "suite_version", run->suite_version);
     optional_text(out, "suite_hash", run->suite_hash);
+    optional_text(out, "suite_selection", run->suite_selection);
     optional_text(out, "job_url", run->job_url);
     optional_flag(out, "imported", run->imported);
     optional_object(out, "machine", run->machine);

@@ -13,7 +13,7 @@ static const struct {
     [IN_RUN] = {"",
                 "the run's ",
                 {"key", "time", "first_sent", "git", "testbed", "machine", "suite", "suite_version", "suite_hash",
-                 "job_url", "imported", "environment", "metadata", "results"}},
+                 "suite_selection", "job_url", "imported", "environment", "metadata", "results"}},
     [IN_GIT] = {"git",
                 "the run's git.",
                 {"commit", "branch", "time", "ancestors", "default_branch", "pull_request", "target_branch", "fork",

@@ -132,8 +132,8 @@ void run_redact(Run *run)
         g_autofree char *revealing = run->key;
         run->key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, revealing, -1);
     }
-    char **texts[] = {&run->testbed, &run->suite,          &run->suite_version, &run->suite_hash,  &run->job_url,
-                      &git->branch,  &git->default_branch, &git->target_branch, &git->pull_request};
+    char **texts[] = {&run->testbed, &run->suite,  &run->suite_version,  &run->suite_hash,    &run->suite_selection,
+                      &run->job_url, &git->branch, &git->default_branch, &git->target_branch, &git->pull_request};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         mask(texts[i]);
     redact_tree(run->machine, true);

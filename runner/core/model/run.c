@@ -110,6 +110,7 @@ void run_free(Run *run)
                      run->suite,
                      run->suite_version,
                      run->suite_hash,
+                     run->suite_selection,
                      run->job_url,
                      run->git.commit,
                      run->git.branch,

@@ -61,6 +61,7 @@ typedef struct {
     uint64_t writing;   /* tells apart equal results written at different times; 0 in a history; in no document */
     char *testbed;
     char *suite, *suite_version, *suite_hash;
+    char *suite_selection; /* equal in runs that chose the same part of the suite; NULL for the whole */
     char *job_url;
     bool imported; /* old history being imported: notifies nobody */
     Git git;
@@ -96,6 +97,16 @@ char *benchmark_label(const char *benchmark, const cJSON *params, const char *me
 Run *run_new(void);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+#define DEFAULT_TESTBED "default"
+
+static inline const char *run_testbed(const Run *run)
+{
+    return run->testbed ? run->testbed : DEFAULT_TESTBED;
+}
+
+/* The suite_selection of a repeat that a check took of its suspects, in the same job. */
+#define SELECTION_SUSPECTS "suspects"
 
 /* An empty array that frees the runs put in it. */
 GPtrArray *run_list_new(void);

@@ -1,6 +1,7 @@
 /* Compares runs with no history. Samples of one run say nothing of run-to-run noise, so a change counts only when it
  * clears both the samples' own intervals and a fixed allowance for that noise. */
 #include "core/report/compare.h"
+#include "core/report/removed.h"
 #include "core/report/surroundings.h"
 #include <math.h>
 
@@ -167,13 +168,15 @@ void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, c
         row_judge_budgets(row, (Budgets){0});
     }
     compare_note_no_history(report, compared);
+    report_add_removed(report, base_runs, head_runs);
     report_accept(report, accept);
     report_write(out, report);
 }
 
-void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept)
+void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool strict)
 {
     g_autoptr(Report) report = report_new("budget");
+    report->strict = strict;
     report_add_runs(report, runs);
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];

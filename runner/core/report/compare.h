@@ -7,7 +7,7 @@
 void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, char *const *accept);
 
 /* Writes a report of the results against their own budgets. One with no budget is not judged. `accept` is as above. */
-void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept);
+void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool strict);
 
 /* The steps of compare_runs, for a caller that has more to judge by. */
 

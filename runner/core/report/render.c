@@ -29,8 +29,8 @@ static void append_table(GString *out, GArray *rows)
     text_table_add(table, "verdict", "benchmark", "", "baseline", "now", "change", "interval");
     for (guint i = 0; i < rows->len; i++) {
         const RowWords *row = &g_array_index(rows, RowWords, i);
-        text_table_add(table, row_state_name(row->state), row->label, row->statistic, row->base.text, row->value.text,
-                       row->change.text, row->interval.text);
+        text_table_add(table, row->word, row->label, row->statistic, row->base.text, row->value.text, row->change.text,
+                       row->interval.text);
     }
     g_autofree char *text = text_table_render(table);
     const char *line = text;
@@ -45,14 +45,15 @@ static void append_table(GString *out, GArray *rows)
 
 static void append_rows(GString *out, const cJSON *report)
 {
-    int folded[ROW_STATES] = {0};
-    const cJSON *row;
+    int folded[OUTCOME_COUNT] = {0};
+    g_autoptr(GPtrArray) rows = report_rows(report);
     g_autoptr(GArray) shown = g_array_new(false, false, sizeof(RowWords));
     g_array_set_clear_func(shown, (GDestroyNotify)row_words_clear);
-    cJSON_ArrayForEach (row, json_get(report, "results")) {
-        RowState state = row_state(row);
-        bool fold = state == ROW_UNCHANGED ? json_get_number(report, "total") > SHORT_REPORT_ROWS
-                                           : state == ROW_NO_BASELINE && shown->len >= SHORT_REPORT_ROWS;
+    for (guint i = 0; i < rows->len; i++) {
+        const cJSON *row = rows->pdata[i];
+        Outcome state = row_state(row);
+        bool fold = state == OUTCOME_PASS ? json_get_number(report, "total") > SHORT_REPORT_ROWS
+                                          : state == OUTCOME_NO_BASELINE && shown->len >= SHORT_REPORT_ROWS;
         if (fold)
             folded[state]++;
         else
@@ -61,23 +62,25 @@ static void append_rows(GString *out, const cJSON *report)
     g_string_append_c(out, '\n');
     if (shown->len)
         append_table(out, shown);
-    for (RowState state = 0; state < ROW_STATES; state++)
+    for (Outcome state = 0; state < OUTCOME_COUNT; state++)
         if (folded[state])
-            g_string_append_printf(out, "(%s: %d not shown)\n", row_state_name(state), folded[state]);
+            g_string_append_printf(out, "(%s: %d not shown)\n", outcome_texts[state].word, folded[state]);
 }
 
 static char *render_plain(const cJSON *report)
 {
-    g_autofree char *headline = report_headline(report);
+    g_autofree char *headline = terminal_text(json_get_string(report, "headline"));
+    g_autofree char *summary = terminal_text(json_get_string(report, "summary"));
     g_autoptr(GPtrArray) context = report_context(report);
     g_autoptr(GPtrArray) remarks = report_remarks(report);
-    GString *out = g_string_new(headline);
+    GString *out = g_string_new(summary);
     g_string_append_c(out, '\n');
     append_lines(out, "", context);
     append_rows(out, report);
     if (remarks->len)
         g_string_append_c(out, '\n');
     append_lines(out, "", remarks);
+    g_string_append_printf(out, "\n%s\n", headline); /* a log is read from its end */
     return g_string_free(out, false);
 }
 

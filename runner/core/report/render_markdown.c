@@ -53,9 +53,11 @@ static void append_name(GString *out, const char *name)
 static void append_row(GString *out, const cJSON *row)
 {
     g_auto(RowWords) words = row_words(row);
-    const char *emphasis = words.state <= ROW_FAILED ? "**" : "";
-    g_string_append_printf(out, "| %s%s%s | ", emphasis, row_state_name(words.state), emphasis);
-    append_name(out, words.label);
+    const char *emphasis = words.state <= OUTCOME_OVER_BUDGET || cJSON_IsTrue(json_get(row, "fails")) ? "**" : "";
+    g_string_append_printf(out, "| %s%s%s | ", emphasis, words.word, emphasis);
+    append_name(out, json_get_string(row, "label"));
+    if (json_get_string(row, "variant"))
+        append_name(g_string_append(out, " on "), json_get_string(row, "variant"));
     const char *cells[] = {words.statistic, words.base.text, words.value.text, words.change.text, words.interval.text};
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
         g_string_append(out, " | ");
@@ -71,15 +73,17 @@ static void append_row(GString *out, const cJSON *row)
 
 static bool is_folded(const cJSON *row)
 {
-    return row_state(row) == ROW_UNCHANGED || row_state(row) == ROW_NO_BASELINE;
+    return (row_state(row) == OUTCOME_PASS || row_state(row) == OUTCOME_NO_BASELINE) &&
+           !cJSON_IsTrue(json_get(row, "fails"));
 }
 
 /* Appends the folded rows or the others until `room` is reached, and counts those that find none. */
 static void append_table(GString *out, const cJSON *report, bool folded, size_t room, int *left_out)
 {
     bool open = false;
-    const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(report, "results")) {
+    g_autoptr(GPtrArray) rows = report_rows(report);
+    for (guint i = 0; i < rows->len; i++) {
+        const cJSON *row = rows->pdata[i];
         if (is_folded(row) != folded)
             continue;
         size_t before = out->len;
@@ -116,9 +120,11 @@ static void append_list(GString *out, GPtrArray *lines, size_t room)
 
 char *render_markdown(const cJSON *report, size_t most_bytes)
 {
-    g_autofree char *headline = report_headline(report);
-    GString *out = g_string_new(NULL);
-    g_string_printf(out, "**Tailmark.** %s\n", headline);
+    GString *out = g_string_new("**Tailmark: ");
+    append_prose(out, json_get_string(report, "headline"));
+    g_string_append(out, "** ");
+    append_prose(out, json_get_string(report, "summary"));
+    g_string_append_c(out, '\n');
     append_list(out, report_context(report), most_bytes / 4);
 
     g_autoptr(GString) ending = g_string_new(NULL);

@@ -13,52 +13,39 @@ static const char *text_of(const cJSON *object, const char *key)
     return text ? text : "";
 }
 
-RowState row_state(const cJSON *row)
+Outcome row_state(const cJSON *row)
 {
-    if (json_has_string(row, "verdict", "regressed"))
-        return cJSON_IsTrue(json_get(row, "accepted")) ? ROW_ACCEPTED : ROW_REGRESSED;
-    if (json_get_string(row, "error"))
-        return ROW_FAILED;
-    if (json_has_string(row, "verdict", "inconclusive"))
-        return ROW_INCONCLUSIVE;
-    if (json_has_string(row, "verdict", "improved"))
-        return ROW_IMPROVED;
-    if (json_has_string(json_get(row, "budget"), "verdict", "met"))
-        return ROW_BUDGET_MET;
-    if (json_has_string(json_get(row, "budget"), "verdict", "unproven"))
-        return ROW_INCONCLUSIVE;
-    return json_has_string(row, "verdict", "pass") ? ROW_UNCHANGED : ROW_NO_BASELINE;
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (json_has_string(row, json_get(row, "outcome") ? "outcome" : "verdict", outcome_texts[outcome].name))
+            return outcome;
+    return OUTCOME_INCONCLUSIVE;
 }
 
-const char *row_state_name(RowState state)
+GPtrArray *report_rows(const cJSON *report)
 {
-    static const char *const names[] = {
-        [ROW_REGRESSED] = "regressed",       [ROW_FAILED] = "failed",       [ROW_ACCEPTED] = "accepted",
-        [ROW_INCONCLUSIVE] = "inconclusive", [ROW_IMPROVED] = "improved",   [ROW_NO_BASELINE] = "no baseline",
-        [ROW_BUDGET_MET] = "within budget",  [ROW_UNCHANGED] = "unchanged",
-    };
-    return names[state];
+    GPtrArray *rows = g_ptr_array_new();
+    guint urgent = 0;
+    cJSON *row;
+    cJSON_ArrayForEach (row, json_get(report, "results")) {
+        urgent += urgent == rows->len && row_state(row) < OUTCOME_REMOVED;
+        g_ptr_array_add(rows, row);
+    }
+    cJSON_ArrayForEach (row, json_get(report, "removed"))
+        g_ptr_array_insert(rows, (int)urgent++, row);
+    return rows;
 }
 
-char *report_headline(const cJSON *report)
+/* The testbed of all rows, or NULL if they name their own or nobody named one. */
+static const char *only_testbed(const cJSON *report)
 {
-    int counts[ROW_STATES] = {0};
+    const char *only = NULL;
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_get(report, "results"))
-        counts[row_state(row)]++;
-    double total = json_get_number(report, "total");
-    GString *line = g_string_new(NULL);
-    g_string_printf(line, "Judged %.0f of %.0f benchmark%s", json_get_number(report, "judged"), total,
-                    total == 1 ? "" : "s");
-    const char *separator = ": ";
-    for (RowState state = 0; state < ROW_STATES; state++)
-        if (counts[state]) {
-            g_string_append_printf(line, "%s%d %s%s", separator, counts[state], state == ROW_NO_BASELINE ? "with " : "",
-                                   row_state_name(state));
-            separator = ", ";
-        }
-    g_string_append_c(line, '.');
-    return g_string_free(line, false);
+    cJSON_ArrayForEach (row, json_get(report, "results")) {
+        if (only && !json_has_string(row, "testbed", only))
+            return NULL;
+        only = json_get_string(row, "testbed");
+    }
+    return g_strcmp0(only, DEFAULT_TESTBED) == 0 ? NULL : only;
 }
 
 GPtrArray *report_context(const cJSON *report)
@@ -71,6 +58,9 @@ GPtrArray *report_context(const cJSON *report)
     if (placed || *reason)
         add_line(lines, "Baseline: %s%s%.12s%s%s%s", branch, *branch && *commit ? " at " : "", commit,
                  placed && *reason ? " (" : "", reason, placed && *reason ? ")" : "");
+    const char *testbed = only_testbed(report);
+    if (testbed)
+        add_line(lines, "Testbed: %s", testbed);
     if (cJSON_IsObject(suite) && !json_has_string(suite, "verdict", "pass"))
         add_line(lines, "All benchmarks together: %s, %s", change_format(json_get_number(suite, "ratio")).text,
                  text_of(suite, "verdict"));
@@ -168,7 +158,7 @@ static void add_statistic(RowWords *words, const cJSON *statistic, const char *u
         words->value = value;
         words->change = change;
         words->interval = interval;
-    } else if (words->state != ROW_UNCHANGED && isfinite(json_get_number(statistic, "ratio"))) {
+    } else if (words->state != OUTCOME_PASS && isfinite(json_get_number(statistic, "ratio"))) {
         add_line(words->details, "%s %s to %s, %s (%s)", text_of(statistic, "name"), base.text, value.text, change.text,
                  interval.text);
     }
@@ -177,8 +167,10 @@ static void add_statistic(RowWords *words, const cJSON *statistic, const char *u
 RowWords row_words(const cJSON *row)
 {
     const char *unit = text_of(row, "unit");
+    const char *variant = text_of(row, "variant");
     RowWords words = {.state = row_state(row),
-                      .label = text_of(row, "label"),
+                      .word = outcome_texts[row_state(row)].word,
+                      .label = g_strconcat(text_of(row, "label"), *variant ? " on " : "", variant, NULL),
                       .statistic = text_of(row, "statistic"),
                       .details = g_ptr_array_new_with_free_func(g_free)};
     words.base = words.value = words.change = words.interval = (Quantity){"-"};
@@ -186,6 +178,8 @@ RowWords row_words(const cJSON *row)
         add_line(words.details, "%.400s", text_of(row, "error"));
     else if (json_get_string(row, "reason"))
         add_line(words.details, "%s", text_of(row, "reason"));
+    else if (words.state == OUTCOME_REMOVED)
+        add_line(words.details, "the baseline has it, and this run does not");
     if (cJSON_IsObject(json_get(row, "budget")))
         g_ptr_array_add(words.details, budget_words(json_get(row, "budget"), unit));
     const cJSON *statistic;
@@ -200,5 +194,6 @@ RowWords row_words(const cJSON *row)
 
 void row_words_clear(RowWords *words)
 {
+    g_clear_pointer(&words->label, g_free);
     g_clear_pointer(&words->details, g_ptr_array_unref);
 }

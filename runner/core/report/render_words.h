@@ -2,10 +2,11 @@
  * The caller frees whatever is returned without const. */
 #pragma once
 #include "core/json/reader.h"
+#include "core/report/outcome.h"
 #include "core/report/render_text.h"
 
-/* "Judged 48 of 50 benchmarks: 1 regressed, 47 unchanged." */
-char *report_headline(const cJSON *report);
+/* The report's results and removed benchmarks, the most urgent first. */
+GPtrArray *report_rows(const cJSON *report);
 
 /* Sentences on the baseline and the suite as a whole. */
 GPtrArray *report_context(const cJSON *report);
@@ -13,25 +14,14 @@ GPtrArray *report_context(const cJSON *report);
 /* Sentences for the end: notes, each doubt once, and what differs in the surroundings. */
 GPtrArray *report_remarks(const cJSON *report);
 
-typedef enum {
-    ROW_REGRESSED,
-    ROW_FAILED,
-    ROW_ACCEPTED,
-    ROW_INCONCLUSIVE,
-    ROW_IMPROVED,
-    ROW_NO_BASELINE,
-    ROW_BUDGET_MET,
-    ROW_UNCHANGED,
-    ROW_STATES
-} RowState;
-
-RowState row_state(const cJSON *row);
-const char *row_state_name(RowState state);
+/* What the report says that the row comes to. */
+Outcome row_state(const cJSON *row);
 
 /* A row's cells, for its deciding statistic. */
 typedef struct {
-    RowState state;
-    const char *label, *statistic; /* borrowed from the row */
+    Outcome state;
+    const char *word, *statistic; /* borrowed */
+    char *label;                  /* with its variant */
     Quantity base, value, change, interval;
     GPtrArray *details; /* sentences: the error, the reason, the budget, other statistics that moved */
 } RowWords;

@@ -9,6 +9,9 @@ static void row_free(void *data)
     ReportRow *row = data;
     g_array_unref(row->readings);
     g_free(row->reason);
+    g_free(row->variant);
+    if (row->removed)
+        result_free((Result *)row->result);
     g_free(row);
 }
 
@@ -19,6 +22,7 @@ Report *report_new(const char *kind)
     report->suite_ratio = NAN;
     report->notes = g_ptr_array_new_with_free_func(g_free);
     report->rows = g_ptr_array_new_with_free_func(row_free);
+    report->removed = g_ptr_array_new_with_free_func(row_free);
     return report;
 }
 
@@ -33,24 +37,31 @@ void report_free(Report *report)
     cJSON_Delete(report->differences);
     g_ptr_array_unref(report->notes);
     g_ptr_array_unref(report->rows);
+    g_ptr_array_unref(report->removed);
     g_free(report);
 }
 
-static ReportRow *add_row(Report *report, const Result *result)
+static ReportRow *add_row(GPtrArray *rows, const Run *run, const Result *result)
 {
     ReportRow *row = g_new0(ReportRow, 1);
     row->result = result;
+    row->run = run;
     row->readings = g_array_new(false, false, sizeof(Reading));
-    g_ptr_array_add(report->rows, row);
+    g_ptr_array_add(rows, row);
     return row;
+}
+
+void report_add_removal(Report *report, const Run *run, Result *names)
+{
+    add_row(report->removed, run, names)->removed = true;
 }
 
 static void add_reading(ReportRow *row, const Run *run, const Result *result)
 {
-    if (result->error) {
+    if (result->error || row->result->error)
         row->result = result;
+    if (result->error)
         return;
-    }
     Reading reading = {run, result, result_summary(result)};
     g_array_append_val(row->readings, reading);
 }
@@ -74,30 +85,51 @@ static void finish_row(ReportRow *row)
 
 ReportRow *report_add_result(Report *report, const Run *run, const Result *result)
 {
-    ReportRow *row = add_row(report, result);
+    ReportRow *row = add_row(report->rows, run, result);
     add_reading(row, run, result);
     finish_row(row);
     return row;
 }
 
+/* Equal for two tries at one measurement. */
+static char *try_key(const Run *run, const Result *result)
+{
+    g_autofree char *identity = result_identity(result);
+    return g_strjoin("\n", identity, run_testbed(run), json_get_string(run->machine, "arch"), NULL);
+}
+
+/* A job that is tried again may get another CPU model, and so another row. */
+static void drop_retried_failures(Report *report, size_t first, GHashTable *last_tries)
+{
+    for (size_t i = report->rows->len; i-- > first;) {
+        const ReportRow *row = report->rows->pdata[i];
+        g_autofree char *key = row->result->error ? try_key(row->run, row->result) : NULL;
+        const Result *last = key ? g_hash_table_lookup(last_tries, key) : NULL;
+        if (last && !last->error)
+            g_ptr_array_remove_index(report->rows, i);
+    }
+}
+
 void report_add_runs(Report *report, const GPtrArray *runs)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) last_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t first = report->rows->len;
     for (size_t i = 0; i < runs->len; i++) {
         const Run *run = runs->pdata[i];
         g_autofree char *hardware = run_hardware_label(run);
         text_fill(&report->commit, run->git.commit);
         for (size_t j = 0; j < run->results->len; j++) {
-            const Result *result = run->results->pdata[j];
-            g_autofree char *identity = result_identity(result);
-            char *key = g_strjoin("\n", identity, run->testbed ? run->testbed : "", hardware, NULL);
+            Result *result = run->results->pdata[j];
+            char *try = try_key(run, result), *key = g_strjoin("\n", try, hardware, NULL);
             ReportRow *row = g_hash_table_lookup(rows, key);
-            row = row ? row : add_row(report, result);
+            row = row ? row : add_row(report->rows, run, result);
             g_hash_table_insert(rows, key, row);
+            g_hash_table_insert(last_tries, try, result);
             add_reading(row, run, result);
         }
     }
+    drop_retried_failures(report, first, last_tries);
     for (size_t i = first; i < report->rows->len; i++)
         finish_row(report->rows->pdata[i]);
 }
@@ -125,8 +157,8 @@ void report_accept(Report *report, char *const *patterns)
     for (; patterns && *patterns; patterns++) {
         g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(*patterns);
         bool found = false;
-        for (size_t i = 0; i < report->rows->len; i++) {
-            ReportRow *row = report->rows->pdata[i];
+        for (size_t i = 0, results = report->rows->len; i < results + report->removed->len; i++) {
+            ReportRow *row = i < results ? report->rows->pdata[i] : report->removed->pdata[i - results];
             g_autofree char *label = benchmark_label(row->result->benchmark, row->result->params, row->result->metric);
             if (g_pattern_spec_match_string(pattern, row->result->benchmark) ||
                 g_pattern_spec_match_string(pattern, label))

@@ -23,13 +23,16 @@ typedef struct {
 
 /* A row borrows its results and runs, which must outlive the report. */
 typedef struct {
-    const Result *result; /* names the benchmark; a failed one if any failed */
+    const Result *result; /* names the benchmark; a failed one if its last try failed */
+    const Run *run;       /* where it was measured; may be NULL */
     GArray *readings;     /* of Reading: the repeats that did not fail, in order */
     int64_t series;       /* 0 without a server */
     Verdict verdict;
     char *reason;  /* owned; may be NULL */
     bool accepted; /* a regression or missed budget that fails nothing */
     bool muted;    /* likewise */
+    bool removed;  /* the baseline has it and the runs lack it; the row then owns its result, which has only names */
+    char *variant; /* owned: what tells it from the other rows of its label; set when the report is written */
     bool suspect;  /* a repeat would decide */
     Comparison statistics[STATISTIC_COUNT];
     Statistic deciding;
@@ -44,8 +47,11 @@ typedef struct {
     Verdict suite_verdict; /* of what all benchmarks did together; VERDICT_NO_BASELINE if not judged */
     double suite_ratio;
     cJSON *differences;
-    GPtrArray *notes; /* of strings */
-    GPtrArray *rows;  /* of ReportRow */
+    GPtrArray *notes;     /* of strings */
+    GPtrArray *rows;      /* of ReportRow */
+    GPtrArray *removed;   /* likewise */
+    int64_t baseline_run; /* the newest stored run of the baseline, or 0 */
+    bool strict;          /* what was not judged, removed or unproven fails too */
 } Report;
 
 Report *report_new(const char *kind);
@@ -53,11 +59,15 @@ void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
 /* Adds a row with no verdict and no baseline for each benchmark of the runs, which are repeats or parts of one commit.
- * Each statistic that the samples support is shown, with its median over the repeats as the value. */
+ * Each statistic that the samples support is shown, with its median over the repeats as the value. A result that passes
+ * replaces an earlier run's failure on the same testbed and architecture. */
 void report_add_runs(Report *report, const GPtrArray *runs);
 
 /* The same for one result. `run` may be NULL. */
 ReportRow *report_add_result(Report *report, const Run *run, const Result *result);
+
+/* Adds a benchmark that `run` lacks. Takes over `names`. */
+void report_add_removal(Report *report, const Run *run, Result *names);
 
 void report_note(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

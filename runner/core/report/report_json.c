@@ -1,6 +1,7 @@
 /* Writes a report as JSON: the one form from which every other is rendered. */
 #include "core/model/document.h"
-#include "core/report/report.h"
+#include "core/report/outcome.h"
+#include "core/report/variants.h"
 #include <math.h>
 
 void ratio_members(JsonWriter *out, Estimate ratio)
@@ -37,19 +38,14 @@ void budget_check_encode(JsonWriter *out, const char *key, const BudgetCheck *ch
     json_end_object(out);
 }
 
-static bool is_excused(const ReportRow *row)
-{
-    return row->accepted || row->muted;
-}
-
 static bool wants_repeat(const ReportRow *row)
 {
-    return row->suspect && !is_excused(row);
+    return row->suspect && !row_is_excused(row);
 }
 
 static int urgency(const ReportRow *row)
 {
-    if (row->verdict == VERDICT_REGRESSED && !is_excused(row))
+    if (row->verdict == VERDICT_REGRESSED && !row_is_excused(row))
         return VERDICT_REGRESSED + 2;
     return row->result->error ? VERDICT_REGRESSED + 1 : (int)row->verdict;
 }
@@ -66,6 +62,14 @@ static int worst_first(const void *a, const void *b)
     if (urgency(left) != urgency(right))
         return urgency(right) - urgency(left);
     return (change_size(right) > change_size(left)) - (change_size(right) < change_size(left));
+}
+
+static int by_label(const void *a, const void *b)
+{
+    const Result *left = (*(ReportRow *const *)a)->result, *right = (*(ReportRow *const *)b)->result;
+    g_autofree char *one = benchmark_label(left->benchmark, left->params, NULL);
+    g_autofree char *other = benchmark_label(right->benchmark, right->params, NULL);
+    return strcmp(one, other);
 }
 
 static void write_tree(JsonWriter *out, const char *key, const cJSON *tree, const char *absent)
@@ -117,21 +121,32 @@ static void write_statistics(JsonWriter *out, const ReportRow *row)
     json_end_array(out);
 }
 
-static void write_row(JsonWriter *out, const ReportRow *row)
+/* What a result and a removed benchmark both have. */
+static void write_names(JsonWriter *out, const Report *report, const ReportRow *row)
 {
     const Result *result = row->result;
     g_autofree char *label = benchmark_label(result->benchmark, result->params, result->metric);
-    json_begin_object(out, NULL);
     json_string(out, "benchmark", result->benchmark);
     write_tree(out, "params", result->params, "{}");
+    json_string(out, "label", label);
+    json_string(out, "testbed", row->run ? run_testbed(row->run) : NULL);
+    json_string(out, "variant", row->variant);
+    json_string(out, "outcome", outcome_texts[row_outcome(row)].name);
+    json_bool(out, "fails", row_fails(report, row));
+}
+
+static void write_row(JsonWriter *out, const Report *report, const ReportRow *row)
+{
+    const Result *result = row->result;
+    json_begin_object(out, NULL);
+    write_names(out, report, row);
     json_string(out, "metric", result->metric);
     json_string(out, "unit", result->unit);
     json_string(out, "better", better_names[result->better]);
-    json_string(out, "label", label);
     json_number(out, "series", row->series ? (double)row->series : NAN);
     json_string(out, "verdict", verdict_name(row->verdict));
     json_string(out, "reason", row->reason);
-    json_bool(out, "accepted", is_excused(row) && row->verdict == VERDICT_REGRESSED);
+    json_bool(out, "accepted", row_is_excused(row) && row->verdict == VERDICT_REGRESSED);
     json_bool(out, "muted", row->muted);
     json_bool(out, "suspect", wants_repeat(row));
     json_string(out, "error", result->error);
@@ -144,18 +159,15 @@ static void write_row(JsonWriter *out, const ReportRow *row)
 static void write_totals(JsonWriter *out, const Report *report)
 {
     Verdict verdict = VERDICT_NO_BASELINE;
-    int judged = 0, errors = 0;
+    int errors = 0;
     for (size_t i = 0; i < report->rows->len; i++) {
         const ReportRow *row = report->rows->pdata[i];
-        bool excused = is_excused(row) && row->verdict >= VERDICT_INCONCLUSIVE && !row->result->error;
+        bool excused = row_is_excused(row) && row->verdict >= VERDICT_INCONCLUSIVE && !row->result->error;
         verdict = MAX(verdict, excused ? VERDICT_PASS : row->verdict);
         errors += row->result->error != NULL;
-        judged += row->statistics[row->deciding].verdict != VERDICT_NO_BASELINE ||
-                  budget_check_is(&row->budget, BUDGET_MET) || budget_check_is(&row->budget, BUDGET_MISSED);
     }
     json_string(out, "verdict", verdict_name(verdict));
-    json_bool(out, "failed", verdict == VERDICT_REGRESSED);
-    json_int(out, "judged", judged);
+    outcome_members(out, report);
     json_int(out, "errors", errors);
     json_int(out, "total", report->rows->len);
 }
@@ -198,13 +210,22 @@ static void write_context(JsonWriter *out, const Report *report)
 void report_write_members(JsonWriter *out, Report *report)
 {
     g_ptr_array_sort(report->rows, worst_first);
+    g_ptr_array_sort(report->removed, by_label);
+    report_name_variants(report);
     json_string(out, "kind", report->kind);
     write_totals(out, report);
     write_context(out, report);
     write_repeat(out, report);
     json_begin_array(out, "results");
     for (size_t i = 0; i < report->rows->len; i++)
-        write_row(out, report->rows->pdata[i]);
+        write_row(out, report, report->rows->pdata[i]);
+    json_end_array(out);
+    json_begin_array(out, "removed");
+    for (size_t i = 0; i < report->removed->len; i++) {
+        json_begin_object(out, NULL);
+        write_names(out, report, report->removed->pdata[i]);
+        json_end_object(out);
+    }
     json_end_array(out);
 }
 

@@ -47,15 +47,19 @@ cJSON *surroundings_differences(const Run *before, const Run *after)
     return differences;
 }
 
-char *run_hardware_label(const Run *run)
+char *hardware_label(const char *cpu, const char *arch, int cores)
 {
-    const char *cpu = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(run->machine, "cpu"));
-    const char *arch = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(run->machine, "arch"));
-    const cJSON *cores = cJSON_GetObjectItemCaseSensitive(run->machine, "cores");
     GString *label = g_string_new(cpu ? cpu : "an unknown CPU");
     if (arch)
         g_string_append_printf(label, ", %s", arch);
-    if (cJSON_IsNumber(cores))
-        g_string_append_printf(label, ", %d cores", cores->valueint);
+    if (cores)
+        g_string_append_printf(label, ", %d cores", cores);
     return g_string_free(label, false);
+}
+
+char *run_hardware_label(const Run *run)
+{
+    const cJSON *cores = json_get(run->machine, "cores");
+    return hardware_label(json_get_string(run->machine, "cpu"), json_get_string(run->machine, "arch"),
+                          cJSON_IsNumber(cores) ? cores->valueint : 0);
 }

@@ -248,12 +248,18 @@ static void tell_apart(Result *result, GHashTable *seen)
     }
 }
 
-static void keep_failure(const Entry *entry, GHashTable *failures)
+/* A retry that passes replaces its failure. */
+static void track_failure(const Entry *entry, bool passed, GHashTable *failures)
 {
-    Result *result = result_new(entry->name);
+    g_autoptr(Result) result = result_new(entry->name);
     result->params = json_copy(entry->params);
-    result->error = g_utf8_make_valid(entry->problem, -1);
-    g_hash_table_replace(failures, result_identity(result), result);
+    g_autofree char *identity = result_identity(result);
+    if (passed) {
+        g_hash_table_remove(failures, identity);
+    } else if (entry->failed) {
+        result->error = g_utf8_make_valid(entry->problem, -1);
+        g_hash_table_replace(failures, g_steal_pointer(&identity), g_steal_pointer(&result));
+    }
 }
 
 static void finish_entry(Entry *entry, GHashTable *seen)
@@ -274,8 +280,8 @@ static void finish_entry(Entry *entry, GHashTable *seen)
         g_ptr_array_add(entry->import->run->results, result);
         kept++;
     }
-    if (entry->failed && !kept && entry->import->options->failures)
-        keep_failure(entry, entry->import->options->failures);
+    if (entry->import->options->failures)
+        track_failure(entry, kept > 0, entry->import->options->failures);
     if (entry->problem || !entry->measures->len)
         report(entry, kept ? "left out part of" : "left out", NULL, entry->problem ? entry->problem : "no measurement");
 }

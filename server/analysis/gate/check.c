@@ -3,6 +3,7 @@
 #include "analysis/budget_check.h"
 #include "analysis/gate/baseline.h"
 #include "analysis/gate/batch.h"
+#include "analysis/gate/removed.h"
 #include "core/report/surroundings.h"
 #include "stats/past.h"
 #include "store/findings/statuses.h"
@@ -14,7 +15,7 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
 {
     const Run *run = row_reading(row, 0)->run;
     const Result *result = row->result;
-    const char *testbed = run->testbed ? run->testbed : DEFAULT_TESTBED;
+    const char *testbed = run_testbed(run);
     SeriesFilter filter = {result->benchmark, .metric = result->metric, .limit = NAMESAKES_TO_READ};
     g_autoptr(GPtrArray) namesakes = series_list(db, project, &filter);
     g_autofree char *params = result->params ? json_display(result->params) : g_strdup("{}");
@@ -75,7 +76,10 @@ static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_r
     g_autoptr(RunRow) row = newest_run ? run_row_load(db, baseline->project, newest_run) : NULL;
     g_autoptr(Run) header = row ? run_row_header(db, row) : NULL;
     report->baseline_branch = g_strdup(row ? row->branch : baseline->branch);
+    report->baseline_run = newest_run;
     if (!header) {
+        g_autoptr(GPtrArray) newest = baseline_runs(db, baseline, 1);
+        report->baseline_run = newest->len ? ((const RunRow *)newest->pdata[0])->place.id : 0;
         report->baseline_reason = baseline->span.branch
                                       ? g_strdup_printf("no benchmark has enough history on %s", baseline->branch)
                                       : g_strdup(baseline->reason);
@@ -102,6 +106,17 @@ static void advise_on_short_history(Report *report)
     }
 }
 
+/* Stored runs say by themselves that a check took its one repeat in the same job. */
+static bool has_own_repeat(const Report *report)
+{
+    for (size_t i = 0; i < report->rows->len; i++) {
+        const ReportRow *row = report->rows->pdata[i];
+        if (row->readings->len == 2 && g_strcmp0(row_reading(row, 1)->run->suite_selection, SELECTION_SUSPECTS) == 0)
+            return true;
+    }
+    return false;
+}
+
 Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, GError **error)
 {
     const Run *run = runs->pdata[0];
@@ -115,7 +130,7 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
         }
     }
     g_auto(Baseline) baseline = baseline_choose(db, project, run);
-    g_autoptr(GateBatch) batch = gate_batch_new(same_job ? GATE_CHECK_SAME_JOB : GATE_CHECK);
+    g_autoptr(GateBatch) batch = gate_batch_new(same_job || has_own_repeat(report) ? GATE_CHECK_SAME_JOB : GATE_CHECK);
     Point newest = {0};
     for (size_t i = 0; i < report->rows->len; i++)
         prepare_row(db, &baseline, batch, report->rows->pdata[i], &newest);
@@ -124,5 +139,6 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
     budget_check_report(db, project->id, report);
     describe_baseline(db, &baseline, newest.run, run, report);
     advise_on_short_history(report);
+    removed_find(db, project, &baseline, runs, report);
     return g_steal_pointer(&report);
 }

@@ -3,7 +3,10 @@
 #include "analysis/budget_check.h"
 #include "analysis/gate/baseline.h"
 #include "analysis/gate/batch.h"
+#include "analysis/gate/check.h"
+#include "analysis/gate/removed.h"
 #include "core/report/compare.h"
+#include "core/report/removed.h"
 #include "core/report/surroundings.h"
 #include "stats/past.h"
 #include "store/history/branches.h"
@@ -57,7 +60,7 @@ static bool can_use_past(const Reading *base, const Reading *head)
            !head->result->conditions.overridden;
 }
 
-Report *compare_sides(Db *db, const Project *project, const Side *base, const Side *head, GError **error)
+static Report *compare_as_named(Db *db, const Project *project, const Side *base, const Side *head, GError **error)
 {
     g_autoptr(Report) before = report_new("compare");
     g_autoptr(Report) report = report_new("compare");
@@ -92,11 +95,8 @@ Report *compare_sides(Db *db, const Project *project, const Side *base, const Si
     if (!gate_batch_judge(batch, report, error))
         return NULL;
     compare_note_no_history(report, without_past);
-    if (base->is_cut || head->is_cut)
-        report_note(report,
-                    "There are too many results to compare at once, so only the newest runs count: %u of the base and "
-                    "%u of the head.",
-                    base->runs->len, head->runs->len);
+    report_add_removed(report, base->runs, head->runs);
+    removed_drop_quiet(db, project->id, report);
     budget_check_report(db, project->id, report);
 
     const StoredRun *first = base->stored->pdata[0];
@@ -105,4 +105,32 @@ Report *compare_sides(Db *db, const Project *project, const Side *base, const Si
     report->baseline_reason = g_strdup_printf("the %s that was named as the base", base->kind);
     report->differences = surroundings_differences(first->run, head->runs->pdata[0]);
     return g_steal_pointer(&report);
+}
+
+static bool is_branch_against_target(Db *db, const Project *project, const Side *base, const Side *head)
+{
+    const char *name = side_newest(base)->branch;
+    if (!g_str_equal(base->kind, "branch") || !g_str_equal(head->kind, "branch") ||
+        g_str_equal(name, side_newest(head)->branch))
+        return false;
+    g_auto(Baseline) baseline = baseline_choose(db, project, head->runs->pdata[0]);
+    return g_str_equal(baseline.branch, name);
+}
+
+Report *compare_sides(Db *db, const Project *project, Side **base, const Side *head, GError **error)
+{
+    bool as_check = is_branch_against_target(db, project, *base, head);
+    Report *report = as_check ? gate_check(db, project, head->runs, false, error)
+                              : compare_as_named(db, project, *base, head, error);
+    if (!report)
+        return NULL;
+    report->kind = "compare";
+    if (report->baseline_run)
+        side_move(db, project, base, report->baseline_run);
+    if (((*base)->is_cut && !as_check) || head->is_cut)
+        report_note(report,
+                    "There are too many results to compare at once, so only the newest runs count: %u of the base and "
+                    "%u of the head.",
+                    (*base)->runs->len, head->runs->len);
+    return report;
 }

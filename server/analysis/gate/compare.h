@@ -5,10 +5,11 @@
 
 /* One side of a comparison: a run, or all the runs of a commit. */
 typedef struct {
-    const char *kind;  /* "run", "commit" or "branch" */
-    GPtrArray *stored; /* of StoredRun, oldest first; never empty */
-    GPtrArray *runs;   /* the Run of each */
-    bool is_cut;       /* older runs of the commit were left out */
+    const char *kind;    /* "run", "commit" or "branch" */
+    GPtrArray *stored;   /* of StoredRun, oldest first; never empty */
+    GPtrArray *runs;     /* the Run of each */
+    const char *testbed; /* borrowed: the only one that counts, or NULL */
+    bool is_cut;         /* older runs of the commit were left out */
 } Side;
 
 /* Loads "run:ID", "commit:HASH" or "branch:NAME" (its newest commit); with no prefix, whichever of them exists.
@@ -18,5 +19,14 @@ Side *side_load(Db *db, const Project *project, const char *field, const char *t
 void side_free(Side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
 
-/* Judges `head` against `base`, by each series' past noise where it has a past. The report borrows `head`. */
-Report *compare_sides(Db *db, const Project *project, const Side *base, const Side *head, GError **error);
+/* Replaces the side of a branch with that of the commit which a run measured there. */
+void side_move(Db *db, const Project *project, Side **side, int64_t run);
+
+static inline const RunRow *side_newest(const Side *side)
+{
+    return ((const StoredRun *)side->stored->pdata[side->stored->len - 1])->row;
+}
+
+/* Judges a branch against its target as gate_check does, and then moves *base to the baseline's commit. Any other head
+ * is held against `base` itself, by each series' past noise where it has a past. The report borrows `head`. */
+Report *compare_sides(Db *db, const Project *project, Side **base, const Side *head, GError **error);

@@ -36,18 +36,23 @@ static void find_commit(Search *search, const char *prefix)
         add_commit_runs(search, commit, 0);
 }
 
+/* The runs of the same commit on the same branch. */
+static void add_runs_beside(Search *search, const RunRow *row)
+{
+    if (row->commit && !g_str_equal(row->branch, LOCAL_BRANCH))
+        add_commit_runs(search, row->commit, row->place.branch);
+    else
+        g_array_append_val(search->ids, row->place.id);
+}
+
 static void find_branch(Search *search, const char *name)
 {
     RunFilter filter = {branch_find(search->db, search->project, name), .testbed = search->testbed, .limit = MOST_RUNS};
     g_autoptr(GPtrArray) rows = filter.branch ? runs_list(search->db, search->project, &filter) : g_ptr_array_new();
     for (size_t i = 0; i < rows->len && search->ids->len == 0; i++) {
         const RunRow *row = rows->pdata[i];
-        if (row->excluded)
-            continue;
-        if (row->commit && !g_str_equal(name, LOCAL_BRANCH))
-            add_commit_runs(search, row->commit, filter.branch);
-        else
-            g_array_append_val(search->ids, row->place.id);
+        if (!row->excluded)
+            add_runs_beside(search, row);
     }
 }
 
@@ -104,18 +109,18 @@ static void drop_surroundings(Run *run)
     g_clear_pointer(&run->metadata, cJSON_Delete);
 }
 
-Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
-                GError **error)
+/* NULL if none of the runs is there. */
+static Side *load_found(const Search *search, const char *kind, bool with_samples)
 {
-    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    const GArray *ids = search->ids;
     g_autoptr(Side) side = g_new(Side, 1);
-    *side = (Side){search_side(&(Search){db, project->id, testbed, ids}, text),
-                   g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free), g_ptr_array_new()};
+    *side = (Side){kind, g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free), g_ptr_array_new(),
+                   search->testbed};
     for (size_t i = 0, samples = 0, results = 0; i < ids->len; i++) {
         side->is_cut = i == MOST_RUNS || samples >= LIMIT_RUN_SAMPLES || results >= LIMIT_RESULTS;
         if (side->is_cut)
             break;
-        StoredRun *stored = (g_str_equal(field, "head") ? run_load : run_load_summaries)(db, project->id, IDS(ids)[i]);
+        StoredRun *stored = (with_samples ? run_load : run_load_summaries)(search->db, search->project, IDS(ids)[i]);
         if (!stored)
             continue;
         results += stored->run->results->len;
@@ -130,10 +135,33 @@ Side *side_load(Db *db, const Project *project, const char *field, const char *t
         g_ptr_array_insert(side->stored, 0, stored);
         g_ptr_array_insert(side->runs, 0, stored->run);
     }
-    if (side->runs->len > 0)
-        return g_steal_pointer(&side);
+    return side->runs->len > 0 ? g_steal_pointer(&side) : NULL;
+}
+
+void side_move(Db *db, const Project *project, Side **side, int64_t run)
+{
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(RunRow) row = run_row_load(db, project->id, run);
+    Search search = {db, project->id, (*side)->testbed, ids};
+    if (row)
+        add_runs_beside(&search, row);
+    Side *moved = load_found(&search, (*side)->kind, false);
+    if (moved) {
+        side_free(*side);
+        *side = moved;
+    }
+}
+
+Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
+                GError **error)
+{
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    Search search = {db, project->id, testbed, ids};
+    const char *kind = search_side(&search, text);
+    Side *side = load_found(&search, kind, g_str_equal(field, "head"));
+    if (side)
+        return side;
     g_set_error(error, TAILMARK_ERROR, ERROR_NOT_FOUND, "%s: '%s' names no single %s with results%s%s", field, text,
-                side->kind ? side->kind : "run, commit or branch", testbed ? " on the testbed " : "",
-                testbed ? testbed : "");
+                kind ? kind : "run, commit or branch", testbed ? " on the testbed " : "", testbed ? testbed : "");
     return NULL;
 }

@@ -2,6 +2,8 @@
 #include "analysis/budget_check.h"
 #include "analysis/gate/check.h"
 #include "analysis/gate/compare.h"
+#include "analysis/gate/elsewhere.h"
+#include "api/access.h"
 #include "api/encode.h"
 #include "api/request.h"
 #include "core/base/limits.h"
@@ -9,7 +11,21 @@
 #include "core/report/render.h"
 #include "store/store.h"
 
+static bool may_read(const void *request, const Project *project)
+{
+    return access_to(request, project) >= ACCESS_READ;
+}
+
+/* Applies what the query says of accepted benchmarks and of strictness. */
+static bool apply_query(const Request *request, Report *report, GError **error)
+{
+    g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
+    report_accept(report, accepted);
+    return query_bool(request, "strict", &report->strict, error);
+}
+
 typedef struct {
+    const Request *request;
     const Project *project;
     const GPtrArray *runs;
     bool same_job;
@@ -21,32 +37,36 @@ static bool judge_runs(Db *db, void *context, GError **error)
     Check *check = context;
     report_free(check->report);
     check->report = gate_check(db, check->project, check->runs, check->same_job, error);
+    if (check->report)
+        elsewhere_note(db, check->project, check->report, may_read, check->request);
     return check->report != NULL;
 }
 
 /* The body is parsed outside the transaction, which a large one would otherwise hold open. */
 static bool post_check(Request *request, GError **error)
 {
-    bool same_job = false;
-    if (!query_bool(request, "same_job", &same_job, error))
+    bool same_job = false, may_be_new = false;
+    if (!query_bool(request, "same_job", &same_job, error) || !query_bool(request, "may_be_new", &may_be_new, error))
         return false;
+    if (!request->project && !may_be_new)
+        return no_such_project(request, error);
     g_autoptr(GPtrArray) runs = run_parse_all(request->exchange->body, request->exchange->body_length, 0, error);
     if (!runs)
         return false;
-    Check check = {request->project, runs, same_job};
+    char *named = ((const Run *)runs->pdata[0])->git.default_branch;
+    Project empty = {.default_branch = named ? named : FIRST_DEFAULT_BRANCH, .tracked_branches = (char *[]){NULL}};
+    Check check = {request, request->project ? request->project : &empty, runs, same_job};
     bool judged = store_read(request->app->store, judge_runs, &check, error);
     g_autoptr(Report) report = check.report;
-    if (!judged)
+    if (!judged || !apply_query(request, report, error))
         return false;
-    g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
-    report_accept(report, accepted);
     report_write(&request->out, report);
     return true;
 }
 
 static void side_encode(JsonWriter *out, const char *key, const Side *side)
 {
-    const RunRow *newest = ((const StoredRun *)side->stored->pdata[side->stored->len - 1])->row;
+    const RunRow *newest = side_newest(side);
     json_begin_object(out, key);
     json_string(out, "kind", side->kind);
     json_string(out, "branch", newest->branch);
@@ -85,11 +105,11 @@ static bool get_compare(Request *request, GError **error)
     base_text = base_text ? base_text : request->project->default_branch;
     g_autoptr(Side) base = side_load(request->db, request->project, "base", base_text, testbed, error);
     g_autoptr(Side) head = base ? side_load(request->db, request->project, "head", head_text, testbed, error) : NULL;
-    g_autoptr(Report) report = head ? compare_sides(request->db, request->project, base, head, error) : NULL;
-    if (!report)
+    g_autoptr(Report) report = head ? compare_sides(request->db, request->project, &base, head, error) : NULL;
+    if (!report || !apply_query(request, report, error))
         return false;
-    g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
-    report_accept(report, accepted);
+    if (report->baseline_run)
+        elsewhere_note(request->db, request->project, report, may_read, request);
     if (markdown)
         return reply_markdown(request, report, error);
     json_begin_object(&request->out, NULL);
@@ -166,7 +186,8 @@ static bool get_series_budget(Request *request, GError **error)
 }
 
 const Route gate_routes[] = {
-    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES},
+    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES,
+     .creates_project = true},
     {"GET", PROJECT_PATH "/compare", ACCESS_READ, IN_READ, get_compare},
     {"GET", PROJECT_PATH "/budgets", ACCESS_READ, IN_READ, get_budgets},
     {"POST", PROJECT_PATH "/budgets", ACCESS_WRITE, IN_WRITE, post_budget, .takes_object = true},

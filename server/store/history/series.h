@@ -4,8 +4,6 @@
 #include "core/model/run.h"
 #include "store/history/projects.h"
 
-#define DEFAULT_TESTBED "default"
-
 /* One allocation, freed with g_free. */
 typedef struct {
     int64_t id;
