@@ -3,18 +3,12 @@
 #pragma once
 #include "core/stats/quantile.h"
 #include "core/stats/verdict.h"
+#include "stats/host_effect.h"
 #include "stats/past.h"
 #include <stdbool.h>
 #include <stdint.h>
 
 #define GATE_MOST_REPEATS 16
-
-/* One finite figure, and the run that it came from. Figures of one job shared a host. */
-typedef struct {
-    double value;
-    int64_t job;
-    bool other_host; /* for a repeat: known not to share the first run's host */
-} JobValue;
 
 typedef struct {
     Verdict verdict;

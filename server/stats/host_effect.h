@@ -4,7 +4,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SUITE_FEWEST 5 /* benchmarks; with fewer, one of them would sway the median */
+#define SUITE_FEWEST 5        /* benchmarks; with fewer, one of them would sway the median */
+#define SENSITIVITY_FEWEST 20 /* jobs; a sensitivity fitted to fewer would follow their noise */
+
+/* One finite figure, and the run that it came from. Figures of one job shared a host. */
+typedef struct {
+    double value;
+    int64_t job;
+    bool other_host; /* for a repeat: known not to share the first run's host */
+} JobValue;
 
 /* A distance in logs from the usual level, seen in one job. */
 typedef struct {
@@ -14,12 +22,13 @@ typedef struct {
 } JobShift;
 
 /* Replaces single benchmarks' shifts by their median for each job that has SUITE_FEWEST of them, and returns how many
- * those are: 0 if memory ran out. */
-size_t host_effects_reduce(JobShift *shifts, size_t n);
+ * those are: 0 if memory ran out. If the shifts `may_step`, since benchmarks' own steps are still in them, those far
+ * from the rest are left out. */
+size_t host_effects_reduce(JobShift *shifts, size_t n, bool may_step);
 
-/* By how much one benchmark moves when its suite moves by 1, from n >= 3 jobs in order. It is 1 unless these show
- * otherwise. */
-double host_sensitivity(const double *values, const double *shifts, size_t n);
+/* By how much one benchmark moves when its suite moves by 1, from 2 to NOISE_MOST_VALUES jobs in order. Steps of the
+ * suite multiply the error of this, so if the shifts `may_step` it is 1 unless the jobs clearly show otherwise. */
+double host_sensitivity(const double *values, const double *shifts, size_t n, bool may_step);
 
 /* One job's entry among reduced shifts, or NULL. */
 const JobShift *host_effect_find(const JobShift *effects, size_t n, int64_t job);

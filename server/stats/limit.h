@@ -10,6 +10,7 @@ typedef struct {
     double smallest;   /* no smaller change counts */
     double widening;   /* of the noise */
     bool rare;         /* a repeat cannot clear a bad host, so allow for the rare ones too */
+    bool spiky;        /* single runs may go far, but seldom equally far twice */
     bool exact;        /* one run is proof if the past never varied */
     bool against_last; /* the newest point is the level */
 } LimitRule;

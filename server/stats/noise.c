@@ -15,6 +15,16 @@ double window_quantile(const double *values, size_t n, double q)
     return quantile_sorted(sorted, n, q);
 }
 
+double window_centre(const double *values, size_t n)
+{
+    double sorted[NOISE_MOST_VALUES], mean = 0;
+    sort_into(sorted, values, n);
+    size_t dropped = (n + 2) / 5;
+    for (size_t i = dropped; i < n - dropped; i++)
+        mean += sorted[i] / (n - 2 * dropped);
+    return mean;
+}
+
 void window_to_logs(const double *values, size_t n, double *logs)
 {
     size_t positive = 0, nonzero = 0;

@@ -13,7 +13,6 @@
 typedef struct {
     const double *values;
     double sums[PAST_MOST + 1]; /* of the smoothed values before each index */
-    double residuals[PAST_MOST];
     double noise;
     Past *past;
 } Cutter;
@@ -51,7 +50,7 @@ static void fit_levels(Cutter *cutter, size_t from, size_t to)
     cutter->past->level = level;
     cutter->past->level_points = to - from;
     for (size_t i = from; i < to; i++)
-        cutter->residuals[i] = cutter->values[i] - cutter->past->level;
+        cutter->past->strays[i] = cutter->values[i] - cutter->past->level;
 }
 
 /* `side` is 1 for above and -1 for below. */
@@ -73,9 +72,9 @@ Past past_model(const double *values, size_t n)
     }
     fit_levels(&cutter, 0, n);
     for (size_t i = 0; i < n; i++)
-        past.scatter += cutter.residuals[i] * cutter.residuals[i] / n;
-    sort_values(cutter.residuals, n);
-    past.above = reach_of(cutter.residuals, n, 1);
-    past.below = reach_of(cutter.residuals, n, -1);
+        past.scatter += past.strays[i] * past.strays[i] / n;
+    sort_values(past.strays, n);
+    past.above = reach_of(past.strays, n, 1);
+    past.below = reach_of(past.strays, n, -1);
     return past;
 }

@@ -20,7 +20,8 @@ typedef struct {
     double earlier_level; /* before that step; the level itself if there was none */
     double last, before_last;
     Reach above, below;
-    double scatter; /* mean squared distance from the levels */
+    double scatter;           /* mean squared distance from the levels */
+    double strays[PAST_MOST]; /* how far each point lies above its level, ascending */
 } Past;
 
 /* Models PAST_FEWEST to PAST_MOST finite values, oldest first. Steps in them do not count as noise. */

@@ -85,7 +85,8 @@ static void find_tail_steps(const Percentiles *history, Statistic statistic, dou
 
 void shifts_find(const Percentiles *history, double smallest, double caution, Steps found[STATISTIC_COUNT])
 {
-    steps_find(history->values[STATISTIC_P50], history->n, smallest, caution, &found[STATISTIC_P50]);
+    SuiteHistory medians = {history->values[STATISTIC_P50], history->suite_shifts, history->n};
+    suite_steps_find(&medians, smallest, caution, &found[STATISTIC_P50]);
     find_tail_steps(history, STATISTIC_P99, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
     find_tail_steps(history, STATISTIC_P95, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
 }

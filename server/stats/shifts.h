@@ -1,12 +1,13 @@
 /* Steps in the median and the tails of one history, as one list. libm only, no shared state. */
 #pragma once
 #include "core/stats/statistic.h"
-#include "stats/steps.h"
+#include "stats/suite_steps.h"
 
 /* Up to STEPS_WINDOW results in order. A tail that a result's samples do not support is NAN. */
 typedef struct {
     size_t n;
     const double *values[STATISTIC_COUNT];
+    const double *suite_shifts; /* as in SuiteHistory */
 } Percentiles;
 
 /* Fills found[s] for each statistic. A shift of the whole distribution is a step of p50 alone. A tail has a step only

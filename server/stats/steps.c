@@ -21,6 +21,19 @@
 #define CLIFF 7.0           /* in standard deviations: a jump so sudden that it is a step even on a slope */
 #define SLOPE_REACH 40      /* values either side of the step that the line runs through */
 
+/* The host is never taken out exactly, and the error can look like a step. So the measured values must show this share
+ * of a step's size, and the step must not be tiny beside their noise. */
+#define LEAST_SHOWN 0.5
+#define LEAST_MEASURED_STEP 0.4 /* in standard deviations of the measured values' noise */
+
+/* The values in which steps are sought, and what they came from. */
+typedef struct {
+    const double *values;
+    double smallest;
+    bool derived;
+    double measured_logs[STEPS_WINDOW], measured_noise; /* if derived */
+} History;
+
 bool levels_differ(double one, double other, double smallest)
 {
     return one != other && fabs(one - other) >= smallest * fmin(fabs(one), fabs(other));
@@ -97,10 +110,19 @@ static double level_value(const LevelModel *model, const double *values, int fro
     return mean;
 }
 
-/* Describes the step that opens stretch `index`, and rates it: below 1 it fails one of the tests. */
-static double rate_step(const LevelModel *model, const double *values, const Stretches *stretches, int index,
-                        double smallest, Step *step)
+static double rate_as_measured(const History *history, int from, int to, const Step *step)
 {
+    const double *logs = history->measured_logs;
+    double size = log(step->after) - log(step->before);
+    double shown = window_centre(logs + step->at, to - step->at) - window_centre(logs + from, step->at - from);
+    return fmin(shown / size / LEAST_SHOWN, fabs(size) / history->measured_noise / LEAST_MEASURED_STEP);
+}
+
+/* Describes the step that opens stretch `index`, and rates it: below 1 it fails one of the tests. */
+static double rate_step(const LevelModel *model, const History *history, const Stretches *stretches, int index,
+                        Step *step)
+{
+    const double *values = history->values;
     int from = stretches->starts[index - 1], at = stretches->starts[index], to = stretches->starts[index + 1];
     int before = level_model_fit(model, model->cells + from, at - from).level;
     int after = level_model_fit(model, model->cells + at, to - at).level;
@@ -109,18 +131,19 @@ static double rate_step(const LevelModel *model, const double *values, const Str
     double against_noise = abs(after - before) / model->cells_per_noise / LEAST_STEP;
     double against_slope = is_cliff(model, at) ? 1 : 1 + (lead_over_slope(model, from, at, to) - LEAD_OVER_SLOPE) / 10;
     double rating = fmin(against_noise, against_slope);
-    return levels_differ(step->before, step->after, smallest) ? rating : fmin(rating, 0.5);
+    if (history->derived)
+        rating = fmin(rating, rate_as_measured(history, from, to, step));
+    return levels_differ(step->before, step->after, history->smallest) ? rating : fmin(rating, 0.5);
 }
 
 /* Drops the weakest step until all pass, since its neighbours' levels change when it goes. */
-static void keep_sound_steps(const LevelModel *model, const double *values, Stretches *stretches, double smallest,
-                             Steps *found)
+static void keep_sound_steps(const LevelModel *model, const History *history, Stretches *stretches, Steps *found)
 {
     for (;;) {
         int weakest = 0;
         double lowest = 1;
         for (int index = 1; index < stretches->count; index++) {
-            double rating = rate_step(model, values, stretches, index, smallest, &found->steps[index - 1]);
+            double rating = rate_step(model, history, stretches, index, &found->steps[index - 1]);
             if (rating < lowest) {
                 lowest = rating;
                 weakest = index;
@@ -139,7 +162,8 @@ static bool same_stretches(const Stretches *one, const Stretches *other)
     return one->count == other->count && !memcmp(one->starts, other->starts, one->count * sizeof *one->starts);
 }
 
-void steps_find(const double *values, size_t n, double smallest, double caution, Steps *found)
+void steps_find_borne_out(const double *values, const double *measured, size_t n, double smallest, double caution,
+                          Steps *found)
 {
     found->count = 0;
     if (n < 2 * STEPS_SHORTEST || !may_hold_step(values, n, smallest))
@@ -159,5 +183,15 @@ void steps_find(const double *values, size_t n, double smallest, double caution,
         if (same_stretches(&earlier, &stretches))
             break;
     }
-    keep_sound_steps(&model, values, &stretches, smallest, found);
+    History history = {values, smallest, .derived = measured};
+    if (measured) {
+        window_to_logs(measured, n, history.measured_logs);
+        history.measured_noise = window_noise(history.measured_logs, n);
+    }
+    keep_sound_steps(&model, &history, &stretches, found);
+}
+
+void steps_find(const double *values, size_t n, double smallest, double caution, Steps *found)
+{
+    steps_find_borne_out(values, NULL, n, smallest, caution, found);
 }

@@ -109,6 +109,38 @@ static void test_a_step_of_the_whole_suite_in_the_baseline(void)
     g_assert_cmpint(on_varied_hosts, <=, 2);
 }
 
+static void test_a_slow_host_just_after_a_step_of_the_suite(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(10);
+    int false_failures = 0, caught = 0;
+    for (int trial = 0; trial < 300; trial++) {
+        g_autofree World *world = world_new(random, 20, 0.02, 0.06, 0.1);
+        scale(world, 0, 20, HISTORY - 1, trial % 2 ? 1.3 : 1.5);
+        false_failures += check(world) > 0;
+        scale(world, 0, 1, HISTORY, 1.25);
+        caught += check(world) > 0 && world->figures[0].outcome.verdict == VERDICT_REGRESSED;
+    }
+    g_assert_cmpint(false_failures, <=, 9);
+    g_assert_cmpint(caught, >=, 255);
+}
+
+static void test_a_doubled_tail_among_spikes(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(11);
+    int false_failures = 0, caught = 0;
+    for (int trial = 0; trial < 200; trial++) {
+        g_autofree World *world = world_new(random, 1, 0.03, 0, 0);
+        world->figures[0].is_tail = true;
+        for (size_t job = 0; job < HISTORY + 2; job++)
+            world->points[0][job].value *= draw_uniform(random) < 0.1 ? 1.5 + 2.5 * draw_uniform(random) : 1;
+        false_failures += check(world) > 0;
+        scale(world, 0, 1, HISTORY, 2);
+        caught += check(world) > 0;
+    }
+    g_assert_cmpint(false_failures, <=, 4);
+    g_assert_cmpint(caught, >=, 130);
+}
+
 static void test_one_of_many_alike(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(8);
@@ -194,6 +226,8 @@ int main(int argc, char **argv)
     g_test_add_func("/gate/shared-hosts", test_shared_hosts);
     g_test_add_func("/gate/unequal-sensitivity", test_benchmarks_that_feel_a_slow_host_unequally);
     g_test_add_func("/gate/suite-step-in-the-baseline", test_a_step_of_the_whole_suite_in_the_baseline);
+    g_test_add_func("/gate/slow-host-after-a-suite-step", test_a_slow_host_just_after_a_step_of_the_suite);
+    g_test_add_func("/gate/doubled-tail-among-spikes", test_a_doubled_tail_among_spikes);
     g_test_add_func("/gate/one-of-many-alike", test_one_of_many_alike);
     g_test_add_func("/gate/left-behind-is-no-regression", test_left_behind_is_no_regression);
     g_test_add_func("/gate/steps-in-the-baseline", test_steps_in_the_baseline);

@@ -1,0 +1,189 @@
+/* Splits what a suite did together into its own steps and its hosts' speed, and takes only the hosts out of each
+ * benchmark. So a benchmark's changes are still the steps of one history, and the chart can show that history. */
+#include "stats/suite_steps.h"
+#include "core/stats/policy.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SHIFT_ROUNDS 3      /* each leaves about a third of the pull of the benchmarks that stepped */
+#define FOLLOWER_NOISE 0.84 /* hosts are taken out if that leaves less than this share of the noise */
+#define SUITE_LIKENESS 2.0  /* a step within this factor of the suite's is a part of it */
+#define SUITE_REACH 5       /* results by which a few slow hosts may misplace the suite's step */
+#define LARGEST_LOG 709.0   /* whose exp() is finite */
+
+static double from_log(double value)
+{
+    return exp(fmax(-LARGEST_LOG, fmin(value, LARGEST_LOG)));
+}
+
+/* Finds the steps in n logs, and replaces the logs by their distances from the levels between those steps. */
+static void remove_levels(double *logs, const double *measured, size_t n, double smallest, double caution, Steps *steps)
+{
+    double values[STEPS_WINDOW] = {0};
+    for (size_t i = 0; i < n; i++)
+        values[i] = from_log(logs[i]);
+    steps_find_borne_out(values, measured, n, smallest, caution, steps);
+    for (size_t index = 0, from = 0; from < n; index++) {
+        size_t to = index < steps->count ? steps->steps[index].at : n;
+        double level = window_centre(logs + from, to - from);
+        for (; from < to; from++)
+            logs[from] -= level;
+    }
+}
+
+static bool has_logs(const SuiteMember *member)
+{
+    for (size_t i = 0; i < member->n; i++)
+        if (!(member->points[i].value > 0))
+            return false;
+    return member->n > 0;
+}
+
+/* Writes how far a member lay from its median in each job, and returns how many jobs those are. */
+static size_t add_rough_shifts(const SuiteMember *member, JobShift *out)
+{
+    double logs[STEPS_WINDOW];
+    for (size_t i = 0; i < member->n; i++)
+        logs[i] = log(member->points[i].value);
+    double centre = window_quantile(logs, member->n, 0.5);
+    for (size_t i = 0; i < member->n; i++)
+        out[i] = (JobShift){member->points[i].job, logs[i] - centre};
+    return member->n;
+}
+
+/* The same, measured from the member's own levels, which show once the `rough` shifts are out. Measured from one
+ * median, benchmarks that step, or that joined after a step, would pull the shifts their way. */
+static size_t add_finer_shifts(const SuiteMember *member, const JobShift *rough, size_t jobs, JobShift *out)
+{
+    double own[STEPS_WINDOW], measured[STEPS_WINDOW] = {0};
+    size_t n = 0;
+    for (const JobValue *point = member->points; point < member->points + member->n; point++) {
+        const JobShift *effect = host_effect_find(rough, jobs, point->job);
+        if (effect) {
+            measured[n] = point->value;
+            own[n] = log(point->value) - effect->shift;
+            out[n++] = *effect;
+        }
+    }
+    Steps steps;
+    remove_levels(own, measured, n, SMALLEST_CHANGE, 0, &steps);
+    for (size_t i = 0; i < n; i++)
+        out[i].shift += own[i];
+    return n;
+}
+
+bool suite_shifts_find(const SuiteMember *members, size_t count, JobShift **shifts, size_t *jobs)
+{
+    size_t room = 1;
+    for (size_t i = 0; i < count; i++)
+        room += members[i].n;
+    *shifts = NULL;
+    *jobs = 0;
+    for (int round = 0; round <= SHIFT_ROUNDS; round++) {
+        JobShift *finer = malloc(room * sizeof *finer);
+        size_t n = 0;
+        for (const SuiteMember *member = members; finer && member < members + count; member++)
+            if (has_logs(member))
+                n += round ? add_finer_shifts(member, *shifts, *jobs, finer + n) : add_rough_shifts(member, finer + n);
+        free(*shifts);
+        *shifts = finer;
+        *jobs = host_effects_reduce(finer, n, false);
+        if (!finer)
+            return false;
+    }
+    return true;
+}
+
+/* As suite_take_out_hosts, and gives the suite's steps. They are sought in this benchmark's own jobs, so that each
+ * shard of a suite has its own. */
+static double take_out_hosts(const SuiteHistory *history, double smallest, double caution, double *steadied,
+                             Steps *suite)
+{
+    memcpy(steadied, history->values, history->n * sizeof *steadied);
+    suite->count = 0;
+    double logs[STEPS_WINDOW], hosts[STEPS_WINDOW], rest[STEPS_WINDOW];
+    size_t places[STEPS_WINDOW], n = 0;
+    for (size_t i = 0; history->shifts && i < history->n; i++) {
+        if (history->values[i] <= 0)
+            return 0;
+        if (!isnan(history->shifts[i])) {
+            logs[n] = log(history->values[i]);
+            hosts[n] = history->shifts[i];
+            places[n++] = i;
+        }
+    }
+    remove_levels(hosts, NULL, n, fmin(smallest, SMALLEST_CHANGE), caution, suite);
+    for (size_t i = 0; i < suite->count; i++)
+        suite->steps[i].at = places[suite->steps[i].at];
+    if (n < SENSITIVITY_FEWEST)
+        return 0;
+    double sensitivity = host_sensitivity(logs, hosts, n, false);
+    for (size_t i = 0; i < n; i++)
+        rest[i] = logs[i] - sensitivity * hosts[i];
+    if (window_noise(rest, n) >= FOLLOWER_NOISE * window_noise(logs, n))
+        return 0;
+    for (size_t i = 0; i < n; i++)
+        steadied[places[i]] = from_log(rest[i]);
+    return sensitivity;
+}
+
+double suite_take_out_hosts(const SuiteHistory *history, double smallest, double *steadied)
+{
+    Steps suite;
+    return take_out_hosts(history, smallest, 0, steadied, &suite);
+}
+
+static bool is_near(const Step *step, size_t at, long reach)
+{
+    return labs((long)step->at - (long)at) <= reach;
+}
+
+static const Step *step_near(const Steps *steps, size_t at, long reach)
+{
+    for (const Step *step = steps->steps; step < steps->steps + steps->count; step++)
+        if (is_near(step, at, reach))
+            return step;
+    return NULL;
+}
+
+static double share_of(const Step *step, const Step *common)
+{
+    return log(step->after / step->before) / log(common->after / common->before);
+}
+
+/* Whether a step lies near one of the suite's that this benchmark did not take. The suite's step is never removed
+ * exactly, and the error looks like a step in such a benchmark, so it counts only if it also shows as measured. */
+static bool is_in_doubt(const Steps *own, const Steps *suite, size_t at)
+{
+    const Step *common = step_near(suite, at, SUITE_REACH);
+    double share = 0;
+    for (const Step *step = own->steps; common && step < own->steps + own->count; step++)
+        share += is_near(step, common->at, SUITE_REACH) ? share_of(step, common) : 0;
+    return common && share < 1 / SUITE_LIKENESS;
+}
+
+static bool is_step_as_measured(const SuiteHistory *history, size_t at, double smallest, double caution)
+{
+    Steps steps;
+    steps_find(history->values, history->n, smallest, caution, &steps);
+    return step_near(&steps, at, STEPS_SHORTEST - 1);
+}
+
+void suite_steps_find(const SuiteHistory *history, double smallest, double caution, Steps *found)
+{
+    double steadied[STEPS_WINDOW];
+    Steps suite, own;
+    bool follows = take_out_hosts(history, smallest, caution, steadied, &suite) != 0;
+    steps_find_borne_out(steadied, follows ? history->values : NULL, history->n, smallest, caution, &own);
+    found->count = 0;
+    for (Step *step = own.steps; step < own.steps + own.count; step++) {
+        if (follows && is_in_doubt(&own, &suite, step->at) &&
+            !is_step_as_measured(history, step->at, smallest, caution))
+            continue;
+        const Step *common = step_near(&suite, step->at, STEPS_SHORTEST - 1);
+        if (common && share_of(step, common) >= 1 / SUITE_LIKENESS && share_of(step, common) <= SUITE_LIKENESS)
+            step->suite_at = common->at;
+        found->steps[found->count++] = *step;
+    }
+}
