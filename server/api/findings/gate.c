@@ -16,12 +16,10 @@ static bool may_read(const void *request, const Project *project)
     return access_to(request, project) >= ACCESS_READ;
 }
 
-/* Applies what the query says of accepted benchmarks and of strictness. */
-static bool apply_query(const Request *request, Report *report, GError **error)
+static void accept_as_asked(const Request *request, Report *report)
 {
     g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
     report_accept(report, accepted);
-    return query_bool(request, "strict", &report->strict, error);
 }
 
 typedef struct {
@@ -45,8 +43,9 @@ static bool judge_runs(Db *db, void *context, GError **error)
 /* The body is parsed outside the transaction, which a large one would otherwise hold open. */
 static bool post_check(Request *request, GError **error)
 {
-    bool same_job = false, may_be_new = false;
-    if (!query_bool(request, "same_job", &same_job, error) || !query_bool(request, "may_be_new", &may_be_new, error))
+    bool same_job = false, may_be_new = false, strict = false;
+    if (!query_bool(request, "same_job", &same_job, error) || !query_bool(request, "may_be_new", &may_be_new, error) ||
+        !query_bool(request, "strict", &strict, error))
         return false;
     if (!request->project && !may_be_new)
         return no_such_project(request, error);
@@ -58,8 +57,10 @@ static bool post_check(Request *request, GError **error)
     Check check = {request, request->project ? request->project : &empty, runs, same_job};
     bool judged = store_read(request->app->store, judge_runs, &check, error);
     g_autoptr(Report) report = check.report;
-    if (!judged || !apply_query(request, report, error))
+    if (!judged)
         return false;
+    report->strict = strict;
+    accept_as_asked(request, report);
     report_write(&request->out, report);
     return true;
 }
@@ -106,8 +107,9 @@ static bool get_compare(Request *request, GError **error)
     g_autoptr(Side) base = side_load(request->db, request->project, "base", base_text, testbed, error);
     g_autoptr(Side) head = base ? side_load(request->db, request->project, "head", head_text, testbed, error) : NULL;
     g_autoptr(Report) report = head ? compare_sides(request->db, request->project, &base, head, error) : NULL;
-    if (!report || !apply_query(request, report, error))
+    if (!report)
         return false;
+    accept_as_asked(request, report);
     if (report->baseline_run)
         elsewhere_note(request->db, request->project, report, may_read, request);
     if (markdown)
