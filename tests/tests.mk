@@ -41,6 +41,7 @@ lint-scripts: | $(BUILD)/needs/lint $(BUILD)/needs/test
 	$(PYTHON) -m flake8 runner tests .ci/layers
 	MYPYPATH=runner/python $(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(shell find runner -name '*.py') .ci/layers
 	shellcheck $(SCRIPTS)
+	$(PYTHON) .ci/layers
 
 format: format-web | $(BUILD)/needs/lint
 	@clang-format -i $(C_FILES)

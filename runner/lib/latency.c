@@ -2,6 +2,7 @@
 #include "lib/latency.h"
 #include "core/base/limits.h"
 #include "core/base/quantity.h"
+#include "core/stats/summarise.h"
 #include "lib/clock.h"
 #include "lib/instrumentation.h"
 #include <math.h>

@@ -3,6 +3,7 @@
 #include "core/report/compare.h"
 #include "core/report/render.h"
 #include "core/stats/paired.h"
+#include "core/stats/summarise.h"
 #include "stats/creep.h"
 #include "stats/histogram.h"
 #include "targets.h"

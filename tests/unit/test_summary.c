@@ -1,6 +1,7 @@
 /* Sorting, percentiles, their intervals, doubts and budgets. */
 #include "core/stats/budget.h"
 #include "core/stats/doubts.h"
+#include "core/stats/summarise.h"
 #include "draw.h"
 #include <float.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
 #include "core/model/budgets.h"
 #include "core/model/document.h"
 #include "core/model/mistaken_fields.h"
+#include "core/stats/summarise.h"
 #include <float.h>
 #include <math.h>
 

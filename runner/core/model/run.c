@@ -2,6 +2,7 @@
 #include "core/model/run.h"
 #include "core/base/text.h"
 #include "core/base/unit.h"
+#include "core/stats/summarise.h"
 #include <math.h>
 
 Result *result_new(const char *benchmark)

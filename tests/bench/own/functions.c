@@ -1,5 +1,6 @@
 /* Tailmark's own hot functions as a Tailmark suite. docs/git-history.md says how to run it. */
 #include "core/model/document.h"
+#include "core/stats/summarise.h"
 #include "stats/steps.h"
 #include "store/codec/packing.h"
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Summarises one result. */
-#include "core/stats/summary.h"
+#include "core/stats/summarise.h"
 #include "core/stats/doubts.h"
 #include "core/stats/policy.h"
 
