@@ -168,6 +168,26 @@ await withServer([], async (server, test) => {
     assert.doesNotMatch(await page.locator('main').textContent(), /regressed|worse/i);
   });
 
+  await test('a branch is held against where it forked, under the headline that the server gives', async (page) => {
+    const results = (level, all) => all.map((benchmark) => ({ benchmark, unit: 'ms', value: level }));
+    await server.post(
+      'forked',
+      history(16, (index) => ({ results: results(index < 8 ? 10 : 6, ['decode', 'encode']) })),
+    );
+    const branch = (name, all) =>
+      history(1, () => ({ git: { commit: name, branch: name, ancestors: [commitOf(7)] }, results: all }));
+    await server.post('forked', branch('trimmed', results(10, ['decode'])));
+    await page.visit('/projects/forked/compare?base=main&head=trimmed&open=unchanged');
+    await page.shows('Judged 1 of 1 benchmark: 1 removed, 1 unchanged.');
+    assert.equal(await page.locator('.banner code').first().getAttribute('title'), commitOf(7));
+    assert.match(await page.locator('#removed-table').textContent(), /encode/);
+
+    const crashes = ['decode', 'encode'].map((benchmark) => ({ benchmark, error: 'crashed' }));
+    await server.post('forked', branch('broken', crashes));
+    await page.visit('/projects/forked/compare?base=main&head=broken');
+    await page.shows('Failed. A benchmark gave no result.');
+  });
+
   await test('two commits are compared, with unchanged rows folded, and copied as Markdown', async (page) => {
     await page.visit('/projects/demo/compare');
     await page.getByLabel('Base').fill(commitOf(14));

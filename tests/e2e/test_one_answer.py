@@ -1,4 +1,4 @@
-"""A report's one answer: the same from check and compare, with its headline, what was removed and what was not judged."""
+"""One answer from check and compare: the headline, what was removed, and what was not judged."""
 
 import json
 import random
@@ -80,6 +80,7 @@ def test_the_headline_names_the_cause(server):
     ):
         report = check(server, head(usual("abm") | changed))
         assert (report["outcome"], report["headline"][:len(start)]) == (outcome, start)
+    assert "ancestor" in check(server, head(dict.fromkeys("abm", CRASH)))["baseline"]["reason"]
     assert check(server, head(usual("bm") | {"a": 3000}), accept="a")["outcome"] == "accepted"
 
 

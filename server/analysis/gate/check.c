@@ -71,6 +71,14 @@ static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, Repo
         *newest = *last;
 }
 
+static bool lacks_history(const Report *report)
+{
+    for (size_t i = 0; i < report->rows->len; i++)
+        if (((const ReportRow *)report->rows->pdata[i])->verdict == VERDICT_NO_BASELINE)
+            return true;
+    return false;
+}
+
 static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_run, const Run *run, Report *report)
 {
     g_autoptr(RunRow) row = newest_run ? run_row_load(db, baseline->project, newest_run) : NULL;
@@ -80,7 +88,7 @@ static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_r
     if (!header) {
         g_autoptr(GPtrArray) newest = baseline_runs(db, baseline, 1);
         report->baseline_run = newest->len ? ((const RunRow *)newest->pdata[0])->place.id : 0;
-        report->baseline_reason = baseline->span.branch
+        report->baseline_reason = baseline->span.branch && lacks_history(report)
                                       ? g_strdup_printf("no benchmark has enough history on %s", baseline->branch)
                                       : g_strdup(baseline->reason);
         return;
@@ -95,15 +103,11 @@ static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_r
 
 static void advise_on_short_history(Report *report)
 {
-    for (size_t i = 0; i < report->rows->len; i++) {
-        if (((const ReportRow *)report->rows->pdata[i])->verdict == VERDICT_NO_BASELINE) {
-            report_note(report,
-                        "A benchmark cannot regress until it has %d comparable runs on %s. `tailmark backfill` "
-                        "measures past commits, and `tailmark ab --base` needs none.",
-                        PAST_FEWEST, report->baseline_branch);
-            return;
-        }
-    }
+    if (lacks_history(report))
+        report_note(report,
+                    "A benchmark cannot regress until it has %d comparable runs on %s. `tailmark backfill` "
+                    "measures past commits, and `tailmark ab --base` needs none.",
+                    PAST_FEWEST, report->baseline_branch);
 }
 
 /* Stored runs say by themselves that a check took its one repeat in the same job. */
@@ -136,8 +140,8 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
         prepare_row(db, &baseline, batch, report->rows->pdata[i], &newest);
     if (!gate_batch_judge(batch, report, error))
         return NULL;
-    budget_check_report(db, project->id, report);
     describe_baseline(db, &baseline, newest.run, run, report);
+    budget_check_report(db, project->id, report);
     advise_on_short_history(report);
     removed_find(db, project, &baseline, runs, report);
     return g_steal_pointer(&report);
