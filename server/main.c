@@ -10,6 +10,7 @@
 #include "jobs/jobs.h"
 #include "store/admin/copy.h"
 #include "store/db/location.h"
+#include "store/intake/review.h"
 #include <locale.h>
 #include <signal.h>
 #include <sodium.h>
@@ -151,7 +152,8 @@ static void announce(const App *app, const HttpServer *http)
 static bool serve(const Options *options, const sigset_t *stop_signals, GError **error)
 {
     g_autoptr(Store) store = check_chosen_token(options, error) ? store_open(options->db, error) : NULL;
-    g_autofree char *cookie_name = store ? settle_admin_token(store, options, error) : NULL;
+    g_autofree char *cookie_name =
+        store && projects_review(store, error) ? settle_admin_token(store, options, error) : NULL;
     if (!cookie_name || options->new_admin_token)
         return cookie_name != NULL;
     g_autofree char *base_path = NULL;

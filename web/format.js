@@ -136,7 +136,12 @@ export function hardwareName({ hardware }) {
 
 /** @param {string} branch */
 export const branchName = (branch) =>
-  branch === '~local' ? 'local runs' : branch.replace(/^pull:/, 'pull request ').replace(/^fork:/, 'fork: ');
+  branch === '~local'
+    ? 'local runs'
+    : branch
+        .replace(/^pull:/, 'pull request ')
+        .replace(/^fork:/, 'fork: ')
+        .replace(/^replaced:/, 'force-pushed off ');
 
 /** @param {string} text @param {number} length */
 export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);

@@ -13,6 +13,7 @@ declare namespace Api {
   interface Project {
     name: string;
     default_branch: string;
+    former_default_branch: string | null;
     tracked_branches: string[];
     protected_branches: string[];
     repository_url: string | null;

@@ -70,6 +70,9 @@ bool origin_prepare(Origin *origin, GError **error)
     if (origin->checkout) {
         replace(&origin->checkout->default_branch, origin->ci->default_branch);
         replace(&origin->checkout->default_branch, origin->default_branch);
+        origin->checkout->default_is_guess &=
+            origin->ci->present && !origin->ci->default_branch && !origin->default_branch;
+        origin->checkout->trusts_origin = origin->ci->present;
     }
     find_own_commit(origin);
     return true;
@@ -102,6 +105,63 @@ static bool settle_commit(Origin *origin, Run *run)
     if (!own && origin->commit && !run->imported)
         note("the results name their own commit, %.12s, so --commit is not used", git->commit);
     return !run->imported && (own || (origin->merged && g_str_equal(git->commit, origin->merged[1])));
+}
+
+/* Whether a branch holds the commit. Origin is asked where the clone may know too little. */
+static bool branch_holds(const Origin *origin, const char *branch, const char *commit, bool may_ask)
+{
+    Checkout *checkout = origin->checkout;
+    if (may_ask && !checkout_branch_holds(checkout, branch, commit) &&
+        (checkout->shallow || !checkout_has_branch(checkout, branch)))
+        checkout_ask_origin(checkout, branch, false, origin->fetch_seconds);
+    return checkout_branch_holds(checkout, branch, commit);
+}
+
+/* For a commit that is not the one that the job was started for: the branch or pull request that has it, if any. */
+static void place_by_git(const Origin *origin, Git *git, bool may_ask)
+{
+    Checkout *checkout = origin->checkout;
+    const char *candidates[] = {checkout->branch, checkout->default_branch, origin->ci->branch};
+    g_clear_pointer(&git->branch, g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates) && !git->branch; i++)
+        if (candidates[i] && branch_holds(origin, candidates[i], git->commit, may_ask))
+            git->branch = g_strdup(candidates[i]);
+
+    g_autoptr(GRegex) form = g_regex_new(
+        "^refs/(?:(?:remotes/(?:origin/)?)?(?:pull|pr|merge-requests)/(\\d+)(?:/\\w+)?|remotes/origin/(?!HEAD$)(.+))$",
+        0, 0, NULL);
+    g_auto(GStrv) refs = git->branch ? NULL : checkout_refs_at(checkout, git->commit);
+    for (GStrv ref = refs; ref && *ref; ref++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_utf8_validate(*ref, -1, NULL) || !g_regex_match(form, *ref, 0, &match))
+            continue;
+        g_autofree char *number = g_match_info_fetch(match, 1);
+        g_autofree char *branch = g_match_info_fetch(match, 2);
+        text_fill(*number ? &git->pull_request : &git->branch, *number ? number : branch);
+    }
+    git->detached = !git->branch && !git->pull_request;
+}
+
+/* A job may check out any commit, whatever ref it was started for. A fork's job stays a fork's. */
+static void correct_by_git(const Origin *origin, Git *git)
+{
+    const Ci *ci = origin->ci;
+    Checkout *checkout = origin->checkout;
+    if (ci->fork || ci->follows_job || origin->branch || origin->pull_request || !git->commit ||
+        !checkout_commit_time(checkout, git->commit))
+        return;
+    bool is_other = ci->commit && !g_str_has_prefix(git->commit, ci->commit);
+    if (ci->pull_request) {
+        const char *target = ci->target_branch ? ci->target_branch : checkout->default_branch;
+        if (ci->commit && target && branch_holds(origin, target, git->commit, is_other)) {
+            text_set(&git->branch, target);
+            g_clear_pointer(&git->pull_request, g_free);
+            g_clear_pointer(&git->target_branch, g_free);
+        }
+    } else if (ci->branch && (is_other || (!ci->commit && checkout_has_branch(checkout, ci->branch) &&
+                                           !checkout_branch_holds(checkout, ci->branch, git->commit)))) {
+        place_by_git(origin, git, is_other);
+    }
 }
 
 static void take_from_ci(const Ci *ci, Git *git)
@@ -139,12 +199,17 @@ static void deepen(Origin *origin, const Git *git)
 {
     Checkout *checkout = origin->checkout;
     double seconds = origin->fetch_seconds;
-    if (!checkout->shallow || origin->deepened || seconds == 0)
+    if (origin->deepened || seconds == 0)
         return;
     origin->deepened = true;
+    if (!checkout->shallow) {
+        if (checkout->default_is_guess)
+            checkout_ask_origin(checkout, NULL, true, seconds);
+        return;
+    }
 
     const char *branch = git->target_branch ? git->target_branch : git->branch ? git->branch : checkout->branch;
-    bool seek_default = !checkout->default_branch || (!branch && !git->pull_request);
+    bool seek_default = !checkout->default_branch || checkout->default_is_guess || (!branch && !git->pull_request);
     g_autoptr(GError) problem = NULL;
     if (!checkout_deepen(checkout, git->commit, branch, seek_default, seconds, &problem)) {
         redact_text(&problem->message);
@@ -204,6 +269,8 @@ static void take_from_git(Origin *origin, Run *run, bool own)
     if (time && !has_ancestors) {
         g_strfreev(git->ancestors);
         git->ancestors = find_ancestors(origin, git);
+        if (!git->merged && !git->pull_request && !run->imported)
+            git->merged = checkout_merged(checkout, git->commit);
     }
     if (!git->branch && !git->pull_request && !git->detached && (own || git->commit))
         find_branch(origin, git, own);
@@ -253,6 +320,8 @@ bool origin_apply(Origin *origin, Run *run, GError **error)
     bool own = settle_commit(origin, run);
     if (own) {
         take_from_ci(origin->ci, &run->git);
+        if (origin->checkout)
+            correct_by_git(origin, &run->git);
         origin_describe_machine(origin, run);
         text_fill(&run->job_url, origin->ci->job_url);
         text_fill(&run->git.default_branch, origin->ci->default_branch);

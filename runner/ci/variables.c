@@ -140,6 +140,7 @@ static void read_github_event(Ci *ci, const cJSON *event)
     } else if (json_get(issue, "pull_request")) {
         read_github_pull(ci, issue);
     } else if (cause) {
+        ci->follows_job = true;
         offer(&ci->branch, json_get_string(cause, "head_branch"));
         ci->fork = is_other_repository(json_get(cause, "head_repository"), event);
         /* A push lists the pull requests that start from its branch too. */

@@ -15,6 +15,7 @@ typedef struct {
     char *job;      /* differs between any two jobs, and between two attempts at one */
     GStrv accepted; /* the names on the "Tailmark-Accept:" lines of the pull request's description */
     bool fork, tag;
+    bool follows_job; /* it was started by another job, whose results it may post from any checkout */
 } Ci;
 
 /* Reads the environment. */

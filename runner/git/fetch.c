@@ -56,6 +56,11 @@ char *fetcher_history(Fetcher *fetcher, const char *revision, int depth, GError 
                    : NULL;
 }
 
+char *fetcher_all_commits(Fetcher *fetcher, const char *count)
+{
+    return fetcher_git(fetcher, NULL, "rev-list", "--timestamp", "--parents", "-n", count, "FETCH_HEAD");
+}
+
 char *fetcher_default_branch(Fetcher *fetcher)
 {
     static const char prefix[] = "ref: refs/heads/";

@@ -13,5 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetcher, fetcher_free)
  * prints it. The caller frees it. */
 char *fetcher_history(Fetcher *fetcher, const char *revision, int depth, GError **error);
 
+/* The same for the newest `count` commits of what was fetched last, whichever parents lead to them. */
+char *fetcher_all_commits(Fetcher *fetcher, const char *count);
+
 /* The branch that origin's HEAD names, or NULL. The caller frees it. */
 char *fetcher_default_branch(Fetcher *fetcher);

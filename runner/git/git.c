@@ -8,11 +8,12 @@
 #define SINGLE_LOOKUPS 8    /* after this many, reading the whole graph once is cheaper */
 #define BRANCH_DEPTH 1000   /* how far down a fetched branch a commit is looked for */
 #define BRANCH_LINE "20000" /* the same in the clone itself */
+#define MERGED_DEPTH "2000" /* commits among which merged ones are looked for */
 #define SUBJECT_FORMAT "--format=%h %<(72,trunc)%s"
 #define SHA256_DIGITS 64
 
 typedef struct {
-    char *parent; /* the first, or NULL */
+    char *parent, *second_parent; /* may be NULL */
     int64_t time;
 } Commit;
 
@@ -31,6 +32,7 @@ static GHashTable *string_table_new(GDestroyNotify free_value)
 static void commit_free(void *commit)
 {
     g_free(((Commit *)commit)->parent);
+    g_free(((Commit *)commit)->second_parent);
     g_free(commit);
 }
 
@@ -40,7 +42,7 @@ static void graph_add(CommitGraph *graph, const char *listing, GHashTable *seen)
     for (const char *line = listing; line && *line;) {
         const char *end = strchrnul(line, '\n');
         g_autofree char *text = g_strndup(line, end - line);
-        g_auto(GStrv) words = g_strsplit(text, " ", 4);
+        g_auto(GStrv) words = g_strsplit(text, " ", 5);
         line = end + (*end != '\0');
         if (g_strv_length(words) < 2)
             continue;
@@ -50,6 +52,7 @@ static void graph_add(CommitGraph *graph, const char *listing, GHashTable *seen)
         if (__builtin_mul_overflow(g_ascii_strtoll(words[0], NULL, 10), 1000, &commit->time))
             commit->time = 0;
         text_fill(&commit->parent, words[2]);
+        text_fill(&commit->second_parent, words[2] ? words[3] : NULL);
         if (seen)
             g_hash_table_add(seen, g_strdup(words[1]));
     }
@@ -106,6 +109,7 @@ static const char *first_parent(Checkout *checkout, const char *hash)
     if (commit && !commit->parent && checkout->shallow) {
         g_auto(GStrv) parents = checkout_parents(checkout, hash);
         commit->parent = g_strdup(parents[0]);
+        text_fill(&commit->second_parent, parents[0] ? parents[1] : NULL);
     }
     return commit ? commit->parent : NULL;
 }
@@ -119,6 +123,33 @@ GStrv checkout_ancestors(Checkout *checkout, const char *commit)
     return ancestors;
 }
 
+GStrv checkout_merged(Checkout *checkout, const char *commit)
+{
+    CommitGraph *graph = checkout->graph;
+    g_auto(GStrv) line = checkout_ancestors(checkout, commit);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (GStrv hash = line; *hash; hash++)
+        g_hash_table_add(seen, *hash);
+    g_autoptr(GPtrArray) merged = g_ptr_array_new_null_terminated(0, g_free, true);
+    bool has_read = graph->whole;
+    for (size_t i = 0; i == 0 || line[i - 1]; i++) {
+        const Commit *merge = g_hash_table_lookup(graph->commits, i ? line[i - 1] : commit);
+        char *hash = merge ? merge->second_parent : NULL;
+        if (hash && !has_read) {
+            g_autofree char *listing = git_output(checkout->directory, NULL, "rev-list", "--timestamp", "--parents",
+                                                  "-n", MERGED_DEPTH, commit, "--");
+            graph_add(graph, listing, NULL);
+            has_read = true;
+        }
+        while (hash && merged->len < GIT_ANCESTORS && g_hash_table_add(seen, hash)) {
+            const Commit *side = g_hash_table_lookup(graph->commits, hash);
+            g_ptr_array_add(merged, g_strdup(hash));
+            hash = side ? side->parent : NULL;
+        }
+    }
+    return merged->len ? (GStrv)g_ptr_array_free(g_steal_pointer(&merged), false) : NULL;
+}
+
 static GHashTable *branch_line(Checkout *checkout, const char *branch)
 {
     GHashTable *line = g_hash_table_lookup(checkout->graph->branches, branch);
@@ -127,8 +158,11 @@ static GHashTable *branch_line(Checkout *checkout, const char *branch)
     g_hash_table_insert(checkout->graph->branches, g_strdup(branch), line = string_table_new(NULL));
     g_autofree char *local = g_strconcat("refs/heads/", branch, NULL);
     g_autofree char *remote = g_strconcat("refs/remotes/origin/", branch, NULL);
-    g_autofree char *listing = git_output(checkout->directory, NULL, "rev-list", "--timestamp", "--parents",
-                                          "--first-parent", "-n", BRANCH_LINE, "--ignore-missing", local, remote, "--");
+    g_autofree char *at_origin = checkout->trusts_origin ? checkout_resolve(checkout, remote) : NULL;
+    bool skips_local = at_origin || (checkout->trusts_origin && checkout->shallow);
+    g_autofree char *listing =
+        git_output(checkout->directory, NULL, "rev-list", "--timestamp", "--parents", "--first-parent", "-n",
+                   BRANCH_LINE, "--ignore-missing", skips_local ? remote : local, remote, "--");
     graph_add(checkout->graph, listing, line);
     return line;
 }
@@ -138,12 +172,44 @@ bool checkout_branch_holds(Checkout *checkout, const char *branch, const char *c
     return g_hash_table_contains(branch_line(checkout, branch), commit);
 }
 
+bool checkout_has_branch(Checkout *checkout, const char *branch)
+{
+    return g_hash_table_size(branch_line(checkout, branch)) > 0;
+}
+
+GStrv checkout_refs_at(const Checkout *checkout, const char *commit)
+{
+    g_autofree char *listing = git_output(checkout->directory, NULL, "for-each-ref", "--format=%(refname)",
+                                          "--points-at", commit, "refs/remotes", "refs/pull", "refs/merge-requests");
+    return g_strsplit(listing ? listing : "", "\n", -1);
+}
+
+static void learn_default_branch(Checkout *checkout, Fetcher *fetcher)
+{
+    g_autofree char *name =
+        !checkout->default_branch || checkout->default_is_guess ? fetcher_default_branch(fetcher) : NULL;
+    if (name) {
+        text_set(&checkout->default_branch, name);
+        checkout->default_is_guess = false;
+    }
+}
+
 static bool fetch_branch(Checkout *checkout, Fetcher *fetcher, const char *branch)
 {
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
     g_autofree char *listing = fetcher_history(fetcher, ref, BRANCH_DEPTH, NULL);
     graph_add(checkout->graph, listing, branch_line(checkout, branch));
     return listing != NULL;
+}
+
+void checkout_ask_origin(Checkout *checkout, const char *branch, bool seek_default, double seconds)
+{
+    bool sha256 = checkout->head && strlen(checkout->head) == SHA256_DIGITS;
+    g_autoptr(Fetcher) fetcher = seconds > 0 ? fetcher_new(checkout->directory, sha256, seconds, NULL) : NULL;
+    if (fetcher && seek_default)
+        learn_default_branch(checkout, fetcher);
+    if (fetcher && branch)
+        fetch_branch(checkout, fetcher, branch);
 }
 
 /* The ancestor of `commit` at which the known history breaks off too early, or NULL. */
@@ -169,22 +235,24 @@ bool checkout_deepen(Checkout *checkout, const char *commit, const char *branch,
 
     g_autoptr(GError) refusal = NULL;
     g_autofree char *listing = missing ? fetcher_history(fetcher, missing, GIT_ANCESTORS, &refusal) : NULL;
+    g_autofree char *merged = listing ? fetcher_all_commits(fetcher, MERGED_DEPTH) : NULL;
     graph_add(checkout->graph, listing, NULL);
+    graph_add(checkout->graph, merged, NULL);
     if (refusal && branch)
         fetch_branch(checkout, fetcher, branch);
     if (refusal && !g_hash_table_contains(checkout->graph->commits, missing)) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
     }
-    if (seek_default && !checkout->default_branch)
-        checkout->default_branch = fetcher_default_branch(fetcher);
+    if (seek_default)
+        learn_default_branch(checkout, fetcher);
     if (seek_default && !branch && checkout->default_branch)
         fetch_branch(checkout, fetcher, checkout->default_branch);
     return true;
 }
 
 /* In order of trust: origin's HEAD, a usual name at origin, a usual name here, the only branch of a lone repository. */
-static char *find_default_branch(const Checkout *checkout)
+static char *find_default_branch(Checkout *checkout)
 {
     static const char *const usual[] = {"main", "master", "trunk"};
     static const char *const places[] = {"refs/remotes/origin/", "refs/heads/"};
@@ -196,6 +264,7 @@ static char *find_default_branch(const Checkout *checkout)
         if (g_str_has_prefix(*ref, origin_head))
             return g_strdup(*ref + strlen(origin_head));
 
+    checkout->default_is_guess = true;
     for (size_t place = 0; place < G_N_ELEMENTS(places); place++)
         for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
             g_autofree char *ref = g_strconcat(places[place], usual[i], NULL);

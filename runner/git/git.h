@@ -9,10 +9,12 @@ typedef struct CommitGraph CommitGraph;
 
 typedef struct {
     char *directory;
-    char *head;           /* NULL before the first commit */
-    char *branch;         /* NULL when detached */
-    char *default_branch; /* NULL when nothing tells */
-    bool dirty;           /* a tracked file differs from HEAD */
+    char *head;            /* NULL before the first commit */
+    char *branch;          /* NULL when detached */
+    char *default_branch;  /* NULL when nothing tells */
+    bool default_is_guess; /* from the names of the branches */
+    bool trusts_origin;    /* local branches count only in a full clone that lacks origin's; set it first */
+    bool dirty;            /* a tracked file differs from HEAD */
     bool shallow;
     CommitGraph *graph;
 } Checkout;
@@ -39,8 +41,22 @@ int64_t checkout_commit_time(Checkout *checkout, const char *commit);
 /* Up to GIT_ANCESTORS first parents, nearest first. Never NULL; the caller frees it. */
 GStrv checkout_ancestors(Checkout *checkout, const char *commit);
 
+/* Up to GIT_ANCESTORS other ancestors: those that the merges among the first parents brought in, the nearest merge's
+ * first. NULL if there are none. The caller frees it. */
+GStrv checkout_merged(Checkout *checkout, const char *commit);
+
 /* Whether a commit is in the first-parent history of a branch, local or at origin. */
 bool checkout_branch_holds(Checkout *checkout, const char *branch, const char *commit);
+
+/* Whether the clone has any commit of the branch. */
+bool checkout_has_branch(Checkout *checkout, const char *branch);
+
+/* The refs of remotes, and those of pull requests, that name a commit. Never NULL; the caller frees it. */
+GStrv checkout_refs_at(const Checkout *checkout, const char *commit);
+
+/* Asks origin for the history of `branch`, unless that is NULL, and with `seek_default` for its default branch. If
+ * origin does not answer in time, the checkout knows what it did. */
+void checkout_ask_origin(Checkout *checkout, const char *branch, bool seek_default, double seconds);
 
 /* For a shallow clone: learns the ancestors of `commit`, and with `seek_default` the default branch and its history,
  * by fetching them from origin into a scratch repository. `branch`, which may be NULL, is fetched where the remote

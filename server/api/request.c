@@ -68,7 +68,10 @@ bool query_wants_csv(const Request *request, bool *csv, GError **error)
 const char *query_branch(const Request *request)
 {
     const char *branch = query_text(request, "branch");
-    return branch ? branch : request->project->default_branch;
+    const Project *project = request->project;
+    bool was_renamed = branch && !g_strcmp0(branch, project->former_default_branch) &&
+                       !branch_find(request->db, project->id, branch); /* so that old links keep working */
+    return branch && !was_renamed ? branch : project->default_branch;
 }
 
 int64_t query_branch_id(const Request *request)

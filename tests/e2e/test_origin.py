@@ -187,3 +187,52 @@ def test_secrets_do_not_reach_a_run(posted, tmp_path):
     run = posted(tmp_path, "--meta", "remote=https://me:p@ss@forge.invalid/app", env=env,
                  metadata={"env": {"A": "x tm-very-secret", "B": ["ghs_also-secret"]}})
     assert run["metadata"] == {"env": {"A": "x ***", "B": ["***"]}, "remote": "https://***@forge.invalid/app"}
+
+
+def test_a_run_belongs_where_git_says_that_its_commit_is(posted, tmp_path):
+    upstream = Repository.create(tmp_path / "upstream", commits=4)
+    main = upstream.line()
+    feature, stray, theirs = (upstream.add_commits(name, 1, start=main[0]) for name in ("feature", "stray", "theirs"))
+    upstream.git("update-ref", "refs/pull/7/head", theirs)
+    clones = (tmp_path / f"clone{number}" for number in range(99))
+
+    def job(commit, started_for, sha, *git, **env):
+        clone = upstream.shallow_clone(next(clones), commit)
+        for command in git:
+            clone.git(*command.split())
+        run = posted(clone.path, env={"GITHUB_ACTIONS": "true", "GITHUB_REF": started_for, "GITHUB_SHA": sha} | env)
+        return "nowhere" if run["git"].get("detached") else place(run)[:2]
+
+    on_main = "refs/heads/main", main[0]
+    assert job(main[0], *on_main) == job(main[2], *on_main) == ("main", None)
+    assert job(feature, *on_main, "checkout -b feature") == ("feature", None)
+    assert job(feature, *on_main, "fetch --depth=1 origin feature") == ("feature", None)
+    assert job(theirs, *on_main, "fetch --depth=1 origin pull/7/head:refs/remotes/pull/7/head") == (None, "7")
+    assert job(stray, *on_main) == job(stray, *on_main, "checkout -B main") == "nowhere"
+
+    assert job(main[0], "refs/heads/feature", feature) == ("main", None)
+    assert job(main[0], "refs/heads/new", main[0]) == ("new", None)
+    pull = {"GITHUB_HEAD_REF": "feature", "GITHUB_BASE_REF": "main"}
+    assert job(main[1], "refs/pull/8/merge", stray, **pull) == ("main", None)
+    assert job(feature, "refs/pull/8/merge", stray, **pull) == ("feature", "8")
+
+
+def test_ci_asks_origin_for_the_default_branch_that_nothing_names(posted, tmp_path):
+    upstream = Repository.create(tmp_path / "upstream", "master", commits=2)
+    upstream.git("branch", "main")
+    clone = Repository.create(tmp_path / "clone", commits=0)
+    clone.git("remote", "add", "origin", upstream.path)
+    clone.git("fetch", "-q", "origin", "main", "master")
+    clone.git("checkout", "-q", "--detach", "origin/master")
+    git = posted(clone.path, env={"TF_BUILD": "True", "BUILD_SOURCEBRANCH": "refs/heads/master"})["git"]
+    assert git["branch"] == git["default_branch"] == "master"
+
+
+def test_what_merges_brought_in_is_sent_too(posted, tmp_path):
+    upstream = Repository.create(tmp_path / "upstream", commits=2)
+    base = upstream.line()[0]
+    side = upstream.line(upstream.add_commits("side", 3, start=base))[:3]
+    upstream.add_commits("main", 2, start=upstream.add_commits("main", 1, start=base, merge=side[0]))
+    upstream.git("reset", "-q", "--hard")
+    for repository in upstream, upstream.shallow_clone(tmp_path / "clone", "main"):
+        assert posted(repository.path)["git"]["merged"] == side

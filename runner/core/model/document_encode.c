@@ -185,6 +185,7 @@ static void encode_header(JsonWriter *out, const Run *run, bool with_ancestors)
     optional_flag(out, "detached", run->git.detached);
     optional_flag(out, "fork", run->git.fork);
     optional_list(out, "ancestors", with_ancestors ? run->git.ancestors : NULL);
+    optional_list(out, "merged", with_ancestors ? run->git.merged : NULL);
     end_optional_object(out, before);
     optional_text(out, "testbed", run->testbed);
     optional_text(out, "suite", run->suite);

@@ -121,6 +121,7 @@ void run_free(Run *run)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(run->git.ancestors);
+    g_strfreev(run->git.merged);
     cJSON_Delete(run->machine);
     cJSON_Delete(run->environment);
     cJSON_Delete(run->metadata);

@@ -49,6 +49,7 @@ typedef struct {
     char *pull_request;
     int64_t time;
     GStrv ancestors; /* first parents, nearest first */
+    GStrv merged;    /* other ancestors, which merges brought in */
     bool dirty;
     bool detached; /* on no branch, and not known to be on the default one */
     bool fork;

@@ -48,6 +48,10 @@ cJSON *machine_describe(void)
     json_set_string(&machine, "arch", system.machine);
     json_set_number(&machine, "cores", (double)sysconf(_SC_NPROCESSORS_ONLN));
     json_set_number(&machine, "memory", (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
+    g_autofree char *name = g_get_os_info(G_OS_INFO_KEY_NAME);
+    g_autofree char *release = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
+    g_autofree char *os = g_strjoin(" ", name ? name : system.sysname, release, NULL);
+    json_set_string(&machine, "os", os);
     json_set_string(&machine, "kernel", system.release);
     json_set_string(&machine, "host", system.nodename);
     return machine;

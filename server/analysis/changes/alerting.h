@@ -3,11 +3,9 @@
 #include "analysis/budget_check.h"
 #include "analysis/changes/state.h"
 
-#define LOCAL_TESTBED "local"
-
 static inline bool series_may_announce(const Series *series, bool muted)
 {
-    return !muted && !series->archived && !g_str_equal(series->testbed, LOCAL_TESTBED);
+    return !muted && !series->archived && !testbed_is_local(series->testbed);
 }
 
 /* What keeps an alert from being raised twice. The caller frees it. */

@@ -10,6 +10,8 @@
 #define MOST_PAGES 5 /* of points: bounds the search through a long stretch of failures */
 #define YOUNG_BRANCH_POINTS 20
 #define MOST_OWN_RUNS 1000
+#define MOST_SIFTED_RUNS 2000
+#define LINE_DEPTH 2000 /* commits beyond those that a run sends */
 
 void baseline_clear(Baseline *baseline)
 {
@@ -45,22 +47,88 @@ static int64_t find_ancestor(Db *db, int64_t project, const Git *git, bool itsel
     return -1;
 }
 
-static GArray *runs_of_commit(Db *db, int64_t project, const char *commit)
+static void leave_out(Db *db, Baseline *baseline, const char *commit)
 {
-    GArray *ids = g_array_new(false, false, sizeof(int64_t));
-    if (!commit)
-        return ids;
-    g_autoptr(GPtrArray) rows = runs_list(db, project, &(RunFilter){.commit = commit, .limit = MOST_OWN_RUNS});
+    g_autoptr(GPtrArray) rows =
+        runs_list(db, baseline->project, &(RunFilter){.commit = commit, .limit = MOST_OWN_RUNS});
     for (size_t i = 0; i < rows->len; i++)
-        g_array_append_val(ids, ((RunRow *)rows->pdata[i])->place.id);
-    return ids;
+        g_array_append_val(baseline->left_out, ((RunRow *)rows->pdata[i])->place.id);
+}
+
+/* A commit and its ancestors, as a set that is read from the store only as far as it has to be. */
+typedef struct {
+    Db *db;
+    int64_t project;
+    GHashTable *hashes;
+    const char *oldest; /* of those that were sent; NULL once its own have been read */
+    bool is_cut;
+} Ancestry;
+
+static void add_hashes(GHashTable *set, char *const *hashes)
+{
+    for (; hashes && *hashes; hashes++)
+        g_hash_table_add(set, g_strdup(*hashes));
+}
+
+static bool is_ancestor(Ancestry *ancestry, const char *hash)
+{
+    if (ancestry->oldest && !g_hash_table_contains(ancestry->hashes, hash)) {
+        g_auto(GStrv) known = commit_ancestors(ancestry->db, ancestry->project, ancestry->oldest, LINE_DEPTH);
+        add_hashes(ancestry->hashes, known);
+        ancestry->is_cut = g_strv_length(known) == LINE_DEPTH;
+        ancestry->oldest = NULL;
+    }
+    return g_hash_table_contains(ancestry->hashes, hash);
+}
+
+static bool branches_off(Ancestry *ancestry, const char *hash)
+{
+    g_auto(GStrv) older = commit_ancestors(ancestry->db, ancestry->project, hash, NEAR_ANCESTORS);
+    for (GStrv each = older; *each; each++)
+        if (is_ancestor(ancestry, *each))
+            return true;
+    return false;
+}
+
+/* Leaves out the commits of other lines, of which a tracked branch has none. Returns whether the baseline keeps any
+ * whose ancestry is unknown. */
+static bool sift(Db *db, Baseline *baseline, const Git *git, bool is_tracked)
+{
+    g_autoptr(GHashTable) hashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint sent = git->ancestors ? g_strv_length(git->ancestors) : 0;
+    Ancestry ancestry = {db, baseline->project, hashes, sent ? git->ancestors[sent - 1] : git->commit};
+    add_hashes(hashes, (char *[]){git->commit, NULL});
+    add_hashes(hashes, git->ancestors);
+    add_hashes(hashes, git->merged);
+
+    Span span = baseline->replaced;
+    g_auto(GStrv) replaced = commits_on_branch(db, baseline->project, span.branch, span.position, MOST_SIFTED_RUNS);
+    for (GStrv commit = replaced; *commit; commit++)
+        if (!is_ancestor(&ancestry, *commit))
+            leave_out(db, baseline, *commit);
+
+    bool has_unknown = false;
+    span = baseline->span;
+    g_auto(GStrv) commits =
+        commits_on_branch(db, baseline->project, span.branch, span.position, is_tracked ? PAST_MOST : MOST_SIFTED_RUNS);
+    for (GStrv commit = commits; *commit && !(is_tracked && has_unknown); commit++) {
+        if (is_ancestor(&ancestry, *commit))
+            continue;
+        if (!branches_off(&ancestry, *commit))
+            has_unknown |= !ancestry.is_cut;
+        else if (!is_tracked)
+            leave_out(db, baseline, *commit);
+    }
+    return has_unknown;
 }
 
 static char *explain(const Baseline *baseline, const Git *git, int64_t distance)
 {
     const char *branch = baseline->branch;
-    if (!baseline->span.branch)
+    if (!baseline->span.branch && distance < 0)
         return g_strdup_printf("nothing has been posted to %s", branch);
+    if (baseline->replaced.branch)
+        return g_strdup_printf("the nearest measured ancestor, which a force push has taken off %s", branch);
     if (distance == 0)
         return g_strdup_printf("this commit itself was measured on %s", branch);
     if (distance > 0)
@@ -72,14 +140,44 @@ static char *explain(const Baseline *baseline, const Git *git, int64_t distance)
                            branch);
 }
 
+/* The target; else the run's own branch, if that is tracked or nothing else has runs; else the default branch. */
+static const char *wanted_branch(Db *db, const Project *project, const Git *git, const char *own)
+{
+    if (git->target_branch)
+        return git->target_branch;
+    bool is_all_there_is = project->default_source == DEFAULT_GUESSED && !git_is_proposal(git) &&
+                           !g_str_equal(own, LOCAL_BRANCH) && !branch_find(db, project->id, project->default_branch) &&
+                           branch_find(db, project->id, own);
+    return is_all_there_is || project_tracks(project, own) ? own : project->default_branch;
+}
+
+/* Ends the spans at the run's nearest measured ancestors, and returns how far back the nearest is, or -1. */
+static int64_t end_spans(Db *db, Baseline *baseline, const Run *run, bool itself)
+{
+    const Git *git = &run->git;
+    int64_t distance = find_ancestor(db, baseline->project, git, itself, &baseline->span);
+    if (distance < 0) {
+        int64_t time = git->time ? git->time : run->time;
+        baseline->span.position = time ? POSITION_OF_TIME(time + 1) - 1 : INT64_MAX;
+    }
+    g_autofree char *name = replaced_history_name(baseline->branch);
+    Span replaced = {branch_find(db, baseline->project, name)};
+    int64_t nearer = find_ancestor(db, baseline->project, git, itself, &replaced);
+    if (nearer < 0 || (distance >= 0 && distance < nearer))
+        return distance;
+    baseline->replaced = replaced;
+    baseline->span.branch = distance < 0 ? 0 : baseline->span.branch;
+    return nearer;
+}
+
 Baseline baseline_choose(Db *db, const Project *project, const Run *run)
 {
     const Git *git = &run->git;
     const char *trunk = project->default_branch;
-    g_autofree char *own = run_history_name(run, trunk, project->tracked_branches);
-    const char *wanted = branch_is_tracked(own, trunk, project->tracked_branches) ? own : trunk;
-    wanted = git->target_branch ? git->target_branch : wanted;
-    Baseline baseline = {project->id, {branch_find(db, project->id, wanted)}};
+    g_autofree char *own = project_history_name(project, run);
+    const char *wanted = wanted_branch(db, project, git, own);
+    Baseline baseline = {
+        project->id, {branch_find(db, project->id, wanted)}, .left_out = g_array_new(false, false, sizeof(int64_t))};
     bool stand_in = !baseline.span.branch && !g_str_equal(wanted, trunk);
     baseline.branch = g_strdup(stand_in ? trunk : wanted);
     if (stand_in)
@@ -87,19 +185,19 @@ Baseline baseline_choose(Db *db, const Project *project, const Run *run)
 
     /* A commit that was posted before it is checked must not be its own baseline. */
     bool on_it = g_str_equal(own, baseline.branch);
-    baseline.left_out = runs_of_commit(db, project->id, on_it ? git->commit : NULL);
-    int64_t distance = find_ancestor(db, project->id, git, !on_it, &baseline.span);
-    if (distance < 0) {
-        int64_t time = git->time ? git->time : run->time;
-        baseline.span.position = time ? POSITION_OF_TIME(time + 1) - 1 : INT64_MAX;
-    }
+    if (on_it && git->commit)
+        leave_out(db, &baseline, git->commit);
+    int64_t distance = end_spans(db, &baseline, run, !on_it);
+    bool has_unknown = distance >= 0 && sift(db, &baseline, git, project_tracks(project, baseline.branch));
     if (!g_str_equal(baseline.branch, trunk)) {
         baseline.trunk.branch = branch_find(db, project->id, trunk);
         if (find_ancestor(db, project->id, git, false, &baseline.trunk) < 0)
             baseline.trunk.branch = 0;
     }
     g_autofree char *reason = explain(&baseline, git, distance);
-    baseline.reason = stand_in ? g_strdup_printf("%s has no runs; %s", wanted, reason) : g_steal_pointer(&reason);
+    baseline.reason =
+        g_strconcat(stand_in ? wanted : "", stand_in ? " has no runs; " : "", reason,
+                    has_unknown ? "; some earlier runs are of unknown ancestry, and count by their dates" : "", NULL);
     return baseline;
 }
 
@@ -143,7 +241,9 @@ static void collect(Db *db, const Baseline *baseline, HistoryKey history, Place 
 GArray *baseline_points(Db *db, const Baseline *baseline, int64_t series, const Reading *reading)
 {
     GArray *found = g_array_sized_new(false, false, sizeof(Point), PAST_MOST);
-    HistoryKey history = {baseline->project, series, baseline->span.branch};
+    HistoryKey history = {baseline->project, series, baseline->replaced.branch};
+    collect(db, baseline, history, PLACE_AFTER(baseline->replaced.position), reading, found);
+    history.branch = baseline->span.branch;
     collect(db, baseline, history, PLACE_AFTER(baseline->span.position), reading, found);
     history.branch = baseline->trunk.branch;
     if (found->len < YOUNG_BRANCH_POINTS)

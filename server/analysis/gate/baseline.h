@@ -12,7 +12,8 @@ typedef struct {
     int64_t project;
     Span span;
     Span trunk;       /* the default branch before `span` left it: lends its past to a young branch */
-    GArray *left_out; /* int64_t: runs that are no baseline, since they measured what is being judged */
+    GArray *left_out; /* int64_t: runs that are no baseline, since they measured what is judged, or another line */
+    Span replaced;    /* ancestors that a force push has taken off the branch: they come after `span` */
     char *branch;
     char *reason; /* a sentence for people */
 } Baseline;

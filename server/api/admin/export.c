@@ -17,6 +17,7 @@ typedef struct {
     int64_t project;
     JsonWriter line;
     GHashTable *parents; /* the links between commits that no line has given yet */
+    GHashTable *merged;
     int64_t runs;
     GError *error; /* sticks */
 } Export;
@@ -54,12 +55,14 @@ static void write_project(Export *export, const Project *project)
     json_int(out, "format", EXPORT_FORMAT);
     json_string(out, "name", project->name);
     json_begin_object(out, "settings");
-    json_string(out, "default_branch", project->default_branch_is_set ? project->default_branch : NULL);
+    json_string(out, "default_branch", project->default_branch);
     json_strings(out, "tracked_branches", project->tracked_branches);
     if (project->repository_url)
         json_string(out, "repository_url", project->repository_url);
     json_bool(out, "public_read", project->public_read);
     json_end_object(out);
+    json_string(out, "default_source", default_source_names[project->default_source]);
+    json_string(out, "former_default_branch", project->former_default_branch);
     retention_encode(out, "retention", retention_load(export->db, project->id));
     end_line(export);
 }
@@ -105,8 +108,12 @@ static void write_run(Export *export, int64_t id)
     if (!stored || !stored->run->results->len)
         return;
     Git *git = &stored->run->git;
-    if (git->commit && !g_str_equal(stored->row->branch, LOCAL_BRANCH))
+    if (git->commit && !g_str_equal(stored->row->branch, LOCAL_BRANCH)) {
+        GStrvBuilder *merged = g_hash_table_lookup(export->merged, git->commit);
         git->ancestors = take_ancestors(export->parents, git->commit);
+        git->merged = merged ? g_strv_builder_end(merged) : NULL;
+        g_hash_table_remove(export->merged, git->commit);
+    }
     g_auto(RunIdentity) identity = run_identity_load(export->db, export->project, id);
     Protection protection = protection_of(export->db, export->project, stored->row->branch);
     JsonWriter *out = begin_line(export, "run");
@@ -181,7 +188,8 @@ static bool export_project(Request *request, GError **error)
     g_autofree char *filename = g_strconcat(request->project_name, ".jsonl", NULL);
     reply_text(request, "application/x-ndjson", filename);
     g_autoptr(GHashTable) parents = transfer_parents(db, project);
-    Export export = {.request = request, .db = db, .project = project, .parents = parents};
+    g_autoptr(GHashTable) merged = transfer_merged(db, project);
+    Export export = {.request = request, .db = db, .project = project, .parents = parents, .merged = merged};
     export.line = (JsonWriter){.drain = pass_on, .context = &export};
 
     write_project(&export, request->project);

@@ -11,6 +11,7 @@
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 #include "store/history/settings.h"
+#include "store/intake/review.h"
 #include <float.h>
 
 typedef struct LineType LineType;
@@ -68,6 +69,21 @@ static bool require(bool is_present, const char *key, GError **error)
     return is_present || fail(error, ERROR_INVALID, "%s: is required", key);
 }
 
+/* An export that does not say who set its default branch leaves that to be worked out from its runs. */
+static bool take_default_source(const Import *import, cJSON *members, bool is_set, GError **error)
+{
+    g_autoptr(Project) project = project_load(import->db, import->project);
+    int source = DEFAULT_UNKNOWN;
+    if (!project || !is_set)
+        return true;
+    if (!field_choice(members, "default_source", default_source_names, &source, error) ||
+        !field_name(members, "former_default_branch", LIMIT_NAME_BYTES, &project->former_default_branch, error))
+        return false;
+    project->default_source = (DefaultSource)source;
+    project_save(import->db, project);
+    return true;
+}
+
 /* Settings go only to a project with no runs: they could publish, or expire, what one holds already. */
 static bool take_project(Import *import, cJSON *members, GError **error)
 {
@@ -78,7 +94,10 @@ static bool take_project(Import *import, cJSON *members, GError **error)
     if (!field_object(members, "settings", LIMIT_METADATA_BYTES, &settings, error) ||
         !field_object(members, "retention", LIMIT_METADATA_BYTES, &retention, error))
         return false;
-    const char *trunk = json_get_string(settings, "default_branch");
+    g_autofree char *trunk = g_strdup(json_get_string(settings, "default_branch"));
+    if (json_has_string(members, "default_source", default_source_names[DEFAULT_GUESSED]))
+        cJSON_DeleteItemFromObjectCaseSensitive(settings, "default_branch"); /* its runs lead to the same guess */
+    bool is_set = json_get_string(settings, "default_branch");
     g_autoptr(cJSON) copy = json_copy(settings);
     g_auto(GStrv) tracked = NULL;
     if (copy && !field_names(copy, "tracked_branches", LIMIT_TAGS, LIMIT_NAME_BYTES, &tracked, error))
@@ -86,6 +105,7 @@ static bool take_project(Import *import, cJSON *members, GError **error)
     import_begin(import->db, import->project, trunk ? trunk : FIRST_DEFAULT_BRANCH, tracked, &import->state);
     import->settings_applied = import->state.kind == IMPORT_FIRST;
     return !import->settings_applied || ((!settings || call_route(import, "PATCH", "", settings, error)) &&
+                                         take_default_source(import, members, is_set, error) &&
                                          (!retention || call_route(import, "PUT", "/retention", retention, error)));
 }
 
@@ -143,7 +163,7 @@ static bool take_run(Import *import, cJSON *members, GError **error)
     if (!field_bool(members, "protected", &is_protected, error) ||
         !field_name(members, "origin", LIMIT_LABEL_BYTES, &identity.origin, error) ||
         !field_name(members, "key_digest", LIMIT_LABEL_BYTES, &identity.key_digest, error) ||
-        !field_name(members, "branch", LIMIT_NAME_BYTES + strlen("fork:"), &branch, error) ||
+        !field_name(members, "branch", LIMIT_NAME_BYTES + strlen(REPLACED_PREFIX), &branch, error) ||
         !field_name(members, "excluded", LIMIT_TEXT_BYTES, &excluded, error) || !fields_all_read(members, error) ||
         !require(identity.origin, "origin", error) || !require(import->line->run, "run", error))
         return false;
@@ -338,6 +358,7 @@ static bool take_end(Import *import, cJSON *members, GError **error)
             return false;
         }
     }
+    branches_review(import->db, import->project);
     import_end(import->db, &import->state);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "store/history/branches.h"
 #include "store/history/runs.h"
 #include "store/history/settings.h"
+#include "store/intake/default_branch.h"
 
 static void project_encode(Request *request, const Project *project)
 {
@@ -16,6 +17,7 @@ static void project_encode(Request *request, const Project *project)
     json_begin_object(out, NULL);
     json_string(out, "name", project->name);
     json_string(out, "default_branch", project->default_branch);
+    json_string(out, "former_default_branch", project->former_default_branch);
     json_strings(out, "tracked_branches", project->tracked_branches);
     json_strings(out, "protected_branches", protected_names);
     json_string(out, "repository_url", project->repository_url);
@@ -100,7 +102,8 @@ static bool read_settings(cJSON *body, Project *project, GError **error)
                                   {"repository_url", project->repository_url}};
     if (!check_unchanged(body, stored, G_N_ELEMENTS(stored), error))
         return false;
-    project->default_branch_is_set |= json_get_string(body, "default_branch") != NULL;
+    if (json_get_string(body, "default_branch"))
+        project->default_source = DEFAULT_CHOSEN;
     if (json_get(body, "repository_url"))
         g_clear_pointer(&project->repository_url, g_free);
     if (!field_name(body, "default_branch", LIMIT_NAME_BYTES, &project->default_branch, error) ||
@@ -121,7 +124,10 @@ static void analyse_newly_tracked(Db *db, const Project *before, const Project *
     g_autoptr(GPtrArray) branches = branches_list(db, after->id, NULL, 0, INT64_MAX);
     for (guint i = 0; i < branches->len; i++) {
         const Branch *branch = branches->pdata[i];
-        if (project_tracks(after, branch->name) != project_tracks(before, branch->name))
+        bool was_tracked = project_tracks(before, branch->name), is_tracked = project_tracks(after, branch->name);
+        if (is_tracked && !was_tracked)
+            branch_begin_tracking(db, after->id, branch->name);
+        else if (was_tracked && !is_tracked)
             analysis_queue_add_branch(db, after->id, branch->id);
     }
 }
@@ -131,6 +137,7 @@ static bool change_project(Request *request, GError **error)
     g_autoptr(Project) before = project_load(request->db, request->project->id);
     if (!before || !read_settings(request->body, request->project, error))
         return false;
+    default_branch_take_choice(request->db, before, request->project);
     project_save(request->db, request->project);
     analyse_newly_tracked(request->db, before, request->project);
     return get_project(request, error);

@@ -152,7 +152,7 @@ static const Family *choose_family(const Request *request, const Families *famil
         if ((benchmark && !g_str_equal(series->benchmark, benchmark)) || (id && !has_series(family, id)) ||
             !is_wanted(request, series))
             continue;
-        if (!g_str_equal(series->testbed, LOCAL_TESTBED))
+        if (!testbed_is_local(series->testbed))
             return family;
         local = local ? local : family;
     }

@@ -9,6 +9,7 @@
 #include "core/base/limits.h"
 #include "core/model/document.h"
 #include "core/report/render.h"
+#include "store/intake/matrix.h"
 #include "store/store.h"
 
 static bool may_read(const void *request, const Project *project)
@@ -34,6 +35,7 @@ static bool judge_runs(Db *db, void *context, GError **error)
 {
     Check *check = context;
     report_free(check->report);
+    matrix_name_legs(db, check->project, check->runs);
     check->report = gate_check(db, check->project, check->runs, check->same_job, error);
     if (check->report)
         elsewhere_note(db, check->project, check->report, may_read, check->request);

@@ -5,7 +5,7 @@
 #include "core/model/document.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
-#include "store/history/ingest.h"
+#include "store/intake/ingest.h"
 
 #define DOCUMENT_ANCESTORS 200
 #define RUNS_AT_ONCE 64

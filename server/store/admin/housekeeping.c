@@ -2,19 +2,11 @@
 #include "store/admin/housekeeping.h"
 #include "store/admin/imports.h"
 #include "store/history/analysis_queue.h"
+#include "store/history/branches.h"
 #include "store/history/samples.h"
+#include "store/intake/lines.h"
 
 #define RUNS_A_STEP 500
-
-static void queue_analysis(Db *db, const RunPlace *place, const GArray *series)
-{
-    analysis_queue_add(db, place->project,
-                       &(QueuedStretch){.branch = place->branch,
-                                        .low = place->position,
-                                        .high = place->position,
-                                        .series = IDS(series),
-                                        .count = series->len});
-}
 
 static void restore_points(Db *db, const RunPlace *place, const GArray *series)
 {
@@ -38,7 +30,7 @@ void run_set_excluded(Db *db, const RunRow *row, const char *reason)
         points_remove(db, place, IDS(series), series->len);
     else
         restore_points(db, place, series);
-    queue_analysis(db, place, series);
+    run_queue_analysis(db, place, series);
 }
 
 void series_set_archived(Db *db, int64_t project, int64_t series, bool archived)
@@ -96,8 +88,12 @@ static void release_commit_and_branch(Db *db, const RunRow *row)
             "UPDATE commits SET position = NULL WHERE project_id = ?1 AND hash = ?2 AND NOT EXISTS "
             "(SELECT 1 FROM runs r WHERE r.project_id = ?1 AND r.commit_hash = ?2)",
             place->project, row->commit);
-    db_exec(db, "DELETE FROM branches WHERE project_id = ?1 AND id = ?2 AND NOT EXISTS (SELECT 1" RUNS_OF_BRANCH,
-            place->project, place->branch);
+    if (db_scalar(db,
+                  "SELECT 1 FROM branches WHERE project_id = ?1 AND id = ?2 AND tip = ?3 AND EXISTS "
+                  "(SELECT 1 FROM branches o WHERE o.project_id = ?1 AND o.name = '" REPLACED_PREFIX "' || ?4)",
+                  place->project, place->branch, row->commit, row->branch))
+        line_settle(db, place->project, row->branch); /* what the run had replaced may come back */
+    branch_drop_if_empty(db, place->project, place->branch);
     db_exec(db,
             "UPDATE branches SET last_run = (SELECT max(r.time)" RUNS_OF_BRANCH
             " WHERE project_id = ?1 AND id = ?2 AND last_run = ?3",
@@ -133,7 +129,7 @@ void run_delete(Db *db, const RunRow *row)
     DELETE_RUN_FROM("runs");
     release_commit_and_branch(db, row);
     remove_emptied_series(db, project, series);
-    queue_analysis(db, &row->place, series);
+    run_queue_analysis(db, &row->place, series);
 }
 
 /* `stored` holds the series' id, first, and those of the series that were merged into it. */

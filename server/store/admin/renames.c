@@ -4,17 +4,14 @@
 #include "store/findings/budgets.h"
 #include "store/history/analysis_queue.h"
 
-/* Analysis hands the changes over, with their triage, when it finds that the queued series has been merged. */
 static void merge_series(Db *db, int64_t project, int64_t old, int64_t heir)
 {
-    analysis_queue_add_series(db, project, &old, 1);
-    db_exec(db, "UPDATE points SET series_id = ?3 WHERE project_id = ?1 AND series_id = ?2", project, old, heir);
     db_exec(db,
             "UPDATE series SET archived = archived * (SELECT o.archived FROM series o WHERE o.project_id = ?1 AND o.id "
             "= ?2) "
             "WHERE project_id = ?1 AND id = ?3",
             project, old, heir);
-    db_exec(db, "UPDATE series SET merged_into = ?3 WHERE project_id = ?1 AND id = ?2", project, old, heir);
+    series_merge(db, project, old, heir);
 }
 
 static int64_t find_twin(Db *db, int64_t project, int64_t series, const char *benchmark)
@@ -36,11 +33,6 @@ static void move_series(Db *db, int64_t project, const GPtrArray *list, const ch
         analysis_queue_add_series(db, project, twin ? &twin : &id, 1);
         *(twin ? &done->merged : &done->renamed) += 1;
     }
-    /* merged_into stays one level deep. */
-    db_exec(db,
-            "UPDATE series SET merged_into = coalesce((SELECT h.merged_into FROM series h WHERE h.project_id = ?1 "
-            "AND h.id = series.merged_into), merged_into) WHERE project_id = ?1 AND merged_into IS NOT NULL",
-            project);
 }
 
 static void move_aliases(Db *db, int64_t project, const char *from, const char *to)

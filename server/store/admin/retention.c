@@ -2,6 +2,7 @@
 #include "store/admin/retention.h"
 #include "core/json/fields.h"
 #include "store/admin/housekeeping.h"
+#include "store/history/branches.h"
 #include "store/history/samples.h"
 #include "store/history/settings.h"
 
@@ -44,6 +45,8 @@ static GHashTable *spared_branches(Db *db, const Project *project, char **releas
 
 static Action action_for(const Project *project, Retention rules, GHashTable *spared, const char *branch, int64_t time)
 {
+    if (g_str_has_prefix(branch, REPLACED_PREFIX)) /* they last as long as the branch's other runs */
+        branch += strlen(REPLACED_PREFIX);
     if (time < cutoff(rules.branch_days) && !g_hash_table_contains(spared, branch) && !project_tracks(project, branch))
         return DELETE_RUN;
     return time < cutoff(rules.sample_days) ? DROP_SAMPLES : KEEP_RUN;

@@ -1,6 +1,7 @@
 /* What export and import need from the database. */
 #include "store/admin/transfer.h"
 #include "store/history/commits.h"
+#include "store/history/runs.h"
 
 GArray *transfer_runs(Db *db, int64_t project)
 {
@@ -27,14 +28,24 @@ GHashTable *transfer_parents(Db *db, int64_t project)
     return parents;
 }
 
+GHashTable *transfer_merged(Db *db, int64_t project)
+{
+    GHashTable *merged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strv_builder_unref);
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT merged_by, hash FROM commits WHERE project_id = ?1 AND merged_by IS NOT NULL", project);
+    while (rows_next(rows)) {
+        if (!g_hash_table_contains(merged, rows_text(rows, 0)))
+            g_hash_table_insert(merged, g_strdup(rows_text(rows, 0)), g_strv_builder_new());
+        g_strv_builder_add(g_hash_table_lookup(merged, rows_text(rows, 0)), rows_text(rows, 1));
+    }
+    return merged;
+}
+
 void run_identity_clear(RunIdentity *identity)
 {
     g_free(identity->origin);
     g_free(identity->key_digest);
 }
-
-/* The time is part of it since a restored backup gives out the same ids again. */
-#define HOME_ORIGIN "i.name || '-' || CAST(r.id AS TEXT) || '-' || CAST(r.time AS TEXT)"
 
 RunIdentity run_identity_load(Db *db, int64_t project, int64_t run)
 {

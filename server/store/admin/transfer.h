@@ -1,7 +1,7 @@
 /* What export and import need from the database beyond the usual reads and writes. */
 #pragma once
 #include "store/findings/changes.h"
-#include "store/history/ingest.h"
+#include "store/intake/ingest.h"
 
 #define EXPORT_FORMAT 1
 
@@ -12,6 +12,8 @@ GStrv transfer_aliases(Db *db, int64_t project);
 
 /* A table from each commit that has a known parent to that parent. */
 GHashTable *transfer_parents(Db *db, int64_t project);
+/* From a commit to a GStrvBuilder of what is stored of its `git.merged`. */
+GHashTable *transfer_merged(Db *db, int64_t project);
 
 /* What identifies a run wherever it travels. Strings are owned. */
 typedef struct {

@@ -39,9 +39,9 @@ char *commit_nearest_measured(Db *db, int64_t project, const char *hash, int64_t
 
 /* The descendants of ?2, down to the first measured one on each path. */
 #define NEAREST_DESCENDANTS                                                                                            \
-    "WITH RECURSIVE line (hash, position) AS ("                                                                        \
-    "SELECT hash, position FROM commits WHERE project_id = ?1 AND parent = ?2 "                                        \
-    "UNION SELECT c.hash, c.position FROM line CROSS JOIN commits c "                                                  \
+    "WITH RECURSIVE line (hash, position, provisional) AS ("                                                           \
+    "SELECT hash, position, provisional FROM commits WHERE project_id = ?1 AND parent = ?2 "                           \
+    "UNION SELECT c.hash, c.position, c.provisional FROM line CROSS JOIN commits c "                                   \
     "WHERE line.position IS NULL AND c.project_id = ?1 AND c.parent = line.hash) "
 
 static void set_position(Db *db, int64_t project, const char *hash, int64_t position)
@@ -103,7 +103,7 @@ static GPtrArray *line_of(const Git *git)
 
 /* What is stored of a commit. */
 typedef struct {
-    bool exists, has_parent, is_measured;
+    bool exists, has_parent, is_measured, is_provisional;
     int64_t position;
 } Stored;
 
@@ -112,26 +112,49 @@ static Stored *load_stored(Db *db, int64_t project, char **line, size_t count)
     JsonWriter out = {0};
     json_strings(&out, NULL, line);
     g_autofree char *list = json_finish(&out);
-    g_autoptr(Rows) rows = db_query(db,
-                                    "SELECT j.key, c.parent, c.position FROM json_each(?2) j CROSS JOIN commits c "
-                                    "WHERE c.project_id = ?1 AND c.hash = j.value",
-                                    project, list);
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT j.key, c.parent, c.position, c.provisional FROM json_each(?2) j CROSS JOIN commits c "
+                 "WHERE c.project_id = ?1 AND c.hash = j.value",
+                 project, list);
     Stored *stored = g_new0(Stored, count);
     while (rows_next(rows))
-        stored[rows_int(rows, 0)] = (Stored){true, !rows_is_null(rows, 1), !rows_is_null(rows, 2), rows_int(rows, 2)};
+        stored[rows_int(rows, 0)] =
+            (Stored){true, !rows_is_null(rows, 1), !rows_is_null(rows, 2), rows_int(rows, 3), rows_int(rows, 2)};
     return stored;
 }
 
-/* Adds the commits of the line that are new. The first gets `position`, which may be NULL. */
-static void add_commits(Db *db, int64_t project, char *const *line, const Stored *stored, DbValue position)
+/* Makes what is stored of the line ready for its post. A provisional one may give no other commit a parent. Any other
+ * replaces what was provisional. Returns whether it did. */
+static bool weigh_claims(Db *db, int64_t project, char *const *line, Stored *stored, bool provisional)
 {
+    bool replaced = false;
+    for (size_t i = 0; line[i]; i++) {
+        stored[i].has_parent |= provisional && !stored[i].is_provisional;
+        if (provisional || !stored[i].is_provisional)
+            continue;
+        db_exec(db,
+                "UPDATE commits SET parent = ?3, position = NULL, provisional = 0 WHERE project_id = ?1 AND hash = ?2",
+                project, line[i], line[i + 1]);
+        stored[i] = (Stored){.exists = true, .has_parent = true};
+        replaced = true;
+    }
+    return replaced;
+}
+
+/* Adds the commits of the line that are new. The first gets `position`, which may be NULL. */
+static void add_commits(Db *db, int64_t project, char *const *line, const Stored *stored, DbValue position,
+                        bool provisional)
+{
+    enum { COLUMNS = 5 };
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(DbValue));
     for (size_t i = 0; line[i]; i++)
         if (!stored[i].exists)
-            g_array_append_vals(added,
-                                (DbValue[]){DB_ROW(project, i ? db_optional(0) : position, line[i], line[i + 1])}, 4);
-    db_insert_rows(db, "commits (project_id, position, hash, parent)", 4, (DbValue *)(void *)added->data,
-                   added->len / 4);
+            g_array_append_vals(
+                added, (DbValue[]){DB_ROW(project, i ? db_optional(0) : position, line[i], line[i + 1], provisional)},
+                COLUMNS);
+    db_insert_rows(db, "commits (project_id, position, hash, parent, provisional)", COLUMNS,
+                   (DbValue *)(void *)added->data, added->len / COLUMNS);
 }
 
 static bool gains_parent(char *const *line, const Stored *stored, size_t i)
@@ -139,9 +162,11 @@ static bool gains_parent(char *const *line, const Stored *stored, size_t i)
     return stored[i].exists && !stored[i].has_parent && line[i + 1];
 }
 
-/* Links the commits that were stored with no parent, and restores the order where that joins two that were apart. */
-static void add_parents(Db *db, int64_t project, char *const *line, const Stored *stored, size_t count)
+/* Links the commits that were stored with no parent, and restores the order where that joins two that were apart.
+ * Returns whether there were any. */
+static bool add_parents(Db *db, int64_t project, char *const *line, const Stored *stored, size_t count)
 {
+    bool added = false;
     for (size_t i = count; i-- > 0;) {
         if (!gains_parent(line, stored, i))
             continue;
@@ -151,7 +176,9 @@ static void add_parents(Db *db, int64_t project, char *const *line, const Stored
         g_autofree char *ancestor = commit_nearest_measured(db, project, line[i + 1], &position);
         if (ancestor)
             push_descendants(db, project, ancestor, position);
+        added = true;
     }
+    return added;
 }
 
 /* The usual case, which needs no more queries: the first stored commit of the line is measured, and no new link can
@@ -180,39 +207,62 @@ static int64_t fit_between(int64_t wanted, Bound low, Bound high)
     return low.position + (share > 0 ? share : STEP) * low.distance;
 }
 
-/* Places a commit that is stored, with its links. */
-static int64_t place_among_relatives(Db *db, int64_t project, const char *hash, int64_t wanted)
+/* Places a commit that is stored, with its links. Provisional descendants make way for one that is not. */
+static Placement place_among_relatives(Db *db, int64_t project, const char *hash, int64_t wanted, bool provisional,
+                                       bool records)
 {
     g_autoptr(Rows) ancestor = query_nearest_ancestor(db, project, hash);
     Bound low = bound_of(ancestor);
     if (low.exists && !low.distance)
-        return low.position;
+        return (Placement){low.position};
     g_autoptr(Rows) descendant =
-        db_query(db, NEAREST_DESCENDANTS "SELECT min(position), count(*) FROM line", project, hash);
+        db_query(db,
+                 NEAREST_DESCENDANTS "SELECT min(position), count(*), "
+                                     "(SELECT min(position) FROM line) FROM line WHERE provisional <= ?3",
+                 project, hash, provisional);
     Bound high = bound_of(descendant);
     int64_t position = fit_between(wanted, low, high);
-    set_position(db, project, hash, position);
-    if (high.exists && high.position <= position)
+    bool is_in_the_way = db_ok(db) && !rows_is_null(descendant, 2) && rows_int(descendant, 2) <= position;
+    if (records)
+        set_position(db, project, hash, position);
+    if (records && is_in_the_way)
         push_descendants(db, project, hash, position);
-    return position;
+    return (Placement){position, .is_alone = !low.exists && !high.exists};
 }
 
-int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time)
+Placement commit_place(Db *db, int64_t project, const Git *git, int64_t wanted, bool provisional)
 {
     g_autoptr(GPtrArray) hashes = line_of(git);
     char **line = (char **)hashes->pdata;
     size_t count = hashes->len - 1;
     g_autofree Stored *stored = load_stored(db, project, line, count);
-    int64_t wanted = POSITION_OF_TIME(git->time ? git->time : time);
-    Bound low = plain_ancestor(line, stored);
+    Bound low = weigh_claims(db, project, line, stored, provisional) ? (Bound){0} : plain_ancestor(line, stored);
     if (low.exists) {
         int64_t position = low.distance ? fit_between(wanted, low, (Bound){0}) : low.position;
-        add_commits(db, project, line, stored, db_int_value(position));
-        return position;
+        add_commits(db, project, line, stored, db_int_value(position), provisional);
+        return (Placement){position};
     }
-    add_commits(db, project, line, stored, db_optional(0));
-    add_parents(db, project, line, stored, count);
-    return place_among_relatives(db, project, line[0], wanted);
+    add_commits(db, project, line, stored, db_optional(0), provisional);
+    bool joins_lines = add_parents(db, project, line, stored, count);
+    bool records = !provisional || !stored->exists || stored->is_provisional;
+    Placement placement = place_among_relatives(db, project, line[0], wanted, provisional, records);
+    placement.joins_lines = joins_lines;
+    return placement;
+}
+
+void commit_note_merged(Db *db, int64_t project, const Git *git)
+{
+    for (GStrv hash = git->merged; hash && *hash; hash++)
+        db_exec(db, "UPDATE commits SET merged_by = ?3 WHERE project_id = ?1 AND hash = ?2 AND provisional = 0",
+                project, *hash, git->commit);
+}
+
+bool commit_leads_to_branch(Db *db, int64_t project, const char *hash, int64_t branch)
+{
+    return db_scalar(db,
+                     NEAREST_DESCENDANTS "SELECT 1 FROM line CROSS JOIN runs r WHERE r.project_id = ?1 "
+                                         "AND r.commit_hash = line.hash AND r.branch_id + 0 = ?3 LIMIT 1",
+                     project, hash, branch);
 }
 
 GStrv commit_ancestors(Db *db, int64_t project, const char *hash, int64_t limit)
@@ -262,4 +312,14 @@ int64_t commits_first_on_branch(Db *db, int64_t project, int64_t branch, char *c
         }
     }
     return -1;
+}
+
+GStrv commits_on_branch(Db *db, int64_t project, int64_t branch, int64_t position, int64_t limit)
+{
+    return rows_to_strings(db_query(db,
+                                    "SELECT DISTINCT coalesce(r.commit_hash, '') FROM (SELECT id FROM runs "
+                                    "WHERE project_id = ?1 AND branch_id = ?2 AND position <= ?3 "
+                                    "ORDER BY position DESC LIMIT ?4) newest CROSS JOIN runs r "
+                                    "WHERE r.project_id = ?1 AND r.id = newest.id AND r.excluded IS NULL",
+                                    project, branch, position, limit));
 }

@@ -9,9 +9,22 @@
 
 #define POSITION_OF_TIME(ms) ((ms)*1000)
 
-/* Records the commit that `git` names as measured, with its ancestors, and returns its position. `time` stands in for
- * a commit time that is not given. The project is locked. */
-int64_t commit_place(Db *db, int64_t project, const Git *git, int64_t time);
+typedef struct {
+    int64_t position;
+    bool is_alone;    /* it is the first of its known relatives to be measured */
+    bool joins_lines; /* a commit that was known has gained a parent */
+} Placement;
+
+/* Records the commit that `git` names as measured, with its ancestors, as near to the position `wanted` as they allow.
+ * What is `provisional`, as a pull request's word is, alters nothing that other runs have told, and gives way to what
+ * they tell later. The project is locked. */
+Placement commit_place(Db *db, int64_t project, const Git *git, int64_t wanted, bool provisional);
+
+/* Records which of the stored commits `git.merged` names. */
+void commit_note_merged(Db *db, int64_t project, const Git *git);
+
+/* Whether one of a commit's nearest measured descendants has a run on the branch. */
+bool commit_leads_to_branch(Db *db, int64_t project, const char *hash, int64_t branch);
 
 /* Finds the nearest measured commit among `hash` and its known ancestors. Returns its hash, for the caller to free, and
  * sets its position; NULL when there is none. Measured means on any branch. */
@@ -26,3 +39,7 @@ char *commit_complete(Db *db, int64_t project, const char *prefix);
 /* The index of the first of `hashes` that has a run on the branch, and its position; -1 when none has. */
 int64_t commits_first_on_branch(Db *db, int64_t project, int64_t branch, char *const *hashes, size_t count,
                                 int64_t *position);
+
+/* The commits of the newest `limit` runs on a branch, up to a position, each once. "" stands for runs that name none.
+ */
+GStrv commits_on_branch(Db *db, int64_t project, int64_t branch, int64_t position, int64_t limit);

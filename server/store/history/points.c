@@ -99,11 +99,11 @@ void points_insert(Db *db, const RunPlace *run, const int64_t *series, const Pac
     "project_id = ?1 AND series_id IN (SELECT CAST(value AS BIGINT) FROM json_each(?2)) AND branch_id = ?3 "           \
     "AND position = ?4 AND time = ?5 AND run_id = ?6"
 
-void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, int64_t position)
+void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, const RunPlace *to)
 {
     g_autofree char *list = db_id_list(series, count);
-    db_exec(db, "UPDATE points SET position = ?7 WHERE " POINTS_OF_RUN, run->project, list, run->branch, run->position,
-            run->time, run->id, position);
+    db_exec(db, "UPDATE points SET branch_id = ?7, position = ?8, time = ?9 WHERE " POINTS_OF_RUN, run->project, list,
+            run->branch, run->position, run->time, run->id, to->branch, to->position, to->time);
 }
 
 void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t count)
@@ -111,4 +111,12 @@ void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t co
     g_autofree char *list = db_id_list(series, count);
     db_exec(db, "DELETE FROM points WHERE " POINTS_OF_RUN, run->project, list, run->branch, run->position, run->time,
             run->id);
+}
+
+void point_set_series(Db *db, const RunPlace *run, int64_t result, int64_t series, int64_t to)
+{
+    db_exec(db,
+            "UPDATE points SET series_id = ?7 WHERE project_id = ?1 AND series_id = ?2 AND branch_id = ?3 "
+            "AND position = ?4 AND time = ?5 AND result_id = ?6",
+            run->project, series, run->branch, run->position, run->time, result, to);
 }

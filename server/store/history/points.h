@@ -75,5 +75,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackedDigests, packed_digests_clear)
 /* Adds a run's points: one for each digest whose entry in `series` is not 0. */
 void points_insert(Db *db, const RunPlace *run, const int64_t *series, const PackedDigests *digests);
 /* Moves or removes the points that a run has in these series. */
-void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, int64_t position);
+void points_move(Db *db, const RunPlace *run, const int64_t *series, size_t count, const RunPlace *to);
 void points_remove(Db *db, const RunPlace *run, const int64_t *series, size_t count);
+/* Gives the point of one of its results to another series. */
+void point_set_series(Db *db, const RunPlace *run, int64_t result, int64_t series, int64_t to);

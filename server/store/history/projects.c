@@ -1,15 +1,18 @@
 /* Projects, their locks and their ids. */
 #include "store/history/projects.h"
-#include "core/model/run.h"
 #include "store/db/driver.h"
 
-#define COLUMNS "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch"
-#define COLUMN_COUNT 8
+#define COLUMNS                                                                                                        \
+    "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch, "                \
+    "default_source, former_default_branch"
+#define COLUMN_COUNT 10
 
 /* Each project counts within a range of its own, so ids are unique with no lock between projects, and all stay below
  * 2^53 for JavaScript. */
 #define IDS_A_PROJECT INT64_C(10000000000)
 #define MOST_PROJECTS 900000
+
+const char *const default_source_names[] = {"guessed", "named", "chosen", NULL};
 
 void project_free(Project *project)
 {
@@ -17,6 +20,7 @@ void project_free(Project *project)
         return;
     g_free(project->name);
     g_free(project->default_branch);
+    g_free(project->former_default_branch);
     g_strfreev(project->tracked_branches);
     g_free(project->repository_url);
     g_free(project);
@@ -46,7 +50,8 @@ static Project *project_next(Rows *rows)
         .id = rows_int(rows, 0),
         .name = g_strdup(rows_text(rows, 1)),
         .default_branch = g_strdup(rows_is_null(rows, 2) ? FIRST_DEFAULT_BRANCH : rows_text(rows, 2)),
-        .default_branch_is_set = !rows_is_null(rows, 2),
+        .default_source = CLAMP(rows_int(rows, 8), DEFAULT_GUESSED, DEFAULT_UNKNOWN),
+        .former_default_branch = g_strdup(rows_text(rows, 9)),
         .tracked_branches = branch_patterns_split(rows_is_null(rows, 3) ? "" : rows_text(rows, 3)),
         .repository_url = g_strdup(rows_text(rows, 4)),
         .public_read = rows_int(rows, 5),

@@ -1,15 +1,21 @@
 /* Projects, their locks and their ids. */
 #pragma once
+#include "core/model/run.h"
 #include "store/db/db.h"
 
 #define FIRST_DEFAULT_BRANCH "main" /* until a run or the admin names another */
+
+/* Who set the default branch. Runs can change only the first two. */
+typedef enum { DEFAULT_GUESSED, DEFAULT_NAMED, DEFAULT_CHOSEN, DEFAULT_UNKNOWN } DefaultSource;
+extern const char *const default_source_names[]; /* of the first three, and then NULL */
 
 typedef struct {
     int64_t id;
     char *name;
     char *default_branch; /* never NULL */
-    bool default_branch_is_set;
-    GStrv tracked_branches; /* glob patterns; never NULL */
+    DefaultSource default_source;
+    char *former_default_branch; /* its name before a rename that was followed, or NULL */
+    GStrv tracked_branches;      /* glob patterns; never NULL */
     char *repository_url;
     bool public_read;
     int64_t revision, series_epoch;
@@ -20,6 +26,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
 /* Whether the branch is the default one, or matches a tracked pattern. */
 bool project_tracks(const Project *project, const char *branch);
+
+/* Whether the code is only proposed to the project: a pull request's or a fork's. */
+static inline bool git_is_proposal(const Git *git)
+{
+    return git->pull_request || git->fork;
+}
 
 /* The patterns in a text, where commas and white space both separate. */
 GStrv branch_patterns_split(const char *text);

@@ -1,9 +1,11 @@
 /* Reading stored runs and results. */
 #include "store/history/runs.h"
+#include "core/base/text.h"
 #include "core/model/document.h"
 #include "store/db/driver.h"
 #include "store/db/read_limits.h"
 #include "store/history/analysis_queue.h"
+#include "store/history/branches.h"
 #include <errno.h>
 
 #define MOST_SUMMARISED 10000 /* samples; with more, it is quicker to look their summary up */
@@ -130,6 +132,8 @@ Run *run_row_header(Db *db, const RunRow *row)
         return NULL;
     }
     run->time = row->place.time;
+    if (run->testbed || !g_str_equal(row->testbed, DEFAULT_TESTBED))
+        text_set(&run->testbed, row->testbed);
     return g_steal_pointer(&run);
 }
 
@@ -160,23 +164,43 @@ GArray *run_series(Db *db, int64_t project, int64_t id)
     return list;
 }
 
+void run_queue_analysis(Db *db, const RunPlace *place, const GArray *series)
+{
+    analysis_queue_add(db, place->project,
+                       &(QueuedStretch){.branch = place->branch,
+                                        .low = place->position,
+                                        .high = place->position,
+                                        .series = IDS(series),
+                                        .count = series->len});
+}
+
+void run_move(Db *db, const RunRow *row, RunPlace to)
+{
+    g_autoptr(GArray) series = run_series(db, to.project, to.id);
+    points_move(db, &row->place, IDS(series), series->len, &to);
+    db_exec(db, "UPDATE runs SET branch_id = ?3, position = ?4, time = ?5 WHERE project_id = ?1 AND id = ?2",
+            to.project, to.id, to.branch, to.position, to.time);
+    run_queue_analysis(db, &row->place, series);
+    run_queue_analysis(db, &to, series);
+}
+
+void run_move_to_branch(Db *db, const RunRow *row, const char *branch)
+{
+    g_autoptr(Branch) target = branch_touch(db, row->place.project, branch, row->place.time);
+    RunPlace to = row->place;
+    to.branch = target->id;
+    run_move(db, row, to);
+}
+
 void runs_move(Db *db, int64_t project, const char *commit, int64_t position)
 {
     g_autoptr(GPtrArray) runs = runs_list(db, project, &(RunFilter){.commit = commit, .limit = INT64_MAX});
     for (guint i = 0; i < runs->len; i++) {
         const RunRow *row = runs->pdata[i];
-        if (g_str_equal(row->branch, LOCAL_BRANCH))
-            continue;
-        g_autoptr(GArray) series = run_series(db, project, row->place.id);
-        points_move(db, &row->place, IDS(series), series->len, position);
-        db_exec(db, "UPDATE runs SET position = ?3 WHERE project_id = ?1 AND id = ?2", project, row->place.id,
-                position);
-        analysis_queue_add(db, project,
-                           &(QueuedStretch){.branch = row->place.branch,
-                                            .low = MIN(row->place.position, position),
-                                            .high = MAX(row->place.position, position),
-                                            .series = IDS(series),
-                                            .count = series->len});
+        RunPlace to = row->place;
+        to.position = position;
+        if (!g_str_equal(row->branch, LOCAL_BRANCH))
+            run_move(db, row, to);
     }
 }
 

@@ -3,6 +3,10 @@
 #include "store/history/points.h"
 #include "store/history/series.h"
 
+/* What an export calls a run `r` that was first stored by the installation `i`. The time is part of it since a restored
+ * backup gives out the same ids again. */
+#define HOME_ORIGIN "i.name || '-' || CAST(r.id AS TEXT) || '-' || CAST(r.time AS TEXT)"
+
 typedef struct {
     RunPlace place; /* place.id is the run's id */
     char *branch, *testbed;
@@ -37,11 +41,19 @@ typedef struct {
  */
 GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until);
 
-/* The header as a Run with no results, and with its time filled in. NULL if the read has failed. */
+/* The header as a Run with no results, and with the time and testbed that it is stored under. NULL if the read has
+ * failed. */
 Run *run_row_header(Db *db, const RunRow *row);
 
 /* The live series (int64_t) of each of a run's results; 0 for a result that was deleted. */
 GArray *run_series(Db *db, int64_t project, int64_t id);
+
+/* Has the run's place in these series (int64_t) analysed again. */
+void run_queue_analysis(Db *db, const RunPlace *place, const GArray *series);
+
+/* Moves a run with its points. The branch that is named is created if it is new. */
+void run_move(Db *db, const RunRow *row, RunPlace to);
+void run_move_to_branch(Db *db, const RunRow *row, const char *branch);
 
 /* Gives every run of a commit, but for local ones, a new position. */
 void runs_move(Db *db, int64_t project, const char *commit, int64_t position);

@@ -96,6 +96,18 @@ bool samples_erase(Db *db, int64_t project, int64_t run, const GArray *series)
     return has_others;
 }
 
+void samples_set_series(Db *db, int64_t project, int64_t run, const int64_t *series)
+{
+    g_autoptr(GArray) chunks = list_chunks(db, project, run);
+    for (guint i = 0; i < chunks->len; i++) {
+        const Chunk *chunk = &g_array_index(chunks, Chunk, i);
+        g_autoptr(GByteArray) packed = g_byte_array_new();
+        pack_ids(packed, series + (chunk->id - run - 1), chunk->count);
+        db_exec(db, "UPDATE chunks SET series = ?3 WHERE project_id = ?1 AND id = ?2", project, chunk->id,
+                db_bytes(packed->data, packed->len));
+    }
+}
+
 void samples_delete(Db *db, int64_t project, int64_t run)
 {
     db_exec(db, "DELETE" OF_RUN, project, run);

@@ -17,5 +17,8 @@ void samples_drop(Db *db, int64_t project, int64_t run);
  * project is locked. */
 bool samples_erase(Db *db, int64_t project, int64_t run, const GArray *series);
 
+/* Files the run's results under these series: one for each, and 0 for one that was deleted. */
+void samples_set_series(Db *db, int64_t project, int64_t run, const int64_t *series);
+
 /* Removes the run's chunks. Call it while the run has its row. */
 void samples_delete(Db *db, int64_t project, int64_t run);

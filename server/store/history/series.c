@@ -2,6 +2,7 @@
 #include "store/history/series.h"
 #include "core/base/text.h"
 #include "store/db/driver.h"
+#include "store/history/analysis_queue.h"
 #include <math.h>
 #include <sodium.h>
 
@@ -91,35 +92,35 @@ GPtrArray *series_list(Db *db, int64_t project, const SeriesFilter *filter)
 typedef struct {
     const char *testbed, *cpu, *arch;
     int cores;
-} Platform;
+} Host;
 
-static Platform platform_of(const Run *run)
+static Host host_of(const Run *run)
 {
     const char *cpu = json_get_string(run->machine, "cpu"), *arch = json_get_string(run->machine, "arch");
     double cores = json_get_number(run->machine, "cores");
-    return (Platform){.testbed = run->testbed ? run->testbed : DEFAULT_TESTBED,
-                      .cpu = cpu && *cpu ? cpu : NULL,
-                      .arch = arch && *arch ? arch : NULL,
-                      .cores = isnan(cores) ? 0 : (int)cores};
+    return (Host){.testbed = run->testbed ? run->testbed : DEFAULT_TESTBED,
+                  .cpu = cpu && *cpu ? cpu : NULL,
+                  .arch = arch && *arch ? arch : NULL,
+                  .cores = isnan(cores) ? 0 : (int)cores};
 }
 
 /* Everything that tells a series from the others of its benchmark. Stored hashes depend on this exact text. */
-static void write_variant(JsonWriter *out, const Platform *platform, const Result *result)
+static void write_variant(JsonWriter *out, const Host *host, const Result *result)
 {
     json_tree(out, NULL, result->params);
     json_string(out, NULL, result->metric);
     json_string(out, NULL, result->unit);
     json_string(out, NULL, result->version);
-    json_string(out, NULL, platform->testbed);
-    json_string(out, NULL, platform->cpu);
-    json_string(out, NULL, platform->arch);
-    json_int(out, NULL, platform->cores);
+    json_string(out, NULL, host->testbed);
+    json_string(out, NULL, host->cpu);
+    json_string(out, NULL, host->arch);
+    json_int(out, NULL, host->cores);
 }
 
-static void hash_variant(uint8_t hash[VARIANT_BYTES], const Platform *platform, const Result *result)
+static void hash_variant(uint8_t hash[VARIANT_BYTES], const Host *host, const Result *result)
 {
     g_auto(JsonWriter) text = {0};
-    write_variant(&text, platform, result);
+    write_variant(&text, host, result);
     crypto_generichash(hash, VARIANT_BYTES, (const uint8_t *)text.text, text.length, NULL, 0);
 }
 
@@ -135,70 +136,94 @@ static int64_t find_variant(Db *db, int64_t project, const char *benchmark, cons
 int64_t series_find(Db *db, int64_t project, const Run *run, const Result *result)
 {
     uint8_t variant[VARIANT_BYTES];
-    Platform platform = platform_of(run);
-    hash_variant(variant, &platform, result);
+    Host host = host_of(run);
+    hash_variant(variant, &host, result);
     return find_variant(db, project, result->benchmark, variant);
 }
 
-/* Finds or creates a result's series, and gives it the result's group and tags. A new result revives an archived one.
- * *first_new, while it is 0, gets the id of a series that is created. */
-static int64_t store_series(Db *db, int64_t project, const Platform *platform, const Result *result, bool is_restored,
-                            int64_t *first_new, bool *relabelled)
+static void note_fresh(Arrival *arrival, int64_t id)
+{
+    if (arrival->fresh)
+        g_array_append_val(arrival->fresh, id);
+}
+
+/* Gives a series a result's group, tags and direction, and revives it, if the run may. The first run of a tracked
+ * branch leaves nothing of what others had said. Returns whether anything changed. */
+static bool relabel(Db *db, int64_t project, int64_t id, const Result *result, const char *tags, Arrival *arrival)
+{
+    bool adopts = arrival->is_tracked && db_change(db,
+                                                   "UPDATE series SET provisional = 0 WHERE project_id = ?1 "
+                                                   "AND id = ?2 AND provisional = 1",
+                                                   project, id);
+    if (adopts)
+        note_fresh(arrival, id);
+    if (arrival->is_restored)
+        return adopts;
+    if (adopts)
+        db_exec(
+            db,
+            "UPDATE series SET group_name = NULL, tags = ?3, higher_is_better = ?4 WHERE project_id = ?1 AND id = ?2",
+            project, id, tags, result->better == BETTER_HIGHER);
+    /* A failed result may not know its direction. */
+    DbValue higher = {.type = DB_INT, .integer = result->better == BETTER_HIGHER, .is_null = result->error != NULL};
+    return db_change(db,
+                     "UPDATE series SET (group_name, tags, higher_is_better, archived) = ("
+                     "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better), 0) "
+                     "WHERE project_id = ?1 AND id = ?2 AND provisional + ?6 > 0 "
+                     "AND (coalesce(group_name, ''), tags, higher_is_better, archived) <> "
+                     "(coalesce(?3, group_name, ''), coalesce(?4, tags), coalesce(?5, higher_is_better), 0)",
+                     project, id, result->group, result->tags ? tags : NULL, higher, arrival->is_tracked) ||
+           adopts;
+}
+
+static int64_t store_series(Db *db, int64_t project, const Host *host, const Result *result, Arrival *arrival,
+                            bool *relabelled)
 {
     uint8_t variant[VARIANT_BYTES];
-    hash_variant(variant, platform, result);
+    hash_variant(variant, host, result);
     JsonWriter out = {0};
     json_strings(&out, NULL, result->tags);
     g_autofree char *tags = json_finish(&out);
     int64_t id = find_variant(db, project, result->benchmark, variant);
     if (id) {
-        /* A failed result may not know its direction. */
-        DbValue higher = {.type = DB_INT, .integer = result->better == BETTER_HIGHER, .is_null = result->error != NULL};
-        if (!is_restored &&
-            db_change(
-                db,
-                "UPDATE series SET (group_name, tags, higher_is_better, archived) = ("
-                "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better), 0) "
-                "WHERE project_id = ?1 AND id = ?2 AND (coalesce(group_name, ''), tags, higher_is_better, archived) <> "
-                "(coalesce(?3, group_name, ''), coalesce(?4, tags), coalesce(?5, higher_is_better), 0)",
-                project, id, result->group, result->tags ? tags : NULL, higher))
-            *relabelled = true;
+        *relabelled |= relabel(db, project, id, result, tags, arrival);
         return id;
     }
 
     id = project_take_ids(db, project, 1);
-    *first_new = *first_new ? *first_new : id;
+    arrival->first_new = arrival->first_new ? arrival->first_new : id;
+    note_fresh(arrival, id);
     g_autofree char *name = benchmark_resolve(db, project, result->benchmark);
     g_autofree char *params = result->params ? json_print(result->params) : g_strdup("{}");
     db_exec(db,
             "INSERT INTO series (project_id, id, benchmark, variant, params, metric, unit, version, testbed, cpu, "
-            "arch, cores, group_name, tags, higher_is_better) "
-            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
+            "arch, cores, group_name, tags, higher_is_better, provisional) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
             project, id, name, db_bytes(variant, sizeof variant), params, result->metric, result->unit, result->version,
-            platform->testbed, platform->cpu, platform->arch, platform->cores, result->group, tags,
-            result->better == BETTER_HIGHER);
+            host->testbed, host->cpu, host->arch, host->cores, result->group, tags, result->better == BETTER_HIGHER,
+            !arrival->is_tracked);
     return id;
 }
 
 typedef struct {
     int64_t id;
-    guint labels; /* a hash of the group, tags and direction that were last stored */
+    guint labels[2]; /* hashes of the group, tags and direction last given: by an untracked branch, by a tracked one */
 } Cached;
 
+/* Never 0. */
 static guint hash_labels(const Result *result)
 {
     guint hash = result->better + 2 * (result->error != NULL) + 4 * (result->group ? g_str_hash(result->group) : 0);
     for (GStrv tag = result->tags; tag && *tag; tag++)
         hash = hash * 31 + g_str_hash(*tag);
-    return hash;
+    return 2 * hash + 1;
 }
 
-int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids)
+void series_resolve(Db *db, const Project *project, const Run *run, Arrival *arrival, int64_t *ids)
 {
     if (!db->series_cache)
         db->series_cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Platform platform = platform_of(run);
-    int64_t first_new = 0;
+    Host host = host_of(run);
     g_auto(JsonWriter) key = {0};
     bool relabelled = false;
     for (guint i = 0; i < run->results->len; i++) {
@@ -207,24 +232,47 @@ int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_r
         json_int(&key, NULL, project->id);
         json_int(&key, NULL, project->series_epoch);
         json_string(&key, NULL, result->benchmark);
-        write_variant(&key, &platform, result);
+        write_variant(&key, &host, result);
         json_append(&key, "", 1);
 
         Cached *cached = g_hash_table_lookup(db->series_cache, key.text);
-        guint labels = hash_labels(result) + is_restored * RESTORED_LABELS;
-        if (!cached || cached->labels != labels) {
+        if (!cached) {
             if (g_hash_table_size(db->series_cache) >= MOST_CACHED_SERIES)
                 g_hash_table_remove_all(db->series_cache);
-            cached = g_new(Cached, 1);
-            *cached = (Cached){store_series(db, project->id, &platform, result, is_restored, &first_new, &relabelled),
-                               labels};
-            g_hash_table_replace(db->series_cache, g_strdup(key.text), cached);
+            g_hash_table_insert(db->series_cache, g_strdup(key.text), cached = g_new0(Cached, 1));
         }
+        guint labels = hash_labels(result) + arrival->is_restored * RESTORED_LABELS;
+        if (cached->labels[arrival->is_tracked] != labels)
+            cached->id = store_series(db, project->id, &host, result, arrival, &relabelled);
+        cached->labels[arrival->is_tracked] = labels;
         ids[i] = cached->id;
     }
     if (relabelled)
         project_forget_series(db, project->id); /* another server may remember the labels that were there */
-    return first_new;
+}
+
+void series_adopt_branch(Db *db, int64_t project, int64_t branch)
+{
+    db_exec(db,
+            "UPDATE series SET provisional = 0 WHERE project_id = ?1 AND provisional = 1 AND EXISTS (SELECT 1 FROM "
+            "points p "
+            "WHERE p.project_id = ?1 AND p.series_id = series.id AND p.branch_id = ?2)",
+            project, branch);
+}
+
+void series_merge(Db *db, int64_t project, int64_t old, int64_t heir)
+{
+    analysis_queue_add_series(db, project, &old, 1);
+    db_exec(db, "UPDATE points SET series_id = ?3 WHERE project_id = ?1 AND series_id = ?2", project, old, heir);
+    db_exec(db, "UPDATE series SET merged_into = ?3 WHERE project_id = ?1 AND merged_into = ?2", project, old, heir);
+    db_exec(db, "UPDATE series SET merged_into = ?3 WHERE project_id = ?1 AND id = ?2", project, old, heir);
+    db_exec(db,
+            "UPDATE series SET provisional = 0 WHERE project_id = ?1 AND id = ?3 AND EXISTS "
+            "(SELECT 1 FROM series o WHERE o.project_id = ?1 AND o.id = ?2 AND o.provisional = 0)",
+            project, old, heir);
+    project_forget_series(db, project);
+    if (db->series_cache)
+        g_hash_table_remove_all(db->series_cache); /* this transaction may still go by the old epoch */
 }
 
 /* NULL for an empty object or list. */

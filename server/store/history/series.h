@@ -4,6 +4,18 @@
 #include "core/model/run.h"
 #include "store/history/projects.h"
 
+/* Whether a testbed is `base`, or one of its legs (store/intake/matrix.h). */
+static inline bool testbed_is_within(const char *testbed, const char *base)
+{
+    return testbed && g_str_has_prefix(testbed, base) && (!testbed[strlen(base)] || testbed[strlen(base)] == '/');
+}
+
+/* Whether it is somebody's own machine. */
+static inline bool testbed_is_local(const char *testbed)
+{
+    return testbed_is_within(testbed, "local");
+}
+
 /* One allocation, freed with g_free. */
 typedef struct {
     int64_t id;
@@ -46,9 +58,24 @@ char *benchmark_resolve(Db *db, int64_t project, const char *name);
 /* The series that a run's result would land in, or 0. */
 int64_t series_find(Db *db, int64_t project, const Run *run, const Result *result);
 
-/* Fills `ids` with the series of each of a run's results, creating what is new. Returns the id of the first new
- * one, or 0. A run that `is_restored` from an export neither revives nor relabels a series. The project is locked. */
-int64_t series_resolve(Db *db, const Project *project, const Run *run, bool is_restored, int64_t *ids);
+/* How a run comes to its series. */
+typedef struct {
+    bool is_restored; /* it was stored before, here or elsewhere, and so neither revives nor relabels any */
+    bool is_tracked;  /* it is on a tracked branch; any other run alters only series that no such branch has measured */
+
+    /* Set by series_resolve. */
+    int64_t first_new; /* the id of the first series that it created, or 0 */
+    GArray *fresh;     /* int64_t, unless NULL: those, and the ones that it first brought to a tracked branch */
+} Arrival;
+
+/* Fills `ids` with the series of each of a run's results, creating what is new. The project is locked. */
+void series_resolve(Db *db, const Project *project, const Run *run, Arrival *arrival, int64_t *ids);
+
+/* Notes that a branch, which has become tracked, has measured its series. */
+void series_adopt_branch(Db *db, int64_t project, int64_t branch);
+
+/* Gives a series' points to another, to which its id leads from now on. Analysis hands the changes over. */
+void series_merge(Db *db, int64_t project, int64_t old, int64_t heir);
 
 /* Gives a result that was read from a chunk the names of its series. */
 void series_name_result(const Series *series, Result *result);

@@ -42,10 +42,10 @@ void project_save(Db *db, const Project *project)
         protect_dropped(db, before, project);
     g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
     db_exec(db,
-            "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5 "
-            "WHERE id = ?1",
-            project->id, project->default_branch_is_set ? project->default_branch : NULL, tracked,
-            project->repository_url, project->public_read);
+            "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5, "
+            "default_source = ?6, former_default_branch = ?7 WHERE id = ?1",
+            project->id, project->default_branch, tracked, project->repository_url, project->public_read,
+            (int)project->default_source, project->former_default_branch);
 }
 
 GStrv protected_branches(Db *db, const Project *project)

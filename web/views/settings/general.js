@@ -52,7 +52,10 @@ function projectForm(project) {
       field(
         'Default branch',
         input('default_branch', { value: project.default_branch, required: true }),
-        'Its history is what pages open on, and what other branches are judged against.',
+        'Its history is what pages open on, and what other branches are judged against.' +
+          (project.former_default_branch
+            ? ` It was renamed from ${project.former_default_branch}: give that name to undo this.`
+            : ''),
       ),
       field(
         'Other tracked branches',

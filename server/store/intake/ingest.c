@@ -1,14 +1,17 @@
 /* Storing a run: whole or not at all. */
-#include "store/history/ingest.h"
+#include "store/intake/ingest.h"
 #include "core/base/text.h"
 #include "core/json/fields.h"
 #include "core/model/document.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
-#include "store/history/imported_series.h"
 #include "store/history/runs.h"
-#include "store/history/settings.h"
+#include "store/intake/dates.h"
+#include "store/intake/default_branch.h"
+#include "store/intake/imported_series.h"
+#include "store/intake/lines.h"
+#include "store/intake/matrix.h"
 #include <sodium.h>
 
 struct Ingest {
@@ -16,6 +19,7 @@ struct Ingest {
     int64_t time;
     char *header;
     int64_t surroundings;
+    Platform platform;
 
     PackedDigests digests;
     GArray *chunks;      /* of ChunkWriter */
@@ -74,9 +78,9 @@ Ingest *ingest_prepare(const Run *run)
 {
     Ingest *ingest = g_new(Ingest, 1);
     *ingest = (Ingest){.run = run,
-                       .time = run->time         ? run->time
-                               : run->first_sent ? run->first_sent
-                                                 : time_now(),
+                       .time = time_believed(run->time         ? run->time
+                                             : run->first_sent ? run->first_sent
+                                                               : time_now()),
                        .chunks = g_array_new(false, false, sizeof(ChunkWriter)),
                        .series = g_new0(int64_t, run->results->len)};
     g_array_set_clear_func(ingest->chunks, chunk_writer_clear);
@@ -90,6 +94,7 @@ Ingest *ingest_prepare(const Run *run)
     g_autoptr(cJSON) surroundings = run_surroundings(run);
     g_autofree char *text = json_print(surroundings);
     ingest->surroundings = (int32_t)g_str_hash(text);
+    ingest->platform = platform_of(surroundings);
 
     summarise_and_pack(ingest);
     return ingest;
@@ -98,6 +103,7 @@ Ingest *ingest_prepare(const Run *run)
 void ingest_free(Ingest *ingest)
 {
     g_free(ingest->header);
+    platform_clear(&ingest->platform);
     g_array_unref(ingest->chunks);
     packed_digests_clear(&ingest->digests);
     g_free(ingest->branch);
@@ -126,16 +132,6 @@ static bool find_repeat(Db *db, int64_t project, Ingest *ingest, GError **error)
     ingest->branch = g_strdup(row ? row->branch : NULL);
     ingest->receipt = (Receipt){.id = id, .repeated = true, .branch = ingest->branch, .series = ingest->series};
     return true;
-}
-
-static void adopt_default_branch(Db *db, Project *project, const Git *git)
-{
-    if (project->default_branch_is_set || !git->default_branch || git->fork)
-        return;
-    text_set(&project->default_branch, git->default_branch);
-    project->default_branch_is_set = true;
-    project_save(db, project);
-    analysis_queue_add_branch(db, project->id, branch_find(db, project->id, project->default_branch));
 }
 
 static void insert_chunks(Db *db, const RunPlace *place, const Ingest *ingest)
@@ -171,24 +167,39 @@ static bool check_series_apart(const Ingest *ingest, GError **error)
     return true;
 }
 
+/* Finds the series, and writes the run's row. */
+static void insert_row(Db *db, const Project *project, Arrival *arrival, RunPlace *place, Ingest *ingest)
+{
+    Run run = *ingest->run;
+    g_autofree char *leg = matrix_take_run(db, project, &run, &ingest->platform, place, arrival->is_tracked);
+    run.testbed = leg ? leg : run.testbed;
+    series_resolve(db, project, &run, arrival, ingest->series);
+    imported_series_join(db, project->id, &run, arrival, ingest->series);
+    place->id = project_take_ids(db, project->id, 1 + run.results->len);
+    db_exec(db,
+            "INSERT INTO runs (project_id, id, commit_hash, surroundings, branch_id, position, time, testbed, "
+            "result_count, imported, runtime, operating_system) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+            project->id, place->id, run.git.commit, ingest->surroundings, place->branch, place->position, place->time,
+            run.testbed ? run.testbed : DEFAULT_TESTBED, run.results->len, run.imported,
+            ingest->platform.parts[PLATFORM_RUNTIME], ingest->platform.parts[PLATFORM_SYSTEM]);
+}
+
+/* An export gives each link once, with whichever run comes first, so none of them is provisional. */
 static int64_t insert_run(Db *db, const Project *project, bool is_restored, Ingest *ingest)
 {
     const Run *run = ingest->run;
-    bool in_commit_order = run->git.commit && !g_str_equal(ingest->branch, LOCAL_BRANCH);
-    RunPlace place = {.project = project->id, .time = ingest->time};
-    place.branch = branch_touch(db, project->id, ingest->branch, ingest->time);
-    place.position =
-        in_commit_order ? commit_place(db, project->id, &run->git, ingest->time) : POSITION_OF_TIME(ingest->time);
-    int64_t first_new = series_resolve(db, project, run, is_restored, ingest->series);
-    if (first_new)
-        imported_series_join(db, project->id, run, ingest->series, first_new);
-    place.id = project_take_ids(db, project->id, 1 + run->results->len);
-
-    db_exec(db,
-            "INSERT INTO runs (project_id, id, commit_hash, surroundings, branch_id, position, time, testbed, "
-            "result_count, imported) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-            project->id, place.id, run->git.commit, ingest->surroundings, place.branch, place.position, place.time,
-            run->testbed ? run->testbed : DEFAULT_TESTBED, run->results->len, run->imported);
+    bool follows_commit = run->git.commit && !g_str_equal(ingest->branch, LOCAL_BRANCH);
+    g_autoptr(Branch) branch = branch_touch(db, project->id, ingest->branch, ingest->time);
+    RunPlace place = {.project = project->id, .branch = branch->id, .time = ingest->time};
+    Placement placement = {position_wanted(db, &place, run, follows_commit)};
+    if (follows_commit)
+        placement =
+            commit_place(db, project->id, &run->git, placement.position, !is_restored && git_is_proposal(&run->git));
+    place.position = placement.position;
+    g_autoptr(GArray) fresh = g_array_new(false, false, sizeof(int64_t));
+    Arrival arrival = {is_restored, project_tracks(project, ingest->branch), .fresh = fresh};
+    insert_row(db, project, &arrival, &place, ingest);
     points_insert(db, &place, ingest->series, &ingest->digests);
     analysis_queue_add(db, project->id,
                        &(QueuedStretch){.id = place.id,
@@ -202,6 +213,13 @@ static int64_t insert_run(Db *db, const Project *project, bool is_restored, Inge
             project->id, place.id, run->key, db_bytes(run->key ? ingest->content : NULL, sizeof ingest->content),
             ingest->header);
     insert_chunks(db, &place, ingest);
+    if (follows_commit && is_restored) {
+        commit_note_merged(db, project->id, &run->git);
+    } else if (follows_commit && arrival.is_tracked &&
+               line_take_run(db, project->id, branch, run, place.id, placement)) {
+        g_free(ingest->branch);
+        ingest->branch = replaced_history_name(branch->name);
+    }
     return place.id;
 }
 
@@ -215,9 +233,8 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
     if (ingest->receipt.repeated)
         return &ingest->receipt;
 
-    adopt_default_branch(db, project, &ingest->run->git);
-    ingest->branch =
-        branch ? g_strdup(branch) : run_history_name(ingest->run, project->default_branch, project->tracked_branches);
+    default_branch_follow(db, project, ingest->run, branch != NULL);
+    ingest->branch = branch ? g_strdup(branch) : project_history_name(project, ingest->run);
     int64_t id = insert_run(db, project, branch != NULL, ingest);
     if (db_ok(db) && !check_series_apart(ingest, error))
         return NULL;

@@ -3,9 +3,8 @@
  * A series of nothing but imported runs takes the parameters and testbed, where it had none, of its successor: the
  * series of the same benchmark and metric that was posted in the usual way. It keeps its `variant`, so a later import
  * lands in it again. Where the two then differ in nothing, not even in hardware, they become one series. */
-#include "store/history/imported_series.h"
+#include "store/intake/imported_series.h"
 #include "store/db/driver.h"
-#include "store/history/series.h"
 
 #define NO_PARAMS "{}"
 #define CI_TESTBED "ci"
@@ -74,14 +73,16 @@ static bool holds_only_imported_runs(const Joining *joining, const Series *old)
                       joining->project, old->id);
 }
 
-/* Drops a series that this run has only just created. */
-static void replace_new(Joining *joining, int64_t dropped, int64_t kept)
+static void replace_series(Joining *joining, int64_t dropped, int64_t kept)
 {
-    db_exec(joining->db, "DELETE FROM series WHERE project_id = ?1 AND id = ?2", joining->project, dropped);
+    if (dropped >= joining->first_new)
+        db_exec(joining->db, "DELETE FROM series WHERE project_id = ?1 AND id = ?2", joining->project, dropped);
+    else
+        series_merge(joining->db, joining->project, dropped, kept);
     g_hash_table_insert(joining->replaced, g_memdup2(&dropped, sizeof dropped), g_memdup2(&kept, sizeof kept));
 }
 
-static void take_over_new(Joining *joining, const Series *old, Series *successor)
+static void take_over(Joining *joining, const Series *old, Series *successor)
 {
     size_t length = 0;
     g_autoptr(Rows) rows = db_query(joining->db, "SELECT variant FROM series WHERE project_id = ?1 AND id = ?2",
@@ -89,9 +90,11 @@ static void take_over_new(Joining *joining, const Series *old, Series *successor
     const uint8_t *stored = rows_next(rows) ? rows_bytes(rows, 0, &length) : NULL;
     g_autofree uint8_t *variant = g_memdup2(stored, length);
     g_clear_pointer(&rows, rows_free);
-    replace_new(joining, successor->id, old->id);
-    db_exec(joining->db, "UPDATE series SET variant = ?3, moved_in = 0, archived = 0 WHERE project_id = ?1 AND id = ?2",
-            joining->project, old->id, db_bytes(variant, length));
+    replace_series(joining, successor->id, old->id);
+    db_exec(
+        joining->db,
+        "UPDATE series SET variant = ?3, moved_in = 0, archived = 0, provisional = 0 WHERE project_id = ?1 AND id = ?2",
+        joining->project, old->id, db_bytes(variant, length));
     successor->id = old->id;
 }
 
@@ -108,9 +111,9 @@ static void join(Joining *joining, const Series *old, Series *successor)
     if (!same_workload_and_hardware(old, successor))
         return;
     if (old->id >= joining->first_new)
-        replace_new(joining, old->id, successor->id);
-    else if (successor->id >= joining->first_new)
-        take_over_new(joining, old, successor);
+        replace_series(joining, old->id, successor->id);
+    else
+        take_over(joining, old, successor);
 }
 
 static void join_benchmark(Joining *joining, const char *benchmark)
@@ -124,7 +127,7 @@ static void join_benchmark(Joining *joining, const char *benchmark)
         db_query(joining->db,
                  "SELECT s.moved_in, " SERIES_COLUMNS " FROM series s WHERE project_id = ?1 AND id IN "
                  "(SELECT id FROM series WHERE project_id = ?1 AND benchmark = ?2 AND merged_into IS NULL) "
-                 "ORDER BY id",
+                 "AND (moved_in > 0 OR provisional = 0) ORDER BY id",
                  joining->project, benchmark);
     while (rows_next(rows)) {
         Series *series = series_from_row(rows, 1);
@@ -152,17 +155,23 @@ static void join_benchmark(Joining *joining, const char *benchmark)
     }
 }
 
-void imported_series_join(Db *db, int64_t project, const Run *run, int64_t *ids, int64_t first_new)
+void imported_series_join(Db *db, int64_t project, const Run *run, const Arrival *arrival, int64_t *ids)
 {
-    if (run->imported)
+    bool is_history = run->imported && !git_is_proposal(&run->git) && !run->git.dirty;
+    if (!arrival->fresh->len || !(arrival->is_tracked || is_history))
+        return;
+    int64_t first_new = arrival->first_new ? arrival->first_new : INT64_MAX;
+    g_autofree char *fresh = db_id_list(IDS(arrival->fresh), arrival->fresh->len);
+    if (is_history)
         db_exec(db, "UPDATE series SET moved_in = ?3 WHERE project_id = ?1 AND id >= ?2", project, first_new,
                 run->testbed ? IMPORTED : IMPORTED_WITHOUT_TESTBED);
     g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Rows) rows =
         db_query(db,
-                 "SELECT DISTINCT n.benchmark FROM series n WHERE n.project_id = ?1 AND n.id >= ?2 AND EXISTS "
+                 "SELECT DISTINCT n.benchmark FROM json_each(?2) j CROSS JOIN series n WHERE n.project_id = ?1 "
+                 "AND n.id = CAST(j.value AS BIGINT) AND EXISTS "
                  "(SELECT 1 FROM series o WHERE o.project_id = ?1 AND o.benchmark = n.benchmark AND o.moved_in > 0)",
-                 project, first_new);
+                 project, fresh);
     while (rows_next(rows))
         g_ptr_array_add(benchmarks, g_strdup(rows_text(rows, 0)));
 

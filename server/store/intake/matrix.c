@@ -1,0 +1,322 @@
+/* Keeps the legs of a CI matrix apart. */
+#include "store/intake/matrix.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "store/history/branches.h"
+#include "store/intake/testbeds.h"
+
+#define RERUN_AFTER_MS INT64_C(3600000)
+#define COMMITS_ALONE 2  /* after its first, that show a leg to be an upgrade */
+#define MOST_ENTRANTS 64 /* runs before it in a request that a run is held against */
+#define ALL_PARTS ((1U << PLATFORM_PARTS) - 1)
+
+/* The run whose leg is sought. A set of parts, as platform_differences gives them, stands for a leg; 0 for none. */
+typedef struct {
+    Db *db;
+    const Project *project;
+    const Run *run;
+    const Platform *platform;
+    RunPlace place; /* only runs with lower ids count */
+    bool is_tracked, may_move;
+} Subject;
+
+typedef struct {
+    int64_t id, time;
+    Platform platform;
+    char *testbed;
+} Rival;
+
+static const char *testbed_of(const Run *run)
+{
+    return run->testbed ? run->testbed : DEFAULT_TESTBED;
+}
+
+/* NULL if the platform lacks one of the parts. */
+static char *leg_name(const Subject *subject, const Platform *platform, unsigned parts)
+{
+    g_autoptr(GString) name = g_string_new(testbed_of(subject->run));
+    for (int part = 0; part < PLATFORM_PARTS; part++) {
+        if (parts & 1U << part && !platform->parts[part])
+            return NULL;
+        if (parts & 1U << part)
+            g_string_append_printf(name, "/%s", platform->parts[part]);
+    }
+    return g_strdup(name->len <= LIMIT_LABEL_BYTES ? name->str : testbed_of(subject->run));
+}
+
+/* A pull request's legs are its own affair. */
+static bool leg_exists(const Subject *subject, const char *name)
+{
+    return name &&
+           db_scalar(
+               subject->db,
+               "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed = ?2 AND (branch_id + 0 = ?3 "
+               "OR branch_id + 0 IN (SELECT id FROM branches WHERE project_id = ?1 AND name IN (?4, ?5))) LIMIT 1",
+               subject->project->id, name, subject->place.branch, subject->project->default_branch,
+               subject->run->git.target_branch);
+}
+
+/* The platform's leg, if it has one with any of the run's benchmarks. */
+static unsigned find_leg(const Subject *subject, const Platform *platform)
+{
+    static const unsigned choices[] = {ALL_PARTS, 1U << PLATFORM_RUNTIME, 1U << PLATFORM_SYSTEM};
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        g_autofree char *name = leg_name(subject, platform, choices[i]);
+        if (leg_exists(subject, name) && testbed_has_benchmarks(subject->db, subject->project->id, name, subject->run))
+            return choices[i];
+    }
+    return 0;
+}
+
+static void rival_clear(void *rival)
+{
+    platform_clear(&((Rival *)rival)->platform);
+    g_free(((Rival *)rival)->testbed);
+}
+
+/* Runs on the branch ?2, with ids below ?3, whose platform differs from ?4 and ?5. */
+#define SELECT_RIVALS(which)                                                                                           \
+    "SELECT id, time, runtime, operating_system, testbed FROM runs WHERE project_id = ?1 AND branch_id + 0 = ?2 "      \
+    "AND id + 0 < ?3 AND (runtime <> ?4 OR operating_system <> ?5) AND excluded IS NULL AND " which
+
+static GArray *read_rivals(const Subject *subject, const char *sql, const char *commit, int64_t after)
+{
+    GArray *rivals = g_array_new(false, false, sizeof(Rival));
+    g_array_set_clear_func(rivals, rival_clear);
+    char *const *parts = subject->platform->parts;
+    g_autoptr(Rows) rows = db_query(subject->db, sql, subject->project->id, subject->place.branch, subject->place.id,
+                                    parts[PLATFORM_RUNTIME], parts[PLATFORM_SYSTEM], commit, after);
+    while (rows_next(rows)) {
+        Rival rival = {rows_int(rows, 0),
+                       rows_int(rows, 1),
+                       {{g_strdup(rows_text(rows, 2)), g_strdup(rows_text(rows, 3))}},
+                       g_strdup(rows_text(rows, 4))};
+        g_array_append_val(rivals, rival);
+    }
+    return rivals;
+}
+
+/* The position of the newest earlier commit that a platform measured on a testbed and branch, or 0. */
+static int64_t last_seen_on(const Subject *subject, int64_t branch, const char *testbed, const Platform *platform,
+                            unsigned parts)
+{
+    return db_scalar(subject->db,
+                     "SELECT position FROM runs WHERE project_id = ?1 AND branch_id = ?2 AND position < ?3 "
+                     "AND id + 0 < ?4 AND testbed || '' = ?5 AND commit_hash <> ?6 AND (?7 IS NULL OR runtime = ?7) "
+                     "AND (?8 IS NULL OR operating_system = ?8) ORDER BY position DESC LIMIT 1",
+                     subject->project->id, branch, subject->place.position, subject->place.id, testbed,
+                     subject->run->git.commit,
+                     parts & 1U << PLATFORM_RUNTIME ? platform->parts[PLATFORM_RUNTIME] : NULL,
+                     parts & 1U << PLATFORM_SYSTEM ? platform->parts[PLATFORM_SYSTEM] : NULL);
+}
+
+/* The same on the run's branch if that is tracked, and else, or failing that, on the default branch. */
+static int64_t last_seen(const Subject *subject, const char *testbed, const Platform *platform, unsigned parts)
+{
+    int64_t own = subject->is_tracked ? last_seen_on(subject, subject->place.branch, testbed, platform, parts) : 0;
+    return own ? own
+               : last_seen_on(subject, branch_find(subject->db, subject->project->id, subject->project->default_branch),
+                              testbed, platform, parts);
+}
+
+/* Settles whether the run or a rival leaves the leg `leg`, called `testbed`. Returns the run's leg. */
+static unsigned face_rival(const Subject *subject, unsigned leg, const char *testbed, const Rival *rival)
+{
+    unsigned parts = platform_differences(subject->platform, &rival->platform);
+    unsigned rivals_leg = find_leg(subject, &rival->platform);
+    if (!(rivals_leg & parts & ~leg)) {
+        int64_t own = last_seen(subject, testbed, subject->platform, parts);
+        bool is_rerun = !own && subject->place.time - rival->time >= RERUN_AFTER_MS;
+        if (is_rerun)
+            return leg;
+        rivals_leg = leg | parts;
+        int64_t theirs = last_seen(subject, testbed, &rival->platform, parts);
+        g_autofree char *ready = leg_name(subject, &rival->platform, rivals_leg); /* as another shard has left it */
+        if (own < theirs || (own == theirs && !leg_exists(subject, ready)))
+            return leg | parts;
+    }
+    g_autofree char *name = leg_name(subject, &rival->platform, rivals_leg);
+    if (name && subject->may_move)
+        run_move_to_testbed(subject->db, subject->project, rival->id, name);
+    return leg;
+}
+
+/* Faces the stored rivals, on each leg that the run comes to. */
+static unsigned face_stored(const Subject *subject, unsigned leg)
+{
+    g_autoptr(GArray) rivals =
+        read_rivals(subject, SELECT_RIVALS("commit_hash = ?6 AND id + 0 > ?7"), subject->run->git.commit, 0);
+    for (guint i = 0; i < rivals->len; i++) {
+        const Rival *rival = &g_array_index(rivals, Rival, i);
+        g_autofree char *testbed = leg_name(subject, subject->platform, leg);
+        if (!g_str_equal(rival->testbed, testbed) ||
+            !run_shares_benchmark(subject->db, subject->project->id, rival->id, subject->run))
+            continue;
+        unsigned next = face_rival(subject, leg, testbed, rival);
+        if (next != leg)
+            return face_stored(subject, next);
+    }
+    return leg;
+}
+
+/* Whether no other platform has measured the run's benchmarks since the commit that began its leg. */
+static bool goes_on_alone(const Subject *subject, const char *leg)
+{
+    g_autoptr(Rows) rows = db_query(subject->db,
+                                    "SELECT id, commit_hash FROM runs WHERE project_id = ?1 AND testbed = ?2 "
+                                    "AND branch_id + 0 = ?3 AND commit_hash <> ?4 ORDER BY id LIMIT 1000",
+                                    subject->project->id, leg, subject->place.branch, subject->run->git.commit);
+    g_autoptr(GHashTable) commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *first_commit = NULL;
+    int64_t first = 0;
+    while (g_hash_table_size(commits) <= COMMITS_ALONE && rows_next(rows)) {
+        first = first ? first : rows_int(rows, 0);
+        text_fill(&first_commit, rows_text(rows, 1));
+        g_hash_table_add(commits, g_strdup(rows_text(rows, 1)));
+    }
+    g_clear_pointer(&rows, rows_free);
+    if (g_hash_table_size(commits) != COMMITS_ALONE)
+        return false;
+    g_autoptr(GArray) rivals =
+        read_rivals(subject, SELECT_RIVALS("commit_hash <> ?6 AND id > ?7"), first_commit, first);
+    for (guint i = 0; i < rivals->len; i++) {
+        const Rival *rival = &g_array_index(rivals, Rival, i);
+        if (testbed_is_within(rival->testbed, testbed_of(subject->run)) &&
+            run_shares_benchmark(subject->db, subject->project->id, rival->id, subject->run))
+            return false;
+    }
+    return true;
+}
+
+static void rejoin(const Subject *subject, const char *leg)
+{
+    g_autoptr(GPtrArray) runs =
+        runs_list(subject->db, subject->project->id, &(RunFilter){.testbed = leg, .limit = INT64_MAX});
+    for (guint i = runs->len; i-- > 0;) {
+        const RunRow *row = runs->pdata[i];
+        if (row->place.branch == subject->place.branch || !project_tracks(subject->project, row->branch))
+            run_move_to_testbed(subject->db, subject->project, row->place.id, testbed_of(subject->run));
+    }
+}
+
+static unsigned choose_leg(const Subject *subject)
+{
+    char *const *parts = subject->platform->parts;
+    if (!parts[PLATFORM_RUNTIME] && !parts[PLATFORM_SYSTEM])
+        return 0;
+    unsigned leg = find_leg(subject, subject->platform);
+    if (!subject->run->git.commit)
+        return leg;
+    g_autofree char *name = leg_name(subject, subject->platform, leg);
+    if (leg && subject->may_move && subject->is_tracked && goes_on_alone(subject, name)) {
+        rejoin(subject, name);
+        leg = 0;
+    }
+    return face_stored(subject, leg);
+}
+
+char *matrix_take_run(Db *db, const Project *project, const Run *run, const Platform *platform, const RunPlace *place,
+                      bool is_tracked)
+{
+    Subject subject = {db, project, run, platform, *place, is_tracked, .may_move = true};
+    subject.place.id = place->id ? place->id : INT64_MAX;
+    unsigned leg = choose_leg(&subject);
+    return leg ? leg_name(&subject, platform, leg) : NULL;
+}
+
+/* One of the runs of a request. */
+typedef struct {
+    Subject subject;
+    Platform platform;
+    unsigned leg;
+} Entrant;
+
+static void entrant_free(void *entrant)
+{
+    platform_clear(&((Entrant *)entrant)->platform);
+    g_free(entrant);
+}
+
+static Entrant *entrant_new(Db *db, const Project *project, const Run *run)
+{
+    g_autoptr(cJSON) surroundings = run_surroundings(run);
+    g_autofree char *history = project_history_name(project, run);
+    RunPlace place = {project->id, INT64_MAX, branch_find(db, project->id, history), INT64_MAX,
+                      run->time ? run->time : g_get_real_time() / 1000};
+    Entrant *entrant = g_new(Entrant, 1);
+    *entrant = (Entrant){{db, project, run, &entrant->platform, place, project_tracks(project, history)},
+                         platform_of(surroundings)};
+    entrant->leg = choose_leg(&entrant->subject);
+    return entrant;
+}
+
+/* Parts two runs of one request that would share a series. */
+static void face_entrant(Entrant *earlier, Entrant *later)
+{
+    unsigned parts = platform_differences(&earlier->platform, &later->platform);
+    if (!parts || earlier->leg != later->leg)
+        return;
+    g_autofree char *testbed = leg_name(&earlier->subject, &earlier->platform, earlier->leg);
+    g_autofree char *other = leg_name(&later->subject, &later->platform, later->leg);
+    if (!g_str_equal(testbed, other) || !runs_share_benchmark(earlier->subject.run, later->subject.run))
+        return;
+    bool later_stays = last_seen(&later->subject, testbed, &later->platform, parts) >
+                       last_seen(&earlier->subject, testbed, &earlier->platform, parts);
+    (later_stays ? earlier : later)->leg |= parts;
+}
+
+void matrix_name_legs(Db *db, const Project *project, const GPtrArray *runs)
+{
+    g_autoptr(GPtrArray) entrants = g_ptr_array_new_with_free_func(entrant_free);
+    for (guint i = 0; i < runs->len; i++) {
+        g_ptr_array_add(entrants, entrant_new(db, project, runs->pdata[i]));
+        for (guint j = i > MOST_ENTRANTS ? i - MOST_ENTRANTS : 0; j < i; j++)
+            face_entrant(entrants->pdata[j], entrants->pdata[i]);
+    }
+    for (guint i = 0; i < runs->len; i++) {
+        const Entrant *entrant = entrants->pdata[i];
+        g_autofree char *name = entrant->leg ? leg_name(&entrant->subject, &entrant->platform, entrant->leg) : NULL;
+        if (name)
+            text_set(&((Run *)runs->pdata[i])->testbed, name);
+    }
+}
+
+static void note_platform(Db *db, int64_t project, int64_t id)
+{
+    g_autoptr(RunRow) row = run_row_load(db, project, id);
+    g_autoptr(Run) header = row ? run_row_header(db, row) : NULL;
+    g_autoptr(cJSON) surroundings = header ? run_surroundings(header) : NULL;
+    g_auto(Platform) platform = platform_of(surroundings);
+    if (platform.parts[PLATFORM_RUNTIME] || platform.parts[PLATFORM_SYSTEM])
+        db_exec(db, "UPDATE runs SET runtime = ?3, operating_system = ?4 WHERE project_id = ?1 AND id = ?2", project,
+                id, platform.parts[PLATFORM_RUNTIME], platform.parts[PLATFORM_SYSTEM]);
+}
+
+static void take_stored_run(Db *db, const Project *project, int64_t id)
+{
+    g_autoptr(StoredRun) stored = run_load_summaries(db, project->id, id);
+    if (!stored)
+        return;
+    g_autoptr(cJSON) surroundings = run_surroundings(stored->run);
+    g_auto(Platform) platform = platform_of(surroundings);
+    g_autofree char *leg = matrix_take_run(db, project, stored->run, &platform, &stored->row->place,
+                                           project_tracks(project, stored->row->branch));
+    if (leg)
+        run_move_to_testbed(db, project, id, leg);
+}
+
+void matrix_review(Db *db, const Project *project)
+{
+    g_autoptr(GArray) ids =
+        rows_to_ids(db_query(db, "SELECT id FROM runs WHERE project_id = ?1 ORDER BY id", project->id));
+    for (guint i = 0; i < ids->len; i++)
+        note_platform(db, project->id, IDS(ids)[i]);
+    int64_t first = db_scalar(db,
+                              "SELECT min(id) FROM (SELECT min(id) AS id FROM runs WHERE project_id = ?1 "
+                              "AND commit_hash IS NOT NULL GROUP BY commit_hash, branch_id, testbed "
+                              "HAVING count(DISTINCT runtime) > 1 OR count(DISTINCT operating_system) > 1) mixed",
+                              project->id);
+    for (guint i = 0; first && i < ids->len; i++)
+        if (IDS(ids)[i] >= first)
+            take_stored_run(db, project, IDS(ids)[i]);
+}
