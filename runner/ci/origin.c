@@ -151,6 +151,8 @@ static void correct_by_git(const Origin *origin, Git *git)
         !checkout_commit_time(checkout, git->commit))
         return;
     bool is_other = ci->commit && !g_str_has_prefix(git->commit, ci->commit);
+    if (is_other && !checkout->default_branch && !ci->target_branch)
+        checkout_ask_origin(checkout, NULL, true, origin->fetch_seconds);
     if (ci->pull_request) {
         const char *target = ci->target_branch ? ci->target_branch : checkout->default_branch;
         if (ci->commit && target && branch_holds(origin, target, git->commit, is_other)) {
