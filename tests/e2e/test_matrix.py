@@ -77,7 +77,8 @@ def test_an_upgrade_stays_one_line_with_a_marker(team, server, rerun_after_minut
     team.push(tip, later_commits, 90, **python("3.12.0"))
     [series] = server.get("series")["series"]
     assert levels(server) == {"ci": [100] * 5 + [90] * (later_commits + bool(rerun_after_minutes))}
-    [marker] = [each for each in server.get(f"series/{series['id']}/markers")["markers"] if each["kind"] == "environment"]
+    markers = server.get(f"series/{series['id']}/markers")["markers"]
+    [marker] = [each for each in markers if each["kind"] == "environment"]
     assert "3.11.2 → 3.12.0" in marker["text"]
 
 

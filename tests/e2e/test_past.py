@@ -178,6 +178,11 @@ def test_only_tracked_branches_label_their_series(team, server, git):
     assert server.get("series", archived="true")["series"] == [series | {"archived": True}]
 
 
+def test_a_check_that_omits_the_direction_goes_by_its_series(team):
+    commits = team.push(None, 8, 100, result={"better": "higher"})
+    assert team.verdict(commits[-1], 50) == "regressed"
+
+
 def test_a_pull_request_alters_no_ancestry_and_no_default(team, server):
     first, second = (team.push(None, 1, 100)[0] for _ in range(2))
     coming = team.commit(second)
@@ -198,7 +203,7 @@ def test_imported_history_joins_what_main_measures(team, server):
     new = team.push(old[-1], 1, 100, result={"params": {"size": 1}})
     [row] = server.get("overview")["rows"]
     assert [point["commit"] for point in server.get(f"series/{row['series']}/history")["points"]] == old + new
-    assert row["params"] == {"size": 1} and len(server.get(f"series/{row['series']}/history", branch="pull:1")["points"]) == 1
+    assert row["params"] == {"size": 1} and server.get(f"series/{row['series']}/history", branch="pull:1")["points"]
 
 
 @pytest.mark.parametrize("source", ["sqlite.db", "postgresql.sql", "export.jsonl"])

@@ -21,7 +21,8 @@ HEADER = {
     "suite_selection": "fast",
     "job_url": "https://ci.example/1", "imported": True, "environment": {"libc": "2.36"}, "metadata": {"cc": "gcc"},
     "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"}, "first_sent": TIME,
-    "git": {"commit": "c2", "branch": "topic", "time": TIME, "merged": ["c"], "ancestors": ["c1"], "default_branch": "main",
+    "git": {"commit": "c2", "branch": "topic", "time": TIME, "ancestors": ["c1"], "merged": ["c0"],
+            "default_branch": "main",
             "pull_request": 7, "target_branch": "main", "fork": False, "dirty": False, "detached": False},
 }
 DETAILS = {

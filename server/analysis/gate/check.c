@@ -43,6 +43,15 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
         row_set_reason(row, "a new benchmark");
 }
 
+/* A result that leaves its direction to its unit is judged in the direction of its history. */
+static void take_direction(Db *db, int64_t project, const ReportRow *row)
+{
+    Result *result = (Result *)row->result;
+    g_autoptr(Series) series =
+        result->better == unit_default_better(result->unit) ? series_load(db, project, row->series) : NULL;
+    result->better = series ? series->better : result->better;
+}
+
 /* Puts a row in the batch if it can be judged, and keeps in *newest the newest point that any row is held against. */
 static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, ReportRow *row, Point *newest)
 {
@@ -65,6 +74,7 @@ static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, Repo
         row_set_reason(row, "too little history: %u of the %d comparable runs that it takes", points->len, PAST_FEWEST);
         return;
     }
+    take_direction(db, baseline->project, row);
     gate_batch_add(batch, row, points, smallest);
     const Point *last = &g_array_index(points, Point, points->len - 1);
     if (!newest->run || place_precedes(newest->place, last->place))

@@ -260,8 +260,9 @@ void commit_note_merged(Db *db, int64_t project, const Git *git)
 bool commit_leads_to_branch(Db *db, int64_t project, const char *hash, int64_t branch)
 {
     return db_scalar(db,
-                     NEAREST_DESCENDANTS "SELECT 1 FROM line CROSS JOIN runs r WHERE r.project_id = ?1 "
-                                         "AND r.commit_hash = line.hash AND r.branch_id + 0 = ?3 LIMIT 1",
+                     NEAREST_DESCENDANTS
+                     "SELECT 1 FROM line WHERE EXISTS (SELECT 1 FROM runs r WHERE r.project_id = ?1 "
+                     "AND r.commit_hash = line.hash AND r.branch_id + 0 = ?3) LIMIT 1",
                      project, hash, branch);
 }
 

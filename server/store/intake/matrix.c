@@ -199,10 +199,26 @@ static void rejoin(const Subject *subject, const char *leg)
     }
 }
 
+/* One query that settles the usual post: no run is on a leg that the platform could have, and none is a rival. */
+static bool may_be_in_matrix(const Subject *subject)
+{
+    const Platform *platform = subject->platform;
+    if (!platform->parts[PLATFORM_RUNTIME] && !platform->parts[PLATFORM_SYSTEM])
+        return false;
+    g_autofree char *both = leg_name(subject, platform, ALL_PARTS);
+    g_autofree char *by_runtime = leg_name(subject, platform, 1U << PLATFORM_RUNTIME);
+    g_autofree char *by_system = leg_name(subject, platform, 1U << PLATFORM_SYSTEM);
+    return db_scalar(subject->db,
+                     "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed IN (?2, ?3, ?4) UNION ALL "
+                     "SELECT 1 FROM runs WHERE project_id = ?1 AND commit_hash = ?5 "
+                     "AND (runtime <> ?6 OR operating_system <> ?7) LIMIT 1",
+                     subject->project->id, both, by_runtime, by_system, subject->run->git.commit,
+                     platform->parts[PLATFORM_RUNTIME], platform->parts[PLATFORM_SYSTEM]);
+}
+
 static unsigned choose_leg(const Subject *subject)
 {
-    char *const *parts = subject->platform->parts;
-    if (!parts[PLATFORM_RUNTIME] && !parts[PLATFORM_SYSTEM])
+    if (!may_be_in_matrix(subject))
         return 0;
     unsigned leg = find_leg(subject, subject->platform);
     if (!subject->run->git.commit)
