@@ -174,13 +174,25 @@ void run_queue_analysis(Db *db, const RunPlace *place, const GArray *series)
                                         .count = series->len});
 }
 
+void run_leave_histories(Db *db, const RunPlace *place, const GArray *series)
+{
+    g_autofree char *list = db_id_list(IDS(series), series->len);
+    db_exec(db,
+            "UPDATE changes SET visible = 0 WHERE project_id = ?1 AND branch_id + 0 = ?3 AND previous_result BETWEEN "
+            "?4 AND ?5 "
+            "AND series_id IN (SELECT CAST(value AS BIGINT) FROM json_each(?2))",
+            place->project, list, place->branch, place->id, place->id + series->len);
+    findings_invalidate(db, place->project);
+    run_queue_analysis(db, place, series);
+}
+
 void run_move(Db *db, const RunRow *row, RunPlace to)
 {
     g_autoptr(GArray) series = run_series(db, to.project, to.id);
     points_move(db, &row->place, IDS(series), series->len, &to);
     db_exec(db, "UPDATE runs SET branch_id = ?3, position = ?4, time = ?5 WHERE project_id = ?1 AND id = ?2",
             to.project, to.id, to.branch, to.position, to.time);
-    run_queue_analysis(db, &row->place, series);
+    (to.branch == row->place.branch ? run_queue_analysis : run_leave_histories)(db, &row->place, series);
     run_queue_analysis(db, &to, series);
 }
 

@@ -51,6 +51,9 @@ GArray *run_series(Db *db, int64_t project, int64_t id);
 /* Has the run's place in these series (int64_t) analysed again. */
 void run_queue_analysis(Db *db, const RunPlace *place, const GArray *series);
 
+/* The same for a run that leaves those histories. Changes that stepped from it are withdrawn unless found again. */
+void run_leave_histories(Db *db, const RunPlace *place, const GArray *series);
+
 /* Moves a run with its points. The branch that is named is created if it is new. */
 void run_move(Db *db, const RunRow *row, RunPlace to);
 void run_move_to_branch(Db *db, const RunRow *row, const char *branch);

@@ -83,7 +83,7 @@ void run_move_to_testbed(Db *db, const Project *project, int64_t id, const char 
     }
     samples_set_series(db, project->id, id, IDS(after));
     db_exec(db, "UPDATE runs SET testbed = ?3 WHERE project_id = ?1 AND id = ?2", project->id, id, testbed);
-    run_queue_analysis(db, place, before);
+    run_leave_histories(db, place, before);
     run_queue_analysis(db, place, after);
     for (guint i = 0; i < before->len; i++)
         if (IDS(before)[i] != IDS(after)[i] && !points_next_branch(db, project->id, IDS(before)[i], 0))
