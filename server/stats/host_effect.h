@@ -7,6 +7,12 @@
 #define SUITE_FEWEST 5        /* benchmarks; with fewer, one of them would sway the median */
 #define SENSITIVITY_FEWEST 20 /* jobs; a sensitivity fitted to fewer would follow their noise */
 
+/* Times and rates go with the speed of the host. Sizes and counts do not. */
+static inline bool depends_on_host(bool is_time, bool higher_is_better)
+{
+    return is_time || higher_is_better;
+}
+
 /* One finite figure, and the run that it came from. Figures of one job shared a host. */
 typedef struct {
     double value;

@@ -1,7 +1,11 @@
 /* A history as levels on a grid, with noise whose shape is learnt from the history itself. steps.c decides with it.
  * libm only, no shared state. */
 #pragma once
-#include "stats/steps.h"
+#include <stdbool.h>
+
+#define STEPS_WINDOW 256 /* the most values that one call looks at; longer histories are read in windows */
+#define STEPS_SHORTEST 3 /* values at a new level before it counts as one */
+#define STEPS_MOST (STEPS_WINDOW / STEPS_SHORTEST)
 
 #define LEVELS_MOST 384
 

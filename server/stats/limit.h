@@ -1,6 +1,6 @@
 /* Holds new values against a limit drawn from a Past. Values are logs, turned so that greater is worse. libm only. */
 #pragma once
-#include "stats/gate.h"
+#include "stats/gate_figure.h"
 
 typedef enum { WORSE = 1, BETTER = -1 } Direction;
 

@@ -1,6 +1,6 @@
 /* A figure while the gate works on it: in logs, and turned so that greater is worse. For the gate's own files. */
 #pragma once
-#include "stats/gate.h"
+#include "stats/gate_figure.h"
 #include "stats/limit.h"
 
 #define MEDIAN_MARGIN 0.025 /* added to the noise in a median's limit */

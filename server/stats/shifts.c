@@ -85,7 +85,7 @@ static void find_tail_steps(const Percentiles *history, Statistic statistic, dou
 
 void shifts_find(const Percentiles *history, double smallest, double caution, Steps found[STATISTIC_COUNT])
 {
-    SuiteHistory medians = {history->values[STATISTIC_P50], history->suite_shifts, history->n};
+    SuiteHistory medians = {history->values[STATISTIC_P50], history->suite_shifts, history->n, history->split};
     suite_steps_find(&medians, smallest, caution, &found[STATISTIC_P50]);
     find_tail_steps(history, STATISTIC_P99, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
     find_tail_steps(history, STATISTIC_P95, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);

@@ -7,7 +7,8 @@
 typedef struct {
     size_t n;
     const double *values[STATISTIC_COUNT];
-    const double *suite_shifts; /* as in SuiteHistory */
+    const double *suite_shifts; /* these two as in SuiteHistory */
+    SuiteSplit *split;
 } Percentiles;
 
 /* Fills found[s] for each statistic. A shift of the whole distribution is a step of p50 alone. A tail has a step only

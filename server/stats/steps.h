@@ -1,17 +1,22 @@
 /* Steps in a history of one figure. libm only, no shared state. docs/changes.md explains the method. */
 #pragma once
+#include "stats/level_model.h"
 #include "stats/noise.h"
 #include <stdbool.h>
 #include <stddef.h>
 
-#define STEPS_WINDOW 256 /* the most values that one call looks at; longer histories are read in windows */
-#define STEPS_SHORTEST 3 /* values at a new level before it counts as one */
-#define STEPS_MOST (STEPS_WINDOW / STEPS_SHORTEST)
+/* What the other benchmarks did where one of them stepped. */
+typedef enum {
+    COMPANY_UNKNOWN, /* there are too few of them, or noise hides it */
+    COMPANY_APART,   /* they stood still, or moved clearly more or less */
+    COMPANY_SUITE,   /* they took the same step */
+} Company;
 
 typedef struct {
     size_t at;            /* index of the first value at the new level */
     double before, after; /* the two levels, in the values' unit */
-    size_t suite_at;      /* index of the whole suite's step that this is a part of, or 0 */
+    Company company;      /* set by suite_steps.h */
+    double suite_ratio;   /* with COMPANY_SUITE: the suite's level after over that before */
 } Step;
 
 typedef struct {

@@ -8,8 +8,9 @@
 
 #define SHIFT_ROUNDS 3      /* each leaves about a third of the pull of the benchmarks that stepped */
 #define FOLLOWER_NOISE 0.84 /* hosts are taken out if that leaves less than this share of the noise */
-#define SUITE_LIKENESS 2.0  /* a step within this factor of the suite's is a part of it */
-#define SUITE_REACH 5       /* results by which a few slow hosts may misplace the suite's step */
+#define NOISY_LIKENESS 2.0  /* in place of SUITE_LIKENESS, where noise can explain the difference */
+#define CLEAR_ERRORS 3.0    /* standard errors, beyond which it cannot */
+#define SUITE_REACH 5       /* results by which noise may misplace a step */
 #define LARGEST_LOG 709.0   /* whose exp() is finite */
 
 static double from_log(double value)
@@ -92,64 +93,87 @@ bool suite_shifts_find(const SuiteMember *members, size_t count, JobShift **shif
         if (!finer)
             return false;
     }
+    JobShift *fitted = realloc(*shifts, (*jobs + 1) * sizeof *fitted);
+    *shifts = fitted ? fitted : *shifts;
     return true;
+}
+
+static void split_shifts(SuiteSplit *split, const double *shifts, size_t n, double smallest, double caution)
+{
+    if (split->n == n && split->smallest == smallest && split->caution == caution &&
+        memcmp(split->shifts, shifts, n * sizeof *shifts) == 0)
+        return;
+    *split = (SuiteSplit){n, smallest, caution};
+    memcpy(split->shifts, shifts, n * sizeof *shifts);
+    memcpy(split->hosts, shifts, n * sizeof *shifts);
+    remove_levels(split->hosts, NULL, n, smallest, caution, &split->steps);
 }
 
 /* As suite_take_out_hosts, and gives the suite's steps. They are sought in this benchmark's own jobs, so that each
  * shard of a suite has its own. */
-static double take_out_hosts(const SuiteHistory *history, double smallest, double caution, double *steadied,
-                             Steps *suite)
+static bool take_out_hosts(const SuiteHistory *history, double smallest, double caution, double *steadied, Steps *suite)
 {
     memcpy(steadied, history->values, history->n * sizeof *steadied);
     suite->count = 0;
-    double logs[STEPS_WINDOW], hosts[STEPS_WINDOW], rest[STEPS_WINDOW];
-    size_t places[STEPS_WINDOW], n = 0;
+    double logs[STEPS_WINDOW], shifts[STEPS_WINDOW], rest[STEPS_WINDOW];
+    size_t places[STEPS_WINDOW] = {0}, n = 0;
     for (size_t i = 0; history->shifts && i < history->n; i++) {
         if (history->values[i] <= 0)
-            return 0;
+            return false;
         if (!isnan(history->shifts[i])) {
             logs[n] = log(history->values[i]);
-            hosts[n] = history->shifts[i];
+            shifts[n] = history->shifts[i];
             places[n++] = i;
         }
     }
-    remove_levels(hosts, NULL, n, fmin(smallest, SMALLEST_CHANGE), caution, suite);
+    if (n == 0)
+        return false;
+    split_shifts(history->split, shifts, n, fmin(smallest, SMALLEST_CHANGE), caution);
+    *suite = history->split->steps;
     for (size_t i = 0; i < suite->count; i++)
         suite->steps[i].at = places[suite->steps[i].at];
     if (n < SENSITIVITY_FEWEST)
-        return 0;
+        return false;
+    const double *hosts = history->split->hosts;
     double sensitivity = host_sensitivity(logs, hosts, n, false);
     for (size_t i = 0; i < n; i++)
         rest[i] = logs[i] - sensitivity * hosts[i];
     if (window_noise(rest, n) >= FOLLOWER_NOISE * window_noise(logs, n))
-        return 0;
+        return false;
     for (size_t i = 0; i < n; i++)
         steadied[places[i]] = from_log(rest[i]);
-    return sensitivity;
+    return true;
 }
 
-double suite_take_out_hosts(const SuiteHistory *history, double smallest, double *steadied)
+bool suite_take_out_hosts(const SuiteHistory *history, double smallest, double *steadied)
 {
     Steps suite;
     return take_out_hosts(history, smallest, 0, steadied, &suite);
 }
 
-static bool is_near(const Step *step, size_t at, long reach)
+static long distance(const Step *step, size_t at)
 {
-    return labs((long)step->at - (long)at) <= reach;
+    return labs((long)step->at - (long)at);
 }
 
+/* The nearest step within `reach` results, or NULL. */
 static const Step *step_near(const Steps *steps, size_t at, long reach)
 {
+    const Step *nearest = NULL;
     for (const Step *step = steps->steps; step < steps->steps + steps->count; step++)
-        if (is_near(step, at, reach))
-            return step;
-    return NULL;
+        if (distance(step, at) <= reach && (!nearest || distance(step, at) < distance(nearest, at)))
+            nearest = step;
+    return nearest;
 }
 
-static double share_of(const Step *step, const Step *common)
+static double size_of(const Step *step)
 {
-    return log(step->after / step->before) / log(common->after / common->before);
+    return log(step->after) - log(step->before);
+}
+
+static bool are_alike(double size, double other, double factor)
+{
+    return size / other >= 1 / factor && size / other <= factor;
 }
 
 /* Whether a step lies near one of the suite's that this benchmark did not take. The suite's step is never removed
@@ -159,8 +183,8 @@ static bool is_in_doubt(const Steps *own, const Steps *suite, size_t at)
     const Step *common = step_near(suite, at, SUITE_REACH);
     double share = 0;
     for (const Step *step = own->steps; common && step < own->steps + own->count; step++)
-        share += is_near(step, common->at, SUITE_REACH) ? share_of(step, common) : 0;
-    return common && share < 1 / SUITE_LIKENESS;
+        share += distance(step, common->at) <= SUITE_REACH ? size_of(step) / size_of(common) : 0;
+    return common && share < 1 / NOISY_LIKENESS;
 }
 
 static bool is_step_as_measured(const SuiteHistory *history, size_t at, double smallest, double caution)
@@ -170,20 +194,70 @@ static bool is_step_as_measured(const SuiteHistory *history, size_t at, double s
     return step_near(&steps, at, STEPS_SHORTEST - 1);
 }
 
+/* The least difference between the levels of two stretches of these lengths that noise does not explain. */
+static double clear_difference(double noise, size_t before, size_t after)
+{
+    return CLEAR_ERRORS * noise * sqrt(1.0 / before + 1.0 / after);
+}
+
+void suite_compare_nearby(const SuiteHistory *history, Step *step)
+{
+    double shifts[2 * SUITE_REACH], rest[2 * SUITE_REACH];
+    size_t n = 0, before = 0, from = step->at > SUITE_REACH ? step->at - SUITE_REACH : 0;
+    for (size_t i = from; history->shifts && i < history->n && i < step->at + SUITE_REACH; i++) {
+        if (history->values[i] > 0 && !isnan(history->shifts[i])) {
+            shifts[n] = history->shifts[i];
+            rest[n++] = log(history->values[i]) - history->shifts[i];
+            before += i < step->at;
+        }
+    }
+    if (before == 0 || before == n)
+        return;
+    double suite = window_centre(shifts + before, n - before) - window_centre(shifts, before);
+    double own = window_centre(rest + before, n - before) - window_centre(rest, before);
+    bool is_clear = fabs(own) > clear_difference(window_noise(rest, n), before, n - before);
+    bool went_along = are_alike(suite + own, suite, is_clear ? SUITE_LIKENESS : NOISY_LIKENESS);
+    if (went_along && are_alike(size_of(step), suite, NOISY_LIKENESS)) {
+        step->company = COMPANY_SUITE;
+        step->suite_ratio = from_log(suite);
+    } else if (!went_along && is_clear) {
+        step->company = COMPANY_APART;
+    }
+}
+
+/* Sets the company of a step that lies near the suite's step `common`, and was found in these n values. Its two levels
+ * span [from, to). */
+static void compare_with_suite(Step *step, const Step *common, const double *values, size_t n, size_t from, size_t to)
+{
+    double logs[STEPS_WINDOW];
+    window_to_logs(values, n, logs);
+    double clear = clear_difference(window_noise(logs, n), step->at - from, to - step->at);
+    bool is_clear = fabs(size_of(step) - size_of(common)) > clear;
+    if (are_alike(size_of(step), size_of(common), is_clear ? SUITE_LIKENESS : NOISY_LIKENESS))
+        *step = (Step){common->at, step->before, step->after, COMPANY_SUITE, from_log(size_of(common))};
+    else if (is_clear)
+        step->company = COMPANY_APART;
+}
+
 void suite_steps_find(const SuiteHistory *history, double smallest, double caution, Steps *found)
 {
     double steadied[STEPS_WINDOW];
     Steps suite, own;
-    bool follows = take_out_hosts(history, smallest, caution, steadied, &suite) != 0;
+    bool follows = take_out_hosts(history, smallest, caution, steadied, &suite);
     steps_find_borne_out(steadied, follows ? history->values : NULL, history->n, smallest, caution, &own);
     found->count = 0;
-    for (Step *step = own.steps; step < own.steps + own.count; step++) {
-        if (follows && is_in_doubt(&own, &suite, step->at) &&
-            !is_step_as_measured(history, step->at, smallest, caution))
+    for (size_t i = 0; i < own.count; i++) {
+        Step step = own.steps[i];
+        if (follows && is_in_doubt(&own, &suite, step.at) && !is_step_as_measured(history, step.at, smallest, caution))
             continue;
-        const Step *common = step_near(&suite, step->at, STEPS_SHORTEST - 1);
-        if (common && share_of(step, common) >= 1 / SUITE_LIKENESS && share_of(step, common) <= SUITE_LIKENESS)
-            step->suite_at = common->at;
-        found->steps[found->count++] = *step;
+        const Step *common = step_near(&suite, step.at, SUITE_REACH);
+        size_t from = i > 0 ? own.steps[i - 1].at : 0, to = i + 1 < own.count ? own.steps[i + 1].at : history->n;
+        if (!common)
+            suite_compare_nearby(history, &step);
+        else if (step_near(&own, common->at, SUITE_REACH) == &own.steps[i])
+            compare_with_suite(&step, common, steadied, history->n, from, to);
+        else
+            step.company = COMPANY_APART;
+        found->steps[found->count++] = step;
     }
 }

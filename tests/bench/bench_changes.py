@@ -81,8 +81,9 @@ def detect(server: Server, project: str, histories: list[History], one_by_one: b
         if one_by_one:
             server.get(f"/api/v1/projects/{project}/changes", limit=1)
     found = defaultdict(list)
-    for change in server.get(f"/api/v1/projects/{project}/changes", limit=10000)["changes"]:
-        found[int(change["benchmark"])].append(int(change["commit"]))
+    for number in range(len(histories)):
+        for change in server.get(f"/api/v1/projects/{project}/changes", benchmark=number)["changes"]:
+            found[number].append(int(change["commit"]))
     return found
 
 

@@ -41,8 +41,10 @@ class Project:
         self.commits += 1
         return reply
 
-    def check(self, *repeats: list[Json]) -> Any:
-        body = [self.document(results, "change") for results in repeats]
+    def check(self, *repeats: list[Json], apart: bool = False) -> Any:
+        """With `apart`, each repeat names a host of its own."""
+        body = [self.document(results, "change") | ({"machine": {"host": f"host{number}"}} if apart else {})
+                for number, results in enumerate(repeats)]
         return self.server.request("POST", f"/api/v1/projects/{self.name}/check", body, status=200).json
 
     def regressed(self, first: list[Json], repeat: list[Json]) -> set[str]:
@@ -104,16 +106,18 @@ Change = Callable[[list[Json]], list[Json]]
 
 
 def score_suite(server: Server, name: str, job: Callable[[], Callable[[], list[Json]]], projects: int, trials: int,
-                changes: dict[str, tuple[Change, str]]) -> Iterator[Row]:
-    """`job` draws a host, and gives a function that measures the suite on it."""
+                changes: dict[str, tuple[Change, str]], step: float = 1) -> Iterator[Row]:
+    """`job` draws a host, and gives a function that measures the suite on it. `step` multiplies all of it from the last
+    past run on."""
     failures, caught = 0, dict.fromkeys(changes, 0)
     for number in range(projects):
         project = Project(server, f"{name}-{number}")
-        for _ in range(60):
-            project.post(job()())
+        for left in reversed(range(60)):
+            results = job()()
+            project.post(results if left else scaled(results, step, len(results)))
         for _ in range(trials):
             measure = job()
-            first, repeat = measure(), measure()
+            first, repeat = (scaled(each, step, len(each)) for each in (measure(), measure()))
             failures += bool(project.regressed(first, repeat))
             for label, (change, _goal) in changes.items():
                 caught[label] += "0" in project.regressed(change(first), change(repeat))
@@ -131,14 +135,23 @@ def score_suites(server: Server) -> Iterator[Row]:
         return [sampled(index, [level * each for each in noise.choices(pool, k=500)])
                 for index, level in enumerate(levels)]
 
-    def shared_host() -> Callable[[], list[Json]]:
+    def shared_host(size: int = 150) -> Callable[[], list[Json]]:
         host = 1e6 * noise.lognormvariate(0, 0.06) * (1.35 if noise.random() < 0.1 else 1)
 
         def benchmark(index: int) -> Json:
             level = host * noise.lognormvariate(0, 0.02)
             return sampled(index, [level * noise.lognormvariate(0, 0.04) for _ in range(5)])
 
-        return lambda: [benchmark(index) for index in range(150)]
+        return lambda: [benchmark(index) for index in range(size)]
+
+    def bursts() -> list[Json]:
+        """One run in ten has a burst, which makes 2% of its calls 1.5 to 4 times slower."""
+        def benchmark(index: int) -> Json:
+            level, burst = noise.lognormvariate(0, 0.02), noise.uniform(1.5, 4) if noise.random() < 0.1 else 1
+            return sampled(index, [level * each * (burst if call < 10 else 1)
+                                   for call, each in enumerate(noise.choices(pool, k=500))])
+
+        return [benchmark(index) for index in range(20)]
 
     yield from score_suite(server, "suite50", lambda: fifty, 4, 25, {
         "one median +15%": (lambda results: scaled(results, 1.15, 1), ">= 95"),
@@ -146,6 +159,10 @@ def score_suites(server: Server) -> Iterator[Row]:
     yield from score_suite(server, "suite150", shared_host, 15, 20, {
         "one +25%": (lambda results: scaled(results, 1.25, 1), ">= 90"),
         "all doubled": (lambda results: scaled(results, 2, 150), ">= 90")})
+    yield from score_suite(server, "just-stepped", lambda: shared_host(20), 100, 6, {
+        "one +25%": (lambda results: scaled(results, 1.25, 1), ">= 90")}, step=1.5)
+    yield from score_suite(server, "bursts", lambda: bursts, 20, 10, {
+        "one p99 doubled": (lambda results: scaled(results, 2, 1, 0.98), ">= 90")})
 
 
 def score_doubts(server: Server) -> Iterator[Row]:

@@ -34,6 +34,7 @@ static void analyse(World *world)
         members[i] = (SuiteMember){world->points[i], JOBS};
     g_autofree JobShift *effects = NULL;
     size_t jobs;
+    SuiteSplit split = {0};
     g_assert_true(suite_shifts_find(members, SIZE, &effects, &jobs));
     for (size_t i = 0; i < SIZE; i++) {
         double values[JOBS], shifts[JOBS], steadied[JOBS];
@@ -42,9 +43,9 @@ static void analyse(World *world)
             values[at] = world->points[i][at].value;
             shifts[at] = effect ? effect->shift : NAN;
         }
-        SuiteHistory history = {values, shifts, JOBS};
+        SuiteHistory history = {values, shifts, JOBS, &split};
         suite_steps_find(&history, SMALLEST_CHANGE, 0, &world->found[i]);
-        g_assert_true(isfinite(suite_take_out_hosts(&history, SMALLEST_CHANGE, steadied)));
+        suite_take_out_hosts(&history, SMALLEST_CHANGE, steadied);
         for (size_t at = 0; at < JOBS; at++)
             g_assert_true(isfinite(steadied[at]));
     }
@@ -62,7 +63,7 @@ static void expect(size_t shards, size_t moved, double ratio, bool as_suite)
             for (const Step *step = world->found[i].steps; step < world->found[i].steps + world->found[i].count;
                  step++) {
                 bool is_true = i < moved && labs((long)step->at - STEP_AT) <= 5;
-                found += is_true && (step->suite_at != 0) == as_suite;
+                found += is_true && (step->company == COMPANY_SUITE) == as_suite;
                 others += !is_true;
             }
         }
