@@ -89,7 +89,8 @@ bool suite_shifts_find(const SuiteMember *members, size_t count, JobShift **shif
                 n += round ? add_finer_shifts(member, *shifts, *jobs, finer + n) : add_rough_shifts(member, finer + n);
         free(*shifts);
         *shifts = finer;
-        *jobs = host_effects_reduce(finer, n, false);
+        /* Where most of a suite steps, those that stood still would shrink that step a little more in each round. */
+        *jobs = host_effects_reduce(finer, n, round < SHIFT_ROUNDS);
         if (!finer)
             return false;
     }
