@@ -63,15 +63,15 @@ static bool connect_client(Destination *destination, GError **error)
     if (destination->ca_file && access(destination->ca_file, R_OK) != 0)
         return fail(error, ERROR_INVALID, "cannot read the CA file %s", destination->ca_file);
 
-    Patience patience = PATIENCE_DEFAULT;
+    RetryLimits retry_limits = DEFAULT_RETRY_LIMITS;
     g_autofree char *token = NULL;
-    if (!parse_wait("--retry-for", destination->retry_seconds, &patience.unreachable_seconds, error) ||
-        !parse_wait("--busy-for", destination->busy_seconds, &patience.busy_seconds, error) ||
+    if (!parse_wait("--retry-for", destination->retry_seconds, &retry_limits.unreachable_seconds, error) ||
+        !parse_wait("--busy-for", destination->busy_seconds, &retry_limits.busy_seconds, error) ||
         !token_read(&token, error))
         return false;
     destination->client = client_new(destination->server, destination->project, token, destination->ca_file, error);
     if (destination->client)
-        client_set_patience(destination->client, patience, tell_of_wait);
+        client_set_retry_limits(destination->client, retry_limits, tell_of_wait);
     return destination->client != NULL;
 }
 

@@ -6,7 +6,7 @@
 #define GITLAB_COMMENT_CHARACTERS 1000000
 #define MARKER_BYTES 64
 #define MOST_PAGES 100
-#define FORGE_PATIENCE ((Patience){.unreachable_seconds = 5, .busy_seconds = 65})
+#define FORGE_RETRY_LIMITS ((RetryLimits){.unreachable_seconds = 5, .busy_seconds = 65})
 
 /* What differs between the two APIs. */
 typedef struct {
@@ -123,7 +123,7 @@ bool forge_comment(Forge forge, const char *pull_request, const char *id, const 
     if (!(forge == FORGE_GITLAB ? find_gitlab : find_github)(&api, number, error) ||
         !(api.http = http_new(forge == FORGE_GITLAB ? variable("CI_SERVER_TLS_CA_FILE") : NULL, error)))
         return false;
-    http_set_patience(api.http, FORGE_PATIENCE, NULL);
+    http_set_retry_limits(api.http, FORGE_RETRY_LIMITS, NULL);
 
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, id, -1);
     g_autofree char *marker = g_strdup_printf("<!-- tailmark report %.16s -->", digest);

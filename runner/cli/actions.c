@@ -1,10 +1,10 @@
 /* Commands whose first argument is an action on a server. */
 #include "cli/actions.h"
 #include "cli/options/options.h"
+#include "core/base/limits.h"
 #include "core/model/redact.h"
 #include "core/report/render_text.h"
 
-#define MOST_DAYS 36500
 #define usage_error(error, ...) (g_set_error((error), G_OPTION_ERROR, G_OPTION_ERROR_FAILED, __VA_ARGS__), false)
 
 static void list_in_help(const Action *actions, GOptionContext *options)
@@ -86,6 +86,6 @@ char *action_id_path(const char *kind, const char *id, GError **error)
 bool action_days(const char *flag, const char *text, int64_t *days, GError **error)
 {
     g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "d"));
-    return g_ascii_string_to_signed(number, 10, 1, MOST_DAYS, days, NULL) ||
-           fail(error, ERROR_INVALID, "%s takes a whole number of days from 1 to %d", flag, MOST_DAYS);
+    return g_ascii_string_to_signed(number, 10, 1, LIMIT_DAYS, days, NULL) ||
+           fail(error, ERROR_INVALID, "%s takes a whole number of days from 1 to %d", flag, LIMIT_DAYS);
 }

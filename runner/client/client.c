@@ -58,9 +58,9 @@ void client_free(Client *client)
     g_free(client);
 }
 
-void client_set_patience(Client *client, Patience patience, void (*on_wait)(const char *why))
+void client_set_retry_limits(Client *client, RetryLimits retry_limits, void (*on_wait)(const char *why))
 {
-    http_set_patience(client->http, patience, on_wait);
+    http_set_retry_limits(client->http, retry_limits, on_wait);
 }
 
 char *client_url(const Client *client, const char *path)

@@ -1,6 +1,6 @@
 /* Calls to a Tailmark server's API. A path with no leading / is below the project ("runs", "series?limit=5"; "" is the
  * project itself). An error's code is the HTTP status, and its message the problem's detail; a server that cannot be
- * reached gives ERROR_UNAVAILABLE. Every call retries for as long as the client's Patience lasts. */
+ * reached gives ERROR_UNAVAILABLE. Every call retries for as long as the client's RetryLimits allow. */
 #pragma once
 #include "client/http.h"
 
@@ -12,7 +12,7 @@ Client *client_new(const char *server, const char *project, const char *token, c
 void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
-void client_set_patience(Client *client, Patience patience, void (*on_wait)(const char *why));
+void client_set_retry_limits(Client *client, RetryLimits retry_limits, void (*on_wait)(const char *why));
 
 /* The reply as JSON, or an empty object when it has no body. `json_body` may be NULL. */
 cJSON *client_call(Client *client, const char *method, const char *path, const char *json_body, GError **error);

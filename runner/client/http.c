@@ -25,7 +25,7 @@ static struct {
 struct Http {
     CURL *handle;
     char *ca_file;
-    Patience patience;
+    RetryLimits retry_limits;
     void (*on_wait)(const char *why);
 };
 
@@ -62,7 +62,7 @@ Http *http_new(const char *ca_file, GError **error)
         return NULL;
     }
     Http *http = g_new(Http, 1);
-    *http = (Http){.handle = handle, .ca_file = g_strdup(ca_file), .patience = PATIENCE_DEFAULT};
+    *http = (Http){.handle = handle, .ca_file = g_strdup(ca_file), .retry_limits = DEFAULT_RETRY_LIMITS};
     return http;
 }
 
@@ -75,9 +75,9 @@ void http_free(Http *http)
     g_free(http);
 }
 
-void http_set_patience(Http *http, Patience patience, void (*on_wait)(const char *why))
+void http_set_retry_limits(Http *http, RetryLimits retry_limits, void (*on_wait)(const char *why))
 {
-    http->patience = patience;
+    http->retry_limits = retry_limits;
     http->on_wait = on_wait;
 }
 
@@ -144,7 +144,7 @@ static size_t receive_header(char *line, size_t size, size_t length, void *reply
 static long silence_seconds(const Http *http, const HttpRequest *request)
 {
     return lround(
-        fmax(http->patience.busy_seconds, request->download ? STREAM_SILENCE_SECONDS : LEAST_SILENCE_SECONDS));
+        fmax(http->retry_limits.busy_seconds, request->download ? STREAM_SILENCE_SECONDS : LEAST_SILENCE_SECONDS));
 }
 
 static void set_connection(const Http *http, const HttpRequest *request)
@@ -269,8 +269,8 @@ bool http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError 
         if (isnan(first_failure))
             first_failure = attempt.code == CURLE_OPERATION_TIMEDOUT ? started : seconds_now();
 
-        double patience = was_there ? http->patience.busy_seconds : http->patience.unreachable_seconds;
-        double waited = seconds_now() - first_failure, left = patience - waited;
+        double limit = was_there ? http->retry_limits.busy_seconds : http->retry_limits.unreachable_seconds;
+        double waited = seconds_now() - first_failure, left = limit - waited;
         if (!is_worth_repeating(&attempt) || left <= 0 || attempt.retry_after > left)
             return attempt.code == CURLE_OK || fail_attempt(&attempt, error);
 

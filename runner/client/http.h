@@ -8,9 +8,9 @@
 typedef struct {
     double unreachable_seconds; /* while no connection can be made */
     double busy_seconds;        /* once the server has answered 429, 502, 503 or 504, or has cut a request short */
-} Patience;
+} RetryLimits;
 
-#define PATIENCE_DEFAULT ((Patience){.unreachable_seconds = 6, .busy_seconds = 90})
+#define DEFAULT_RETRY_LIMITS ((RetryLimits){.unreachable_seconds = 6, .busy_seconds = 90})
 
 typedef struct {
     const char *method, *url;
@@ -38,7 +38,7 @@ void http_free(Http *http);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_free)
 
 /* `on_wait`, which may be NULL, hears once a request why it is being tried again. */
-void http_set_patience(Http *http, Patience patience, void (*on_wait)(const char *why));
+void http_set_retry_limits(Http *http, RetryLimits retry_limits, void (*on_wait)(const char *why));
 
 /* Sends a request, with back-off and Retry-After, and fills *reply, which starts as {0}. True when a reply came,
  * whatever its status; otherwise the error is ERROR_UNAVAILABLE or, for what waiting cannot cure, ERROR_INTERNAL. */

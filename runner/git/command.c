@@ -59,10 +59,10 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
     g_auto(GStrv) environment = git_environment(call->variables);
 
     GPid child;
-    Keeping keeping = child_keeping(call->deadline ? CHILD_IN_OWN_SESSION : CHILD_IN_FOREGROUND, GRACE_SECONDS);
+    KeeperSettings keeper = keeper_settings(call->deadline ? CHILD_IN_OWN_SESSION : CHILD_IN_FOREGROUND, GRACE_SECONDS);
     struct pollfd pipes[2] = {{.events = POLLIN}, {.events = POLLIN}};
     if (!g_spawn_async_with_pipes(call->directory, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                  child_keep, &keeping, &child, NULL, &pipes[0].fd, &pipes[1].fd, error))
+                                  child_keep, &keeper, &child, NULL, &pipes[0].fd, &pipes[1].fd, error))
         return NULL;
 
     g_autoptr(GString) output = g_string_new(NULL);

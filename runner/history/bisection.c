@@ -27,7 +27,7 @@ typedef struct {
     BisectionOutcome outcome;
     bool *unusable;
     bool stopped;
-    int first_look; /* the effort that it took to see the whole change is the least that a part of it needs */
+    int first_look; /* the effort that proved the whole change: later comparisons start there, as a part is harder */
 } Search;
 
 size_t widest_gap_middle(const bool *visited, size_t from, size_t to)

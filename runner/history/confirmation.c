@@ -3,8 +3,7 @@
 #include "process/console.h"
 #include <math.h>
 
-#define FALSE_CHANGE_RATE 0.005 /* of one measurement of one benchmark, in one direction */
-#define FALSE_ALARM_RATE 0.01   /* of the whole comparison */
+#define FALSE_ALARM_RATE 0.01 /* of the whole comparison */
 
 /* What the measurements of one benchmark have shown. */
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
     bool open;             /* another could still decide */
 } Suspect;
 
-/* How many measurements must agree, out of one more than that. */
+/* The least k for which "k of k + 1 measurements agree" keeps to FALSE_ALARM_RATE over all the benchmarks. */
 static int proofs_needed(guint benchmarks)
 {
     int proofs = 1;

@@ -1,4 +1,4 @@
-/* How any commit is built and what is then measured, as `ab --base`, `backfill` and `bisect` are all told it. */
+/* How any commit is built and what is then measured, as `ab --base`, `backfill` and `bisect` all take it. */
 #pragma once
 #include "git/git.h"
 #include "git/scratch.h"

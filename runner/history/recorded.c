@@ -11,7 +11,7 @@ struct Recorded {
     double example;   /* an id, or 0 */
 };
 
-/* No branch has a space in its name. */
+/* A key for a commit on a branch. A space can part the two, since no branch has one in its name. */
 static char *place_of(const char *commit, const char *branch)
 {
     return g_strjoin(" ", commit, branch, NULL);

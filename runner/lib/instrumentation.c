@@ -12,9 +12,9 @@
 typedef struct {
     const char *file, *symbol; /* how its runtime's file and its symbols begin; NULL for none */
     const char *cause;
-} Sign;
+} Symptom;
 
-static const Sign signs[] = {
+static const Symptom symptoms[] = {
     {"vgpreload_", NULL, "valgrind"},
     {"libasan.so", "__asan_init", "AddressSanitizer"},
     {"libhwasan.so", "__hwasan_init", "HWAddressSanitizer"},
@@ -27,7 +27,7 @@ static const Sign signs[] = {
     {NULL, "llvm_gcov_init", COVERAGE},
     {NULL, "__llvm_profile_runtime", COVERAGE},
 };
-#define SIGN_COUNT (sizeof signs / sizeof *signs)
+#define SIGN_COUNT (sizeof symptoms / sizeof *symptoms)
 
 static bool begins(const char *text, const char *prefix)
 {
@@ -79,7 +79,7 @@ const char *instrumentation_tracing(int pid)
     return process_status(pid, "TracerPid:") > 0 ? "a debugger or tracer" : NULL;
 }
 
-/* The first of the signs among a table's symbols; SIGN_COUNT for none. */
+/* The first of the symptoms among a table's symbols; SIGN_COUNT for none. */
 static size_t first_sign(Span symbols, Span names)
 {
     size_t first = SIGN_COUNT;
@@ -90,7 +90,7 @@ static size_t first_sign(Span symbols, Span names)
         if (ELF64_ST_BIND(symbol.st_info) == STB_WEAK || (name[0] != '_' && name[0] != 'l'))
             continue;
         for (size_t i = 0; i < first; i++)
-            if (begins(name, signs[i].symbol))
+            if (begins(name, symptoms[i].symbol))
                 first = i;
     }
     return first;
@@ -115,8 +115,8 @@ const char *instrumentation_of_file(const char *path)
 {
     const char *name = basename(path);
     for (size_t i = 0; i < SIGN_COUNT; i++)
-        if (begins(name, signs[i].file))
-            return signs[i].cause;
+        if (begins(name, symptoms[i].file))
+            return symptoms[i].cause;
     if (begins(path, "/usr/libexec/valgrind/") || begins(path, "/usr/lib/valgrind/"))
         return "valgrind";
 
@@ -127,7 +127,7 @@ const char *instrumentation_of_file(const char *path)
     size_t sign = first_sign(elf_section(file, ".dynsym"), elf_section(file, ".dynstr"));
     if (sign == SIGN_COUNT)
         sign = first_sign(elf_section(file, ".symtab"), elf_section(file, ".strtab"));
-    const char *cause = sign < SIGN_COUNT ? signs[sign].cause : has_stripped_coverage(file) ? COVERAGE : NULL;
+    const char *cause = sign < SIGN_COUNT ? symptoms[sign].cause : has_stripped_coverage(file) ? COVERAGE : NULL;
     elf_close(&file);
     return cause;
 }

@@ -51,7 +51,7 @@ char *worker_find_part(const char *name, GError **error)
 }
 
 typedef struct {
-    Keeping keeping;
+    KeeperSettings keeper;
     const Plan *plan;
 } ChildSetup;
 
@@ -59,7 +59,7 @@ static void set_up_child(gpointer data)
 {
     ChildSetup *setup = data;
     const Plan *plan = setup->plan;
-    child_keep(&setup->keeping);
+    child_keep(&setup->keeper);
     if (plan->show_output)
         signal(SIGTTOU, SIG_IGN); /* its group is in the background, and may still write to the terminal */
     if (plan->cpu_list)
@@ -74,7 +74,7 @@ static bool spawn(Worker *worker, const WorkerOptions *options, const int channe
     /* Its standard output must never reach ours, which may be a run document. */
     int shown = worker->log < 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | (shown < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0);
-    ChildSetup setup = {child_keeping(CHILD_IN_OWN_GROUP, 0), options->plan};
+    ChildSetup setup = {keeper_settings(CHILD_IN_OWN_GROUP, 0), options->plan};
     bool started = g_spawn_async_with_pipes_and_fds(
         options->directory, (const char *const *)options->argv, (const char *const *)environment, flags, set_up_child,
         &setup, -1, shown, worker->log, channel, targets, G_N_ELEMENTS(targets), &worker->pid, NULL, NULL, NULL, error);

@@ -11,10 +11,10 @@
 #define LINGER_SECONDS 3
 #define TICK_MS 50
 
-Keeping child_keeping(ChildPlace place, int grace_seconds)
+KeeperSettings keeper_settings(ChildPlace place, int grace_seconds)
 {
     signal(SIGCHLD, SIG_DFL); /* an ignored one would lose every status */
-    return (Keeping){.runner = getpid(), .place = place, .grace_seconds = grace_seconds};
+    return (KeeperSettings){.runner = getpid(), .place = place, .grace_seconds = grace_seconds};
 }
 
 static void signal_with_group(pid_t child, int number)
@@ -96,17 +96,17 @@ static _Noreturn void exit_as(int status)
     _exit(WEXITSTATUS(status));
 }
 
-static _Noreturn void keep(pid_t child, const Keeping *keeping)
+static _Noreturn void keep(pid_t child, const KeeperSettings *keeper)
 {
     /* What kills the runner by its group or its name must leave the keeper to clean up. */
     setpgid(0, 0);
     prctl(PR_SET_NAME, "keeper");
-    for (int i = 0; i < keeping->output_count; i++)
-        dup2(keeping->outputs[i], i);
-    closefrom(keeping->output_count);
+    for (int i = 0; i < keeper->output_count; i++)
+        dup2(keeper->outputs[i], i);
+    closefrom(keeper->output_count);
     int status = 0;
-    if (await_child(child, keeping->grace_seconds, &status)) {
-        await_writers(keeping->output_count);
+    if (await_child(child, keeper->grace_seconds, &status)) {
+        await_writers(keeper->output_count);
     } else {
         signal_with_group(child, SIGKILL);
         status = W_EXITCODE(0, SIGKILL);
@@ -124,30 +124,30 @@ static void follow_parent(pid_t parent, int number)
 
 void child_keep(void *data)
 {
-    const Keeping *keeping = data;
+    const KeeperSettings *keeper = data;
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    follow_parent(keeping->runner, SIGTERM);
+    follow_parent(keeper->runner, SIGTERM);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t keeper = getpid(), child = fork();
+    pid_t self = getpid(), child = fork();
     if (child < 0)
         _exit(127);
     if (child > 0)
-        keep(child, keeping);
-    follow_parent(keeper, SIGKILL);
-    if (keeping->place == CHILD_IN_OWN_SESSION)
+        keep(child, keeper);
+    follow_parent(self, SIGKILL);
+    if (keeper->place == CHILD_IN_OWN_SESSION)
         setsid();
-    else if (keeping->place == CHILD_IN_OWN_GROUP)
+    else if (keeper->place == CHILD_IN_OWN_GROUP)
         setpgid(0, 0);
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 char *child_output(const char *directory, char **argv, char **environment)
 {
-    Keeping keeping = child_keeping(CHILD_IN_FOREGROUND, 0);
+    KeeperSettings keeper = keeper_settings(CHILD_IN_FOREGROUND, 0);
     char *output = NULL;
-    g_spawn_sync(directory, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, child_keep, &keeping,
+    g_spawn_sync(directory, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, child_keep, &keeper,
                  &output, NULL, NULL, NULL);
     return output;
 }

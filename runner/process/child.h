@@ -19,13 +19,13 @@ typedef struct {
      * tee, is given a few seconds to finish. */
     const int *outputs;
     int output_count;
-} Keeping;
+} KeeperSettings;
 
 /* Call it just before each spawn. */
-Keeping child_keeping(ChildPlace place, int grace_seconds);
+KeeperSettings keeper_settings(ChildPlace place, int grace_seconds);
 
-/* A GSpawnChildSetupFunc that takes a Keeping. It returns only in the child. */
-void child_keep(void *keeping);
+/* A GSpawnChildSetupFunc that takes a KeeperSettings. It returns only in the child. */
+void child_keep(void *keeper);
 
 /* Runs a program to its end, and gives its standard output for the caller to free, or NULL if it cannot be started.
  * `directory` may be NULL. */

@@ -45,11 +45,11 @@ static bool start(Child *child, GError **error)
         g_strv_builder_addv(words, (const char **)script->arguments);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     redact_learn_command(argv);
-    Keeping keeping = child_keeping(CHILD_IN_OWN_SESSION, GRACE_SECONDS);
-    keeping.outputs = child->pipes;
-    keeping.output_count = script->output ? PIPES : 1;
+    KeeperSettings keeper = keeper_settings(CHILD_IN_OWN_SESSION, GRACE_SECONDS);
+    keeper.outputs = child->pipes;
+    keeper.output_count = script->output ? PIPES : 1;
     bool started = has_pipes ? g_spawn_async_with_fds(script->directory, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD,
-                                                      child_keep, &keeping, &child->pid, -1,
+                                                      child_keep, &keeper, &child->pid, -1,
                                                       script->output ? output[1] : messages[1], messages[1], error)
                              : fail(error, ERROR_INTERNAL, "cannot start a process: %s", g_strerror(cause));
     close(messages[1]);

@@ -56,7 +56,7 @@ typedef struct {
     int status;   /* 200 unless changed */
     Spool *spool; /* what reply_spool has moved out of `out` or `text` */
     bool stays_in_memory;
-    GError *spool_error; /* sticks */
+    GError *spool_error; /* the first, which later ones do not replace */
     Claim room;          /* for a reply that is not spooled, until the client has it */
 } Request;
 

@@ -28,7 +28,7 @@ typedef struct {
     bool *visited;
     char *key_prefix;
     Recorded *recorded;
-    Run *example;     /* names the benchmarks, for a commit that cannot */
+    Run *example;     /* a run that worked: a commit that fails is posted under its benchmarks' names */
     GArray *failures; /* of Failure, not yet posted: they wait for a commit that works */
     guint measured, failed, skipped;
 } Backfill;

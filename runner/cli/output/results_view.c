@@ -86,7 +86,7 @@ static void show_table(FILE *to, const Run *run)
     bool tails = false;
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];
-        tails |= is_time(result->unit) && result->n >= P95_FEWEST_SAMPLES;
+        tails |= !result->error && shows_tail(result, &(Summary){.n = result->n});
     }
     g_autoptr(TextTable) table = text_table_new(tails ? "lrrrrrrl" : "lrrrrl");
     text_table_add(table, "benchmark", "n", "p50");

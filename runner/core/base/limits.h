@@ -17,3 +17,4 @@
 #define LIMIT_OWN_BUDGETS 1000 /* of one result */
 #define LIMIT_ANCESTORS 10000
 #define LIMIT_COUNT 1000000000 /* frames, warm-up calls */
+#define LIMIT_DAYS 36500       /* of a retention rule, or of a token's life */

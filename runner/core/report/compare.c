@@ -5,12 +5,6 @@
 #include "core/report/surroundings.h"
 #include <math.h>
 
-#define MEDIAN_ALLOWANCE 0.10
-#define BARE_TIME_ALLOWANCE 0.20 /* no samples, so not even the noise within the run is known */
-#define BUSY_ALLOWANCE 0.50      /* other work competed for the CPU on one side */
-#define TAIL_WORTH_A_LOOK 0.25
-#define TAIL_ALLOWANCE 1.0
-
 /* Where a statistic may lie, over all of a side's repeats. A tail with no upper bound reaches infinity. */
 static Estimate side_range(const ReportRow *row, Statistic statistic)
 {

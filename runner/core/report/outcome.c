@@ -69,23 +69,23 @@ typedef struct {
     int outcomes[OUTCOME_COUNT], gaps[GAP_COUNT], judged;
     Outcome worst;
     bool failed;
-} Tally;
+} OutcomeCounts;
 
-static void tally_rows(Tally *tally, const Report *report, const GPtrArray *rows)
+static void count_rows(OutcomeCounts *counts, const Report *report, const GPtrArray *rows)
 {
     for (size_t i = 0; i < rows->len; i++) {
         const ReportRow *row = rows->pdata[i];
         Outcome outcome = row_outcome(row);
         Gap gap = row_gap(report, row);
-        tally->outcomes[outcome]++;
-        tally->gaps[gap]++;
-        tally->judged += row_is_judged(row);
-        tally->failed |= row_fails(report, row);
+        counts->outcomes[outcome]++;
+        counts->gaps[gap]++;
+        counts->judged += row_is_judged(row);
+        counts->failed |= row_fails(report, row);
         bool is_doubt = outcome == OUTCOME_INCONCLUSIVE || outcome == OUTCOME_UNPROVEN;
         if (outcome != OUTCOME_NO_BASELINE && !(is_doubt && row_is_excused(row)))
-            tally->worst = MIN(tally->worst, outcome);
+            counts->worst = MIN(counts->worst, outcome);
         if (gap != GAP_NONE)
-            tally->worst = MIN(tally->worst, OUTCOME_INCOMPLETE);
+            counts->worst = MIN(counts->worst, OUTCOME_INCOMPLETE);
     }
 }
 
@@ -118,44 +118,44 @@ static void append_counts(GString *line, const int *counts, const char *const *w
     g_string_append_c(line, '.');
 }
 
-static void write_headline(JsonWriter *out, const Report *report, const Tally *tally)
+static void write_headline(JsonWriter *out, const Report *report, const OutcomeCounts *counts)
 {
     static const char *const gaps[] = {"not judged", "removed", "with an unproven budget"};
-    g_autoptr(GString) line = g_string_new(outcome_texts[tally->worst].headline);
-    const char *reason = tally->judged ? NULL : usual_reason(report);
-    if (reason || tally->worst == OUTCOME_NOT_JUDGED)
+    g_autoptr(GString) line = g_string_new(outcome_texts[counts->worst].headline);
+    const char *reason = counts->judged ? NULL : usual_reason(report);
+    if (reason || counts->worst == OUTCOME_NOT_JUDGED)
         g_string_append_printf(line, "%sNot judged: %s.", line->len ? " " : "",
                                reason ? reason : "nothing to judge by");
-    if (tally->gaps[GAP_NOT_JUDGED] + tally->gaps[GAP_REMOVED] + tally->gaps[GAP_UNPROVEN])
-        append_counts(g_string_append(line, " A strict check fails"), tally->gaps + 1, gaps, G_N_ELEMENTS(gaps));
+    if (counts->gaps[GAP_NOT_JUDGED] + counts->gaps[GAP_REMOVED] + counts->gaps[GAP_UNPROVEN])
+        append_counts(g_string_append(line, " A strict check fails"), counts->gaps + 1, gaps, G_N_ELEMENTS(gaps));
     json_string(out, "headline", line->str);
 }
 
-static void write_summary(JsonWriter *out, const Report *report, const Tally *tally)
+static void write_summary(JsonWriter *out, const Report *report, const OutcomeCounts *counts)
 {
     const char *words[OUTCOME_COUNT];
     for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         words[outcome] = outcome == OUTCOME_NO_BASELINE ? "with no baseline" : outcome_texts[outcome].word;
     g_autoptr(GString) line = g_string_new(NULL);
     guint total = report->rows->len;
-    g_string_printf(line, "Judged %d of %u benchmark%s", tally->judged, total, total == 1 ? "" : "s");
-    append_counts(line, tally->outcomes, words, OUTCOME_COUNT);
+    g_string_printf(line, "Judged %d of %u benchmark%s", counts->judged, total, total == 1 ? "" : "s");
+    append_counts(line, counts->outcomes, words, OUTCOME_COUNT);
     json_string(out, "summary", line->str);
 }
 
 void outcome_members(JsonWriter *out, const Report *report)
 {
-    Tally tally = {.worst = OUTCOME_PASS};
-    tally_rows(&tally, report, report->rows);
-    tally_rows(&tally, report, report->removed);
-    if (!tally.judged)
-        tally.worst = MIN(tally.worst, OUTCOME_NOT_JUDGED);
-    if (tally.worst == OUTCOME_WITHIN_BUDGET && tally.outcomes[OUTCOME_PASS])
-        tally.worst = OUTCOME_PASS;
-    json_string(out, "outcome", outcome_texts[tally.worst].name);
-    write_headline(out, report, &tally);
-    write_summary(out, report, &tally);
+    OutcomeCounts counts = {.worst = OUTCOME_PASS};
+    count_rows(&counts, report, report->rows);
+    count_rows(&counts, report, report->removed);
+    if (!counts.judged)
+        counts.worst = MIN(counts.worst, OUTCOME_NOT_JUDGED);
+    if (counts.worst == OUTCOME_WITHIN_BUDGET && counts.outcomes[OUTCOME_PASS])
+        counts.worst = OUTCOME_PASS;
+    json_string(out, "outcome", outcome_texts[counts.worst].name);
+    write_headline(out, report, &counts);
+    write_summary(out, report, &counts);
     json_bool(out, "strict", report->strict);
-    json_bool(out, "failed", tally.failed);
-    json_int(out, "judged", tally.judged);
+    json_bool(out, "failed", counts.failed);
+    json_int(out, "judged", counts.judged);
 }

@@ -53,16 +53,16 @@ typedef struct {
     double sums[BLOCKS];
     double variance;
     double correlation; /* of neighbours, within blocks: a drift alone does not raise it */
-} Course;
+} SampleOrder;
 
 static size_t block_start(size_t n, size_t block)
 {
     return n * block / BLOCKS;
 }
 
-static Course trace_course(const double *samples, const double *sorted, size_t n)
+static SampleOrder order_of(const double *samples, const double *sorted, size_t n)
 {
-    Course course = {.samples = samples, .n = n};
+    SampleOrder order = {.samples = samples, .n = n};
     double lower = sorted[n / 4], middle = sorted[n / 2], upper = sorted[n - 1 - n / 4];
     double total = 0, total_squares = 0, within = 0, total_jumps = 0;
     for (size_t block = 0; block < BLOCKS; block++) {
@@ -76,67 +76,66 @@ static Course trace_course(const double *samples, const double *sorted, size_t n
             jumps += (score - last) * (score - last);
             last = score;
         }
-        course.sums[block] = sum;
+        order.sums[block] = sum;
         total += sum;
         total_squares += squares;
         total_jumps += jumps;
         within += squares - (double)sum * sum / (end - start);
     }
-    course.variance = (total_squares - total * total / n) / n;
-    course.correlation = within > 0 ? 1 - total_jumps / (2 * within) : 0;
-    return course;
+    order.variance = (total_squares - total * total / n) / n;
+    order.correlation = within > 0 ? 1 - total_jumps / (2 * within) : 0;
+    return order;
 }
 
 typedef struct {
     size_t from, to; /* blocks */
 } Stretch;
 
-static size_t stretch_size(const Course *course, Stretch stretch)
+static size_t stretch_size(const SampleOrder *order, Stretch stretch)
 {
-    return block_start(course->n, stretch.to) - block_start(course->n, stretch.from);
+    return block_start(order->n, stretch.to) - block_start(order->n, stretch.from);
 }
 
-static double stretch_score(const Course *course, Stretch stretch)
+static double stretch_score(const SampleOrder *order, Stretch stretch)
 {
     double sum = 0;
     for (size_t block = stretch.from; block < stretch.to; block++)
-        sum += course->sums[block];
-    return sum / stretch_size(course, stretch);
+        sum += order->sums[block];
+    return sum / stretch_size(order, stretch);
 }
 
 /* The median of evenly spaced samples of the stretch. */
-static double stretch_level(const Course *course, Stretch stretch)
+static double stretch_level(const SampleOrder *order, Stretch stretch)
 {
     double picks[MEDIAN_PICKS];
-    size_t size = stretch_size(course, stretch), count = size < MEDIAN_PICKS ? size : MEDIAN_PICKS;
+    size_t size = stretch_size(order, stretch), count = size < MEDIAN_PICKS ? size : MEDIAN_PICKS;
     for (size_t i = 0; i < count; i++)
-        picks[i] = course->samples[block_start(course->n, stretch.from) + i * size / count];
+        picks[i] = order->samples[block_start(order->n, stretch.from) + i * size / count];
     sort_values(picks, count);
     return quantile_sorted(picks, count, 0.5);
 }
 
-static bool stretches_differ(const Course *course, Stretch part, Stretch rest, double smallest, double clock_step)
+static bool stretches_differ(const SampleOrder *order, Stretch part, Stretch rest, double smallest, double clock_step)
 {
-    double correlation = course->correlation > 0 ? course->correlation : 0;
+    double correlation = order->correlation > 0 ? order->correlation : 0;
     double inflation = fmin((1 + correlation) / (1 - correlation), MOST_VARIANCE_INFLATION);
-    double chance =
-        course->variance * inflation * (1.0 / stretch_size(course, part) + 1.0 / stretch_size(course, rest));
-    double gap = stretch_score(course, part) - stretch_score(course, rest);
+    double chance = order->variance * inflation * (1.0 / stretch_size(order, part) + 1.0 / stretch_size(order, rest));
+    double gap = stretch_score(order, part) - stretch_score(order, rest);
     if (gap * gap <= BEYOND_CHANCE * BEYOND_CHANCE * chance)
         return false;
-    double level = stretch_level(course, rest);
-    return fabs(stretch_level(course, part) - level) > fmax(smallest * fabs(level), clock_step);
+    double level = stretch_level(order, rest);
+    return fabs(stretch_level(order, part) - level) > fmax(smallest * fabs(level), clock_step);
 }
 
 /* A shorter stretch moves the percentiles less, so it must differ by more. */
-static bool drifts(const Course *course, double clock_step)
+static bool drifts(const SampleOrder *order, double clock_step)
 {
     static const struct {
         Stretch part, rest;
         double smallest;
     } pairs[] = {{{0, 1}, {4, 8}, 0.08}, {{0, 2}, {4, 8}, 0.05}, {{0, 4}, {4, 8}, 0.03}, {{6, 8}, {0, 4}, 0.05}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
-        if (stretches_differ(course, pairs[i].part, pairs[i].rest, pairs[i].smallest, clock_step))
+        if (stretches_differ(order, pairs[i].part, pairs[i].rest, pairs[i].smallest, clock_step))
             return true;
     return false;
 }
@@ -152,11 +151,11 @@ static bool starts_in_tail(const double *samples, const double *sorted, size_t n
 }
 
 /* Stretches do no harm where nearly all samples agree, and a clock beats against a steady call by itself. */
-static bool is_correlated(const Course *course, const double *sorted, double clock_step)
+static bool is_correlated(const SampleOrder *order, const double *sorted, double clock_step)
 {
-    size_t n = course->n;
+    size_t n = order->n;
     double spread = sorted[n - 1 - n / SLICES] - sorted[n / SLICES];
-    return course->correlation > SMALLEST_CORRELATION && course->correlation * sqrt(n) > BEYOND_CHANCE &&
+    return order->correlation > SMALLEST_CORRELATION && order->correlation * sqrt(n) > BEYOND_CHANCE &&
            spread > fmax(SMALLEST_CORRELATED_SPREAD * fabs(sorted[n / 2]), 2 * clock_step);
 }
 
@@ -248,11 +247,11 @@ unsigned doubts_find(const double *samples, const double *sorted, size_t n, cons
     unsigned doubts = conditions ? condition_doubts(conditions, sorted[n / 2]) : 0;
     if (n < FEWEST_TO_TEST)
         return doubts;
-    Course course = trace_course(samples, sorted, n);
+    SampleOrder order = order_of(samples, sorted, n);
     double clock_step = conditions && conditions->clock_step_ns > 0 ? conditions->clock_step_ns : 0;
-    if (drifts(&course, clock_step) || starts_in_tail(samples, sorted, n))
+    if (drifts(&order, clock_step) || starts_in_tail(samples, sorted, n))
         doubts |= DOUBT_NOT_STEADY;
-    if (is_correlated(&course, sorted, clock_step))
+    if (is_correlated(&order, sorted, clock_step))
         doubts |= DOUBT_CORRELATED;
     if (shows_ticks(sorted, n))
         doubts |= DOUBT_COARSE_CLOCK;
@@ -271,10 +270,10 @@ bool warmup_is_steady(const double *samples, size_t n)
     for (size_t i = 0; i < count; i++)
         picks[i] = recent[i * size / count];
     sort_into(sorted, picks, count);
-    Course course = trace_course(picks, sorted, count);
+    SampleOrder order = order_of(picks, sorted, count);
     /* Warming up for too long costs little, so a fall needs far less proof here than a doubt does. */
     Stretch early = {0, BLOCKS / 2}, late = {BLOCKS / 2, BLOCKS};
-    double chance = sqrt(course.variance * 4 / count);
-    return stretch_score(&course, early) - stretch_score(&course, late) <= chance ||
-           stretch_level(&course, early) <= (1 + SMALLEST_WARMUP_FALL) * stretch_level(&course, late);
+    double chance = sqrt(order.variance * 4 / count);
+    return stretch_score(&order, early) - stretch_score(&order, late) <= chance ||
+           stretch_level(&order, early) <= (1 + SMALLEST_WARMUP_FALL) * stretch_level(&order, late);
 }

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 
 #define INTERVAL_Z 1.96
-#define VERDICT_Z 2.576 /* identical workloads are called changed at most 1% of the time */
-#define FEWEST_PAIRS 6
 #define WIDEST_LOG_RATIO 32.0
 #define BISECTIONS 36
 
@@ -108,7 +106,7 @@ static Paired judge(const Pairs *pairs, double smallest)
 Paired paired_compare(const double *a, const double *b, size_t n, double q, double smallest)
 {
     Paired paired = {PAIRED_INCONCLUSIVE, {NAN, NAN, NAN}};
-    if (n < FEWEST_PAIRS || n < samples_to_judge_alone(q))
+    if (n < samples_to_judge_alone(q))
         return paired;
     Pairs pairs = {.n = n, .q = q};
     if (side_init(&pairs.a, a, n) && side_init(&pairs.b, b, n))

@@ -45,19 +45,31 @@ static inline size_t samples_to_judge_alone(double quantile)
     return quantile_samples_needed(fmax(quantile, 1 - quantile));
 }
 
+/* How often one paired measurement may call identical workloads slower, and the normal quantile that gives this. The
+ * table of Student's t in paired_blocks.c is for the same rate. */
+#define FALSE_CHANGE_RATE 0.005
+#define VERDICT_Z 2.576
+
 /* Fewer past runs than this say too little of the noise between runs for the gate to fail a build. */
 #define PAST_FEWEST 5
 
 /* ---- The smallest change, as a share ---- */
 
-/* Rebuilding the same code, or starting it again, moves its time by up to about this much. A benchmark's own
- * `smallest_change` replaces it. */
+/* Rebuilding the same code, or starting it again, moves its time by up to about this much. On the server, a
+ * benchmark's own `smallest_change` replaces it. */
 #define SMALLEST_CHANGE 0.02
 /* A tail rests on a few samples and moves far more than the median, so a change of the tail alone must be this large.
  */
 #define SMALLEST_TAIL_CHANGE 0.10
 /* Hosts drift too, so a slope with no step is reported only once it adds up to this. */
 #define SMALLEST_CREEP 0.05
+
+/* With no history the noise between runs is unknown, so two runs' intervals must be apart by what hosts commonly do. */
+#define MEDIAN_ALLOWANCE 0.10
+#define BARE_TIME_ALLOWANCE 0.20 /* no samples, so not even the noise within the run is known */
+#define BUSY_ALLOWANCE 0.50      /* other work competed for the CPU on one side */
+#define TAIL_ALLOWANCE 1.0
+#define TAIL_WORTH_A_LOOK 0.25 /* a tail that is this far apart is inconclusive, not a pass */
 
 static inline double smallest_change(double own)
 {

@@ -64,38 +64,38 @@ static const char *unit_of(const char *name, const cJSON *description, const cha
 typedef struct {
     const cJSON *values, *current;
     const char *name;
-} Dial;
+} Axis;
 
-static int set_dials(Dial dials[MOST_PARAMETERS], const cJSON *params, const cJSON *description)
+static int set_axes(Axis axes[MOST_PARAMETERS], const cJSON *params, const cJSON *description)
 {
     int count = 0;
     const cJSON *name = json_first(json_get(description, "param_names"));
     for (const cJSON *values = json_first(params); values && count < MOST_PARAMETERS; values = values->next) {
-        dials[count++] = (Dial){values, values->child, cJSON_GetStringValue(name)};
+        axes[count++] = (Axis){values, values->child, cJSON_GetStringValue(name)};
         name = name ? name->next : NULL;
     }
     return count;
 }
 
-static void turn_dials(Dial *dials, int count)
+static void next_combination(Axis *axes, int count)
 {
-    for (Dial *dial = dials + count; dial-- > dials;) {
-        if (dial->current && (dial->current = dial->current->next))
+    for (Axis *axis = axes + count; axis-- > axes;) {
+        if (axis->current && (axis->current = axis->current->next))
             return;
-        dial->current = dial->values->child;
+        axis->current = axis->values->child;
     }
 }
 
 /* A value is a Python repr, of which a string's quotes are dropped. */
-static void set_params(Entry *entry, const Dial *dials, int count)
+static void set_params(Entry *entry, const Axis *axes, int count)
 {
     for (int i = 0; i < count; i++) {
         g_autofree char *unnamed = g_strdup_printf("param%d", i + 1);
-        g_autofree char *value = json_display(dials[i].current);
+        g_autofree char *value = json_display(axes[i].current);
         size_t length = strlen(value);
         bool is_quoted = length >= 2 && value[0] == '\'' && value[length - 1] == '\'';
         value[length - is_quoted] = '\0';
-        json_set_string(&entry->params, dials[i].name ? dials[i].name : unnamed, value + is_quoted);
+        json_set_string(&entry->params, axes[i].name ? axes[i].name : unnamed, value + is_quoted);
     }
 }
 
@@ -106,8 +106,8 @@ static void read_benchmark(Import *import, const cJSON *root, cJSON *row, const 
     const char *version = cJSON_GetStringValue(columns.version), *dot = strrchr(row->string, '.');
     if (!version)
         version = json_get_string(json_get(root, "benchmark_version"), row->string);
-    Dial dials[MOST_PARAMETERS];
-    int count = set_dials(dials, columns.params, description);
+    Axis axes[MOST_PARAMETERS];
+    int count = set_axes(axes, columns.params, description);
 
     bool is_list = cJSON_IsArray(columns.result);
     const cJSON *result = is_list ? columns.result->child : columns.result, *number = json_first(columns.number);
@@ -116,7 +116,7 @@ static void read_benchmark(Import *import, const cJSON *root, cJSON *row, const 
         Entry *entry = entry_new(import, row->string);
         entry->group = dot ? g_strndup(row->string, dot - row->string) : NULL;
         entry->version = version ? g_strndup(version, VERSION_CHARACTERS) : NULL;
-        set_params(entry, dials, is_list ? count : 0);
+        set_params(entry, axes, is_list ? count : 0);
         /* asv times each commit in every environment of its matrix. */
         json_set_string(&entry->params, "asv_env", json_get_string(root, "env_name"));
         double calls = cJSON_IsObject(number) ? json_get_number(number, "number") : cJSON_GetNumberValue(number);
@@ -124,7 +124,7 @@ static void read_benchmark(Import *import, const cJSON *root, cJSON *row, const 
             entry_report(entry, !cJSON_IsNumber(result), cJSON_IsNumber(result) ? "skipped" : "failed");
         else if (!entry_add_array(entry, metric, unit, samples, kind_of_batch(calls)))
             entry_add(entry, metric, unit, result->valuedouble, SAMPLE_SUMMARY);
-        turn_dials(dials, count);
+        next_combination(axes, count);
         number = number ? number->next : NULL;
         samples = samples ? samples->next : NULL;
     } while (is_list && result && (result = result->next));

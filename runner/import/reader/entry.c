@@ -249,7 +249,7 @@ static void tell_apart(Result *result, GHashTable *seen)
 }
 
 /* A retry that passes replaces its failure. */
-static void track_failure(const Entry *entry, bool passed, GHashTable *failures)
+static void note_failure(const Entry *entry, bool passed, GHashTable *failures)
 {
     g_autoptr(Result) result = result_new(entry->name);
     result->params = json_copy(entry->params);
@@ -281,7 +281,7 @@ static void finish_entry(Entry *entry, GHashTable *seen)
         kept++;
     }
     if (entry->import->options->failures)
-        track_failure(entry, kept > 0, entry->import->options->failures);
+        note_failure(entry, kept > 0, entry->import->options->failures);
     if (entry->problem || !entry->measures->len)
         report(entry, kept ? "left out part of" : "left out", NULL, entry->problem ? entry->problem : "no measurement");
 }

@@ -35,7 +35,7 @@ static const char *add_library(const char *path, void *environment)
 {
     g_autofree char *name = g_filename_display_basename(path);
     char *suffix = strstr(name, ".so");
-    /* Python's extension modules are told by their packages. */
+    /* Python's extension modules are left out, since their packages' versions are recorded. */
     if (!suffix || (suffix[3] && suffix[3] != '.') || strstr(name, ".cpython-") || strstr(name, ".abi3.") ||
         g_str_has_prefix(name, "_tailmark"))
         return NULL;
@@ -47,7 +47,8 @@ static const char *add_library(const char *path, void *environment)
     json_set_string(&facts, "path", path);
     if (version)
         json_set_string(&facts, "version", version);
-    if (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib")) /* the project's own changes every commit */
+    /* Only for the system's libraries: the build id of the project's own would change with every commit. */
+    if (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib"))
         add_build_id(&facts, path);
     json_set(&libraries, name, facts);
     return NULL;

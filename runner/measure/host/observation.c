@@ -6,7 +6,7 @@
 
 #define BUSY_THREAD_SHARE 0.02   /* of the CPU time, which a busy machine does not stretch */
 #define LEAST_CPU_IN_SIGHT 0.9   /* below this, short-lived threads or other processes did the work */
-#define CPU_RATIO_SLACK 0.15     /* for the kernel's work on other CPUs */
+#define CPU_RATIO_MARGIN 0.15    /* for the kernel's work on other CPUs */
 #define SHORTEST_LOAD_WINDOW 2e8 /* the kernel counts in ticks of 10 ms */
 
 void observation_clear(Observation *observation)
@@ -63,7 +63,7 @@ void observation_count_threads(Observation *observation, int pid, GHashTable *be
 /* 0 where it is not known: a low ratio of CPU to wall time proves nothing, as the machine may have been busy. */
 static int threads_observed(const Observation *observation, double cpu_ratio)
 {
-    int at_least = MAX(observation->busy_threads, (int)ceil(cpu_ratio - CPU_RATIO_SLACK));
+    int at_least = MAX(observation->busy_threads, (int)ceil(cpu_ratio - CPU_RATIO_MARGIN));
     if (at_least > 1)
         return at_least;
     return observation->cpu > 0 && observation->cpu_in_sight >= LEAST_CPU_IN_SIGHT * observation->cpu ? 1 : 0;

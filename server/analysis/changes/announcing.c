@@ -3,23 +3,23 @@
 #include "analysis/changes/matching.h"
 #include "stats/gate.h"
 
-#define YOUNG_CAUTION 8.0 /* that a brand-new step must also pass with; it falls with each point */
+#define YOUNG_CAUTION 8.0 /* the `caution` of steps_find for a new step; it falls to the next by SETTLED_POINTS */
 #define SETTLED_CAUTION 2.0
 #define SETTLED_POINTS 48
-#define PLAIN_STEP 10.0 /* times the noise */
-#define SMALL_STEP 0.10 /* hosts have spells of this size, so such a step must last before it is announced */
+#define FAR_BEYOND_NOISE 10.0 /* times the noise */
+#define SMALL_STEP 0.10       /* hosts have spells of this size, so such a step must last before it is announced */
 #define SMALL_STEP_POINTS 8
 
 /* Whether a step is far beyond the noise before it. The search for steps cannot say so: it allows that any point may be
  * a spike, however large, and so is hardly surer of a huge step than of a large one. */
-static bool is_plain(const Window *window, Statistic statistic, const Step *step, size_t from)
+static bool is_far_beyond_noise(const Window *window, Statistic statistic, const Step *step, size_t from)
 {
     double logs[STEPS_WINDOW];
     size_t count = 0;
     for (size_t i = from; i < step->at; i++)
         if (window->values[statistic][i] > 0)
             logs[count++] = log(window->values[statistic][i]);
-    return fabs(log(step->after / step->before)) > PLAIN_STEP * window_noise(logs, count);
+    return fabs(log(step->after / step->before)) > FAR_BEYOND_NOISE * window_noise(logs, count);
 }
 
 /* Every new point is another chance for noise to look like a step, so the younger a step, the surer it has to be. */
@@ -29,7 +29,7 @@ bool step_is_worth_announcing(const SeriesAnalysis *analysis, const Window *wind
     size_t age = to - step->at;
     if (age < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
         return false;
-    if (is_plain(window, statistic, step, from))
+    if (is_far_beyond_noise(window, statistic, step, from))
         return true;
     double youth = fmax(1 - (double)age / SETTLED_POINTS, 0);
     double caution = SETTLED_CAUTION + (YOUNG_CAUTION - SETTLED_CAUTION) * youth;

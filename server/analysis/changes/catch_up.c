@@ -21,7 +21,7 @@ typedef struct {
     GArray *works;      /* of Work, in the order of their histories */
     int64_t last_entry; /* 0 when the queue is empty */
     int64_t awaited; /* the newest entry when the call began, so that steady ingest cannot hold the caller for ever */
-    bool has_heirs;  /* saving a merged series queues its heir */
+    bool met_merge;  /* a merged series queued the one that took it over, so another round is due */
 
     /* The batch under way. */
     guint done;
@@ -151,7 +151,7 @@ static bool compute_batch(Db *db, void *context, GError **error)
         const Work *work = &g_array_index(round->works, Work, i);
         SeriesAnalysis *analysis = series_analyse(db, round->project, work, budgets);
         g_ptr_array_add(round->analyses, analysis);
-        round->has_heirs |= analysis->series && analysis->series->id != work->history.series;
+        round->met_merge |= analysis->series && analysis->series->id != work->history.series;
         db_let_go(db);
         if (g_get_monotonic_time() > deadline)
             break;
@@ -218,7 +218,7 @@ bool analysis_catch_up(Store *store, int64_t project, GError **error)
     Round round = {.project_id = project, .works = works, .analyses = analyses};
     pthread_mutex_t *lock = &locks[(uint64_t)project % LOCKS];
     pthread_mutex_lock(lock);
-    bool ok = run_rounds(store, &round, error) && (!round.has_heirs || run_rounds(store, &round, error));
+    bool ok = run_rounds(store, &round, error) && (!round.met_merge || run_rounds(store, &round, error));
     pthread_mutex_unlock(lock);
     g_clear_pointer(&round.project, project_free);
     return ok;

@@ -17,5 +17,5 @@ Families *families_load(Db *db, int64_t project, int64_t branch);
 void families_free(Families *families);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Families, families_free)
 
-/* Marks those that missed their schedule, or that other results have gone by without for longer than is usual. */
+/* Marks those that missed their schedule, or that newer runs have lacked for longer than is usual. */
 void families_mark_silent(Db *db, int64_t project, int64_t branch, Families *families);

@@ -7,13 +7,13 @@
 
 #define MARKED_POINTS 10000
 #define LIMIT_SWITCHES 200           /* of surroundings, the newest */
-#define LIMIT_HEADER_BYTES (8 << 20) /* that are read to tell them */
+#define LIMIT_HEADER_BYTES (8 << 20) /* of runs' headers, that are read to describe those switches */
 #define LIMIT_DIFFERENCES 20
 #define VALUE_SHOWN 200 /* characters */
 #define LIMIT_VERSIONS 1000
 /* What differs this often, and between more than this share of neighbours, is a build number or the like. */
-#define RESTLESS_COUNT 4
-#define RESTLESS_SHARE 0.25
+#define EVER_CHANGING_COUNT 4
+#define EVER_CHANGING_SHARE 0.25
 
 static Run *load_header(Db *db, int64_t project, int64_t run, size_t *bytes)
 {
@@ -167,7 +167,7 @@ static void mark_surroundings(Db *db, JsonWriter *out, int64_t project, const Po
         count++;
     }
     while (count-- > 0) {
-        mark_switch(out, &switches[count], counts, MAX(RESTLESS_COUNT, RESTLESS_SHARE * (double)looked_at));
+        mark_switch(out, &switches[count], counts, MAX(EVER_CHANGING_COUNT, EVER_CHANGING_SHARE * (double)looked_at));
         cJSON_Delete(switches[count].differences);
     }
 }

@@ -41,7 +41,7 @@ static int compare_size(const Step *step, const Change *change)
 static bool is_other_size(const Change *change, const Step *step, bool is_in_place)
 {
     int size = compare_size(step, change);
-    if (size > 0) /* people have not seen, or heard of, anything so large */
+    if (size > 0) /* the triage, or the alert that was sent, was about something smaller */
         return change->triaged || !is_in_place;
     return size < 0 && change->triaged && change->confirmed; /* a single run may have overstated it */
 }

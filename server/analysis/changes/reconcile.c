@@ -9,7 +9,7 @@
 
 #define PICTURE_REACH 16
 #define LIMIT_UNMEASURED 1000
-#define MOST_DOUBT_OF_PLACE 4.6 /* in logs: the points that a step moves over may speak 100 to 1 against it */
+#define MOST_MISFIT 4.6 /* ln(100): a step moves to a commit's first run unless it fits 100 times worse there */
 
 typedef struct {
     Db *db;
@@ -123,8 +123,8 @@ static void confirm(Reconciler *r, Change *change, Statistic statistic, const St
         change->announced = change->to_announce = true;
 }
 
-/* How strongly the points between a step and `place` speak against its lying there: a log of odds. */
-static double doubt_of_place(const double *values, const Step *step, size_t place, double noise)
+/* The log of how many times worse a step fits the values if it is moved to `place`. */
+static double misfit_at(const double *values, const Step *step, size_t place, double noise)
 {
     double doubt = 0;
     for (size_t i = MIN(place, step->at); i < MAX(place, step->at); i++)
@@ -148,9 +148,9 @@ static void prefer_change_of_commit(const Reconciler *r, Statistic statistic, St
         end++;
     double known[STEPS_WINDOW];
     double noise = window_noise(known, window_known(window, statistic, from, to, known));
-    double earlier = first > from ? doubt_of_place(window->values[statistic], step, first, noise) : INFINITY;
-    double later = end < to ? doubt_of_place(window->values[statistic], step, end, noise) : INFINITY;
-    if (fmin(earlier, later) < MOST_DOUBT_OF_PLACE)
+    double earlier = first > from ? misfit_at(window->values[statistic], step, first, noise) : INFINITY;
+    double later = end < to ? misfit_at(window->values[statistic], step, end, noise) : INFINITY;
+    if (fmin(earlier, later) < MOST_MISFIT)
         step->at = later < earlier ? end : first;
 }
 

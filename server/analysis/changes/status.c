@@ -12,11 +12,11 @@
 
 #define RHYTHM_GAPS 20
 #define RHYTHM_FEWEST_GAPS 3
-#define PATIENCE 1.5 /* times a long gap between results */
+#define SILENT_AFTER 1.5 /* times a long gap between results */
 #define SCHEDULE_SHORTEST_MS (10 * 60 * 1000)
 #define SCHEDULE_SPREAD 1.25 /* the most by which the quartiles of a schedule's gaps differ */
 #define SCHEDULE_MISSES 3
-#define SCHEDULE_ANCIENT 30 /* gaps: a history that ended so long before it was posted is not awaited */
+#define SCHEDULE_ANCIENT 30 /* usual gaps: if the last result is older than that, no next one is expected */
 
 static void describe_spread(SeriesStatus *status, const Window *window)
 {
@@ -68,7 +68,7 @@ static void describe_rhythm(SeriesStatus *status, const Points *points, const Se
         return;
     sort_values(gaps, count);
     double usual = quantile_sorted(gaps, count, 0.5), longer = quantile_sorted(gaps, count, 0.9);
-    status->patience = MAX((int64_t)(PATIENCE * longer), 1);
+    status->patience = MAX((int64_t)(SILENT_AFTER * longer), 1);
 
     bool regular = usual >= SCHEDULE_SHORTEST_MS &&
                    quantile_sorted(gaps, count, 0.75) <= SCHEDULE_SPREAD * quantile_sorted(gaps, count, 0.25);

@@ -5,8 +5,6 @@
 #include "store/history/settings.h"
 #include <math.h>
 
-#define MOST_DAYS 36500
-
 void retention_encode(JsonWriter *out, const char *key, Retention rules)
 {
     json_begin_object(out, key);
@@ -20,7 +18,7 @@ static bool read_days(cJSON *body, const char *key, int *days, GError **error)
 {
     if (json_get(body, key))
         *days = 0;
-    return field_int(body, key, 1, MOST_DAYS, days, error);
+    return field_int(body, key, 1, LIMIT_DAYS, days, error);
 }
 
 static bool read_rules(Request *request, Retention *rules, GStrv *release, GError **error)

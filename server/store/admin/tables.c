@@ -8,7 +8,7 @@
     " AND " key " <= (SELECT max(" key ") FROM (SELECT " key " FROM " table " WHERE project_id = ?1 ORDER BY " key     \
     " LIMIT " #rows ") first_rows)"
 
-/* These are small, or would keep some work going for the project. */
+/* These are small, or would keep background jobs running for the project. */
 static const char *const at_once[] = {
     WHOLE("tokens"),     WHOLE("sessions"),          WHOLE("retention"),          WHOLE("stale"),
     WHOLE("budgets"),    WHOLE("benchmark_aliases"), WHOLE("benchmark_settings"), WHOLE("analysis_turns"),
