@@ -176,8 +176,7 @@ class Project(Team):
             steps = self.steps(runs)
             own = [change for change in listed if (change["testbed"], change["benchmark"]) == key]
             commits = [change["commit"] for change in own]
-            if is_settled(runs):  # a younger step may be listed one run early
-                assert {commit for commit in steps if steps[commit]} <= set(commits) <= set(steps)
+            assert {commit for commit in steps if steps[commit]} <= set(commits) <= set(steps)
             assert len(set(commits)) == len(commits)
             assert all((change["state"] == "accepted") == (change["id"] in self.triaged) for change in own)
         assert not rows

@@ -154,6 +154,19 @@ static void prefer_change_of_commit(const Reconciler *r, Statistic statistic, St
         step->at = later < earlier ? end : first;
 }
 
+/* The search takes an odd point beside a step for a spike, and needs STEPS_SHORTEST points at a new level, so it can be
+ * one point out. Moves the step over a point that clearly lies at the other level. */
+static void mend_place(const Reconciler *r, Statistic statistic, Step *step, size_t from, size_t to)
+{
+    const double *values = r->window->values[statistic];
+    double known[STEPS_WINDOW];
+    double noise = window_noise(known, window_known(r->window, statistic, from, to, known));
+    if (step->at + 1 < to && misfit_at(values, step, step->at + 1, noise) < -MOST_MISFIT)
+        step->at++;
+    else if (step->at > from + 1 && misfit_at(values, step, step->at - 1, noise) < -MOST_MISFIT)
+        step->at--;
+}
+
 /* Finds the steps among points of one sample kind. Each first claims a change of its own statistic. */
 static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
 {
@@ -166,6 +179,7 @@ static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
             for (size_t i = 0; i < found[statistic].count; i++) {
                 Step step = found[statistic].steps[i];
                 step.at += from;
+                mend_place(r, statistic, &step, from, to);
                 prefer_change_of_commit(r, statistic, &step, from, to);
                 Change *change = done[statistic][i] ? NULL : find_match(r, statistic, &step, pass == 1);
                 if (done[statistic][i] || (!change && pass == 0))
