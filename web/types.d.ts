@@ -80,6 +80,7 @@ declare namespace Api {
     p99_high: Figure;
     preliminary?: boolean;
     overridden?: boolean;
+    host_factor?: Figure;
   }
   interface History {
     unit: string;
@@ -196,6 +197,7 @@ declare namespace Api {
     note: string | null;
     link: string | null;
     cpus: string[];
+    suite?: { id: number; benchmarks: number; came_back: number; ratio: number };
     differences: Difference[] | null;
     picture: { values: Figure[]; at: number } | null;
   }

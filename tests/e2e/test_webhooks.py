@@ -65,18 +65,32 @@ def test_old_alerts_and_local_muted_or_imported_runs_tell_nobody(server, receive
     assert receiver.hear_all(server) == []
 
 
+def test_a_step_of_the_suite_is_one_alert_that_counts_its_benchmarks(server, receiver):
+    receiver.subscribe(server)
+    for index, value in enumerate(levels((30, 1000))):
+        post_commit(server, index, {f"b{number}": value for number in range(10)})
+    post_commit(server, 30, {f"b{number}": 2000 if number else 9000 for number in range(10)})
+    message = receiver.wait_for(1)[0].json
+    assert message["title"] == "demo: 10 regressed"
+    assert [alert["title"].split(" regressed")[0] for alert in message["alerts"]] == ["b0", "9 benchmarks of the suite"]
+
+
 def test_one_commit_makes_one_message_with_the_worst_first(server, receiver):
+    def size(value):  # sizes make no suite, so each has an alert
+        return {"metric": "size", "unit": "bytes", "value": value}
+
     with Receiver() as slack:
         receiver.subscribe(server)
         slack.subscribe(server, format="slack")
         for index, value in enumerate(levels((30, 1000))):
-            post_commit(server, index, {f"b{number}": value for number in range(120)})
-        post_commit(server, 30, {f"b{number}": FAILURE if number < 2 else 2000 + number for number in range(120)})
+            post_commit(server, index, {f"b{number}": size(value) for number in range(120)})
+        post_commit(server, 30, {f"b{number}": FAILURE if number < 2 else size(2000 + number)
+                                 for number in range(120)})
         message, blocks = receiver.wait_for(1)[0].json, slack.wait_for(1)[0].json["blocks"]
     assert (message["title"], message["omitted"]) == ("demo: 2 failed, 118 regressed", 20)
     assert [alert["detail"]["benchmark"] for alert in message["alerts"]] == [
         f"b{number}" for number in (0, 1, *range(119, 21, -1))]
-    assert blocks[5]["text"]["text"].startswith("b119 regressed") and "And 110 more" in str(blocks[-1])
+    assert blocks[5]["text"]["text"].startswith("b119 (size) regressed") and "And 110 more" in str(blocks[-1])
     wait_for_state(server, pending=0)
     assert len(receiver.requests) == len(slack.requests) == 1
 

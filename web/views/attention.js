@@ -1,5 +1,5 @@
 // "What needs me": open changes by commit, missed budgets, and benchmarks that failed, went silent or crept.
-import { canWrite, seriesUrl } from '../context.js';
+import { branchParam, canWrite, seriesUrl } from '../context.js';
 import { h, joined } from '../dom.js';
 import { counted, formatCount, formatTime } from '../format.js';
 import { pageUrl } from '../router.js';
@@ -58,7 +58,7 @@ function commitGroup({ commit, time, changes }) {
       h('span.subtle', null, joined([age(time), ...tally(changes)])),
       canWrite() && changes.length > 1 && acceptAll,
     ),
-    itemList(id, changes, changeItem),
+    itemList(id, changes, (change) => changeItem(change, { asSuite: true })),
   ];
 }
 
@@ -108,13 +108,13 @@ function troubles({ budgets, failed, silent, creep }, branch) {
   ];
 }
 
-/** @param {string} id @param {Api.Change[]} changes */
-export const changeLog = (id, changes) =>
+/** @param {string} id @param {Api.Change[]} changes @param {boolean} [asSuite] as changeItem takes it */
+export const changeLog = (id, changes, asSuite = false) =>
   paged(id, changes, ITEMS_A_PAGE, (shown) =>
     h(
       'ul.items',
       null,
-      shown.map((change) => changeItem(change, { withCommit: true })),
+      shown.map((change) => changeItem(change, { withCommit: true, asSuite })),
     ),
   );
 
@@ -143,7 +143,22 @@ export function attentionSection(attention, log, branch) {
     ),
     strayNotes(),
     log
-      ? [changeLog('log', log), !log.length && nothingHere('No change has been found on this branch.')]
+      ? [changeLog('log', log, true), !log.length && nothingHere('No change has been found on this branch.')]
       : [paged('commits', commits, COMMITS_A_PAGE, (shown) => shown.map(commitGroup)), troubles(attention, branch)],
+  );
+}
+
+/** The benchmarks that took one step together. @param {Api.Change[]} changes @param {string} branch */
+export function suiteSection(changes, branch) {
+  return h(
+    'section.card',
+    { id: 'attention' },
+    cardHead(
+      'A step of the suite',
+      changes.length > 0 && `${counted(changes.length, 'benchmark')} moved together. Triage of one applies to all.`,
+      h('a.button.small', { href: pageUrl('', { branch: branchParam(branch) }) }, 'What needs me'),
+    ),
+    strayNotes(),
+    changes.length ? changeLog('suite', changes) : nothingHere('This step is no longer listed.'),
   );
 }

@@ -1,9 +1,9 @@
 // One change, with the means to triage it in place and to find its commit.
 import { stepPicture } from '../charts/sparkline.js';
-import { canWrite, seriesUrl } from '../context.js';
+import { branchParam, canWrite, seriesUrl } from '../context.js';
 import { fill, h, joined } from '../dom.js';
-import { counted, formatValue, plainText, shortened } from '../format.js';
-import { noteState, param, projectName } from '../router.js';
+import { counted, formatCount, formatValue, metricName, plainText, shortened } from '../format.js';
+import { noteState, pageUrl, param, projectName } from '../router.js';
 import { actionButton, copyable } from '../ui/actions.js';
 import { chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
 import { destinationFlags } from '../ui/layout.js';
@@ -45,8 +45,8 @@ function panelsOf(change) {
   return { buttons: panels.map(({ button }) => button), holder };
 }
 
-/** @param {Api.Change} change */
-function triageButtons(change) {
+/** @param {Api.Change} change @param {boolean} isSuite */
+function triageButtons(change, isSuite) {
   /** @param {string} label @param {string} state */
   const button = (label, state) => actionButton(label, () => triage([change], state), 'small');
   if (change.state !== 'open') return button('Reopen', 'open');
@@ -54,7 +54,7 @@ function triageButtons(change) {
     button('Accept', 'accepted'),
     button('Dismiss', 'dismissed'),
     change.direction === 'regressed' && button('Fixed', 'fixed'),
-    muteButton(change.benchmark),
+    !isSuite && muteButton(change.benchmark),
   ];
 }
 
@@ -69,9 +69,20 @@ function differencesLine(differences) {
   return named.length > 0 && h('p.subtle', null, `Also changed: ${named.join('; ')}`, more > 0 && `; and ${more} more`);
 }
 
-/** @param {Api.Change} change @param {{withCommit?: boolean}} [options] */
-export function changeItem(change, { withCommit = false } = {}) {
+/** A link to the benchmarks that took a step together. @param {Api.Change} change */
+const suiteLink = ({ suite, branch }) =>
+  suite &&
+  h(
+    'a',
+    { href: pageUrl('', { branch: branchParam(branch), suite: suite.id }) },
+    `${counted(suite.benchmarks, 'benchmark')} of the suite`,
+  );
+
+/** With `asSuite`, a part of a suite's step stands for all of it.
+ * @param {Api.Change} change @param {{withCommit?: boolean, asSuite?: boolean}} [options] */
+export function changeItem(change, { withCommit = false, asSuite = false } = {}) {
   const { unit, cpus, unmeasured } = change;
+  const suite = asSuite ? change.suite : undefined;
   const panels = panelsOf(change);
   return h(
     'li.item',
@@ -79,20 +90,26 @@ export function changeItem(change, { withCommit = false } = {}) {
     h(
       'div.lead',
       null,
-      ratioLabel(change.ratio, change.direction),
+      ratioLabel((suite ?? change).ratio, change.direction),
       change.picture && stepPicture(change.picture, toneOf(change.direction)),
     ),
     h(
       'div.story',
       null,
-      nameLink(change, seriesUrl(change.series, change.branch, change.result)),
+      suite
+        ? h('span.name', null, suiteLink(change))
+        : nameLink(change, seriesUrl(change.series, change.branch, change.result)),
       change.state !== 'open' && chip(change.state),
       !change.confirmed && chip('not yet confirmed'),
       h(
         'p.subtle',
         null,
         joined([
-          `${change.statistic} ${formatValue(change.before, unit)} → ${formatValue(change.after, unit)}`,
+          suite
+            ? `${metricName(change.metric)} moved together`
+            : `${change.statistic} ${formatValue(change.before, unit)} → ${formatValue(change.after, unit)}`,
+          suite && suite.came_back > 0 && `${formatCount(suite.came_back)} came back`,
+          !suite && change.suite && ['triaged as one of ', suiteLink(change)],
           withCommit && commitLink(change.commit),
           change.testbed,
           cpus.length > 1 && h('span', { title: cpus.join('\n') }, `${cpus.length} CPU models`),
@@ -106,7 +123,7 @@ export function changeItem(change, { withCommit = false } = {}) {
       (change.note || change.link) &&
         h('p.note', null, joined([change.note, change.link && outsideLink(change.link, 'Link')])),
     ),
-    h('div.buttons', null, canWrite() && triageButtons(change), panels.buttons),
+    h('div.buttons', null, canWrite() && triageButtons(change, Boolean(suite)), panels.buttons),
     panels.holder,
   );
 }

@@ -25,6 +25,10 @@ const NS_A_SECOND = 1e9;
 /** Figures further apart than this many times open on a log scale: a linear one would press the median flat. */
 const WIDEST_LINEAR = 10;
 
+export const isWithoutHost = () => param('host') === 'out';
+/** @param {string | null} branch */
+const historyQuery = (branch) => ({ branch, without_host: isWithoutHost() ? 'true' : null });
+
 /** What is the same for all series of one row of the project's page. @param {Api.Series} series */
 export const rowKey = ({ benchmark, params, metric, unit, testbed }) =>
   JSON.stringify([benchmark, paramTexts(params).sort(), metric, unit, testbed]);
@@ -32,7 +36,11 @@ export const rowKey = ({ benchmark, params, metric, unit, testbed }) =>
 /** @param {number} id @param {string | null} branch @returns {Promise<[Api.History, {markers: Api.Marker[]}]>} */
 export const getHistory = (id, branch) =>
   Promise.all([
-    get(`series/${id}/history`, { branch, limit: param('older') ? MOST_POINTS : POINTS_AT_FIRST }, 'points'),
+    get(
+      `series/${id}/history`,
+      { ...historyQuery(branch), limit: param('older') ? MOST_POINTS : POINTS_AT_FIRST },
+      'points',
+    ),
     get(`series/${id}/markers`, { branch }),
   ]);
 
@@ -50,7 +58,9 @@ export async function olderSpots(histories) {
   for (const history of histories) {
     for (let cursor = history.next; cursor;) {
       /** @type {Api.History} */
-      const page = await request(apiUrl(`series/${history.series.id}/history`, { branch: history.branch, cursor }));
+      const page = await request(
+        apiUrl(`series/${history.series.id}/history`, { ...historyQuery(history.branch), cursor }),
+      );
       for (const point of page.points.reverse()) spots.push({ point, history, place: -1, x: -1 });
       cursor = page.next;
     }

@@ -10,7 +10,15 @@ import { color } from '../theme.js';
 import { stateSwitch } from '../ui/controls.js';
 import { trustOf } from '../ui/labels.js';
 import { pointColumns, pointSummary } from './point.js';
-import { MOST_POINTS, POINTS_AT_FIRST, lookOf, olderSpots, readingOf, statisticsOf } from './histories.js';
+import {
+  MOST_POINTS,
+  POINTS_AT_FIRST,
+  isWithoutHost,
+  lookOf,
+  olderSpots,
+  readingOf,
+  statisticsOf,
+} from './histories.js';
 
 /** @typedef {import('./histories.js').PlacedHistory} PlacedHistory */
 /** @typedef {import('./point.js').Spot} Spot */
@@ -18,6 +26,12 @@ import { MOST_POINTS, POINTS_AT_FIRST, lookOf, olderSpots, readingOf, statistics
 
 const NEWEST_COUNTS = [30, 100, 1000];
 export const NO_ZOOM = { from: null, to: null, last: null, 'history-page': null };
+
+/** @param {Spot[]} spots */
+const hostNote = (spots) =>
+  spots.some(({ point }) => point.host_factor != null)
+    ? 'What each run shared with the rest of its suite is taken out. '
+    : 'Nothing was taken out: that needs 20 runs in which it moved with a suite of 5 or more. ';
 
 /** A percentile's look, whichever history it is of. @param {PlacedHistory} history @param {Api.Statistic} name */
 const statisticEntry = (history, name) => ({
@@ -171,12 +185,13 @@ export function percentilesFigure(histories, plot, subject, overlayControls) {
   const isRate = readingOf(unit).isInverse;
   return figure({
     id: 'history',
-    title: 'History',
+    title: isWithoutHost() ? 'History without the host' : 'History',
     subject,
     note: [
       counted(spots.length, 'result'),
       isRate && ' as frames a second, so slower is lower',
       '. ',
+      isWithoutHost() && hostNote(spots),
       h('span.hint', null, 'Click a point or use ← → to pick it; drag or press + − to zoom.'),
     ],
     draw: (canvas) => drawHistory(canvas, plot, pointer),
@@ -204,6 +219,11 @@ export function percentilesFigure(histories, plot, subject, overlayControls) {
           ],
           plot.logarithmic ? 'log' : 'linear',
         ),
+      (unit === 'ns' || histories[0].series.better === 'higher') &&
+        stateSwitch('host', 'Host', [
+          ['', 'As measured'],
+          ['out', 'Without host'],
+        ]),
       stateSwitch('axis', 'Axis', [
         ['', 'Commits'],
         ['date', 'Dates'],

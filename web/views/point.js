@@ -4,7 +4,7 @@ import { fill, h, joined } from '../dom.js';
 import { counted, formatCount, formatInterval, formatTime, formatValue, hardwareName } from '../format.js';
 import { pageUrl } from '../router.js';
 import { commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
-import { STATISTICS, readingOf } from './histories.js';
+import { STATISTICS, isWithoutHost, readingOf } from './histories.js';
 
 /** @typedef {{point: Api.Point, history: import('./histories.js').PlacedHistory, place: number, x: number}} Spot */
 
@@ -32,7 +32,16 @@ export function pointSummary({ point, history }) {
       'div',
       null,
       h('p', null, joined([commitLink(point.commit), formatTime(point.time)]), more),
-      h('p.subtle', null, joined([point.n > 0 && counted(point.n, 'sample'), trustLabel(point), history.label])),
+      h(
+        'p.subtle',
+        null,
+        joined([
+          point.n > 0 && counted(point.n, 'sample'),
+          trustLabel(point),
+          point.host_factor != null && `measured ${point.host_factor.toFixed(2)} times as large`,
+          history.label,
+        ]),
+      ),
     ),
     h(
       'dl.figures',
@@ -95,6 +104,7 @@ export const pointColumns = (withHistory) => [
       ]),
   ),
   { key: 'unit', value: ({ history }) => history.unit },
+  ...(isWithoutHost() ? [{ key: 'host_factor', value: (/** @type {Spot} */ { point }) => point.host_factor }] : []),
   { key: 'frames', value: ({ point }) => point.frames },
   {
     label: 'Tail',

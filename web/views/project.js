@@ -7,7 +7,7 @@ import { param, projectName } from '../router.js';
 import { branchSelect } from '../ui/controls.js';
 import { age } from '../ui/labels.js';
 import { firstResultHelp, notice, pageHead } from '../ui/layout.js';
-import { attentionSection } from './attention.js';
+import { attentionSection, suiteSection } from './attention.js';
 import { benchmarksSection } from './benchmarks.js';
 
 /** @param {string | null} branch */
@@ -17,7 +17,9 @@ async function loadBranch(branch) {
     getOverview(branch),
     get('attention', { branch }),
     getBranches(),
-    param('changes') === 'all' ? getList('changes', 'changes', { branch }) : null,
+    param('changes') === 'all' || param('suite')
+      ? getList('changes', 'changes', { branch, suite: param('suite') })
+      : null,
   ]);
   return { overview, attention, branches, log };
 }
@@ -46,9 +48,9 @@ export const projectView = {
             lastRun && h('span', null, 'last run ', age(lastRun)),
             isStandIn && `nothing on ${defaultBranch} yet`,
           ],
-          branchSelect(branches, branch, { 'benchmarks-page': null, 'commits-page': null }),
+          branchSelect(branches, branch, { 'benchmarks-page': null, 'commits-page': null, suite: null }),
         ),
-        attentionSection(attention, log, branch),
+        log && param('suite') ? suiteSection(log, branch) : attentionSection(attention, log, branch),
         benchmarksSection(overview),
       ],
     };

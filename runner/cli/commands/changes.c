@@ -10,7 +10,7 @@
 typedef struct {
     Destination destination;
     Listing listing;
-    char *branch, *benchmark, *state, *mark, *remark, *link;
+    char *branch, *benchmark, *suite, *state, *mark, *remark, *link;
     int limit;
 } Changes;
 
@@ -25,6 +25,7 @@ static void add_options(Changes *changes, GOptionContext *options)
     const GOptionEntry entries[] = {
         TEXT_FLAG("branch", &changes->branch, "The branch (default: the project's)", "NAME"),
         TEXT_FLAG("benchmark", &changes->benchmark, "List only this benchmark", "NAME"),
+        TEXT_FLAG("suite", &changes->suite, "List the benchmarks that took this step of the suite", "ID"),
         TEXT_FLAG("state", &changes->state, "List only open, accepted, dismissed or fixed", "STATE"),
         {"limit", 'n', 0, G_OPTION_ARG_INT, &changes->limit, "The newest N (default: 100 in a table, else all)", "N"},
         TEXT_FLAG("mark", &changes->mark, "Give the changes ID... this state", "STATE"),
@@ -82,29 +83,34 @@ static cJSON *fetch(const Changes *changes, Client *client, char *const *ids, GE
         g_autoptr(GString) path = g_string_new("changes");
         query_add(path, "branch", changes->branch);
         query_add(path, "benchmark", changes->benchmark);
+        query_add(path, "suite", changes->suite);
         query_add(path, "state", changes->state);
         return client_list(client, path->str, "changes", (size_t)changes->limit + 1, error);
     }
     return NULL;
 }
 
-static void add_change(TextTable *table, const cJSON *change)
+/* With `as_suite`, a part of a suite's step stands for all of it. */
+static void add_change(TextTable *table, const cJSON *change, bool as_suite)
 {
     const char *unit = json_get_string(change, "unit"), *remark = json_get_string(change, "note");
-    g_autofree char *label = reply_label(change);
+    const cJSON *suite = as_suite ? json_get(change, "suite") : NULL;
+    g_autofree char *label = suite ? g_strdup_printf("%.0f benchmarks (--suite %.0f)",
+                                                     json_get_number(suite, "benchmarks"), json_get_number(suite, "id"))
+                                   : reply_label(change);
     g_autoptr(GString) commit = g_string_new(listing_cell(change, "commit", 10).text);
     if (json_get_number(change, "unmeasured") > 0)
         g_string_printf(commit, "%s..%s", listing_cell(change, "previous_commit", 10).text,
                         listing_cell(change, "commit", 10).text);
     text_table_add(table, listing_cell(change, "id", 15).text, listing_cell(change, "state", 15).text, commit->str,
                    label, listing_cell(change, "testbed", 15).text, listing_cell(change, "statistic", 15).text,
-                   quantity_format(json_get_number(change, "before"), unit ? unit : "").text,
-                   quantity_format(json_get_number(change, "after"), unit ? unit : "").text,
-                   change_format(json_get_number(change, "ratio")).text, listing_cell(change, "direction", 15).text,
-                   remark ? remark : "");
+                   suite ? "" : quantity_format(json_get_number(change, "before"), unit ? unit : "").text,
+                   suite ? "" : quantity_format(json_get_number(change, "after"), unit ? unit : "").text,
+                   change_format(json_get_number(suite ? suite : change, "ratio")).text,
+                   listing_cell(change, "direction", 15).text, remark ? remark : "");
 }
 
-static void print_table(const cJSON *list)
+static void print_table(const cJSON *list, bool as_suites)
 {
     if (!list->child) {
         puts("No changes.");
@@ -114,7 +120,7 @@ static void print_table(const cJSON *list)
     text_table_add(table, "id", "state", "commit", "benchmark", "testbed", "", "before", "after", "change", "", "note");
     const cJSON *change;
     cJSON_ArrayForEach (change, list)
-        add_change(table, change);
+        add_change(table, change, as_suites);
     listing_print_table(table);
 }
 
@@ -126,10 +132,12 @@ static void print_csv(const cJSON *list)
                                           NULL};
     g_autoptr(GString) out = g_string_new(NULL);
     listing_csv_header(out, columns);
+    listing_csv_header(out, (const char *const[]){"suite", "suite_benchmarks", "suite_ratio", NULL});
     csv_end_row(out);
     const cJSON *change;
     cJSON_ArrayForEach (change, list) {
         listing_csv_cells(out, change, columns);
+        listing_csv_cells(out, json_get(change, "suite"), (const char *const[]){"id", "benchmarks", "ratio", NULL});
         csv_end_row(out);
     }
     fputs(out->str, stdout);
@@ -160,7 +168,7 @@ static Status changes_main(GOptionContext *options, GStrv *argv, GError **error)
     else if (format == LISTING_CSV)
         print_csv(list);
     else
-        print_table(list);
+        print_table(list, !changes.benchmark && !changes.suite);
     return STATUS_OK;
 }
 
@@ -168,7 +176,8 @@ const Command command_changes = {
     .name = "changes",
     .arguments = "[ID...]",
     .summary = "List the changes found in a project's history, or triage them",
-    .details = "A commit shown as A..B means that the change lies somewhere after A, up to B.\n\n"
+    .details = "A commit shown as A..B means that the change lies somewhere after A, up to B.\n"
+               "A step that the whole suite took is one row, and triage applies to all of it.\n\n"
                "Examples:\n  tailmark changes --state open\n"
                "  tailmark changes 12 13 --mark accepted --note 'checks every frame now'\n",
     .main = changes_main,

@@ -32,6 +32,14 @@ void change_finding_members(JsonWriter *out, const Series *series, const Change 
     json_number(out, "ratio", change->after / change->before);
     json_string(out, "direction", direction_name(series, change->before, change->after));
     json_raw(out, "differences", change->differences);
+    if (change_is_shared(change)) {
+        json_begin_object(out, "suite");
+        json_int(out, "id", change->group);
+        json_int(out, "benchmarks", change->suite.benchmarks);
+        json_int(out, "came_back", change->suite.came_back);
+        json_number(out, "ratio", change->suite_ratio);
+        json_end_object(out);
+    }
 }
 
 char *alert_key(const char *kind, int64_t about)
@@ -85,11 +93,22 @@ static void append_differences(GString *text, const char *json)
                                json_get_string(difference, "name"), difference->next ? ", " : ".");
 }
 
-Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int64_t id, int64_t group)
+Alert *alert_of_change(const Project *project, const char *branch, const Change *change)
 {
-    const Series *series = analysis->series;
+    const Series *series = change->series;
     const char *statistic = statistic_names[change->statistic];
-    Draft draft = draft_begin("change", group, analysis->project, analysis->branch, series, change->commit);
+    Draft draft = draft_begin("change", change->group, project, branch, series, change->commit);
+    double percent = 100 * (change->after - change->before) / fabs(change->before);
+    if (change_is_shared(change)) {
+        percent = 100 * (change->suite_ratio - 1);
+        g_string_append_printf(draft.text, "they moved together. In %s, for one, ", draft.label);
+        g_free(draft.label);
+        draft.label = g_strdup_printf("%" G_GINT64_FORMAT " benchmarks of the suite", change->suite.benchmarks);
+        g_autofree char *escaped = g_uri_escape_string(branch, NULL, false);
+        g_free(draft.alert->path);
+        draft.alert->path =
+            g_strdup_printf("/projects/%s?branch=%s&suite=%" G_GINT64_FORMAT, project->name, escaped, change->group);
+    }
     g_string_append_printf(draft.text, "%s went from %s to %s", statistic,
                            quantity_format(change->before, series->unit).text,
                            quantity_format(change->after, series->unit).text);
@@ -99,11 +118,10 @@ Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int
     g_string_append(draft.text, change->confirmed ? "." : ". That is far beyond its noise; later runs may confirm it.");
     append_differences(draft.text, change->differences);
 
-    json_int(&draft.detail, "change", id);
+    json_int(&draft.detail, "change", change->id);
     json_bool(&draft.detail, "confirmed", change->confirmed);
     change_finding_members(&draft.detail, series, change);
 
-    double percent = 100 * (change->after - change->before) / fabs(change->before);
     g_autofree char *size = isfinite(percent) ? g_strdup_printf("%+.1f%%", percent) : g_strdup("left zero");
     return draft_finish(&draft,
                         g_strdup_printf("%s %s: %s %s", draft.label,

@@ -11,8 +11,9 @@ static inline bool series_may_announce(const Series *series, bool muted)
 /* What keeps an alert from being raised twice. The caller frees it. */
 char *alert_key(const char *kind, int64_t about);
 
-/* Its key is that of the group, so the same change on another CPU model is not announced again. */
-Alert *alert_of_change(const SeriesAnalysis *analysis, const Change *change, int64_t id, int64_t group);
+/* Of a stored change with its series. The key is that of its group, so the same step on another CPU model, or in
+ * another benchmark of the suite, is not announced again. */
+Alert *alert_of_change(const Project *project, const char *branch, const Change *change);
 Alert *alert_of_failure(const SeriesAnalysis *analysis, const Point *point);
 Alert *alert_of_budget(const SeriesAnalysis *analysis, const Point *point, const BudgetCheck *check);
 Alert *alert_of_silence(const Project *project, const char *branch, const SeriesStatus *status);

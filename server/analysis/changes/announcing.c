@@ -70,5 +70,7 @@ bool newest_is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window
     Step earlier;
     if (is_beyond_doubt(analysis, window, *statistic, newest - 1, &earlier))
         *step = earlier;
+    SuiteHistory history = window_in_suite(window, *statistic, 0, window->n);
+    suite_compare_nearby(&history, step);
     return true;
 }

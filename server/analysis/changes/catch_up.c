@@ -22,6 +22,7 @@ typedef struct {
     int64_t last_entry; /* 0 when the queue is empty */
     int64_t awaited; /* the newest entry when the call began, so that steady ingest cannot hold the caller for ever */
     bool met_merge;  /* a merged series queued the one that took it over, so another round is due */
+    Suites *suites;  /* of the round under way */
 
     /* The batch under way. */
     guint done;
@@ -149,7 +150,7 @@ static bool compute_batch(Db *db, void *context, GError **error)
     int64_t deadline = g_get_monotonic_time() + BATCH_US;
     for (guint i = round->done; i < round->works->len && round->analyses->len < BATCH_SERIES; i++) {
         const Work *work = &g_array_index(round->works, Work, i);
-        SeriesAnalysis *analysis = series_analyse(db, round->project, work, budgets);
+        SeriesAnalysis *analysis = series_analyse(db, round->suites, round->project, work, budgets);
         g_ptr_array_add(round->analyses, analysis);
         round->met_merge |= analysis->series && analysis->series->id != work->history.series;
         db_let_go(db);
@@ -168,8 +169,10 @@ static bool write_batch(Db *db, void *context, GError **error)
         return true;
     for (guint i = 0; i < round->analyses->len; i++)
         series_analysis_save(db, round->analyses->pdata[i]);
-    if (round->done + round->analyses->len == round->works->len)
+    if (round->done + round->analyses->len == round->works->len) {
+        announce_suite_steps(db, locked);
         analysis_queue_remove(db, round->project_id, round->last_entry);
+    }
     return true;
 }
 
@@ -185,6 +188,8 @@ static bool run_round(Store *store, Round *round, GError **error)
 {
     if (!store_read(store, plan_round, round, error))
         return false;
+    g_autoptr(Suites) suites = suites_new();
+    round->suites = suites;
     for (round->done = 0; round->last_entry;) {
         if (server_is_stopping())
             return fail(error, ERROR_UNAVAILABLE, "the server is stopping");

@@ -72,6 +72,7 @@ static void place_change(const Reconciler *r, Change *change, size_t at)
     change->near_low = window->usable[at > 1 ? at - 2 : 0]->place.position;
     change->near_high = window->usable[MIN(at + 1, window->n - 1)]->place.position;
     if (moved) {
+        change->moved = true;
         replace(&change->commit, g_strdup(window_detail(r->db, project, window, first)->commit));
         replace(&change->previous_commit, g_strdup(window_detail(r->db, project, window, previous)->commit));
         g_autoptr(cJSON) differences = points_differences(r->db, project, previous, first);
@@ -97,6 +98,22 @@ static char *draw_picture(const Window *window, Statistic statistic, size_t at)
     return json_finish(&out);
 }
 
+/* A change that somebody triaged on its own stays on its own. One that turns out to be no part of its suite's step
+ * loses that step's triage, and people have yet to hear of it. */
+static void set_company(const Reconciler *r, Change *change, const Step *step)
+{
+    if (step->company == COMPANY_SUITE && (change->suite_ratio || !change->triaged))
+        change->suite_ratio = step->suite_ratio;
+    if (step->company == COMPANY_APART && change->suite_ratio) {
+        change->suite_ratio = 0;
+        change->triaged = false;
+        replace(&change->state, NULL);
+        change->marked_fixed = 0;
+        change->announced =
+            window_detail(r->db, r->analysis->project->id, r->window, r->window->usable[step->at])->imported;
+    }
+}
+
 /* Describes a step in `change`, or with NULL in a new one. */
 static Change *record(Reconciler *r, Change *change, Statistic statistic, const Step *step)
 {
@@ -104,6 +121,7 @@ static Change *record(Reconciler *r, Change *change, Statistic statistic, const 
         g_ptr_array_add(r->analysis->changes, change = g_new0(Change, 1));
     g_hash_table_add(r->matched, change);
     place_change(r, change, step->at);
+    set_company(r, change, step);
     change->statistic = statistic;
     change->before = step->before;
     change->after = step->after;

@@ -4,23 +4,38 @@
 #include "analysis/changes/reconcile.h"
 #include "analysis/changes/review.h"
 #include "analysis/changes/status.h"
+#include "store/findings/suite_steps.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 
-/* A window decides nothing within MARGIN points of a cut edge. The next one ends at its point OVERLAP, so that the
- * parts they decide share a few points and no step falls between them. */
+/* A window decides nothing within MARGIN points of a cut edge. The next one ends at about its point OVERLAP, so that
+ * the parts they decide share a few points and no step falls between them. */
 #define MARGIN 64
 #define OVERLAP (2 * MARGIN + 16)
-#define INFLUENCE 48 /* how many points away a new point may still alter a step */
+#define INFLUENCE 48   /* how many points away a new point may still alter a step */
+#define END_CHOICES 16 /* points at which a window may end */
 #define UNTRACKED_POINTS 32
+
+/* Ends a window at one of these END_CHOICES points, picked by its scrambled position. So the series of a suite mostly
+ * end theirs at the same runs, even if some lack results here and there, and can share the work of finding the hosts.
+ */
+static Place choose_end(const Point *choices)
+{
+    const Point *best = choices;
+    const uint64_t scramble = 0x9E3779B97F4A7C15U;
+    for (const Point *point = choices; point < choices + END_CHOICES; point++)
+        if ((uint64_t)point->place.position * scramble < (uint64_t)best->place.position * scramble)
+            best = point;
+    return place_just_after(best->place);
+}
 
 static Place end_of_first_window(Db *db, const Work *work)
 {
     size_t beyond = MARGIN + INFLUENCE;
     if (work->high == INT64_MAX)
         return PLACE_LAST;
-    g_autoptr(Points) later = points_after(db, work->history, PLACE_AFTER(work->high), beyond + 1);
-    return later->count > beyond ? later->items[beyond].place : PLACE_LAST;
+    g_autoptr(Points) later = points_after(db, work->history, PLACE_AFTER(work->high), beyond + END_CHOICES);
+    return later->count == beyond + END_CHOICES ? choose_end(later->items + beyond - 1) : PLACE_LAST;
 }
 
 static int64_t count_arrivals(const SeriesAnalysis *analysis, const Points *points, size_t from)
@@ -41,12 +56,13 @@ static bool reaches_further(const SeriesAnalysis *analysis, const Window *window
     return analysis->work.rewritten || arrivals_left > count_arrivals(analysis, window->points, edge);
 }
 
-static void analyse_tracked(Db *db, SeriesAnalysis *analysis, const GPtrArray *budgets)
+static void analyse_tracked(Db *db, Suites *suites, SeriesAnalysis *analysis, const GPtrArray *budgets)
 {
     Place end = end_of_first_window(db, &analysis->work);
     if (end.position != INT64_MAX) {
         g_auto(Window) newest;
         window_load(db, analysis->work.history, PLACE_LAST, STEPS_WINDOW, &newest);
+        window_add_suite(db, suites, analysis->work.history, analysis->series, &newest);
         window_reconcile(db, analysis, &newest, MARGIN);
         describe_status(db, analysis, &newest, budgets);
         review_claimed_fixes(analysis, &newest);
@@ -54,6 +70,7 @@ static void analyse_tracked(Db *db, SeriesAnalysis *analysis, const GPtrArray *b
     for (int64_t arrivals_left = analysis->work.arrivals;;) {
         g_auto(Window) window;
         window_load(db, analysis->work.history, end, STEPS_WINDOW, &window);
+        window_add_suite(db, suites, analysis->work.history, analysis->series, &window);
         window_reconcile(db, analysis, &window, MARGIN);
         if (window.at_end) {
             describe_status(db, analysis, &window, budgets);
@@ -61,12 +78,16 @@ static void analyse_tracked(Db *db, SeriesAnalysis *analysis, const GPtrArray *b
         }
         if (!reaches_further(analysis, &window, arrivals_left))
             break;
-        arrivals_left -= count_arrivals(analysis, window.points, OVERLAP);
-        end = window.points->items[OVERLAP].place;
+        end = choose_end(window.points->items + OVERLAP - 1);
+        size_t next = OVERLAP;
+        while (place_precedes(window.points->items[next].place, end))
+            next++;
+        arrivals_left -= count_arrivals(analysis, window.points, next);
     }
 }
 
-SeriesAnalysis *series_analyse(Db *db, const Project *project, const Work *work, const GPtrArray *budgets)
+SeriesAnalysis *series_analyse(Db *db, Suites *suites, const Project *project, const Work *work,
+                               const GPtrArray *budgets)
 {
     SeriesAnalysis *analysis = g_new(SeriesAnalysis, 1);
     *analysis = (SeriesAnalysis){.work = *work,
@@ -79,7 +100,7 @@ SeriesAnalysis *series_analyse(Db *db, const Project *project, const Work *work,
     analysis->setting = benchmark_setting_find(db, project->id, analysis->series->benchmark);
     analysis->changes = changes_of_history(db, work->history);
     if (analysis->tracked) {
-        analyse_tracked(db, analysis, budgets);
+        analyse_tracked(db, suites, analysis, budgets);
     } else {
         g_auto(Window) window;
         window_load(db, work->history, PLACE_LAST, UNTRACKED_POINTS, &window);
@@ -96,10 +117,27 @@ static void save_changes(Db *db, const SeriesAnalysis *analysis)
         if (!change->altered)
             continue;
         Change stored = change_save(db, analysis->work.history, analysis->series, change);
-        if (change->to_announce && !stored.triaged) {
-            g_autoptr(Alert) alert = alert_of_change(analysis, change, stored.id, stored.group);
+        if (!change->to_announce || stored.triaged)
+            continue;
+        if (change->suite_ratio) {
+            suite_step_mark_to_announce(db, analysis->project->id, stored.group, stored.id);
+        } else {
+            stored.series = analysis->series;
+            g_autoptr(Alert) alert = alert_of_change(analysis->project, analysis->branch, &stored);
             alert_add(db, analysis->project->id, alert);
         }
+    }
+}
+
+void announce_suite_steps(Db *db, const Project *project)
+{
+    g_autoptr(GArray) ids = suite_steps_take_to_announce(db, project->id);
+    for (guint i = 0; i < ids->len; i++) {
+        g_autoptr(Change) change = change_load(db, project->id, IDS(ids)[i]);
+        g_autofree char *branch = change ? branch_name(db, project->id, change->branch) : NULL;
+        g_autoptr(Alert) alert = branch ? alert_of_change(project, branch, change) : NULL;
+        if (alert)
+            alert_add(db, project->id, alert);
     }
 }
 

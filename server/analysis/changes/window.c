@@ -20,6 +20,7 @@ void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *wi
     window->points = points_before(db, history, end, limit);
     window->at_start = window->points->count < limit;
     window->at_end = end.position == INT64_MAX;
+    window->split = NULL;
     window->n = window->last_kind_from = window->last_kind_steps.count = 0;
     for (size_t i = 0; i < window->points->count; i++) {
         Point *point = &window->points->items[i];
@@ -63,18 +64,39 @@ bool window_repeats_commit(Db *db, int64_t project, const Window *window, size_t
            window_detail(db, project, window, window->usable[at])->commit;
 }
 
+SuiteHistory window_in_suite(const Window *window, Statistic statistic, size_t from, size_t to)
+{
+    return (SuiteHistory){window->values[statistic] + from, window->split ? window->suite_shifts + from : NULL,
+                          to - from, window->split};
+}
+
+/* For a step at `at` whose levels span [from, to). With the host taken out, its levels need not be readings of the
+ * clock, so those as measured count too. */
+static bool rests_on_one_tick(const Window *window, const char *unit, Statistic statistic, const Step *step,
+                              size_t from, size_t at, size_t to)
+{
+    return window_within_one_tick(window, unit, at, step->before, step->after) ||
+           (window->split && window_within_one_tick(window, unit, at, window_level(window, statistic, from, at),
+                                                    window_level(window, statistic, at, to)));
+}
+
 void window_find_steps(const Window *window, const char *unit, size_t from, size_t to, double smallest, double caution,
                        Steps found[STATISTIC_COUNT])
 {
-    Percentiles history = {.n = to - from};
+    SuiteHistory medians = window_in_suite(window, STATISTIC_P50, from, to);
+    Percentiles history = {.n = medians.n, .suite_shifts = medians.shifts, .split = medians.split};
     for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         history.values[statistic] = window->values[statistic] + from;
     shifts_find(&history, smallest, caution, found);
-    for (Steps *steps = found; steps < found + STATISTIC_COUNT; steps++) {
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
+        Steps *steps = &found[statistic];
         size_t kept = 0;
-        for (const Step *step = steps->steps; step < steps->steps + steps->count; step++)
-            if (!window_within_one_tick(window, unit, from + step->at, step->before, step->after))
-                steps->steps[kept++] = *step;
+        for (size_t i = 0, start = from; i < steps->count; i++) {
+            size_t at = from + steps->steps[i].at, end = i + 1 < steps->count ? from + steps->steps[i + 1].at : to;
+            if (!rests_on_one_tick(window, unit, statistic, &steps->steps[i], start, at, end))
+                steps->steps[kept++] = steps->steps[i];
+            start = at;
+        }
         steps->count = kept;
     }
 }

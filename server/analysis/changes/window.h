@@ -12,7 +12,17 @@ typedef struct {
     double values[STATISTIC_COUNT][STEPS_WINDOW];
     size_t last_kind_from; /* where the newest stretch of one sample kind starts */
     Steps last_kind_steps; /* its steps in p50, counted from there; set by window_reconcile */
+
+    /* Set by window_add_suite. */
+    SuiteSplit *split;                 /* NULL where the series has no suite */
+    double suite_shifts[STEPS_WINDOW]; /* of each usable point's run, or NAN */
 } Window;
+
+/* The `end` of a window whose newest point is at `place`. */
+static inline Place place_just_after(Place place)
+{
+    return (Place){place.position, place.time, place.result + 1};
+}
 
 /* Loads the `limit` points before `end`. */
 void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *window);
@@ -26,6 +36,8 @@ size_t window_kind_end(const Window *window, size_t from);
 bool window_within_one_tick(const Window *window, const char *unit, size_t at, double before, double after);
 /* Whether the point at `at` and the one before it measured the same commit. */
 bool window_repeats_commit(Db *db, int64_t project, const Window *window, size_t at);
+/* One statistic of the points [from, to), with their suite's shifts. */
+SuiteHistory window_in_suite(const Window *window, Statistic statistic, size_t from, size_t to);
 /* The steps among the points [from, to), with places counted from `from`. */
 void window_find_steps(const Window *window, const char *unit, size_t from, size_t to, double smallest, double caution,
                        Steps found[STATISTIC_COUNT]);

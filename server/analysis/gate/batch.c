@@ -44,7 +44,7 @@ void gate_batch_free(GateBatch *batch)
 static int suite_of(GateBatch *batch, const Reading *first)
 {
     const Result *result = first->result;
-    if (!is_time(result->unit) && result->better == BETTER_LOWER)
+    if (!depends_on_host(is_time(result->unit), result->better == BETTER_HIGHER))
         return 0;
     char *name =
         g_strdup_printf("%p %d %s\n%s", (const void *)first->run, result->better, result->metric, result->unit);

@@ -152,6 +152,8 @@ static void write_change(Export *export, const Series *series, const char *branc
     json_number(out, "after", change->after);
     json_raw(out, "differences", change->differences);
     json_raw(out, "picture", change->picture);
+    if (change->suite_ratio)
+        json_number(out, "suite_ratio", change->suite_ratio);
     if (change->triaged) {
         json_begin_object(out, "triage");
         json_string(out, "state", change->state);

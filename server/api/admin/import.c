@@ -248,6 +248,7 @@ static bool read_change(cJSON *members, Change *change, GError **error)
               field_time(members, "time", &change->place.time, error) && require(change->place.time, "time", error) &&
               field_number(members, "before", -DBL_MAX, DBL_MAX, &change->before, error) &&
               field_number(members, "after", -DBL_MAX, DBL_MAX, &change->after, error) &&
+              field_number(members, "suite_ratio", DBL_MIN, DBL_MAX, &change->suite_ratio, error) &&
               require(cJSON_IsArray(differences), "differences", error) &&
               require(cJSON_IsArray(json_get(picture, "values")), "picture.values", error);
     change->statistic = (Statistic)statistic;
@@ -307,11 +308,17 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     place_change(db, history, change);
     g_autoptr(GPtrArray) changes = changes_of_history(db, history);
     Change *own = find_same_change(changes, change), *kept = own ? own : change;
+    /* Analysis may just have put it in a suite's step, whose triage it does not share in the export. */
+    if (own && own->suite_ratio && !change->suite_ratio && own->id > import->state.id)
+        own->triaged = own->announced = false;
     if (!is_new_here(import, change, own) || (own && (own->triaged || (own->announced && !triage))))
         return true;
+    kept->suite_ratio = change->suite_ratio;
     kept->visible = kept->confirmed = kept->announced = true;
-    g_autofree char *path =
-        g_strdup_printf("/changes/%" G_GINT64_FORMAT, change_save(db, history, change->series, kept).id);
+    Change stored = change_save(db, history, change->series, kept);
+    if (stored.suite_ratio && stored.triaged) /* by an earlier part of the same step */
+        g_clear_pointer(&triage, cJSON_Delete);
+    g_autofree char *path = g_strdup_printf("/changes/%" G_GINT64_FORMAT, stored.id);
     findings_invalidate(db, history.project);
     analysis_queue_add(db, history.project,
                        &(QueuedStretch){.branch = history.branch,

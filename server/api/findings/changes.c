@@ -34,7 +34,8 @@ static bool list_changes(Request *request, GError **error)
     int state = -1;
     ChangeFilter filter = {.branch = query_branch_id(request)};
     if (!query_page(request, &page, error) || !query_choice(request, "state", states, &state, error) ||
-        !query_int(request, "series", 1, INT64_MAX, &filter.series, error))
+        !query_int(request, "series", 1, INT64_MAX, &filter.series, error) ||
+        !query_int(request, "suite", 1, INT64_MAX, &filter.suite, error))
         return false;
     const char *name = query_text(request, "benchmark");
     g_autofree char *benchmark = name ? benchmark_resolve(request->db, project, name) : NULL;
@@ -97,7 +98,8 @@ static bool patch_change(Request *request, GError **error)
         return false;
     change_triage(request->db, request->project->id, change->group, state < 0 ? NULL : states[state], change->note,
                   change->link);
-    statuses_queue(request->db, request->project->id, change->series->benchmark); /* the overview hides a dismissal */
+    /* The overview hides a dismissal. */
+    statuses_queue(request->db, request->project->id, change->suite_ratio ? "*" : change->series->benchmark);
     return get_change(request, error);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     Alert *alert;
     News news;
     double size;
+    int64_t others; /* benchmarks that took the same step */
 } Item;
 
 struct Message {
@@ -59,8 +60,10 @@ static Item item_of(Alert *alert)
                                                                    : NEWS_SILENT};
     g_autoptr(cJSON) detail = json_parse(alert->detail, strlen(alert->detail), JSON_STRICT, NULL);
     bool improved = g_strcmp0(json_get_string(detail, "direction"), "improved") == 0;
-    double size = fabs(log(cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(detail, "ratio"))));
-    return (Item){alert, improved ? NEWS_IMPROVED : NEWS_REGRESSED, isnan(size) ? INFINITY : size};
+    const cJSON *suite = json_get(detail, "suite");
+    double size = fabs(log(json_get_number(suite ? suite : detail, "ratio")));
+    return (Item){alert, improved ? NEWS_IMPROVED : NEWS_REGRESSED, isnan(size) ? INFINITY : size,
+                  suite ? (int64_t)json_get_number(suite, "benchmarks") - 1 : 0};
 }
 
 static bool is_worse(const Item *one, const Item *other)
@@ -72,7 +75,7 @@ void message_add(Message *message, Alert *alert)
 {
     Item item = item_of(alert);
     message->total++;
-    message->counts[item.news]++;
+    message->counts[item.news] += 1 + item.others;
     guint place = message->items->len;
     while (place && is_worse(&item, item_at(message, place - 1)))
         place--;

@@ -1,13 +1,16 @@
 /* Stored changes and their triage. */
 #include "store/findings/changes.h"
+#include "store/findings/suite_steps.h"
 
 #define STATE "COALESCE(c.state, CASE WHEN c.came_back = 1 THEN 'fixed' ELSE 'open' END)"
 #define TRIAGED "CASE WHEN COALESCE(c.state, c.note, c.link) IS NULL THEN 0 ELSE 1 END"
+#define OF_SUITE_STEP "FROM suite_steps t WHERE t.project_id = ?1 AND t.id = c.group_id"
 #define CHANGE_COLUMNS                                                                                                 \
     "c.id, c.group_id, c.branch_id, c.statistic, c.position, c.time, c.result_id, c.commit_hash, c.previous_result, "  \
     "c.previous_commit, c.near_low, c.near_high, c.level_before, c.level_after, c.unmeasured, c.differences, "         \
-    "c.picture, c.visible, c.told, c.came_back, " TRIAGED ", " STATE ", c.note, c.link, c.confirmed, c.marked_fixed"
-#define CHANGE_COLUMN_COUNT 26
+    "c.picture, c.visible, c.told, c.came_back, " TRIAGED ", " STATE ", c.note, c.link, c.confirmed, c.marked_fixed, " \
+    "COALESCE((SELECT t.ratio " OF_SUITE_STEP "), 0)"
+#define CHANGE_COLUMN_COUNT 27
 #define SELECT_VISIBLE                                                                                                 \
     "SELECT " CHANGE_COLUMNS ", " SERIES_COLUMNS " FROM changes c CROSS JOIN series s WHERE c.project_id = ?1 "        \
     "AND s.project_id = ?1 AND s.id = c.series_id AND s.merged_into IS NULL AND c.visible = 1 "
@@ -19,9 +22,24 @@
     "AND c.branch_id = ?2 AND s.archived = 0 AND (?3 = '' OR " STATE " = ?3) AND (?4 = '' OR s.benchmark = ?4) "       \
     "AND (c.position, c.id) < (?5, ?6) AND " LISTED("c")
 #define NEWEST_FIRST "ORDER BY c.position DESC, c.id DESC LIMIT ?7"
-#define GROUP_MEMBERS                                                                                                  \
-    "FROM changes m CROSS JOIN series o WHERE m.project_id = ?1 AND o.project_id = ?1 AND o.id = m.series_id "         \
-    "AND m.visible = 1 AND o.archived = 0 AND " LISTED("m")
+#define UNMUTED(s)                                                                                                     \
+    "AND NOT EXISTS (SELECT 1 FROM benchmark_settings b WHERE b.project_id = ?1 AND b.benchmark = " s                  \
+    ".benchmark AND b.muted = 1 AND b.muted = ?8) "
+#define LISTED_MEMBER                                                                                                  \
+    "m.project_id = ?1 AND o.project_id = ?1 AND o.id = m.series_id AND m.visible = 1 AND o.archived = 0 AND " LISTED( \
+        "m")
+/* The changes `m` of a group, in their series `o`. */
+#define GROUP_MEMBERS(group) "FROM changes m CROSS JOIN series o WHERE m.group_id = " group " AND " LISTED_MEMBER
+/* Those of one benchmark, found without reading the rest of its suite. */
+#define BENCHMARK_MEMBERS(group, benchmark, params)                                                                    \
+    "FROM series o CROSS JOIN changes m WHERE o.benchmark = " benchmark                                                \
+    " AND o.merged_into IS NULL AND o.params = " params " AND m.group_id + 0 = " group " AND " LISTED_MEMBER
+#define FIRST_OF_BENCHMARK                                                                                             \
+    "NOT EXISTS (SELECT 1 " BENCHMARK_MEMBERS("c.group_id", "s.benchmark",                                             \
+                                              "s.params") "AND (m.position, m.id) < (c.position, c.id)) "
+#define FIRST_OF_SUITE                                                                                                 \
+    "NOT EXISTS (SELECT 1 " GROUP_MEMBERS("c.group_id")                                                                \
+        UNMUTED("o") "AND (m.came_back, m.position, m.id) < (c.came_back, c.position, c.id)) "
 
 void change_free(Change *change)
 {
@@ -68,6 +86,8 @@ static Change *change_from_row(Rows *rows, bool with_series)
                        .link = g_strdup(rows_text(rows, 23)),
                        .confirmed = rows_int(rows, 24),
                        .marked_fixed = rows_int(rows, 25),
+                       .suite_ratio = rows_real(rows, 26),
+                       .stored_suite_ratio = rows_real(rows, 26),
                        .series = with_series ? series_from_row(rows, CHANGE_COLUMN_COUNT) : NULL};
     return change;
 }
@@ -81,32 +101,59 @@ static GPtrArray *read_changes(Rows *rows, bool with_series)
     return changes;
 }
 
+static SuiteCounts count_suite(Db *db, int64_t project, int64_t group)
+{
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT count(*), CAST(SUM(back) AS BIGINT) FROM (SELECT MIN(m.came_back) AS back " GROUP_MEMBERS(
+                     "?2") "GROUP BY o.benchmark, o.params) benchmarks",
+                 project, group);
+    return rows_next(rows) ? (SuiteCounts){rows_int(rows, 0), rows_int(rows, 1)} : (SuiteCounts){0};
+}
+
+/* Reads the changes with their series, and counts each suite's step among them once. */
+static GPtrArray *read_shown(Db *db, int64_t project, Rows *rows)
+{
+    GPtrArray *changes = read_changes(rows, true);
+    g_autoptr(GHashTable) counted = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < changes->len; i++) {
+        Change *change = changes->pdata[i];
+        if (!change->suite_ratio)
+            continue;
+        const Change *other = g_hash_table_lookup(counted, &change->group);
+        change->suite = other ? other->suite : count_suite(db, project, change->group);
+        g_hash_table_insert(counted, &change->group, change);
+    }
+    return changes;
+}
+
 Change *change_load(Db *db, int64_t project, int64_t id)
 {
-    g_autoptr(Rows) rows = db_query(db, SELECT_VISIBLE "AND c.id = ?2", project, id);
-    return rows_next(rows) ? change_from_row(rows, true) : NULL;
+    g_autoptr(GPtrArray) changes = read_shown(db, project, db_query(db, SELECT_VISIBLE "AND c.id = ?2", project, id));
+    return changes->len ? g_ptr_array_steal_index(changes, 0) : NULL;
 }
 
 GPtrArray *changes_list(Db *db, int64_t project, const ChangeFilter *filter)
 {
-    static const char of_series[] = SELECT_VISIBLE FILTER "AND c.series_id = ?8 " NEWEST_FIRST;
-    static const char of_branch[] =
-        SELECT_VISIBLE FILTER "AND NOT EXISTS (SELECT 1 FROM benchmark_settings b "
-                              "WHERE b.project_id = ?1 AND b.benchmark = s.benchmark AND b.muted = 1 AND b.muted = ?8) "
-                              "AND NOT EXISTS (SELECT 1 " GROUP_MEMBERS
-                              "AND m.group_id = c.group_id AND (m.position, m.id) < (c.position, c.id)) " NEWEST_FIRST;
-    Rows *rows = db_query(db, filter->series ? of_series : of_branch, project, filter->branch,
-                          filter->state ? filter->state : "", filter->benchmark ? filter->benchmark : "",
-                          filter->before_id ? filter->before_position : INT64_MAX, filter->before_id, filter->limit,
-                          filter->series ? filter->series : filter->unmuted);
-    return read_changes(rows, true);
+    static const char of_series[] =
+        SELECT_VISIBLE FILTER "AND c.series_id = ?8 AND ?9 IN (0, c.group_id) " NEWEST_FIRST;
+    static const char of_branch[] = SELECT_VISIBLE FILTER UNMUTED(
+        "s") "AND ?9 IN (0, c.group_id) AND CASE WHEN ?10 = 0 AND EXISTS (SELECT 1 " OF_SUITE_STEP
+             ") THEN " FIRST_OF_SUITE "ELSE " FIRST_OF_BENCHMARK "END " NEWEST_FIRST;
+    DbValue values[] = {DB_ROW(project, filter->branch, filter->state ? filter->state : "",
+                               filter->benchmark ? filter->benchmark : "",
+                               filter->before_id ? filter->before_position : INT64_MAX, filter->before_id,
+                               filter->limit, filter->series ? filter->series : filter->unmuted, filter->suite,
+                               filter->each_benchmark || filter->benchmark || filter->suite)};
+    size_t count = G_N_ELEMENTS(values) - (filter->series != 0); /* of_series has no use for the last */
+    return read_shown(db, project, db_query_values(db, filter->series ? of_series : of_branch, values, count));
 }
 
 GStrv change_hardware(Db *db, int64_t project, const Change *change)
 {
-    return rows_to_strings(
-        db_query(db, "SELECT DISTINCT o.cpu " GROUP_MEMBERS "AND m.group_id = ?2 AND o.cpu IS NOT NULL ORDER BY o.cpu",
-                 project, change->group));
+    return rows_to_strings(db_query(
+        db, "SELECT DISTINCT o.cpu " BENCHMARK_MEMBERS("?2", "?3", "?4") "AND o.cpu IS NOT NULL ORDER BY o.cpu",
+        project, change->group, change->series->benchmark, change->series->params));
 }
 
 void change_triage(Db *db, int64_t project, int64_t group, const char *state, const char *note, const char *link)
@@ -127,42 +174,64 @@ GPtrArray *changes_of_history(Db *db, HistoryKey history)
                         false);
 }
 
-/* The same change on another CPU model of the testbed, in a group that this series has not joined yet; or 0. */
+/* The group of the same change on another CPU model of the testbed, if this series has not joined it yet and it is no
+ * suite's step; or 0. */
 static int64_t find_sibling(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
-    return db_scalar(db,
-                     "SELECT c.id FROM series s CROSS JOIN changes c WHERE s.project_id = ?1 AND s.benchmark = ?2 "
-                     "AND s.merged_into IS NULL AND s.params = ?3 AND s.metric = ?4 AND s.unit = ?5 AND s.testbed = ?6 "
-                     "AND s.id <> ?7 AND c.project_id = ?1 AND c.series_id = s.id AND c.branch_id = ?8 "
-                     "AND c.near_low + 0 < ?10 AND c.near_high > ?9 "
-                     "AND CASE WHEN c.level_after > c.level_before THEN 1 ELSE 0 END = ?11 "
-                     "AND NOT EXISTS (SELECT 1 FROM changes m WHERE m.project_id = ?1 AND m.group_id = c.group_id "
-                     "AND m.series_id + 0 = ?7) ORDER BY ABS(c.statistic - ?12), c.id LIMIT 1",
-                     history.project, series->benchmark, series->params, series->metric, series->unit, series->testbed,
-                     history.series, history.branch, change->near_low, change->near_high,
-                     change->after > change->before, (int)change->statistic);
+    return db_scalar(
+        db,
+        "SELECT c.group_id FROM series s CROSS JOIN changes c WHERE s.project_id = ?1 AND s.benchmark = ?2 "
+        "AND s.merged_into IS NULL AND s.params = ?3 AND s.metric = ?4 AND s.unit = ?5 AND s.testbed = ?6 "
+        "AND s.id <> ?7 AND c.project_id = ?1 AND c.series_id = s.id AND c.branch_id = ?8 "
+        "AND c.near_low + 0 < ?10 AND c.near_high > ?9 "
+        "AND CASE WHEN c.level_after > c.level_before THEN 1 ELSE 0 END = ?11 "
+        "AND NOT EXISTS (SELECT 1 " OF_SUITE_STEP ") "
+        "AND NOT EXISTS (SELECT 1 FROM changes m WHERE m.project_id = ?1 AND m.group_id = c.group_id "
+        "AND m.series_id + 0 = ?7) ORDER BY ABS(c.statistic - ?12), c.id LIMIT 1",
+        history.project, series->benchmark, series->params, series->metric, series->unit, series->testbed,
+        history.series, history.branch, change->near_low, change->near_high, change->after > change->before,
+        (int)change->statistic);
 }
 
-static int64_t insert_change(Db *db, HistoryKey history, const Series *series, const Change *change)
+static int64_t insert_change(Db *db, HistoryKey history)
 {
-    int64_t id = project_take_ids(db, history.project, 1), sibling = find_sibling(db, history, series, change);
+    int64_t id = project_take_ids(db, history.project, 1);
     db_exec(
         db,
         "INSERT INTO changes VALUES (?1, ?2, ?2, ?3, ?4, 0, 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 0, 0, '', '', 0, 0, 0, "
         "NULL, NULL, NULL, 1, 0)",
         history.project, id, history.series, history.branch);
-    if (sibling)
-        db_exec(db,
-                "UPDATE changes SET (group_id, state, note, link, marked_fixed) = (SELECT m.group_id, m.state, m.note, "
-                "m.link, m.marked_fixed FROM changes m WHERE m.project_id = ?1 AND m.id = ?3) "
-                "WHERE project_id = ?1 AND id = ?2",
-                history.project, id, sibling);
     return id;
+}
+
+/* The group that a change belongs in, which is `present` unless it is new or has joined or left its suite. */
+static int64_t choose_group(Db *db, HistoryKey history, const Series *series, const Change *change, int64_t present)
+{
+    if (change->suite_ratio)
+        return suite_step_of(db, history, series, change);
+    if (change->id && !change->stored_suite_ratio)
+        return present;
+    int64_t group = find_sibling(db, history, series, change);
+    return group ? group : change->id ? project_take_ids(db, history.project, 1) : present;
+}
+
+/* Gives a change the triage of its new group. If somebody has triaged it while analysis ran, it joins no suite. */
+static void join_group(Db *db, int64_t project, int64_t id, int64_t group, bool is_suite)
+{
+    db_exec(db,
+            "UPDATE changes SET group_id = ?3, (state, note, link, marked_fixed) = (SELECT m.state, m.note, m.link, "
+            "COALESCE(m.marked_fixed, 0) FROM (SELECT 1) one LEFT JOIN changes m ON m.project_id = ?1 AND m.group_id = "
+            "?3 LIMIT 1) "
+            "WHERE project_id = ?1 AND id = ?2 AND (?4 = 0 OR COALESCE(state, note, link) IS NULL)",
+            project, id, group, is_suite);
 }
 
 Change change_save(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
-    int64_t id = change->id ? change->id : insert_change(db, history, series, change);
+    int64_t id = change->id ? change->id : insert_change(db, history);
+    int64_t present = change->id ? change->group : id, group = choose_group(db, history, series, change, present);
+    if (group != present)
+        join_group(db, history.project, id, group, change->suite_ratio != 0);
     /* A change that was triaged while analysis ran stays visible. One that comes back is no longer open. */
     db_exec(db,
             "UPDATE changes SET statistic = ?3, position = ?4, time = ?5, result_id = ?6, commit_hash = ?7, "
@@ -181,11 +250,18 @@ Change change_save(Db *db, HistoryKey history, const Series *series, const Chang
                 "UPDATE changes SET state = 'open', marked_fixed = 0 "
                 "WHERE project_id = ?1 AND group_id = ?2 AND marked_fixed = ?3",
                 history.project, change->group, change->marked_fixed);
-    if (change->id)
-        return (Change){.id = id, .group = change->group, .triaged = change->triaged};
-    g_autoptr(Rows) rows = db_query(db, "SELECT group_id, " TRIAGED " FROM changes c WHERE project_id = ?1 AND id = ?2",
+    Change stored = *change;
+    stored.id = id;
+    stored.group = group;
+    g_autoptr(Rows) rows =
+        group == present ? NULL
+                         : db_query(db, "SELECT group_id, " TRIAGED " FROM changes c WHERE project_id = ?1 AND id = ?2",
                                     history.project, id);
-    return rows_next(rows) ? (Change){.id = id, .group = rows_int(rows, 0), .triaged = rows_int(rows, 1)} : (Change){0};
+    if (rows_next(rows)) {
+        stored.group = rows_int(rows, 0);
+        stored.triaged = rows_int(rows, 1);
+    }
+    return stored;
 }
 
 void changes_hand_over(Db *db, HistoryKey history, int64_t heir)

@@ -25,6 +25,7 @@ static void rename_history(Db *db, int64_t project, const char *from, const char
     for (guint i = 0; i < runs->len; i++)
         run_move_to_branch(db, runs->pdata[i], from);
     db_exec(db, "UPDATE changes SET branch_id = ?3 WHERE project_id = ?1 AND branch_id = ?2", project, other, id);
+    db_exec(db, "UPDATE suite_steps SET branch_id = ?3 WHERE project_id = ?1 AND branch_id = ?2", project, other, id);
     findings_invalidate(db, project);
     branch_drop_if_empty(db, project, other);
     db_exec(db, "UPDATE branches SET name = ?3 WHERE project_id = ?1 AND id = ?2", project, id, to);
