@@ -54,7 +54,10 @@ declare namespace Api {
     hardware: { cpu?: string | null; arch?: string | null; cores?: number | null } | null;
     better: string;
   }
+  type Trust = 'failed' | 'none' | 'untrusted' | 'doubtful' | 'unbounded' | 'trusted';
+  type Cause = 'cpu' | 'gc' | 'blocked' | 'preempted';
   interface Tail {
+    trust: Trust;
     n: number;
     p99: Figure;
     tail_is_trustworthy: boolean;
@@ -136,6 +139,7 @@ declare namespace Api {
     ms_per_frame: Figure;
     fps: Figure;
     fps_p99: Figure;
+    tail_story: string | null;
     metadata: object | null;
     conditions: Record<string, number | boolean> | null;
     advice: Doubt[];
@@ -155,6 +159,7 @@ declare namespace Api {
     result: Shape | null;
     baseline: Shape | null;
     order: [number, number][];
+    causes: (Cause | null)[];
     budget: BudgetOutcome | null;
   }
   interface HeatColumn {

@@ -40,7 +40,7 @@ static inline void tailmark_keep(const void *pointer)
 typedef struct TailmarkLatency TailmarkLatency;
 
 /* Discards `warmup` (0 or more) calls of call(context), then times `repeats` (1 to 5,000,000) calls on the monotonic
- * clock. One call handles `frames` (1 or more) frames. On failure no call is made and *out is NULL. */
+ * clock. One call handles `frames` (1 or more) frames. On failure *out is NULL; bad arguments make no call. */
 TailmarkStatus tailmark_time_callable(void (*call)(void *), void *context, int frames, int warmup, int repeats,
                                       TailmarkLatency **out);
 
@@ -65,6 +65,13 @@ double tailmark_fps(const TailmarkLatency *latency);
 
 /* Whether p99 rests on 100 samples or more. */
 bool tailmark_tail_is_trustworthy(const TailmarkLatency *latency);
+
+/* The shares of the slowest calls' excess over the median that went to running, to waiting by their own doing, and to
+ * other processes. False, with all three NAN, below 20 samples, for a p99 under 20 us, and for times that were
+ * taken elsewhere. */
+bool tailmark_tail_causes(const TailmarkLatency *latency, double *cpu, double *blocked, double *preempted);
+/* p99 without the time that other processes took; NAN where the causes are not known. */
+double tailmark_undisturbed_p99_ms(const TailmarkLatency *latency);
 
 /* The samples in the order taken. They and the description live as long as the Latency. */
 const double *tailmark_samples_ns(const TailmarkLatency *latency);
@@ -97,7 +104,7 @@ typedef struct {
 
 typedef enum { TAILMARK_MET, TAILMARK_MISSED, TAILMARK_UNPROVEN } TailmarkVerdict;
 
-/* The percentile's interval decides. */
+/* The percentile's interval decides. A miss that rests on other processes' time alone is unproven. */
 TailmarkStatus tailmark_judge(const TailmarkLatency *latency, const TailmarkBudget *budget, TailmarkVerdict *out);
 
 /* ---- Run documents ---- */

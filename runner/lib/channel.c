@@ -35,7 +35,8 @@ static void start_on(long cpu)
 
 static const char *answer_time(ChannelPage *page, const Handlers *handlers, char *arguments, JsonWriter *reply)
 {
-    Batch batch = {.done = &page->done};
+    Causes causes = {0};
+    Batch batch = {.done = &page->done, .channel = CHANNEL_SOCKET};
     batch.warmup = strtol(arguments, &arguments, 10);
     batch.count = strtol(arguments, &arguments, 10);
     batch.samples = samples_allocate(batch.count);
@@ -43,6 +44,7 @@ static const char *answer_time(ChannelPage *page, const Handlers *handlers, char
         return tailmark_status_message(TAILMARK_NO_MEMORY);
     long first_cpu = strtol(arguments, NULL, 10); /* named only for the two calls of a pair */
     batch.in_pair = first_cpu >= 0;
+    batch.causes = batch.in_pair ? NULL : &causes;
     start_on(first_cpu);
 
     int64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -52,6 +54,8 @@ static const char *answer_time(ChannelPage *page, const Handlers *handlers, char
     json_int(reply, "wall_ns", clock_ns(CLOCK_MONOTONIC) - start);
     json_number(reply, "cpu_ns", cpu);
     json_numbers(reply, "samples", batch.samples, failure ? 0 : (size_t)batch.count);
+    causes_write(reply, &causes);
+    free(causes.calls);
     free(batch.samples);
     return failure;
 }

@@ -5,7 +5,8 @@
  *
  *   list                    the suite and its cases, as measure/suite/case.h reads them, and "pid"
  *   build ID                runs the factory: "pid", "metadata", and for a command "program"
- *   time WARMUP COUNT CPU   "samples", "cpu_ns" and "wall_ns"; starts on that CPU, unless it is -1
+ *   time WARMUP COUNT CPU   "samples", "cpu_ns" and "wall_ns"; starts on that CPU, as one side of a pair, or else
+ *                           with -1 gives "slow_calls" too, with every call that did more than run
  *   prepare                 runs the setup, and gives freed memory back to the system
  *   call                    one call, with no setup; a command gives "peak_rss"
  *   trace                   the same, with Python's allocations traced: "peak_allocated"

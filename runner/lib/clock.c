@@ -1,4 +1,4 @@
-/* The one clock, and the one loop that times C calls. */
+/* The one clock. */
 #include "lib/clock.h"
 #include <stdlib.h>
 #include <string.h>
@@ -33,29 +33,4 @@ double *samples_allocate(int64_t count)
     if (samples)
         explicit_bzero(samples, size); /* a plain memset would be turned into calloc, which touches nothing */
     return samples;
-}
-
-void work_set_up(const TailmarkWork *work)
-{
-    if (work->setup)
-        work->setup(work->context);
-    if (work->wait)
-        work->wait(work->context);
-}
-
-void work_time(const TailmarkWork *work, const Batch *batch)
-{
-    void (*const operation)(void *) = work->operation;
-    void (*const wait)(void *) = work->wait;
-    void *const context = work->context;
-    for (int64_t i = -batch->warmup; i < batch->count; i++) {
-        struct timespec start, end;
-        work_set_up(work);
-        clock_gettime(CLOCK_MONOTONIC, &start);
-        operation(context);
-        if (wait)
-            wait(context);
-        clock_gettime(CLOCK_MONOTONIC, &end);
-        batch_record(batch, i, clock_between(&start, &end));
-    }
 }

@@ -1,16 +1,22 @@
-/* The one clock, and the one loop that times C calls. libc only. */
+/* The one clock, and a batch of calls. libc only. */
 #pragma once
+#include "core/stats/causes.h"
 #include "tailmark.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <time.h>
 
+static inline int64_t reading_ns(const struct timespec *reading)
+{
+    return (int64_t)reading->tv_sec * 1000000000 + reading->tv_nsec;
+}
+
 static inline int64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return reading_ns(&now);
 }
 
 /* The time between two readings. Loops keep the raw readings, so that not even this sum is inside the clock. */
@@ -38,6 +44,8 @@ typedef struct {
     double *samples;        /* room for `count`, already touched so that storing one faults in no page */
     volatile int64_t *done; /* goes up by one after each call */
     bool in_pair;           /* one side of a paired comparison */
+    Causes *causes;         /* receives those of every call, to be freed; or NULL */
+    int channel;            /* a worker's socket, or 0 */
 } Batch;
 
 /* Records call `index` of a batch; warm-up calls have negative ones. */
@@ -50,7 +58,3 @@ static inline void batch_record(const Batch *batch, int64_t index, double ns)
 
 /* Touched room for `count` samples, to be freed. NULL when memory runs out. */
 double *samples_allocate(int64_t count);
-
-/* Runs the optional setup, and waits for whatever it started. */
-void work_set_up(const TailmarkWork *work);
-void work_time(const TailmarkWork *work, const Batch *batch);

@@ -3,8 +3,8 @@
 #include "core/base/limits.h"
 #include "core/base/quantity.h"
 #include "core/stats/summarise.h"
-#include "lib/clock.h"
 #include "lib/instrumentation.h"
+#include "lib/work.h"
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -44,6 +44,8 @@ void tailmark_latency_free(TailmarkLatency *latency)
         return;
     free(latency->samples);
     free(latency->sorted);
+    free(latency->undisturbed);
+    free(latency->causes.calls);
     free(latency);
 }
 
@@ -93,6 +95,7 @@ __attribute__((format(printf, 2, 3))) static void say(TailmarkLatency *latency, 
 static void describe(TailmarkLatency *latency)
 {
     const Summary *summary = &latency->summary;
+    latency->description[0] = '\0';
     say(latency, "p50 %s, ", quantity_format(summary->p50.value, "ns").text);
     if (summary_is_few_rounds(summary))
         say(latency, "range %s to %s", quantity_format(summary->min, "ns").text,
@@ -104,6 +107,9 @@ static void describe(TailmarkLatency *latency)
         quantity_format(tailmark_fps(latency), "fps").text, summary->n, summary->n == 1 ? "" : "s");
     if (!summary_tail_is_trustworthy(summary))
         say(latency, "; the tail cannot be trusted below %d samples", P99_FEWEST_SAMPLES);
+    TailStory story = summary_tail_story(summary);
+    if (*story.text)
+        say(latency, "; %s", story.text);
 
     const char *lead = "; doubts: ";
     for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
@@ -115,11 +121,18 @@ static void describe(TailmarkLatency *latency)
         say(latency, "; distorted by %s", latency->instrumentation);
 }
 
-static void summarise(TailmarkLatency *latency, int count)
+TailmarkStatus latency_summarise(TailmarkLatency **out, size_t count)
 {
-    latency->summary =
-        summary_of_samples(latency->samples, (size_t)count, SAMPLE_CALL, &latency->conditions, latency->sorted);
+    TailmarkLatency *latency = *out;
+    if (causes_show_disturbance(&latency->causes) && !(latency->undisturbed = samples_allocate((int64_t)count))) {
+        tailmark_latency_free(latency);
+        *out = NULL;
+        return TAILMARK_NO_MEMORY;
+    }
+    latency->summary = summary_of_samples(latency->samples, count, SAMPLE_CALL, &latency->conditions, latency->sorted);
+    summary_add_causes(&latency->summary, &latency->causes, latency->samples, latency->sorted, latency->undisturbed);
     describe(latency);
+    return TAILMARK_OK;
 }
 
 TailmarkStatus tailmark_time_callable(void (*call)(void *), void *context, int frames, int warmup, int repeats,
@@ -132,16 +145,19 @@ TailmarkStatus tailmark_time_callable(void (*call)(void *), void *context, int f
 
     int64_t done = 0, start = clock_ns(CLOCK_MONOTONIC);
     double cpu_before = clock_cpu_ns();
-    work_time(&(TailmarkWork){.operation = call, .context = context},
-              &(Batch){.warmup = warmup, .count = repeats, .samples = latency->samples, .done = &done});
+    work_time(&(TailmarkWork){.operation = call, .context = context}, &(Batch){.warmup = warmup,
+                                                                               .count = repeats,
+                                                                               .samples = latency->samples,
+                                                                               .done = &done,
+                                                                               .causes = &latency->causes});
     double cpu = clock_cpu_ns() - cpu_before, wall = (double)(clock_ns(CLOCK_MONOTONIC) - start);
 
     latency->instrumentation = instrumentation_of_process(getpid());
     latency->conditions = (Conditions){.cpu_ratio = wall > 0 ? cpu / wall : 0,
                                        .clock_step_ns = clock_step_ns(),
                                        .overridden = latency->instrumentation != NULL};
-    summarise(latency, repeats);
-    return TAILMARK_OK;
+    causes_keep_slow(&latency->causes, latency->samples, (size_t)repeats, latency->sorted);
+    return latency_summarise(out, (size_t)repeats);
 }
 
 TailmarkStatus tailmark_latency_from_samples(const double *samples_ns, int count, int frames, int warmup,
@@ -159,8 +175,7 @@ TailmarkStatus tailmark_latency_from_samples(const double *samples_ns, int count
         (*out)->samples[i] = samples_ns[i];
     }
     (*out)->conditions.clock_step_ns = clock_step_ns();
-    summarise(*out, count);
-    return TAILMARK_OK;
+    return latency_summarise(out, (size_t)count);
 }
 
 static Estimate estimate(const TailmarkLatency *latency, double percentile)
@@ -210,6 +225,20 @@ double tailmark_fps(const TailmarkLatency *latency)
 bool tailmark_tail_is_trustworthy(const TailmarkLatency *latency)
 {
     return summary_tail_is_trustworthy(&latency->summary);
+}
+
+bool tailmark_tail_causes(const TailmarkLatency *latency, double *cpu, double *blocked, double *preempted)
+{
+    TailCauses causes = latency->summary.causes;
+    *cpu = causes.known ? tail_running(causes) / 100.0 : NAN;
+    *blocked = causes.known ? causes.blocked / 100.0 : NAN;
+    *preempted = causes.known ? causes.preempted / 100.0 : NAN;
+    return causes.known;
+}
+
+double tailmark_undisturbed_p99_ms(const TailmarkLatency *latency)
+{
+    return summary_undisturbed_p99(&latency->summary) / NS_PER_MS;
 }
 
 const double *tailmark_samples_ns(const TailmarkLatency *latency)
@@ -268,8 +297,9 @@ TailmarkStatus tailmark_judge(const TailmarkLatency *latency, const TailmarkBudg
     Budget checked;
     if (!budget_from_public(budget, &checked))
         return TAILMARK_BAD_BUDGET;
-    *out = verdicts[budget_judge(&checked, (BudgetSamples){latency->sorted, latency->summary.n, SAMPLE_CALL,
-                                                           latency->frames, true, latency->conditions.clock_step_ns})
+    *out = verdicts[budget_judge(&checked,
+                                 (BudgetSamples){latency->sorted, latency->summary.n, SAMPLE_CALL, latency->frames,
+                                                 true, latency->conditions.clock_step_ns, latency->undisturbed})
                         .verdict];
     return TAILMARK_OK;
 }

@@ -6,14 +6,19 @@
 
 struct TailmarkLatency {
     double *samples, *sorted;
+    double *undisturbed; /* ascending; NULL unless a call was preempted */
+    Causes causes;
     int frames, warmup;
     Conditions conditions;
     Summary summary;
     const char *instrumentation;
-    char description[512];
+    char description[768];
 };
 
 TailmarkStatus latency_check_counts(int frames, int warmup, int repeats);
+
+/* Summarises the `count` samples and their causes. On failure it frees the Latency, and sets *latency to NULL. */
+TailmarkStatus latency_summarise(TailmarkLatency **latency, size_t count);
 
 /* Converts a public budget, and says whether it is valid. */
 bool budget_from_public(const TailmarkBudget *given, Budget *budget);

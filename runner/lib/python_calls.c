@@ -4,6 +4,7 @@
 #include "lib/clock.h"
 #include "lib/instrumentation.h"
 #include "lib/latency.h"
+#include "lib/watch.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,36 @@ typedef struct {
     int (*check_signals)(void);     /* PyErr_CheckSignals */
     void *operation, *setup, *wait; /* the last two may be NULL */
 } PythonWork;
+
+/* Python's PyMethodDef, which is part of its stable ABI. */
+typedef struct {
+    const char *name;
+    void *(*function)(void *self, void *arguments);
+    int flags;
+    const char *doc;
+} PythonMethod;
+#define METH_VARARGS 1
+
+static void (*hold)(void *object); /* Py_IncRef */
+static _Thread_local int64_t collecting_since, collected_ns;
+
+/* Is called as each garbage collection starts, and as it stops. */
+static void *note_collection(void *self, void *arguments)
+{
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    collected_ns += collecting_since ? now - collecting_since : 0;
+    collecting_since = collecting_since ? 0 : now;
+    hold(self);
+    return self;
+}
+
+/* What to make an entry of gc.callbacks from. One in Python would slow each collection, inside the clock. */
+const PythonMethod *tailmark_python_gc_callback(void (*increase_references)(void *))
+{
+    static const PythonMethod method = {"tailmark_note_collection", note_collection, METH_VARARGS, NULL};
+    hold = increase_references;
+    return &method;
+}
 
 static bool call_hook(const PythonWork *work, void *hook)
 {
@@ -28,10 +59,13 @@ static bool call_hook(const PythonWork *work, void *hook)
 void *tailmark_python_time(const PythonWork *work, const Batch *batch)
 {
     void *output = NULL;
+    Watch watch = watch_start(batch->causes, batch->count, batch->channel);
     for (int64_t i = -batch->warmup; i < batch->count; i++) {
         work->release(output);
         if (work->check_signals() != 0 || !call_hook(work, work->setup) || !call_hook(work, work->wait))
             return NULL;
+        watch_resume(&watch);
+        collecting_since = collected_ns = 0;
         struct timespec start, end;
         clock_gettime(CLOCK_MONOTONIC, &start);
         output = work->call(work->operation);
@@ -42,8 +76,40 @@ void *tailmark_python_time(const PythonWork *work, const Batch *batch)
             return NULL;
         }
         batch_record(batch, i, clock_between(&start, &end));
+        watch_call(&watch, i, reading_ns(&start), reading_ns(&end), (double)collected_ns);
     }
+    watch_end(&watch);
     return output;
+}
+
+/* Gives the causes as a JSON object, and frees them. With `samples`, it keeps those of the slow calls only. The text
+ * lasts until this thread's next call, and is NULL if memory ran out. */
+const char *tailmark_python_take_causes(Causes *causes, const double *samples, size_t n)
+{
+    static _Thread_local char *text;
+    double *room = samples && causes->recorded ? malloc(n * sizeof *room) : NULL;
+    if (room)
+        causes_keep_slow(causes, samples, n, room);
+    causes->recorded &= room || !samples;
+    JsonWriter out = {0};
+    json_begin_object(&out, NULL);
+    causes_write(&out, causes);
+    json_end_object(&out);
+    free(room);
+    free(causes->calls);
+    free(text);
+    return text = json_finish(&out);
+}
+
+/* Gives a Latency that has no causes a copy of these. */
+TailmarkStatus tailmark_python_add_causes(TailmarkLatency **latency, const SlowCall *calls, size_t count,
+                                          uint32_t typical_blocked)
+{
+    SlowCall *copy = malloc((count + 1) * sizeof *copy);
+    if (!copy)
+        return TAILMARK_NO_MEMORY;
+    (*latency)->causes = (Causes){memcpy(copy, calls, count * sizeof *copy), count, typical_blocked, true};
+    return latency_summarise(latency, (*latency)->summary.n);
 }
 
 TailmarkStatus tailmark_python_check_counts(int frames, int warmup, int repeats)

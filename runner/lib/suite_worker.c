@@ -1,5 +1,6 @@
 /* A C suite's side of `tailmark suite`. One process serves one case, so its state is the file's own. */
 #include "lib/channel.h"
+#include "lib/work.h"
 #include <errno.h>
 #include <locale.h>
 #include <malloc.h>

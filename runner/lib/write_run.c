@@ -63,6 +63,7 @@ static TailmarkStatus write_result(JsonWriter *out, Secrets *secrets, const Tail
     json_end_object(out);
     write_fields(out, secrets, "metadata", result->metadata);
     json_numbers(out, "samples", latency->samples, latency->summary.n);
+    causes_write(out, &latency->causes);
     json_end_object(out);
     return TAILMARK_OK;
 }

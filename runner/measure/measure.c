@@ -37,7 +37,7 @@ static bool validate(Measurement *measurement, GError **error)
 {
     g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(Session) session = session_start(measurement, error);
-    return session && session_time(session, 1, 0, ANY_CPU, none, error) && session_finish(session, error) &&
+    return session && session_time(session, 1, 0, ANY_CPU, none, NULL, error) && session_finish(session, error) &&
            add_empty_result(measurement);
 }
 

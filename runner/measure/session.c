@@ -2,6 +2,7 @@
 #include "measure/session.h"
 #include "core/base/limits.h"
 #include "core/json/fields.h"
+#include "core/model/slow_calls.h"
 #include "lib/channel.h"
 #include "lib/instrumentation.h"
 #include "measure/host/libraries.h"
@@ -149,7 +150,23 @@ Session *session_start(Measurement *measurement, GError **error)
     return mark_if_failed(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
 }
 
-static bool time_batch(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error)
+/* Adds the causes of a batch of n calls that follows `before` others. */
+static bool append_causes(cJSON *reply, size_t n, size_t before, Causes *causes, GError **error)
+{
+    Causes batch = {0};
+    bool is_valid = slow_calls_decode(reply, n, &batch, error);
+    causes->recorded |= batch.recorded;
+    causes->calls = g_renew(SlowCall, causes->calls, causes->count + batch.count);
+    for (size_t i = 0; i < batch.count; i++) {
+        batch.calls[i].index += (uint32_t)before;
+        causes->calls[causes->count++] = batch.calls[i];
+    }
+    g_free(batch.calls);
+    return is_valid;
+}
+
+static bool time_batch(Session *session, int warmup, int count, int cpu, GArray *samples, Causes *causes,
+                       GError **error)
 {
     g_autofree char *request = g_strdup_printf("time %d %d %d", warmup, count, cpu);
     g_autoptr(cJSON) reply = worker_ask(session->worker, request, error);
@@ -162,6 +179,8 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
     for (size_t i = 0; i < n; i++)
         if (!worker_check_in_time(session->worker, times[i], error))
             return false;
+    if (causes && !append_causes(reply, n, samples->len, causes, error))
+        return false;
     g_array_append_vals(samples, times, (guint)n);
     session->cpu += json_get_number(reply, "cpu_ns");
     session->measurement->observation.wall += json_get_number(reply, "wall_ns");
@@ -169,9 +188,9 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
     return true;
 }
 
-bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error)
+bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, Causes *causes, GError **error)
 {
-    return mark_if_failed(session, time_batch(session, warmup, count, cpu, samples, error));
+    return mark_if_failed(session, time_batch(session, warmup, count, cpu, samples, causes, error));
 }
 
 /* Makes the kernel forget the process's peak RSS so far, which is the factory's. */

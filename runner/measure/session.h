@@ -25,8 +25,9 @@ Session *session_start(Measurement *measurement, GError **error);
 
 #define ANY_CPU (-1)
 
-/* Makes `warmup` calls, then appends the times of `count` more to `samples`, an array of doubles. */
-bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, GError **error);
+/* Makes `warmup` calls, then appends the times of `count` more to `samples`, an array of doubles, and their causes to
+ * `causes`, which may be NULL. */
+bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, Causes *causes, GError **error);
 
 /* In bytes. */
 typedef struct {

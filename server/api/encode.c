@@ -17,17 +17,23 @@ void point_csv_fields(Record *record, const Point *point)
                {"doubts", AS_DOUBTS, {summary->doubts}}, {"failed", AS_FLAG, {point->digest.failed}});
 }
 
-void point_fields(Record *record, const Point *point)
+Field trust_field(const Digest *digest, const char *unit)
+{
+    return (Field){"trust", AS_STRING,
+                   .text = digest->failed ? "failed" : trust_name(summary_trust(&digest->summary, is_time(unit)))};
+}
+
+void point_fields(Record *record, const Point *point, const char *unit)
 {
     point_csv_fields(record, point);
-    record_add(record, {"preliminary", AS_FLAG, {point->digest.preliminary}},
+    record_add(record, trust_field(&point->digest, unit), {"preliminary", AS_FLAG, {point->digest.preliminary}},
                {"overridden", AS_FLAG, {point->digest.overridden}});
 }
 
-void point_members(JsonWriter *out, const Point *point)
+void point_members(JsonWriter *out, const Point *point, const char *unit)
 {
     Record record = {0};
-    point_fields(&record, point);
+    point_fields(&record, point, unit);
     record_members(out, &record);
 }
 

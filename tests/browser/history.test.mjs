@@ -245,6 +245,19 @@ await withServer([], async (server, test) => {
     await page.shows('lib29.so');
   });
 
+  await test('a result says whose its tail is, and names the cause of each slow sample', async (page) => {
+    const times = Array.from({ length: 200 }, (_, at) => 560_000 + ((at * 7919) % 9000));
+    const index = [20, 60, 100, 140, 180];
+    for (const at of index) times[at] += at === 100 ? 1e6 : 2e6;
+    const slow = { index, preempted_us: [2000, 2000, 0, 2000, 2000], blocked_us: [0, 0, 1000, 0, 0] };
+    const result = { benchmark: 'beside', unit: 'ns', samples: times, slow_calls: slow };
+    const [run] = await server.post('causes', [{ results: [result] }]);
+    await page.visit(`/projects/causes/results/${run.results[0].id}`);
+    await page.shows('ms was other processes');
+    await drawn(page, 'order');
+    assert.match(await page.locator('#order').innerText(), /Waiting\s+Other processes/);
+  });
+
   await test('a result says why its tail cannot be trusted, or why it failed', async (page) => {
     const { id } = posted[39].results[4];
     await page.visit(`/projects/demo/results/${id}`);

@@ -34,6 +34,7 @@ DETAILS = {
 }
 OUTCOMES = [
     {"samples": [1, 2.5], "unit": "us"}, {"samples_ms": [1, 2.5]}, {"value": 3, "unit": "bytes"}, {"error": "crashed"},
+    {"samples_ms": [1, 9], "slow_calls": {"typical_blocked_us": 5, "index": [1], "preempted_us": [8000]}},
     {"value": -3, "unit": "dB", "metric": "gain"},
     {"summary": {"n": 9, "p50": 2, "p99_high": 3, "sample_kind": "call", "doubts": ["few_samples"]}, "unit": "ns"},
 ]
@@ -61,6 +62,9 @@ UNSTATED = {
     r"a summary must be in": one({"summary": {"n": 1, "p50": 1}, "unit": "ms"}),
     r"a time cannot be negative": one({"value": -1, "unit": "Seconds"}),
     r"must be a finite number": one({"value": 1e308, "unit": "s"}),
+    r"slow_calls: needs samples": one({"error": "crashed", "slow_calls": {}}),
+    r"one number for each call": one(FINE | {"slow_calls": {"gc_us": [1]}}),
+    r"must be above the one before": one(FINE | {"slow_calls": {"index": [1]}}),
     r"did you mean": one(FINE, branch="topic"),
     r"seed: there is no such field": one(FINE | {"seed": 1, "metadata": {"seed": 2}}),
 }

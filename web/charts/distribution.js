@@ -14,6 +14,14 @@ import { axisTitle, axisWith, evenTicks, lineChart, valueAxis, withMargin } from
 /** Figures that span more than this are drawn on a log scale. */
 const LOG_ABOVE_RATIO = 8;
 
+/** @type {Record<Api.Cause, [label: string, color: string]>} */
+const CAUSES = {
+  cpu: ['Running', 'line-1'],
+  gc: ['Collecting garbage', 'line-2'],
+  blocked: ['Waiting', 'line-3'],
+  preempted: ['Other processes', 'line-6'],
+};
+
 /** @param {string} unit @param {number[]} values */
 function fittedAxis(unit, values) {
   const span = extent(values);
@@ -178,9 +186,16 @@ export function tailFigure({ sides, result: { unit }, subject }) {
 }
 
 /** @param {Samples} samples */
-export function orderFigure({ distribution: { order }, result, subject }) {
+export function orderFigure({ distribution: { order, causes }, result, subject }) {
   const { unit, n } = result;
-  const ink = color('p50');
+  const ink = faded(color('p50'), 0.7);
+  const radius = order.length > 300 ? 1.75 : 2.75;
+  const causeAt = new Map(causes.map((cause, place) => [order[place][0], cause]));
+  /** @param {number} at */
+  const causeName = (at) => {
+    const cause = causeAt.get(at);
+    return cause ? CAUSES[cause][0] : '';
+  };
   /** @param {Scale} axis */
   const ticks = ({ chart }) =>
     evenTicks(0, n, Math.min(n, chart.width / 100))
@@ -189,8 +204,11 @@ export function orderFigure({ distribution: { order }, result, subject }) {
   const dataset = {
     data: order.map(([at, y]) => ({ x: at + 1, y })),
     showLine: false,
-    pointRadius: order.length > 300 ? 1.75 : 2.75,
-    backgroundColor: faded(ink, 0.7),
+    pointRadius: order.map((_, place) => (causes[place] ? radius + 1.25 : radius)),
+    backgroundColor: order.map((_, place) => {
+      const cause = causes[place];
+      return cause ? color(CAUSES[cause][1]) : ink;
+    }),
     borderColor: 'transparent',
   };
   /** @param {HTMLCanvasElement} canvas */
@@ -207,7 +225,8 @@ export function orderFigure({ distribution: { order }, result, subject }) {
         displayColors: false,
         callbacks: {
           title: (/** @type {TooltipItem[]} */ [item]) => `Sample ${formatCount(item.parsed.x)}`,
-          label: (/** @type {TooltipItem} */ item) => formatValue(item.parsed.y, unit),
+          label: (/** @type {TooltipItem} */ item) =>
+            [formatValue(item.parsed.y, unit), causeName(item.parsed.x - 1)].filter(Boolean),
         },
       },
       options: { interaction: { mode: 'nearest', intersect: false } },
@@ -217,7 +236,9 @@ export function orderFigure({ distribution: { order }, result, subject }) {
     title: 'Samples in the order taken',
     subject,
     draw,
-    legend: [],
+    legend: Object.entries(CAUSES)
+      .filter(([cause]) => causes.some((found) => found === cause))
+      .map(([, [label, name]]) => ({ label, color: color(name), sign: 'dot' })),
     rows: () => order,
     note:
       order.length < n
@@ -233,6 +254,7 @@ export function orderFigure({ distribution: { order }, result, subject }) {
         value: ([, value]) => value,
       },
       { key: 'unit', value: () => unit },
+      { label: 'Cause', cell: ([at]) => causeName(at), key: 'cause', value: ([at]) => causeAt.get(at) },
     ],
   });
 }

@@ -2,7 +2,7 @@
 import { extent } from '../collections.js';
 import { counted, formatRange, formatTick, formatTime, formatValue, placeName, shortened } from '../format.js';
 import { color, faded } from '../theme.js';
-import { TRUST_LOOKS, trustOf } from '../ui/labels.js';
+import { TRUST_LOOKS } from '../ui/labels.js';
 import { caption, inPlot, mark, rule, upright } from './paint.js';
 import { axisWith, lineChart, placeAxis, valueAxis, withMargin } from './setup.js';
 
@@ -124,7 +124,7 @@ function paintDots({ ctx: pen, scales, chartArea }, { dots, statistic, color: in
     if (dot.point.failed) mark(pen, 'block', x, chartArea.bottom - 4, 3.5, color('bad'));
     if (dot.y == null) return;
     const y = scales.y.getPixelForValue(dot.y);
-    const shape = statistic !== 'p50' && TRUST_SHAPES.get(trustOf(dot.point));
+    const shape = statistic !== 'p50' && TRUST_SHAPES.get(dot.point.trust);
     const isAlone = dots[at - 1]?.y == null && dots[at + 1]?.y == null;
     if (shape) mark(pen, shape, x, y, spacing > 5 ? 3.5 : 2, ink);
     else if (spacing > 12 || isAlone) mark(pen, 'dot', x, y, spacing > 40 ? 3.25 : 2.25, ink);
@@ -184,7 +184,7 @@ function tooltipOf({ lines, flags, unit }) {
       footer([item]) {
         const { point, x } = dotOf(item);
         const trust = point.n
-          ? [`${counted(point.n, 'sample')} · tail ${TRUST_LOOKS[trustOf(point)][2].toLowerCase()}`]
+          ? [`${counted(point.n, 'sample')} · tail ${TRUST_LOOKS[point.trust][2].toLowerCase()}`]
           : [];
         return [...trust, ...flags.filter((flag) => flag.x === x).map(({ text }) => shortened(text, 70))];
       },

@@ -75,32 +75,23 @@ export function ratioLabel(ratio, verdict) {
   );
 }
 
-/** @param {Api.Tail} tail @returns {(doubt: Api.Doubt) => boolean} */
-const isLoudIn = (tail) => (doubt) => !doubt.quiet && tail.doubts.includes(doubt.name);
-
 /** The doubts that are alarms and not quiet notes. @param {Api.Tail} tail */
-export const loudDoubts = (tail) => context.doubts.doubts.filter(isLoudIn(tail));
+export const loudDoubts = (tail) =>
+  context.doubts.doubts.filter(({ quiet, name }) => tail.trust !== 'none' && !quiet && tail.doubts.includes(name));
 
-/** @param {Api.Tail} tail */
-export function trustOf(tail) {
-  if (tail.failed) return 'failed';
-  if (tail.p99 == null) return 'none';
-  if (!tail.tail_is_trustworthy) return 'untrusted';
-  return context.doubts.doubts.some(isLoudIn(tail)) ? 'doubtful' : 'trusted';
-}
-
-/** @type {Record<ReturnType<typeof trustOf>, [tone: string, sign: IconName, text: string]>} */
+/** @type {Record<Api.Trust, [tone: string, sign: IconName, text: string]>} */
 export const TRUST_LOOKS = {
   failed: ['bad', 'cross', 'Failed'],
   untrusted: ['warn', 'cross', 'Untrusted'],
   doubtful: ['warn', 'diamond', 'In doubt'],
+  unbounded: ['calm', 'question', 'No upper bound'],
   trusted: ['calm', 'check', 'Trusted'],
-  none: ['calm', 'dash', 'No samples'],
+  none: ['calm', 'dash', 'No tail'],
 };
 
 /** @param {Api.Tail} tail */
 export function trustLabel(tail) {
-  const [tone, sign, text] = TRUST_LOOKS[trustOf(tail)];
+  const [tone, sign, text] = TRUST_LOOKS[tail.trust];
   return status(
     tone,
     sign,

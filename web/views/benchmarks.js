@@ -8,14 +8,14 @@ import { noteState, pageUrl, param, setState } from '../router.js';
 import { actionButton } from '../ui/actions.js';
 import { asOptions, stateSelect } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
-import { chip, nameLink, ratioLabel, tailFigure, toneOf, trustLabel, trustOf } from '../ui/labels.js';
+import { chip, nameLink, ratioLabel, tailFigure, toneOf, trustLabel } from '../ui/labels.js';
 import { cardHead, nothingHere } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 
 /** @typedef {{row: Api.Row, family: string, name: string, words: string}} Entry */
 
 const FIRST_PAGE = { 'benchmarks-page': null };
-const TRUST_ORDER = ['none', 'trusted', 'doubtful', 'untrusted', 'failed'];
+const TRUST_ORDER = ['none', 'trusted', 'unbounded', 'doubtful', 'untrusted', 'failed'];
 
 /** What each order ranks by, highest first. @type {Map<string, {label: string, rank: (row: Api.Row) => Api.Figure}>} */
 const ORDERS = new Map([
@@ -29,7 +29,7 @@ const ORDERS = new Map([
   ['p50', { label: 'p50', rank: (row) => row.p50 }],
   ['p99', { label: 'p99', rank: (row) => row.p99 }],
   ['noise', { label: 'Noise', rank: (row) => row.noise }],
-  ['tail', { label: 'Tail', rank: (row) => TRUST_ORDER.indexOf(trustOf(row)) }],
+  ['tail', { label: 'Tail', rank: (row) => TRUST_ORDER.indexOf(row.trust) }],
 ]);
 
 /** What a benchmark's parameters are grouped under. @param {Api.Row} row */

@@ -8,7 +8,6 @@ import { counted, formatCount } from '../format.js';
 import { listWith, navigate, noteState, pageUrl, param, paramList, setState } from '../router.js';
 import { color } from '../theme.js';
 import { stateSwitch } from '../ui/controls.js';
-import { trustOf } from '../ui/labels.js';
 import { pointColumns, pointSummary } from './point.js';
 import {
   MOST_POINTS,
@@ -44,7 +43,7 @@ const statisticEntry = (history, name) => ({
  * @param {PlacedHistory[]} histories @param {Plot} plot @returns {LegendEntry[]} */
 function legendOf(histories, plot) {
   const dots = plot.lines.flatMap((line) => line.dots);
-  const trusts = new Set(dots.map(({ point }) => trustOf(point)));
+  const trusts = new Set(dots.map(({ point }) => point.trust));
   const { offered, shown } = statisticsOf(histories);
   const hasTail = shown.some((name) => name !== 'p50');
   const hasBands = plot.intervals && dots.some(({ point }) => point.p50_low != null);

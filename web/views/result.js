@@ -30,7 +30,6 @@ import {
   commitLink,
   isFewRounds,
   jobLink,
-  trustOf,
 } from '../ui/labels.js';
 import { banner, card, facts, flattened, nothingHere, pageHead, tile } from '../ui/layout.js';
 import { percentileFigure } from './point.js';
@@ -91,13 +90,16 @@ async function loadResultPage(id) {
 
 /** @param {Api.Result} result */
 function verdict(result) {
-  const trust = trustOf(result);
+  const trust = result.trust;
   const samples = counted(result.n, 'sample');
   const [title, story] = {
     failed: ['This benchmark failed', h('pre', { tabindex: 0 }, result.error)],
-    none: ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
+    none: result.n
+      ? ['No tail to judge', `This is not a time, and has ${samples}: read its median and range.`]
+      : ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
     untrusted: ['Do not trust this tail', `Its p95 and p99 rest on ${samples}.`],
     doubtful: ['This tail has enough samples, but there are doubts', `Its p99 rests on ${samples}, each one call.`],
+    unbounded: ['This tail may be longer than it looks', `Its p99 rests on ${samples}, each one call.`],
     trusted: ['This tail can be trusted', `Its p99 rests on ${samples}, each one call.`],
   }[trust];
   const [tone, sign] = TRUST_LOOKS[trust];
@@ -106,7 +108,8 @@ function verdict(result) {
     sign,
     title,
     h('div', null, story),
-    result.n > 0 &&
+    result.tail_story && h('div', null, `Where the time went: ${result.tail_story}.`),
+    trust !== 'none' &&
       result.advice.length > 0 &&
       h(
         'ul',

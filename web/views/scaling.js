@@ -11,7 +11,7 @@ import { branchName, byName, formatValue, paramTexts, plainText, shortened } fro
 import { pageUrl, param } from '../router.js';
 import { color, lineColor } from '../theme.js';
 import { asOptions, stateSelect, stateSwitch } from '../ui/controls.js';
-import { nameLink, tailFigure, trustLabel, trustOf } from '../ui/labels.js';
+import { nameLink, tailFigure, trustLabel } from '../ui/labels.js';
 import { notice, pageHead } from '../ui/layout.js';
 import { familyOf } from './benchmarks.js';
 
@@ -84,7 +84,7 @@ function drawScaling(canvas, curves, choice) {
   const paintDots = ({ ctx, scales }) =>
     datasets.forEach(({ data, borderColor }) =>
       data.forEach(({ x, y, row }) => {
-        const shape = (statistic === 'p99' && TRUST_SHAPES.get(trustOf(row))) || 'dot';
+        const shape = (statistic === 'p99' && TRUST_SHAPES.get(row.trust)) || 'dot';
         if (y != null) mark(ctx, shape, scales.x.getPixelForValue(x), scales.y.getPixelForValue(y), 3.5, borderColor);
       }),
     );
@@ -155,7 +155,7 @@ export const scalingView = {
     /** @type {Choice} */
     const choice = { across, statistic, logarithmic, unit };
     const curves = curvesOf(rows, choice);
-    const isUntrusted = statistic === 'p99' && rows.some((row) => trustOf(row) === 'untrusted');
+    const isUntrusted = statistic === 'p99' && rows.some((row) => row.trust === 'untrusted');
     return {
       title: family,
       content: [

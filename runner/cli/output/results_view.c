@@ -4,6 +4,7 @@
 #include "core/base/quantity.h"
 #include "core/report/render_text.h"
 #include "core/report/report.h"
+#include "core/stats/summarise.h"
 #include <math.h>
 
 #define SHOWN(value, result) (quantity_format(value, (result)->unit).text)
@@ -113,7 +114,9 @@ static void show_budget(FILE *to, const Result *result, Budget *budget)
     if (is_time(result->unit))
         fprintf(to, "  %s at %s\n", quantity_format(outcome.fps, "fps").text, name);
     size_t needed = samples_to_judge_alone(budget->percentile / 100);
-    if (outcome.verdict == BUDGET_UNPROVEN && result->n < needed)
+    if (outcome.disturbed)
+        fprintf(to, "  Only the time that other processes took breaks the limit. Measure on a quieter machine.\n");
+    else if (outcome.verdict == BUDGET_UNPROVEN && result->n < needed)
         fprintf(to, "  Take at least %zu samples to decide.\n", needed);
     else if (outcome.verdict == BUDGET_UNPROVEN)
         fprintf(to, "  The limit lies within the interval; more samples would narrow it (--max-time).\n");
@@ -129,6 +132,17 @@ void result_show_override(FILE *to, const Result *result)
 {
     fprintf(to, "Measured under %s: marked as distorted, and never used as a baseline.\n",
             json_get_string(result->metadata, "instrumented"));
+}
+
+static void show_story(FILE *to, const Result *result, bool is_alone)
+{
+    Summary summary = result_summary(result);
+    TailStory story = summary_tail_story(&summary);
+    g_autofree char *label = result_shown_label(result);
+    if (*story.text && is_alone)
+        fprintf(to, "  %s\n", story.text);
+    else if (*story.text)
+        fprintf(to, "%s: %s\n", label, story.text);
 }
 
 static void show_caveats(FILE *to, const Run *run)
@@ -164,6 +178,8 @@ void results_show(FILE *to, const Run *run)
         show_in_full(to, first);
     else
         show_table(to, run);
+    for (guint i = 0; i < run->results->len; i++)
+        show_story(to, run->results->pdata[i], run->results->len == 1);
     for (guint i = 0; i < run->results->len; i++)
         result_show_budgets(to, run->results->pdata[i]);
     show_caveats(to, run);

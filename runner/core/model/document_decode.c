@@ -6,6 +6,7 @@
 #include "core/model/budgets.h"
 #include "core/model/document.h"
 #include "core/model/mistaken_fields.h"
+#include "core/model/slow_calls.h"
 #include "core/stats/summarise.h"
 #include <float.h>
 #include <math.h>
@@ -114,7 +115,7 @@ static bool decode_kept_summary(cJSON *object, void *out, GError **error)
     for (const DoubtText *doubt = doubt_texts; doubts && doubt->name; doubt++)
         if (g_strv_contains((const char *const *)doubts, doubt->name))
             summary->doubts |= doubt->bit;
-    return true;
+    return summary_causes_decode(object, summary, error);
 }
 
 bool result_decode_details(cJSON *object, Result *result, GError **error)
@@ -221,6 +222,10 @@ static bool decode_outcome(cJSON *object, Result *result, GError **error)
     if (!result->samples && !result->kept)
         result->kind = SAMPLE_SUMMARY;
     result_normalise(result);
+    if (!slow_calls_decode(object, result->n, &result->causes, error))
+        return false;
+    if (result->causes.recorded && !(result->samples && result->kind == SAMPLE_CALL && is_time(result->unit)))
+        return fail(error, ERROR_INVALID, "slow_calls: needs samples that are the times of single calls");
     return check_limits(result->budgets, error) && (result->error || result->kept || check_figures(result, key, error));
 }
 

@@ -1,5 +1,6 @@
 /* Writes run documents. A field that is absent, or has its default, is left out. */
 #include "core/model/document.h"
+#include "core/model/slow_calls.h"
 #include <math.h>
 
 const char *const sample_kind_names[] = {"call", "batch_mean", "summary", NULL};
@@ -127,6 +128,8 @@ void result_encode_details(JsonWriter *out, const Result *result)
     } else if (result->kept) {
         json_begin_object(out, "summary");
         summary_encode(out, result->kept);
+        if (summary_has_causes(result->kept))
+            summary_causes_encode(out, result->kept);
         json_end_object(out);
     } else if (result->kind == SAMPLE_BATCH_MEAN) {
         json_string(out, "sample_kind", sample_kind_name(result->kind));
@@ -162,10 +165,12 @@ static void result_encode(JsonWriter *out, const Result *result)
     if (result->samples && result->frames == 1)
         json_int(out, "frames", 1);
     result_encode_details(out, result);
-    if (result->samples && !result->error)
+    if (result->samples && !result->error) {
         json_numbers(out, "samples", result->samples, result->n);
-    else if (!result->error && !result->kept)
+        causes_write(out, &result->causes);
+    } else if (!result->error && !result->kept) {
         json_number(out, "value", result->value);
+    }
     json_end_object(out);
 }
 

@@ -8,7 +8,7 @@
 
 static const struct {
     const char *name, *shown;
-    const char *fields[20];
+    const char *fields[24];
 } places[] = {
     [IN_RUN] = {"",
                 "the run's ",
@@ -19,11 +19,10 @@ static const struct {
                 {"commit", "branch", "time", "ancestors", "merged", "default_branch", "pull_request", "target_branch",
                  "fork", "dirty", "detached"}},
     [IN_MACHINE] = {"machine", "the run's machine.", {"cpu", "arch", "cores"}},
-    [IN_RESULT] = {"result",
-                   "a result's ",
-                   {"benchmark", "params", "version", "group", "tags", "metric", "unit", "better", "samples",
-                    "samples_ms", "value", "error", "summary", "sample_kind", "warmup", "frames", "budget",
-                    "conditions", "metadata"}},
+    [IN_RESULT] = {"result", "a result's ", {"benchmark", "params", "version",    "group",       "tags",
+                                             "metric",    "unit",   "better",     "samples",     "samples_ms",
+                                             "value",     "error",  "summary",    "sample_kind", "warmup",
+                                             "frames",    "budget", "conditions", "slow_calls",  "metadata"}},
     [IN_BUDGET] = {"budget", "a result's budget.", {"percentile", "limit", "fps"}},
     [IN_CONDITIONS] = {"conditions",
                        "a result's conditions.",

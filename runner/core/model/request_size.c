@@ -37,10 +37,12 @@ static Load load_of(const Result *result, bool exactly)
         json_string(&out, "benchmark", texts[i]);
     json_tree(&out, "params", result->params);
     result_encode_details(&out, result);
+    causes_write(&out, &result->causes);
     size_t fixed = out.length + 128, samples = result->n * LONGEST_NUMBER;
     if (exactly || fixed + samples > ROOM_FOR_RESULTS)
         samples = sample_bytes(result);
-    size_t values = 16 + count_values(result->params) + count_values(result->metadata);
+    size_t values =
+        16 + count_values(result->params) + count_values(result->metadata) + SLOW_CALL_FIELDS * result->causes.count;
     return (Load){1, result->n, values, fixed + samples};
 }
 

@@ -29,6 +29,7 @@ void result_free(Result *result)
     cJSON_Delete(result->params);
     g_strfreev(result->tags);
     g_free(result->samples);
+    g_free(result->causes.calls);
     g_free(result->kept);
     g_free(result->budgets.items);
     g_free(result->error);
@@ -59,7 +60,11 @@ Summary result_summary(const Result *result)
     }
     double small[512];
     g_autofree double *large = result->n > G_N_ELEMENTS(small) ? g_new(double, result->n) : NULL;
-    return summary_of_samples(result->samples, result->n, result->kind, &result->conditions, large ? large : small);
+    double *sorted = large ? large : small;
+    Summary summary = summary_of_samples(result->samples, result->n, result->kind, &result->conditions, sorted);
+    g_autofree double *room = causes_show_disturbance(&result->causes) ? g_new(double, result->n) : NULL;
+    summary_add_causes(&summary, &result->causes, result->samples, sorted, room);
+    return summary;
 }
 
 double *result_sorted(const Result *result)

@@ -38,6 +38,7 @@ typedef struct {
     int frames;
     Budgets budgets;
     Conditions conditions;
+    Causes causes; /* of `samples` */
     cJSON *metadata;
 } Result;
 

@@ -6,12 +6,13 @@
 #include <math.h>
 
 /* Where a statistic may lie, over all of a side's repeats. A tail with no upper bound reaches infinity. */
-static Estimate side_range(const ReportRow *row, Statistic statistic)
+static Estimate side_range(const ReportRow *row, Statistic statistic, bool undisturbed)
 {
-    Estimate range = {row->statistics[statistic].value, INFINITY, -INFINITY};
+    const Comparison *medians = &row->statistics[statistic];
+    Estimate range = {undisturbed ? medians->undisturbed : medians->value, INFINITY, -INFINITY};
     for (size_t i = 0; i < row->readings->len; i++) {
         const Summary *summary = &row_reading(row, i)->summary;
-        Estimate estimate = judged_statistic(summary, statistic);
+        Estimate estimate = (undisturbed ? undisturbed_statistic : judged_statistic)(summary, statistic);
         if (isnan(estimate.value))
             continue;
         double unbounded = statistic == STATISTIC_P50 ? fmax(summary->max, estimate.value) : INFINITY;
@@ -47,7 +48,7 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statist
     Comparison *comparison = &row->statistics[statistic];
     if (!comparison->shown || !base_row->statistics[statistic].shown)
         return;
-    Estimate base = side_range(base_row, statistic), head = side_range(row, statistic);
+    Estimate base = side_range(base_row, statistic, false), head = side_range(row, statistic, false);
     bool has_spread = base.low < base.high || head.low < head.high;
     comparison->base = base.value;
     comparison->ratio.value = head.value == base.value ? 1 : head.value / base.value;
@@ -59,11 +60,18 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statist
     double allowance = statistic != STATISTIC_P50 ? TAIL_ALLOWANCE : bare_time ? BARE_TIME_ALLOWANCE : MEDIAN_ALLOWANCE;
     if ((row_reading(row, 0)->summary.doubts | row_reading(base_row, 0)->summary.doubts) & DOUBT_BUSY_MACHINE)
         allowance = fmax(allowance, BUSY_ALLOWANCE);
-    comparison->verdict = judge_ranges(base, head, statistic, row->result->better, smallest, fmax(allowance, smallest));
+    allowance = fmax(allowance, smallest);
+    Verdict undisturbed = judge_ranges(side_range(base_row, statistic, true), side_range(row, statistic, true),
+                                       statistic, row->result->better, smallest, allowance);
+    comparison->verdict = verdict_despite_disturbance(
+        judge_ranges(base, head, statistic, row->result->better, smallest, allowance), undisturbed);
+    comparison->disturbed =
+        comparison->verdict == VERDICT_INCONCLUSIVE && undisturbed < VERDICT_INCONCLUSIVE && head.value > base.value;
     double tick = tick_size(row_tick(row, row_tick(base_row, (Tick){0})), is_time(row->result->unit));
     comparison->one_tick = comparison->verdict != VERDICT_PASS && within_one_tick(base.value, head.value, tick);
     if (comparison->one_tick)
         comparison->verdict = VERDICT_PASS;
+    comparison->disturbed &= !comparison->one_tick;
 }
 
 /* Why the two rows' figures, though shown side by side, prove nothing about the code. The caller frees it. */
@@ -94,7 +102,7 @@ bool compare_row(ReportRow *row, const ReportRow *base, double smallest)
             row->statistics[statistic].verdict = VERDICT_INCONCLUSIVE;
     }
     row_decide(row);
-    if (row->verdict == VERDICT_INCONCLUSIVE)
+    if (row->verdict == VERDICT_INCONCLUSIVE && (unlike || !row->statistics[row->deciding].disturbed))
         row_set_reason(row, "%s", unlike ? unlike : "noise between runs could explain this");
     return true;
 }
@@ -183,7 +191,8 @@ void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool s
             row->verdict = VERDICT_PASS;
         } else if (budget_check_is(&row->budget, BUDGET_UNPROVEN)) {
             row->verdict = VERDICT_INCONCLUSIVE;
-            row_set_reason(row, "the samples neither prove nor break the budget");
+            if (!row->budget.outcome.disturbed)
+                row_set_reason(row, "the samples neither prove nor break the budget");
         }
     }
     report_accept(report, accept);

@@ -66,16 +66,26 @@ static void add_reading(ReportRow *row, const Run *run, const Result *result)
     g_array_append_val(row->readings, reading);
 }
 
-static void finish_row(ReportRow *row)
+static double median_reading(const ReportRow *row, StatisticOf *figure, Statistic statistic)
 {
     g_autofree double *values = g_new(double, row->readings->len);
+    size_t n = 0;
+    for (size_t i = 0; i < row->readings->len; i++) {
+        values[n] = figure(&row_reading(row, i)->summary, statistic).value;
+        n += !isnan(values[n]);
+    }
+    return n ? median_of(values, n) : NAN;
+}
+
+static void finish_row(ReportRow *row)
+{
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
-        size_t n = 0;
-        for (size_t i = 0; i < row->readings->len; i++) {
-            values[n] = judged_statistic(&row_reading(row, i)->summary, statistic).value;
-            n += !isnan(values[n]);
-        }
-        row->statistics[statistic] = (Comparison){n > 0, NAN, n ? median_of(values, n) : NAN, {NAN, NAN, NAN}};
+        double value = median_reading(row, judged_statistic, statistic);
+        row->statistics[statistic] = (Comparison){!isnan(value),
+                                                  NAN,
+                                                  value,
+                                                  {NAN, NAN, NAN},
+                                                  .undisturbed = median_reading(row, undisturbed_statistic, statistic)};
     }
     if (row->result->error) {
         row->verdict = VERDICT_INCONCLUSIVE;
@@ -183,6 +193,8 @@ void row_decide(ReportRow *row)
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         if (row->verdict == VERDICT_PASS && row->statistics[statistic].one_tick)
             row_set_reason(row, "within one tick of the clock");
+    if (row->statistics[row->deciding].disturbed)
+        row_set_reason(row, "other processes took the CPU, and without their time it is no slower");
 }
 
 Tick row_tick(const ReportRow *row, Tick other)
@@ -210,5 +222,7 @@ void row_judge_budgets(ReportRow *row, Budgets more)
         row->verdict = VERDICT_REGRESSED;
         row->suspect = false;
         row_set_reason(row, "the budget was missed");
+    } else if (row->budget.outcome.disturbed && row->verdict <= VERDICT_IMPROVED && !row->reason) {
+        row_set_reason(row, "only the time that other processes took breaks the budget");
     }
 }

@@ -11,7 +11,9 @@ typedef struct {
     double base, value;
     Estimate ratio; /* value over base */
     Verdict verdict;
-    bool one_tick; /* it passes because it moved by no more than that */
+    bool disturbed;     /* it is inconclusive because only other processes' time made it slower */
+    double undisturbed; /* the value without that time */
+    bool one_tick;      /* it passes because it moved by no more than that */
 } Comparison;
 
 /* One measurement of a benchmark. */
@@ -78,7 +80,8 @@ void report_accept(Report *report, char *const *patterns);
 void report_write(JsonWriter *out, Report *report);
 void report_write_members(JsonWriter *out, Report *report);
 
-/* Sets the row's verdict and deciding statistic from its statistics' verdicts, and says if a tick excused it. */
+/* Sets the row's verdict and deciding statistic from its statistics' verdicts, and says if a tick or other
+ * processes explain it. */
 void row_decide(ReportRow *row);
 
 void row_set_reason(ReportRow *row, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -5,7 +5,7 @@
 
 #define NS_PER_SECOND 1e9
 
-BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
+static BudgetOutcome judge_sorted(const Budget *budget, BudgetSamples samples)
 {
     double deadline = budget->fps > 0 ? NS_PER_SECOND * samples.frames / budget->fps : budget->limit;
     BudgetOutcome outcome = {BUDGET_UNPROVEN, deadline, {NAN, NAN, NAN}, NAN};
@@ -32,6 +32,20 @@ BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
         outcome.verdict = BUDGET_MET;
     else if (proof.low > outcome.deadline && widest.low >= outcome.deadline)
         outcome.verdict = BUDGET_MISSED;
+    return outcome;
+}
+
+BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
+{
+    BudgetOutcome outcome = judge_sorted(budget, samples);
+    if (outcome.verdict == BUDGET_MET || !samples.undisturbed)
+        return outcome;
+    samples.sorted = samples.undisturbed;
+    BudgetOutcome own = judge_sorted(budget, samples);
+    if (own.verdict != BUDGET_MISSED) {
+        outcome.verdict = BUDGET_UNPROVEN;
+        outcome.disturbed = outcome.estimate.value > outcome.deadline && own.estimate.value <= outcome.deadline;
+    }
     return outcome;
 }
 

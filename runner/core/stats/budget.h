@@ -16,6 +16,7 @@ typedef struct {
     double deadline;   /* for one call */
     Estimate estimate; /* of the budget's percentile */
     double fps;        /* at that percentile, for times in ns */
+    bool disturbed;    /* unproven, since only other processes' time breaks the deadline */
 } BudgetOutcome;
 
 /* What a budget is held against. */
@@ -25,11 +26,12 @@ typedef struct {
     SampleKind kind;
     int frames;
     bool is_time;
-    double clock_step; /* as the conditions state it, or 0 */
+    double clock_step;         /* as the conditions state it, or 0 */
+    const double *undisturbed; /* the same n without other processes' time, ascending; NULL if they took none */
 } BudgetSamples;
 
 /* Every budget's verdict comes from here. The interval decides, by at least a tick of the clock; batch means never
- * prove a tail. */
+ * prove a tail, and a miss must show in the undisturbed samples too. */
 BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples);
 
 /* Missed is worse than unproven, and that than met. Of two alike, the one that uses more of its deadline is worse. */

@@ -43,6 +43,8 @@ const DoubtText doubt_texts[] = {
      "Limit the library's own thread pool, or request the threads that it uses.", DOUBT_EXTRA_THREADS},
     {"busy_machine", "Other work competed for the CPU during the run.",
      "Stop the other work, or measure on a quieter machine.", DOUBT_BUSY_MACHINE},
+    {"disturbed", "The tail is mostly the machine's: the slowest calls waited while other processes had the CPU.",
+     "Stop the other work, or give the benchmark a CPU of its own (--pin).", DOUBT_DISTURBED},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "core/stats/statistic.h"
 #include "core/stats/summary.h"
+#include "core/stats/verdict.h"
 #include <math.h>
 
 /* ---- What may be shown ---- */
@@ -104,4 +105,55 @@ static inline bool within_one_tick(double a, double b, double tick)
 static inline Estimate widened_by_tick(Estimate estimate, double tick)
 {
     return (Estimate){estimate.value, estimate.low - tick, estimate.high + tick};
+}
+
+/* ---- No verdict rests on other processes ---- */
+
+/* Whether most of p99's excess over an undisturbed median is other processes' time, and enough to matter. */
+static inline bool tail_is_disturbed(const Summary *summary)
+{
+    double p99 = summary->p99.value, foreign = summary->disturbance[STATISTIC_P99];
+    return !summary_is_few_rounds(summary) && foreign > SMALLEST_TAIL_CHANGE * (p99 - foreign) &&
+           2 * foreign > p99 - (summary->p50.value - summary->disturbance[STATISTIC_P50]);
+}
+
+/* A judged statistic without the time that was shown to be other processes'. Changes are looked for in this. */
+static inline Estimate undisturbed_statistic(const Summary *summary, Statistic statistic)
+{
+    Estimate measured = judged_statistic(summary, statistic);
+    double value = measured.value - summary->disturbance[statistic];
+    if (!(value < measured.value))
+        return measured;
+    return (Estimate){value, measured.low > value ? value : measured.low, measured.high * value / measured.value};
+}
+
+/* Joins the verdicts on the figures as measured and undisturbed. A regression stands if the undisturbed ones show it.
+ * One that they do not show is no pass, since nobody saw the calls run undisturbed. An improvement takes both. */
+static inline Verdict verdict_despite_disturbance(Verdict measured, Verdict undisturbed)
+{
+    if (measured == undisturbed || undisturbed == VERDICT_REGRESSED)
+        return undisturbed;
+    return measured >= VERDICT_INCONCLUSIVE || undisturbed >= VERDICT_INCONCLUSIVE ? VERDICT_INCONCLUSIVE
+                                                                                   : VERDICT_PASS;
+}
+
+/* ---- One label for a tail ---- */
+
+typedef enum { TRUST_NONE, TRUST_UNTRUSTED, TRUST_DOUBTFUL, TRUST_UNBOUNDED, TRUST_TRUSTED } Trust;
+
+/* Only a tail with no doubt at all is trusted. A few readings of a size or a count have no tail to distrust. */
+static inline Trust summary_trust(const Summary *summary, bool is_time)
+{
+    if (isnan(summary->p99.value))
+        return TRUST_NONE;
+    if (!summary_tail_is_trustworthy(summary))
+        return is_time ? TRUST_UNTRUSTED : TRUST_NONE;
+    if (summary->doubts & ~DOUBT_TAIL_UNBOUNDED)
+        return TRUST_DOUBTFUL;
+    return summary->doubts ? TRUST_UNBOUNDED : TRUST_TRUSTED;
+}
+
+static inline const char *trust_name(Trust trust)
+{
+    return (const char *const[]){"none", "untrusted", "doubtful", "unbounded", "trusted"}[trust];
 }

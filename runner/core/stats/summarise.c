@@ -1,9 +1,14 @@
 /* Summarises one result. */
 #include "core/stats/summarise.h"
+#include "core/base/quantity.h"
 #include "core/stats/doubts.h"
 #include "core/stats/policy.h"
+#include <stdio.h>
+#include <string.h>
 
 #define FINEST_TICK 0.001 /* of the median: a finer one is not worth storing */
+#define BUSY_SHARE 0.25   /* of the calls' time, spent preempted */
+#define SMALLEST_NAMED_PERCENT 5
 
 static double unless_too_fine(double tick, const Summary *summary)
 {
@@ -39,6 +44,71 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
     if (kind == SAMPLE_BATCH_MEAN)
         summary.doubts |= DOUBT_BATCH_MEANS;
     return summary;
+}
+
+static void add_disturbance(Summary *summary, const Causes *causes, const double *samples, double *room)
+{
+    size_t n = summary->n;
+    causes_discount(causes, memcpy(room, samples, n * sizeof *room));
+    double measured = 0, undisturbed = 0;
+    for (size_t i = 0; i < n; i++) {
+        measured += samples[i];
+        undisturbed += room[i];
+    }
+    sort_values(room, n);
+    summary->disturbance[STATISTIC_P50] = floor(fmax(summary->p50.value - quantile_sorted(room, n, 0.5), 0));
+    summary->disturbance[STATISTIC_P95] = floor(fmax(summary->p95.value - quantile_sorted(room, n, 0.95), 0));
+    summary->disturbance[STATISTIC_P99] = floor(fmax(summary->p99.value - quantile_sorted(room, n, 0.99), 0));
+    if (measured - undisturbed > BUSY_SHARE * measured)
+        summary->doubts |= DOUBT_BUSY_MACHINE;
+    if (tail_is_disturbed(summary))
+        summary->doubts |= DOUBT_DISTURBED;
+}
+
+void summary_add_causes(Summary *summary, const Causes *causes, const double *samples, const double *sorted,
+                        double *room)
+{
+    if (causes_show_disturbance(causes))
+        add_disturbance(summary, causes, samples, room);
+    CausedSamples from = caused_samples(summary, causes, samples, sorted);
+    if (causes->recorded && !summary_is_few_rounds(summary))
+        summary->causes = tail_causes(&from);
+}
+
+double summary_undisturbed_p99(const Summary *summary)
+{
+    return summary->causes.known ? summary->p99.value - summary->disturbance[STATISTIC_P99] : NAN;
+}
+
+#define TELL(story, ...)                                                                                               \
+    snprintf((story).text + strlen((story).text), sizeof(story).text - strlen((story).text), __VA_ARGS__)
+
+TailStory summary_tail_story(const Summary *summary)
+{
+    TailStory story = {0};
+    TailCauses causes = summary->causes;
+    double p99 = summary->p99.value, foreign = summary->disturbance[STATISTIC_P99];
+    if (!causes.known)
+        return story;
+    if (foreign > SMALLEST_TAIL_CHANGE * (p99 - foreign))
+        TELL(story, "p99 %s, of which %s was other processes; %s without them", quantity_format(p99, "ns").text,
+             quantity_format(foreign, "ns").text, quantity_format(p99 - foreign, "ns").text);
+    if (summary->doubts & DOUBT_DISTURBED || p99 <= (1 + SMALLEST_TAIL_CHANGE) * summary->p50.value)
+        return story;
+    const struct {
+        int percent;
+        const char *name;
+    } parts[] = {{tail_running(causes) - causes.gc, "running"},
+                 {causes.gc, "collecting garbage"},
+                 {causes.blocked, "waiting"},
+                 {causes.preempted, "other processes"}};
+    TELL(story, "%sthe slowest calls' extra time was", *story.text ? "; " : "");
+    for (size_t i = 0, told = 0; i < sizeof parts / sizeof *parts; i++)
+        if (parts[i].percent >= SMALLEST_NAMED_PERCENT)
+            TELL(story, "%s %d%% %s", told++ ? "," : "", parts[i].percent, parts[i].name);
+    if (causes.faults)
+        TELL(story, ", with %u more page fault%s a call", causes.faults, causes.faults == 1 ? "" : "s");
+    return story;
 }
 
 Summary summary_of_value(double value)

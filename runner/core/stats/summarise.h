@@ -12,3 +12,17 @@ Summary summary_of_value(double value);
 
 /* Notes the step that the conditions state, which may be NULL. It says nothing of means over many calls. */
 void summary_state_tick(Summary *summary, const Conditions *conditions);
+
+/* Adds what the causes of its calls say to the summary of n samples. `room` holds n values, and if a call was preempted
+ * receives the undisturbed samples in ascending order. */
+void summary_add_causes(Summary *summary, const Causes *causes, const double *samples, const double *sorted,
+                        double *room);
+
+/* p99 without the time that other processes took; NAN where the causes are not known. */
+double summary_undisturbed_p99(const Summary *summary);
+
+/* One sentence on where the tail's time went, with no full stop. Empty if that is not known, or there is no tail. */
+typedef struct {
+    char text[256];
+} TailStory;
+TailStory summary_tail_story(const Summary *summary);

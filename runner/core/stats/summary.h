@@ -1,6 +1,8 @@
 /* What one result's samples say, and how far to believe it. libm only, no shared state. */
 #pragma once
+#include "core/stats/causes.h"
 #include "core/stats/quantile.h"
+#include "core/stats/statistic.h"
 #include <stdbool.h>
 
 typedef enum {
@@ -31,6 +33,7 @@ typedef enum {
     DOUBT_COARSE_CLOCK = 1 << 6,
     DOUBT_EXTRA_THREADS = 1 << 7,
     DOUBT_BUSY_MACHINE = 1 << 8,
+    DOUBT_DISTURBED = 1 << 9,
 } Doubt;
 
 /* The step of the clock, in the samples' unit; 0 where it is not known, or too fine to matter. */
@@ -46,7 +49,34 @@ typedef struct {
     Estimate p50, p95, p99;
     unsigned doubts; /* Doubt bits */
     Tick tick;
+    TailCauses causes;
+    double disturbance[STATISTIC_COUNT]; /* what preemption added to each percentile, in ns; 0 where not known */
 } Summary;
+
+/* One of policy.h's ways to read a statistic. */
+typedef Estimate StatisticOf(const Summary *summary, Statistic statistic);
+
+static inline bool summary_is_preempted(const Summary *summary)
+{
+    return summary->disturbance[STATISTIC_P50] || summary->disturbance[STATISTIC_P95] ||
+           summary->disturbance[STATISTIC_P99];
+}
+
+static inline CausedSamples caused_samples(const Summary *summary, const Causes *causes, const double *samples,
+                                           const double *sorted)
+{
+    return (CausedSamples){causes,
+                           samples,
+                           sorted,
+                           summary->n,
+                           summary->p50.value,
+                           summary->p50.value - summary->disturbance[STATISTIC_P50]};
+}
+
+static inline bool summary_has_causes(const Summary *summary)
+{
+    return summary->causes.known || summary_is_preempted(summary);
+}
 
 typedef struct {
     const char *name;    /* in the API: "few_samples" */

@@ -4,10 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define BUSY_THREAD_SHARE 0.02   /* of the CPU time, which a busy machine does not stretch */
-#define LEAST_CPU_IN_SIGHT 0.9   /* below this, short-lived threads or other processes did the work */
-#define CPU_RATIO_MARGIN 0.15    /* for the kernel's work on other CPUs */
-#define SHORTEST_LOAD_WINDOW 2e8 /* the kernel counts in ticks of 10 ms */
+#define BUSY_THREAD_SHARE 0.02 /* of the CPU time, which a busy machine does not stretch */
+#define LEAST_CPU_IN_SIGHT 0.9 /* below this, short-lived threads or other processes did the work */
+#define CPU_RATIO_MARGIN 0.15  /* for the kernel's work on other CPUs */
+#define KERNEL_TICK_NS 1e7     /* in which it counts the machine's time */
+#define SHORT_RUN_NS 2e8
 
 void observation_clear(Observation *observation)
 {
@@ -103,9 +104,11 @@ void observation_apply(const Observation *observation, int threads, Result *resu
     conditions->threads_observed = threads_observed(observation, conditions->cpu_ratio);
     conditions->clock_step_ns = clock_step_ns();
     const MachineTimes *machine = &observation->machine;
-    if (observation->wall >= SHORTEST_LOAD_WINDOW && machine->total > 0) {
-        conditions->other_load = rounded(CLAMP(machine->busy / machine->total, 0, 1));
-        conditions->steal = rounded(CLAMP(machine->steal / machine->total, 0, 1));
+    if (machine->total > 0) {
+        /* A short run is given only the load that rounding cannot explain. */
+        double rounding = observation->wall < SHORT_RUN_NS ? KERNEL_TICK_NS : 0;
+        conditions->other_load = rounded(CLAMP((machine->busy - 2 * rounding) / machine->total, 0, 1));
+        conditions->steal = rounded(CLAMP((machine->steal - rounding) / machine->total, 0, 1));
     }
     json_set(&result->metadata, "observed", describe_timing(observation, conditions));
 }

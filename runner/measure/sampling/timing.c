@@ -2,6 +2,7 @@
  * call that follows a pause is slower and would pass for a tail. */
 #include "measure/sampling/timing.h"
 #include "core/base/limits.h"
+#include "core/model/budgets.h"
 #include "core/stats/doubts.h"
 #include "core/stats/paired_blocks.h"
 #include "lib/clock.h"
@@ -14,6 +15,7 @@
 #define FIRST_STEADY_CHECK 48
 #define STEADY_LOOKS 3
 #define SHORTEST_AUTO_WARMUP_NS 0.25e9
+#define MOST_RETAKES 2
 #define REWARMING_NS 2e6
 /* One process of a function is a little faster or slower than the next for its whole life, by where its code and data
  * happen to lie. With a single process a side, that would be taken for a difference. */
@@ -26,6 +28,8 @@ typedef struct {
     const Measurement *lead;
     Session *sessions[MOST_SIDES];
     GArray *samples[MOST_SIDES];
+    Causes causes; /* of every call; pairs have none */
+    int retakes;
     int processes;
     int warmup; /* PLAN_AUTO until the first process has found it */
     bool is_auto;
@@ -36,6 +40,7 @@ typedef struct {
 
 static void timing_clear(Timing *timing)
 {
+    g_free(timing->causes.calls);
     for (int side = 0; side < MOST_SIDES; side++) {
         g_clear_pointer(&timing->sessions[side], session_free);
         g_clear_pointer(&timing->samples[side], g_array_unref);
@@ -67,7 +72,7 @@ static int find_warmup(const Timing *timing, Session *session, GError **error)
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     for (int count = 1, steady_looks = 0; count > 0 && times->len < MOST_AUTO_SAMPLES;) {
-        if (!session_time(session, 0, count, ANY_CPU, times, error))
+        if (!session_time(session, 0, count, ANY_CPU, times, NULL, error))
             return -1;
         int n = (int)times->len;
         steady_looks = warmup_is_steady(values(times), times->len) ? steady_looks + 1 : 0;
@@ -125,7 +130,7 @@ static bool take_pairs(Timing *timing, int warmup, int count, GError **error)
         int discarded = pair == 0 && warmup ? warmup : rewarming_calls(timing);
         size_t done = timing->lead->progress->done;
         for (int order = 0; order < 2; order++)
-            if (!session_time(timing->sessions[first ^ order], discarded, 1, cpu, timing->samples[first ^ order],
+            if (!session_time(timing->sessions[first ^ order], discarded, 1, cpu, timing->samples[first ^ order], NULL,
                               error))
                 return false;
         if (pair > 0 || !warmup)
@@ -147,8 +152,9 @@ static bool take_batch(Timing *timing, int warmup, int count, GError **error)
     MachineTimes before = machine_times();
     double own_before = own_cpu(timing);
     int64_t start = clock_ns(CLOCK_MONOTONIC);
-    if (timing->sides == 2 ? !take_pairs(timing, warmup, count, error)
-                           : !session_time(timing->sessions[0], warmup, count, ANY_CPU, timing->samples[0], error))
+    if (timing->sides == 2
+            ? !take_pairs(timing, warmup, count, error)
+            : !session_time(timing->sessions[0], warmup, count, ANY_CPU, timing->samples[0], &timing->causes, error))
         return false;
     timing->round_cost = since(start) / (warmup + count);
 
@@ -203,8 +209,30 @@ static size_t wanted_for_precision(const Timing *timing, const double *sorted, s
     return p99.high - p99.low <= precision * p99.value ? n : next_look(n, quantile_samples_needed(0.99));
 }
 
+/* The causes that a result would have now. The caller frees them. */
+static Causes slow_calls_so_far(const Timing *timing)
+{
+    Causes causes = timing->causes;
+    causes.calls = g_memdup2(causes.calls, causes.count * sizeof(SlowCall));
+    g_autofree double *room = g_new(double, timing->samples[0]->len);
+    causes_keep_slow(&causes, values(timing->samples[0]), timing->samples[0]->len, room);
+    return causes;
+}
+
+/* Drops the samples, if there is time to take as many again. A neighbour may have left by then. */
+static bool start_again(Timing *timing, double affordable)
+{
+    if (timing->retakes == MOST_RETAKES || affordable < timing->samples[0]->len)
+        return false;
+    timing->retakes++;
+    g_array_set_size(timing->samples[0], 0);
+    timing->causes.count = 0;
+    timing->measurements[0].observation.machine = (MachineTimes){0};
+    return true;
+}
+
 /* How many more samples to take; 0 when the plan is fulfilled or the time is spent. */
-static int next_stage(const Timing *timing)
+static int next_stage(Timing *timing)
 {
     const Measurement *lead = timing->lead;
     Budgets budgets = timing->sides == 1 ? measurement_budgets(lead, false) : (Budgets){0};
@@ -217,11 +245,20 @@ static int next_stage(const Timing *timing)
         wanted = timing->sides == 2 ? wanted_for_pairs(timing) : wanted_for_precision(timing, sorted, n);
 
     double affordable = fmax((timing->max_time - since(timing->started)) / timing->round_cost, 0);
+    Result so_far = {.unit = "ns",
+                     .samples = (double *)values(timing->samples[0]),
+                     .n = n,
+                     .frames = lead->one->frames,
+                     .causes = slow_calls_so_far(timing)};
+    G_GNUC_UNUSED g_autofree SlowCall *owned = so_far.causes.calls;
+    if (result_summary(&so_far).doubts & DOUBT_DISTURBED && start_again(timing, affordable))
+        return (int)n;
     for (size_t i = 0; i < budgets.count; i++) {
-        if (budget_judge(&budgets.items[i], (BudgetSamples){sorted, n, SAMPLE_CALL, lead->one->frames, .is_time = true})
-                .verdict != BUDGET_UNPROVEN)
-            continue;
+        BudgetOutcome outcome = budgets_judge((Budgets){&budgets.items[i], 1}, &(const Result *){&so_far}, 1).outcome;
         size_t needed = samples_to_judge_alone(budgets.items[i].percentile / 100);
+        /* More samples of the same disturbance would prove nothing. */
+        if (outcome.verdict != BUDGET_UNPROVEN || (outcome.disturbed && n >= needed))
+            continue;
         wanted = MAX(wanted, next_look(n, needed));
         /* With fewer, a budget can never be met; only a time limit that the user set stands in the way. */
         if (n < needed && lead->plan->max_time == 0)
@@ -235,6 +272,8 @@ static void add_result(Timing *timing, int side)
 {
     Measurement *measurement = &timing->measurements[side];
     Result *result = measurement_add_result(measurement, "time", "ns");
+    if (timing->causes.recorded)
+        result->causes = slow_calls_so_far(timing);
     result->n = timing->samples[side]->len;
     result->samples = g_array_steal(timing->samples[side], NULL);
     result->warmup = timing->warmup;
@@ -245,6 +284,8 @@ static void add_result(Timing *timing, int side)
     cJSON *observed = json_get(result->metadata, "observed");
     if (observed)
         json_set_number(&observed, "processes", timing->processes);
+    if (observed && timing->retakes)
+        json_set_number(&observed, "retakes", timing->retakes);
 }
 
 static int first_stage(const Measurement *lead)

@@ -3,6 +3,7 @@
  *
  * Arguments: PREPARE SETUP VALIDATE CLEANUP COMMAND [ARG...]. The first four are for the shell, and may be empty. */
 #include "lib/channel.h"
+#include "lib/watch.h"
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -172,13 +173,16 @@ static const char *prepare(JsonWriter *reply)
 
 static const char *time_calls(const Batch *batch)
 {
+    Watch watch = watch_start(batch->causes, batch->count, batch->channel);
     for (int64_t i = -batch->warmup; i < batch->count; i++) {
         Child child;
         const char *failed = prepare(NULL);
         if (failed || (failed = run_command(&child, batch->in_pair)))
             return failed;
         batch_record(batch, i, own_time(&child));
+        watch_child(&watch, i, child.elapsed_ns, &child.usage);
     }
+    watch_end(&watch);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import json
 import math
@@ -35,7 +36,7 @@ class Latency:
     """Every sample of one measurement, in order, and what the C library makes of them."""
 
     def __init__(self, samples_ns: Iterable[float], frames: int = 1, warmup: int = 0,
-                 instrumentation: str | None = None) -> None:
+                 instrumentation: str | None = None, _slow_calls: dict[str, Any] | None = None) -> None:
         self.samples_ns = tuple(samples_ns)
         self.frames, self.warmup = _whole("frames", frames), _whole("warmup", warmup)
         self.instrumentation = instrumentation
@@ -44,13 +45,21 @@ class Latency:
         samples = (ctypes.c_double * len(self.samples_ns))(*self.samples_ns)
         native.check(self._library.tailmark_latency_from_samples(
             samples, len(samples), self.frames, self.warmup, self._handle))
+        self._slow_calls = _slow_calls
+        if _slow_calls is not None:
+            count = len(_slow_calls.get("index", ()))
+            calls = zip(*(_slow_calls.get(name, [0] * count) for name in native.SLOW_CALL_FIELDS))
+            fields = [field for call in calls for field in call]
+            native.check(self._library.tailmark_python_add_causes(
+                self._handle, (ctypes.c_uint32 * len(fields))(*fields), count,
+                _slow_calls.get("typical_blocked_us", 0)))
 
     def __del__(self) -> None:
         if getattr(self, "_handle", None):
             self._library.tailmark_latency_free(self._handle)
 
     def __reduce__(self) -> tuple[type[Latency], tuple[object, ...]]:
-        return Latency, (self.samples_ns, self.frames, self.warmup, self.instrumentation)
+        return Latency, (self.samples_ns, self.frames, self.warmup, self.instrumentation, self._slow_calls)
 
     def __repr__(self) -> str:
         return f"<Latency: {self.describe()}>"
@@ -102,6 +111,19 @@ class Latency:
         return bool(self._library.tailmark_tail_is_trustworthy(self._handle))
 
     @property
+    def tail_causes(self) -> dict[str, float] | None:
+        """The shares "cpu", "blocked" and "preempted" of the slowest calls' excess over the median, if known."""
+        shares = {name: ctypes.c_double() for name in ("cpu", "blocked", "preempted")}
+        known = self._library.tailmark_tail_causes(self._handle, *shares.values())
+        return {name: share.value for name, share in shares.items()} if known else None
+
+    @property
+    def undisturbed_p99_ms(self) -> float | None:
+        """p99 without the time that other processes took, if known."""
+        value = float(self._library.tailmark_undisturbed_p99_ms(self._handle))
+        return None if math.isnan(value) else value
+
+    @property
     def doubts(self) -> list[Doubt]:
         found: list[Doubt] = []
         texts = native.DoubtTexts()
@@ -120,6 +142,7 @@ class Latency:
         return {"benchmark": native.masked(benchmark), "unit": "ns", "samples": list(self.samples_ns),
                 "warmup": self.warmup, "frames": self.frames,
                 "conditions": {"overridden": self.instrumentation is not None},
+                **({} if self._slow_calls is None else {"slow_calls": copy.deepcopy(self._slow_calls)}),
                 **{name: native.masked(value) for name, value in fields.items()}}
 
     def to_json(self, benchmark: str, **fields: object) -> str:
@@ -149,5 +172,6 @@ def time_callable(call: Callable[[], object], frames: int, warmup: int = 20, rep
         raise BenchError(f"call must be callable, not {type(call).__name__}: pass the function, not its result")
     native.refuse_unfinished_hooks(setup, wait)
     cause = _check_conditions(allow_instrumented)
-    samples, _ = native.time_calls(call, setup, wait, warmup, repeats, ctypes.c_int64())
-    return Latency(samples, frames, warmup, cause or _check_conditions(allow_instrumented))
+    timed, _ = native.time_calls(call, setup, wait, warmup, repeats, ctypes.c_int64())
+    return Latency(timed["samples"], frames, warmup, cause or _check_conditions(allow_instrumented),
+                   timed.get("slow_calls"))

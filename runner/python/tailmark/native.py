@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import gc
+import json
 import os
 from collections.abc import Callable
-from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_void_p
+from typing import Any
 
 from .errors import BenchError
 
 FILE_NAME = "_tailmark.so"
+SLOW_CALL_FIELDS = ("index", "blocked_us", "preempted_us", "gc_us", "faults")
 LAZY_KINDS = ("coroutine", "generator", "async_generator", "map", "filter")
 LAZY_CODE_FLAGS = 0x20 | 0x80 | 0x200  # CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR; `inspect` is slow to import
 
@@ -27,8 +31,13 @@ class _PythonWork(ctypes.Structure):
     _fields_ = [(name, c_void_p) for name in ("call", "release", "check_signals", "operation", "setup", "wait")]
 
 
+class _Causes(ctypes.Structure):
+    _fields_ = [("calls", c_void_p), ("count", c_size_t), ("typical_blocked", c_uint32), ("recorded", c_bool)]
+
+
 class _Batch(ctypes.Structure):
-    _fields_ = [("warmup", c_int64), ("count", c_int64), ("samples", POINTER(c_double)), ("done", POINTER(c_int64))]
+    _fields_ = [("warmup", c_int64), ("count", c_int64), ("samples", POINTER(c_double)), ("done", POINTER(c_int64)),
+                ("in_pair", c_bool), ("causes", POINTER(_Causes)), ("channel", c_int)]
 
 
 def _find_file() -> str:
@@ -59,11 +68,16 @@ def library() -> ctypes.PyDLL:
         ("ms_per_frame", c_double, [c_void_p]),
         ("fps", c_double, [c_void_p]),
         ("tail_is_trustworthy", c_bool, [c_void_p]),
+        ("tail_causes", c_bool, [c_void_p, *[POINTER(c_double)] * 3]),
+        ("undisturbed_p99_ms", c_double, [c_void_p]),
         ("describe", c_char_p, [c_void_p]),
         ("doubt", c_bool, [c_void_p, c_size_t, POINTER(DoubtTexts)]),
         ("judge", c_int, [c_void_p, POINTER(Budget), POINTER(c_int)]),
         ("python_check_counts", c_int, [c_int, c_int, c_int]),
         ("python_time", ctypes.py_object, [POINTER(_PythonWork), POINTER(_Batch)]),
+        ("python_gc_callback", c_void_p, [c_void_p]),
+        ("python_take_causes", c_char_p, [POINTER(_Causes), POINTER(c_double), c_size_t]),
+        ("python_add_causes", c_int, [POINTER(c_void_p), POINTER(c_uint32), c_size_t, c_uint32]),
         ("python_mask", c_int, [c_char_p, c_char_p, c_size_t]),
         ("python_cpu_ns", c_double, []),
         ("python_instrumentation", c_char_p, []),
@@ -99,17 +113,38 @@ def _masked_text(text: str) -> str:
     return room.value.decode(errors="surrogatepass")
 
 
+@functools.cache
+def _gc_callback() -> Any:
+    new_function = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.py_object, c_void_p)(
+        ("PyCFunction_NewEx", ctypes.pythonapi))
+    return new_function(library().tailmark_python_gc_callback(ctypes.pythonapi.Py_IncRef), None, None)
+
+
 def time_calls(operation: Callable[[], object], setup: Callable[[], object] | None, wait: Callable[[], object] | None,
-               warmup: int, count: int, done: c_int64) -> tuple[list[int], object]:
-    """Makes at least one call, counting each in `done`. Gives the times in ns, and the last call's output."""
+               warmup: int, count: int, done: c_int64, channel: int = 0,
+               in_pair: bool = False) -> tuple[dict[str, Any], object]:
+    """Makes at least one call, counting each in `done`. Gives "samples" and "slow_calls", and the last call's output.
+
+    A worker, which has a `channel`, gets the causes of all calls: only the CLI can tell which are slow.
+    """
     api = ctypes.pythonapi
     functions = [ctypes.cast(function, c_void_p)
                  for function in (api.PyObject_CallNoArgs, api.Py_DecRef, api.PyErr_CheckSignals)]
     work = _PythonWork(*functions, *(None if hook is None else id(hook) for hook in (operation, setup, wait)))
     samples = (c_double * count)()
-    output = library().tailmark_python_time(work, _Batch(warmup, count, samples, ctypes.pointer(done)))
+    causes = _Causes()
+    batch = _Batch(warmup, count, samples, ctypes.pointer(done), in_pair, None if in_pair else ctypes.pointer(causes),
+                   channel)
+    callbacks = gc.callbacks if _gc_callback() not in gc.callbacks else []
+    callbacks.append(_gc_callback())
+    try:
+        output = library().tailmark_python_time(work, batch)
+    finally:
+        if _gc_callback() in callbacks:
+            callbacks.remove(_gc_callback())
+        recorded = library().tailmark_python_take_causes(causes, None if channel else samples, count)
     refuse_unfinished(output)
-    return list(map(int, samples)), output
+    return {"samples": list(map(int, samples)), **json.loads(recorded or "{}")}, output
 
 
 def refuse_unfinished(output: object, role: str = "operation") -> None:

@@ -99,8 +99,9 @@ class Worker:
         self.output = None
         _start_on(cpu)
         start, cpu_before = time.monotonic_ns(), cpu_ns()
-        samples, self.output = native.time_calls(work.operation, work.setup, work.wait, warmup, count, self.done)
-        return {"cpu_ns": cpu_ns() - cpu_before, "wall_ns": time.monotonic_ns() - start, "samples": samples}
+        timed, self.output = native.time_calls(work.operation, work.setup, work.wait, warmup, count, self.done,
+                                               SOCKET, in_pair=cpu >= 0)
+        return {"cpu_ns": cpu_ns() - cpu_before, "wall_ns": time.monotonic_ns() - start, **timed}
 
     def answer_prepare(self, _: str) -> Reply:
         for hook in filter(None, (self.work.setup, self.work.wait)):

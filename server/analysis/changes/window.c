@@ -12,7 +12,7 @@ static void add_usable(Window *window, Point *point)
         window->last_kind_from = at;
     window->usable[at] = point;
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
-        window->values[statistic][at] = judged_statistic(summary, statistic).value;
+        window->values[statistic][at] = undisturbed_statistic(summary, statistic).value;
 }
 
 void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *window)

@@ -7,7 +7,8 @@
 
 typedef struct {
     GateFigure figure;
-    JobValue *values; /* owns the figure's past and repeats */
+    GateFigure undisturbed; /* the same without other processes' time */
+    JobValue *values;       /* owns both figures' past and repeats */
     ReportRow *row;
     Statistic statistic;
     double tick;
@@ -59,13 +60,13 @@ static const char *host_of(const Run *run)
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(run->machine, "host"));
 }
 
-static size_t add_repeats(JobValue *values, const ReportRow *row, Statistic statistic)
+static size_t add_repeats(JobValue *values, const ReportRow *row, StatisticOf *read, Statistic statistic)
 {
     const Reading *first = row_reading(row, 0);
     size_t count = 0;
     for (size_t i = 0; i < row->readings->len; i++) {
         const Reading *reading = row_reading(row, i);
-        double value = judged_statistic(&reading->summary, statistic).value;
+        double value = read(&reading->summary, statistic).value;
         if (isnan(value) || reading->result->conditions.overridden || reading->summary.kind != first->summary.kind)
             continue;
         /* These runs have no ids. Their negated addresses tell them from each other and from every stored run. */
@@ -84,15 +85,15 @@ static double tick_against(const ReportRow *row, const GArray *points)
     return tick_size(row_tick(row, tick), is_time(row->result->unit));
 }
 
-static void add_statistic(GateBatch *batch, ReportRow *row, Statistic statistic, const GArray *points,
-                          GateFigure figure)
+/* Completes a figure. `values` has room for the points and the repeats. */
+static GateFigure fill_figure(GateFigure figure, JobValue *values, const ReportRow *row, StatisticOf *read,
+                              Statistic statistic, const GArray *points)
 {
-    JobValue *values = g_new(JobValue, points->len + row->readings->len);
     double samples = 0;
     bool has_newest = false;
     for (size_t i = 0; i < points->len; i++) {
         const Point *point = &g_array_index(points, Point, i);
-        double value = judged_statistic(&point->digest.summary, statistic).value;
+        double value = read(&point->digest.summary, statistic).value;
         has_newest = !isnan(value);
         if (has_newest) {
             values[figure.past_count++] = (JobValue){value, point->run};
@@ -102,11 +103,24 @@ static void add_statistic(GateBatch *batch, ReportRow *row, Statistic statistic,
     figure.past = values;
     figure.now = values + figure.past_count;
     /* A tail that the newest baseline lacks may have moved since it was last seen. */
-    figure.now_count = has_newest ? add_repeats(values + figure.past_count, row, statistic) : 0;
+    figure.now_count = has_newest ? add_repeats(values + figure.past_count, row, read, statistic) : 0;
     figure.is_tail = statistic != STATISTIC_P50;
     size_t n = row_reading(row, 0)->summary.n;
     figure.thinness = n && figure.past_count ? samples / figure.past_count / n : 0;
-    Entry entry = {figure, values, row, statistic, tick_against(row, points)};
+    return figure;
+}
+
+static void add_statistic(GateBatch *batch, ReportRow *row, Statistic statistic, const GArray *points,
+                          GateFigure figure)
+{
+    size_t count = points->len + row->readings->len;
+    JobValue *values = g_new(JobValue, 2 * count);
+    Entry entry = {fill_figure(figure, values, row, judged_statistic, statistic, points),
+                   fill_figure(figure, values + count, row, undisturbed_statistic, statistic, points),
+                   values,
+                   row,
+                   statistic,
+                   tick_against(row, points)};
     g_array_append_val(batch->entries, entry);
 }
 
@@ -150,6 +164,7 @@ static void record_outcome(const GateBatch *batch, Entry *entry)
     bool confirmed = (outcome->suspect && comparison->verdict == VERDICT_REGRESSED) ||
                      (outcome->promising && comparison->verdict == VERDICT_IMPROVED);
     comparison->verdict = confirmed ? comparison->verdict : outcome->verdict;
+    comparison->disturbed &= comparison->verdict == VERDICT_INCONCLUSIVE;
     comparison->base = outcome->base;
     comparison->ratio = outcome->ratio;
     entry->row->suspect |= outcome->suspect && batch->kind != GATE_COMPARE;
@@ -178,22 +193,74 @@ static int by_suite(const void *a, const void *b)
     return ((const Entry *)a)->figure.suite - ((const Entry *)b)->figure.suite;
 }
 
+static bool is_disturbed(const Entry *entry)
+{
+    for (size_t i = 0; i < entry->figure.past_count + entry->figure.now_count; i++)
+        if (entry->figure.past[i].value != entry->undisturbed.past[i].value)
+            return true;
+    return false;
+}
+
+/* Joins the outcomes of an entry's two figures. The undisturbed one is shown only where it is the worse. */
+static void allow_for_disturbance(Entry *entry)
+{
+    GateOutcome *outcome = &entry->figure.outcome, own = entry->undisturbed.outcome;
+    Comparison *comparison = &entry->row->statistics[entry->statistic];
+    Verdict verdict = verdict_despite_disturbance(outcome->verdict, own.verdict);
+    comparison->disturbed = verdict == VERDICT_INCONCLUSIVE && own.verdict < VERDICT_INCONCLUSIVE;
+    if (verdict > outcome->verdict) {
+        entry->figure = entry->undisturbed;
+        comparison->value = comparison->undisturbed;
+    }
+    outcome->verdict = verdict;
+    outcome->suspect = verdict == VERDICT_INCONCLUSIVE;
+    outcome->promising &= own.promising || own.verdict == VERDICT_IMPROVED;
+}
+
+/* Gives each entry's figure, or its undisturbed one, its outcome. */
+static bool judge_entries(Entry *entries, size_t count, bool undisturbed, GateOutcome *suite)
+{
+    g_autofree GateFigure *figures = g_new(GateFigure, count);
+    for (size_t i = 0; i < count; i++)
+        figures[i] = undisturbed ? entries[i].undisturbed : entries[i].figure;
+    if (!gate_judge(figures, count, suite))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        (undisturbed ? &entries[i].undisturbed : &entries[i].figure)->outcome = figures[i].outcome;
+    return true;
+}
+
+static bool judge_despite_disturbance(Entry *entries, size_t count, GateOutcome *suite)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        entries[i].row->statistics[entries[i].statistic].disturbed = false;
+        any |= is_disturbed(&entries[i]);
+    }
+    GateOutcome own;
+    if (!judge_entries(entries, count, false, suite) || (any && !judge_entries(entries, count, true, &own)))
+        return false;
+    if (!any)
+        return true;
+    for (size_t i = 0; i < count; i++)
+        allow_for_disturbance(&entries[i]);
+    suite->ratio = own.verdict > suite->verdict ? own.ratio : suite->ratio;
+    suite->verdict = verdict_despite_disturbance(suite->verdict, own.verdict);
+    return true;
+}
+
 bool gate_batch_judge(GateBatch *batch, Report *report, GError **error)
 {
     g_array_sort(batch->entries, by_suite);
     Entry *entries = (Entry *)(void *)batch->entries->data;
     size_t count = batch->entries->len;
-    g_autofree GateFigure *figures = g_new(GateFigure, count);
-    for (size_t i = 0; i < count; i++)
-        figures[i] = entries[i].figure;
     GateOutcome suite;
-    if (!gate_judge(figures, count, &suite))
+    if (!judge_despite_disturbance(entries, count, &suite))
         return fail(error, ERROR_UNAVAILABLE, "not enough memory to judge %u benchmarks", report->rows->len);
     report->suite_verdict = suite.verdict;
     report->suite_ratio = suite.ratio.value;
     bool by_ticks = false, borne_out = false;
     for (size_t i = 0; i < count; i++) {
-        entries[i].figure.outcome = figures[i].outcome;
         record_outcome(batch, &entries[i]);
         g_clear_pointer(&entries[i].row->reason, g_free);
         by_ticks |= entries[i].row->statistics[entries[i].statistic].one_tick;
@@ -205,7 +272,8 @@ bool gate_batch_judge(GateBatch *batch, Report *report, GError **error)
         ReportRow *row = entries[i].row;
         row_decide(row);
         row->suspect &= row->verdict == VERDICT_INCONCLUSIVE;
-        if (row->deciding == entries[i].statistic && row->verdict != VERDICT_PASS)
+        if (row->deciding == entries[i].statistic && row->verdict != VERDICT_PASS &&
+            !row->statistics[row->deciding].disturbed)
             explain(&entries[i]);
     }
     return true;

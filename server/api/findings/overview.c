@@ -1,6 +1,7 @@
 /* The two routes behind a project's page: every benchmark of a branch, and what needs attention there. */
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/families.h"
+#include "api/encode.h"
 #include "api/findings/changes.h"
 #include "api/listing.h"
 #include "core/model/document.h"
@@ -24,7 +25,8 @@ static void add_row(Listing *listing, const Family *family)
                {"n", AS_INT, {(int64_t)summary->n}}, {"p50", AS_NUMBER, .number = summary->p50.value},
                {"p99", AS_NUMBER, .number = summary->p99.value},
                {"tail_is_trustworthy", AS_BOOL, {summary_tail_is_trustworthy(summary)}},
-               {"doubts", AS_DOUBTS, {summary->doubts}}, {"failed", AS_BOOL, {status->digest.failed}},
+               trust_field(&status->digest, series->unit), {"doubts", AS_DOUBTS, {summary->doubts}},
+               {"failed", AS_BOOL, {status->digest.failed}},
                {"ratio", AS_NUMBER, .number = status->step_after / status->step_before},
                {"direction", AS_STRING, .text = direction},
                {"noise", AS_NUMBER, .number = round(status->noise * 1e5) / 1e5},

@@ -57,7 +57,23 @@ static void shape_encode(JsonWriter *out, const char *key, int64_t id, Sorted so
     json_end_object(out);
 }
 
-static void order_encode(JsonWriter *out, const Result *result)
+/* The cause of each of these samples, or null. */
+static void causes_encode(JsonWriter *out, const Result *result, const double *sorted, const size_t *indices,
+                          size_t count)
+{
+    static const char *const names[CAUSE_COUNT] = {
+        [CAUSE_CPU] = "cpu", [CAUSE_GC] = "gc", [CAUSE_BLOCKED] = "blocked", [CAUSE_PREEMPTED] = "preempted"};
+    json_begin_array(out, "causes");
+    if (count && result->causes.recorded) {
+        Summary summary = result_summary(result);
+        CausedSamples from = caused_samples(&summary, &result->causes, result->samples, sorted);
+        for (size_t i = 0; i < count; i++)
+            json_string(out, NULL, names[cause_of_sample(&from, indices[i])]);
+    }
+    json_end_array(out);
+}
+
+static void order_encode(JsonWriter *out, const Result *result, const double *sorted)
 {
     size_t indices[ORDER_POINTS];
     size_t count = result->samples ? extremes_in_order(result->samples, result->n, indices, ORDER_POINTS) : 0;
@@ -65,6 +81,7 @@ static void order_encode(JsonWriter *out, const Result *result)
     for (size_t i = 0; i < count; i++)
         pair_encode(out, (double)indices[i], result->samples[indices[i]]);
     json_end_array(out);
+    causes_encode(out, result, sorted, indices, count);
 }
 
 /* A result with its series, its run and its place in history. */
@@ -164,7 +181,7 @@ static bool get_distribution(Request *request, GError **error)
     bins_members(out, &bins);
     shape_encode(out, "result", request->id, sets[0], &bins);
     shape_encode(out, "baseline", base.place.result, sets[1], &bins);
-    order_encode(out, head.result);
+    order_encode(out, head.result, head_sorted);
     budget_member(request, &head);
     json_end_object(out);
     return true;

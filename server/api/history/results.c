@@ -2,7 +2,9 @@
 #include "api/encode.h"
 #include "api/request.h"
 #include "core/model/document.h"
+#include "core/model/slow_calls.h"
 #include "core/report/csv_writer.h"
+#include "core/stats/summarise.h"
 #include <math.h>
 
 static bool samples_csv(Request *request, const Result *result, GError **error)
@@ -26,6 +28,14 @@ static void rates_encode(JsonWriter *out, const Result *result, const Summary *s
     json_number(out, "ms_per_frame", summary->p50.value / 1e6 / frames);
     json_number(out, "fps", frames * 1e9 / summary->p50.value);
     json_number(out, "fps_p99", frames * 1e9 / summary->p99.value);
+}
+
+static void causes_encode(JsonWriter *out, const Summary *summary)
+{
+    TailStory story = summary_tail_story(summary);
+    summary_causes_encode(out, summary);
+    json_number(out, "p99_undisturbed", summary_undisturbed_p99(summary));
+    json_string(out, "tail_story", *story.text ? story.text : NULL);
 }
 
 /* The run's metadata, under the result's own. */
@@ -81,10 +91,11 @@ static bool get_result(Request *request, GError **error)
         points_before(db, (HistoryKey){project, series->id, row->place.branch}, point.place, 1);
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
-    point_members(out, &point);
+    point_members(out, &point, result->unit);
     json_string(out, "branch", row->branch);
     details_encode(out, result);
     rates_encode(out, result, &point.digest.summary);
+    causes_encode(out, &point.digest.summary);
     advice_encode(out, "advice", point.digest.summary.doubts);
     metadata_encode(out, run, metadata);
     series_encode(out, "series", series);
@@ -92,8 +103,10 @@ static bool get_result(Request *request, GError **error)
     run_members(out, request->project_name, row);
     json_end_object(out);
     json_number(out, "previous", previous->count ? (double)previous->items[0].place.result : NAN);
-    if (with_samples)
+    if (with_samples) {
         json_numbers(out, "samples", result->samples, result->samples ? result->n : 0);
+        causes_write(out, &result->causes);
+    }
     json_end_object(out);
     return true;
 }

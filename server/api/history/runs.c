@@ -127,7 +127,7 @@ static bool get_run(Request *request, GError **error)
         const Result *result = stored->run->results->pdata[i];
         Point point = point_of(stored->row, IDS(stored->ids)[i], result);
         json_begin_object(out, NULL);
-        point_members(out, &point);
+        point_members(out, &point, result->unit);
         series_encode(out, "series", stored->series->pdata[i]);
         json_string(out, "error", result->error);
         json_end_object(out);

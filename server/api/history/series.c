@@ -170,7 +170,7 @@ static bool history_json(Request *request, const History *history, const Points 
     for (size_t i = first; i < points->count; i++) {
         item.count = estimate.count = 0;
         Shown shown = show_point(request, history, points, factors, i);
-        point_fields(&item, &shown.point);
+        point_fields(&item, &shown.point, history->series->unit);
         add_host_factor(&item, history, &shown);
         if (!isnan(history->percentile)) {
             add_estimate(&estimate, shown.percentile, "value", "low", "high");

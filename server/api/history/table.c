@@ -23,7 +23,10 @@ static void fill_row(Record *row, const Table *table, const Series *series, cons
     row->count = 0;
     series_fields(row, series, SERIES_ROW);
     record_add(row, {"branch", AS_STRING, .text = branch});
-    (table->csv ? point_csv_fields : point_fields)(row, point);
+    if (table->csv)
+        point_csv_fields(row, point);
+    else
+        point_fields(row, point, series->unit);
 }
 
 static void keep_in_range(const Table *table, Points *points)

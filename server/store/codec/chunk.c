@@ -9,14 +9,17 @@ enum {
     FLAG_PRELIMINARY = 8,
     FLAG_OVERRIDDEN = 16,
     FLAG_HAS_BUDGET = 32,
-    FLAG_HAS_TICK = 64
+    FLAG_HAS_TICK = 64,
+    FLAG_HAS_CAUSES = 128
 };
+
+#define CAUSES_MARK 0xFF
 
 #define TICK_PARTS 1000.0 /* a tick is kept in whole picoseconds */
 #define LONGEST_TICK 1e15
 
 /* More than any packed summary takes. */
-#define ABOVE_ANY_SUMMARY (52 + SUMMARY_FIGURES * sizeof(double))
+#define ABOVE_ANY_SUMMARY (96 + SUMMARY_FIGURES * sizeof(double))
 
 typedef struct {
     Unpacker details, numbers, summary;
@@ -70,6 +73,56 @@ static Entry next_entry(ChunkReader *reader)
     return entry;
 }
 
+/* Numbers of which most are 0: a varint with `head` above one bit for each that is not, and then those. */
+static void pack_sparse(GByteArray *out, uint64_t head, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        head = head << 1 | (numbers[i] != 0);
+    pack_varint(out, head);
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i])
+            pack_varint(out, numbers[i]);
+}
+
+static uint64_t unpack_sparse(Unpacker *in, uint64_t *numbers, size_t count)
+{
+    uint64_t head = unpack_varint(in);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = head >> (count - 1 - i) & 1 ? unpack_varint(in) : 0;
+    return head >> count;
+}
+
+static void pack_causes(GByteArray *out, const Causes *causes)
+{
+    if (!causes->recorded)
+        return;
+    g_byte_array_append(out, &(uint8_t){CAUSES_MARK}, 1);
+    pack_sparse(out, causes->count, &(uint64_t){causes->typical_blocked}, 1);
+    for (size_t i = 0, next = 0; i < causes->count; next = causes->calls[i++].index + 1) {
+        const SlowCall *call = &causes->calls[i];
+        pack_sparse(out, call->index - next, (uint64_t[]){call->blocked, call->preempted, call->gc, call->faults}, 4);
+    }
+}
+
+static bool unpack_causes(Unpacker *in, size_t n, Causes *causes)
+{
+    if (in->at == in->end || *in->at != CAUSES_MARK)
+        return true;
+    in->at++;
+    uint64_t numbers[4], count = unpack_sparse(in, numbers, 1);
+    if (count > length_of(*in))
+        return false;
+    *causes = (Causes){g_new0(SlowCall, count), count, (uint32_t)numbers[0], true};
+    for (uint64_t i = 0, index = 0; i < count; i++, index++) {
+        index += unpack_sparse(in, numbers, 4);
+        if (index >= n)
+            return false;
+        causes->calls[i] = (SlowCall){(uint32_t)index, (uint32_t)numbers[0], (uint32_t)numbers[1], (uint32_t)numbers[2],
+                                      (uint32_t)numbers[3]};
+    }
+    return !in->failed;
+}
+
 void chunk_append(ChunkWriter *chunk, const Result *result, double median)
 {
     Result unsummed = *result;
@@ -77,6 +130,8 @@ void chunk_append(ChunkWriter *chunk, const Result *result, double median)
     g_auto(JsonWriter) details = {0};
     result_encode_details(&details, &unsummed);
     g_autoptr(GByteArray) packed = g_byte_array_sized_new(1000);
+    if (result->samples && !result->kept)
+        pack_causes(packed, &result->causes);
     if (result->kept)
         digest_pack(packed, &(Digest){.summary = *result->kept});
     else if (result->samples)
@@ -135,7 +190,7 @@ static bool read_numbers(Entry entry, Result *result)
         result->kind = SAMPLE_SUMMARY;
         return !length_of(entry.numbers) || unpack_numbers(&entry.numbers, &result->value, 1);
     }
-    if (entry.n > length_of(entry.numbers) * 8)
+    if (entry.n > length_of(entry.numbers) * 8 || !unpack_causes(&entry.numbers, entry.n, &result->causes))
         return false;
     result->n = entry.n;
     result->samples = g_new(double, entry.n);
@@ -206,6 +261,26 @@ Digest digest_of(const Result *result)
                     .has_budget = result->budgets.count > 0};
 }
 
+static void pack_tail_causes(GByteArray *out, const Summary *summary)
+{
+    TailCauses causes = summary->causes;
+    const double *lost = summary->disturbance;
+    pack_sparse(out, !causes.known,
+                (uint64_t[]){causes.blocked, causes.preempted, causes.gc, causes.faults, (uint64_t)lost[STATISTIC_P50],
+                             (uint64_t)lost[STATISTIC_P95], (uint64_t)lost[STATISTIC_P99]},
+                7);
+}
+
+static void unpack_tail_causes(Unpacker *in, bool has_any, Summary *summary)
+{
+    uint64_t numbers[7] = {0};
+    bool known = has_any && !unpack_sparse(in, numbers, 7);
+    summary->causes =
+        (TailCauses){known, (uint8_t)numbers[0], (uint8_t)numbers[1], (uint8_t)numbers[2], (uint32_t)numbers[3]};
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        summary->disturbance[statistic] = (double)numbers[4 + statistic];
+}
+
 void digest_pack(GByteArray *out, const Digest *digest)
 {
     double figures[SUMMARY_FIGURES];
@@ -223,11 +298,13 @@ void digest_pack(GByteArray *out, const Digest *digest)
     uint64_t shown = llround(fmin(tick.shown, LONGEST_TICK) * TICK_PARTS);
     pack_varint(out, digest->summary.kind | digest->failed * FLAG_FAILED | digest->preliminary * FLAG_PRELIMINARY |
                          digest->overridden * FLAG_OVERRIDDEN | digest->has_budget * FLAG_HAS_BUDGET |
-                         (stated || shown) * FLAG_HAS_TICK);
+                         (stated || shown) * FLAG_HAS_TICK | summary_has_causes(&digest->summary) * FLAG_HAS_CAUSES);
     if (stated || shown) {
         pack_varint(out, stated);
         pack_varint(out, shown);
     }
+    if (summary_has_causes(&digest->summary))
+        pack_tail_causes(out, &digest->summary);
     pack_varint(out, digest->summary.doubts);
     pack_varint(out, digest->summary.n);
     pack_varint(out, (uint64_t)digest->frames);
@@ -247,6 +324,7 @@ bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
     digest->has_budget = flags & FLAG_HAS_BUDGET;
     digest->summary.tick.stated = flags & FLAG_HAS_TICK ? (double)unpack_varint(&in) / TICK_PARTS : 0;
     digest->summary.tick.shown = flags & FLAG_HAS_TICK ? (double)unpack_varint(&in) / TICK_PARTS : 0;
+    unpack_tail_causes(&in, flags & FLAG_HAS_CAUSES, &digest->summary);
     digest->summary.doubts = (unsigned)unpack_varint(&in);
     digest->summary.n = unpack_varint(&in);
     digest->frames = (int)unpack_varint(&in);

@@ -3,7 +3,8 @@
  * A chunk holds one entry for each result: the length of its details plus one (0 when they are those of the entry
  * before), the details as JSON members, the number of samples, the length of the packed numbers, and those numbers.
  * A bare value has no samples and one number; a failed result has none. One whose samples were dropped has their
- * number but no packed numbers, and then the length of its packed summary, and that summary. */
+ * number but no packed numbers, and then the length of its packed summary, and that summary. The causes of slow calls
+ * come before the packed samples, within their length, behind a byte that no format of numbers has. */
 #pragma once
 #include "core/model/run.h"
 #include "store/codec/packing.h"

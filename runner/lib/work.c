@@ -1,0 +1,33 @@
+/* The one loop that times C calls. */
+#include "lib/work.h"
+#include "lib/watch.h"
+
+void work_set_up(const TailmarkWork *work)
+{
+    if (work->setup)
+        work->setup(work->context);
+    if (work->wait)
+        work->wait(work->context);
+}
+
+void work_time(const TailmarkWork *work, const Batch *batch)
+{
+    void (*const operation)(void *) = work->operation;
+    void (*const wait)(void *) = work->wait;
+    void *const context = work->context;
+    Watch watch = watch_start(batch->causes, batch->count, batch->channel);
+    for (int64_t i = -batch->warmup; i < batch->count; i++) {
+        struct timespec start, end;
+        work_set_up(work);
+        if (work->setup || wait)
+            watch_resume(&watch);
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        operation(context);
+        if (wait)
+            wait(context);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        batch_record(batch, i, clock_between(&start, &end));
+        watch_call(&watch, i, reading_ns(&start), reading_ns(&end), 0);
+    }
+    watch_end(&watch);
+}
