@@ -44,7 +44,8 @@ def test_every_writer_reads_its_own_runs_and_one_failure_is_not_the_others(serve
     with ThreadPoolExecutor(WRITERS) as pool:
         list(pool.map(work, range(WRITERS)))
     assert [point["commit"] for point in server.history("b4")] == [f"c{n}" for n in range(WRITERS * RUNS)]
-    changes = server.get("changes")["changes"]
+    [step] = server.get("changes")["changes"]
+    changes = server.get("changes", suite=step["suite"]["id"])["changes"]
     assert sorted((change["benchmark"], change["commit"]) for change in changes) == [
         (f"b{i}", f"c{WRITERS * RUNS // 2}") for i in range(5)]
 

@@ -173,7 +173,8 @@ def test_analysis_ends_while_series_are_being_deleted(server):
         rows = server.get("overview")["rows"]
         ended.set()
     assert outlasted.result()
-    assert sum(row["direction"] == "regressed" for row in rows) == len(changes(server)) == 500
+    [step] = changes(server)
+    assert sum(row["direction"] == "regressed" for row in rows) == step["suite"]["benchmarks"] == 500
 
 
 def rows_of(text):
@@ -217,7 +218,7 @@ def test_a_csv_with_a_limit_says_where_it_goes_on(server, tailmark):
 @pytest.mark.once
 def test_a_list_of_changes_is_whole_or_says_so(server, tailmark):
     for index, value in enumerate(levels((12, 100), (12, 150))):
-        post_commit(server, index, {f"b{number}": value for number in range(101)})
+        post_commit(server, index, {f"b{number}": 100 if number % 3 else value for number in range(303)})
     whole, table = (tailmark("changes", *flags, env=server.cli_env()) for flags in (["--csv"], []))
     assert len(rows_of(whole.stdout)) == 101 and not whole.stderr
     assert table.stdout.count("regressed") == 100 and "newest 100" in table.stderr
