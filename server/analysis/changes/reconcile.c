@@ -4,6 +4,7 @@
 #include "analysis/changes/announcing.h"
 #include "analysis/changes/markers.h"
 #include "analysis/changes/matching.h"
+#include "analysis/changes/status.h"
 #include "store/history/commits.h"
 #include <math.h>
 
@@ -226,6 +227,15 @@ static bool is_superseded(const Reconciler *r, const Change *change)
     return false;
 }
 
+/* The start of a creep can look like a step. Once the creep is listed, it speaks for that. */
+static bool is_part_of_creep(const Reconciler *r, const Change *change, size_t at)
+{
+    Creep creep;
+    return r->window->at_end && window_creeps(r->analysis, r->window, &creep) &&
+           r->window->last_kind_from + creep.since < at &&
+           fabs(log(change->after / change->before)) < fabs(log(creep.ratio));
+}
+
 /* Whether a change stays listed although no step is found at it. One that somebody triaged stays while its runs do.
  * One that people were alerted to stays while the history has not come back. */
 static bool stands_without_step(const Reconciler *r, const Change *change)
@@ -239,7 +249,8 @@ static bool stands_without_step(const Reconciler *r, const Change *change)
                is_at_new_level(change, window_level(window, change->statistic, at, at + STEPS_SHORTEST));
     if (!change->announced || !levels_differ(change->before, change->after, analysis_smallest(r->analysis)) ||
         !is_at_new_level(change, window_level(window, change->statistic, at, window->n)) ||
-        !is_at_new_level(change, window->values[change->statistic][window->n - 1]) || is_superseded(r, change))
+        !is_at_new_level(change, window->values[change->statistic][window->n - 1]) || is_superseded(r, change) ||
+        is_part_of_creep(r, change, at))
         return false;
     g_autofree char *key = alert_key("change", change->group);
     return alert_exists(r->db, r->analysis->project->id, key);

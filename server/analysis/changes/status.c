@@ -2,7 +2,6 @@
 #include "analysis/changes/status.h"
 #include "analysis/changes/alerting.h"
 #include "core/json/fields.h"
-#include "stats/creep.h"
 #include "stats/noise.h"
 #include <math.h>
 
@@ -34,13 +33,19 @@ static void describe_spread(SeriesStatus *status, const Window *window)
     }
 }
 
+bool window_creeps(const SeriesAnalysis *analysis, const Window *window, Creep *creep)
+{
+    size_t from = window->last_kind_from;
+    return creep_find(window->values[STATISTIC_P50] + from, window->n - from, &window->last_kind_steps,
+                      MAX(SMALLEST_CREEP, analysis_smallest(analysis)), creep) &&
+           is_regression(analysis->series, 1, creep->ratio);
+}
+
 static void describe_creep(Db *db, const SeriesAnalysis *analysis, const Window *window)
 {
-    size_t from = window->last_kind_from, count = window->n - from;
+    size_t from = window->last_kind_from;
     Creep creep;
-    if (!creep_find(window->values[STATISTIC_P50] + from, count, &window->last_kind_steps,
-                    MAX(SMALLEST_CREEP, analysis_smallest(analysis)), &creep) ||
-        !is_regression(analysis->series, 1, creep.ratio))
+    if (!window_creeps(analysis, window, &creep))
         return;
     const double *medians = window->values[STATISTIC_P50];
     double low = medians[from + creep.since], high = low;
@@ -55,7 +60,7 @@ static void describe_creep(Db *db, const SeriesAnalysis *analysis, const Window 
         return; /* one commit throughout, so it is the host that drifts */
     analysis->status->creep_ratio = creep.ratio;
     analysis->status->creep_commit = g_strdup(first->commit);
-    analysis->status->creep_points = (int64_t)(count - creep.since);
+    analysis->status->creep_points = (int64_t)(window->n - from - creep.since);
 }
 
 static void describe_rhythm(SeriesStatus *status, const Points *points, const SeriesStatus *earlier)
