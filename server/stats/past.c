@@ -7,8 +7,9 @@
 #include <math.h>
 
 #define SHORTEST_LEVEL 3
-#define SMOOTHING 5    /* a running median this wide removes spikes of one or two runs */
-#define STEP_PROOF 7.0 /* standard errors; high, since hosts come in streaks */
+#define SMOOTHING 5           /* a running median this wide removes spikes of one or two runs */
+#define STEP_PROOF 7.0        /* standard errors; high, since hosts come in streaks */
+#define LEAST_YOUNG_STEP 0.36 /* in logs: more than a slow host costs */
 
 typedef struct {
     const double *values;
@@ -61,6 +62,15 @@ static Reach reach_of(const double *sorted, size_t n, double side)
                    fabs(sorted[side > 0 ? n - 1 : 0])};
 }
 
+/* The newest runs may be a large step that is too young to cut at. They must not pass for noise, which in a short
+ * history would then hide a second step as large. The limit starts from them instead. */
+static void forget_young_step(Past *past, double noise)
+{
+    double least = greater(STEP_PROOF * noise, LEAST_YOUNG_STEP);
+    for (size_t age = 1; age < SHORTEST_LEVEL && fabs(past->strays[past->n - age]) > least; age++)
+        past->strays[past->n - age] = 0;
+}
+
 Past past_model(const double *values, size_t n)
 {
     Past past = {.n = n, .last = values[n - 1], .before_last = values[n - 2]};
@@ -73,6 +83,7 @@ Past past_model(const double *values, size_t n)
     fit_levels(&cutter, 0, n);
     for (size_t i = 0; i < n; i++)
         past.scatter += past.strays[i] * past.strays[i] / n;
+    forget_young_step(&past, cutter.noise);
     sort_values(past.strays, n);
     past.above = reach_of(past.strays, n, 1);
     past.below = reach_of(past.strays, n, -1);

@@ -128,11 +128,11 @@ class Project(Team):
         git["fork"] = self.chance.random() < 0.5
         line = self.chance.choice(self.lines)
         past = self.past(base, "default", line)
-        for factor in [1, 3][:1 + is_settled(past)] if len(past) >= STEADY_COMMITS else []:
+        for factor in [1, 3] if len(past) >= STEADY_COMMITS else []:
             report = self.check([self.job(commit, "feature", line, factor * past[-1].level, **git) for _ in range(2)])
             [row] = report["results"]
             assert (row["testbed"], report["baseline"]["commit"]) == (line[0], past[-1].commit)
-            assert (row["verdict"] == "regressed") == (factor == 3), [run.level for run in past]
+            assert (row["verdict"] == "regressed") == (factor == 3), str([run.level for run in past])
         self.measure(commit, "feature", **git)
 
     def merge(self):

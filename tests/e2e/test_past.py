@@ -237,3 +237,20 @@ def test_untidy_histories_that_were_stored_before_these_rules(request, start_ser
             server.post_run({"git": git, "results": [{"benchmark": "other", "unit": "ns", "value": 1}]}, "chosen")
         assert server.get("/api/v1/projects/chosen")["default_branch"] == "release"
     server.stop()
+
+
+def test_what_is_removed_is_told_by_replaced_commits_too(team):
+    base = team.push(None, 8, 100)
+    both = [{"benchmark": name, "unit": "ns", "value": 100} for name in ("decode", "parse")]
+    dropped = team.push(base[-1], 3, 100, results=both)
+    team.push(base[-1], 1, 100)
+    assert team.check(team.pull_request(base[-1], 100))["removed"] == []
+    assert [row["label"] for row in team.check(team.pull_request(dropped[-1], 100))["removed"]] == ["parse"]
+
+
+@pytest.mark.parametrize("steady, young", [(8, 1), (8, 2), (30, 2)])
+def test_a_young_step_does_not_hide_the_next(team, steady, young):
+    tip = team.push(team.push(None, steady, 100)[-1], young, 200)[-1]
+    for level, verdict in [(200, "pass"), (400, "regressed")]:
+        run = team.pull_request(tip, level)
+        assert team.check([run, team.run(run["git"]["commit"], level, "feature", run["git"])])["verdict"] == verdict

@@ -65,11 +65,20 @@ static bool counts(const Baseline *baseline, const RunRow *row, const GPtrArray 
     return on_testbed && !row->excluded;
 }
 
+static GPtrArray *span_runs(Db *db, int64_t project, Span span, int64_t limit)
+{
+    RunFilter filter = {span.branch, .limit = limit,
+                        .before = {.id = INT64_MAX, .position = span.position, .time = INT64_MAX}};
+    return span.branch && limit > 0 ? runs_list(db, project, &filter) : g_ptr_array_new();
+}
+
 GPtrArray *baseline_runs(Db *db, const Baseline *baseline, int64_t limit)
 {
-    RunFilter filter = {baseline->span.branch, .limit = limit,
-                        .before = {.id = INT64_MAX, .position = baseline->span.position, .time = INT64_MAX}};
-    return filter.branch ? runs_list(db, baseline->project, &filter) : g_ptr_array_new();
+    GPtrArray *runs = span_runs(db, baseline->project, baseline->replaced, limit);
+    g_autoptr(GPtrArray) older = span_runs(db, baseline->project, baseline->span, limit - runs->len);
+    g_ptr_array_set_free_func(runs, (GDestroyNotify)run_row_free);
+    g_ptr_array_extend_and_steal(runs, g_steal_pointer(&older));
+    return runs;
 }
 
 static bool of_one_commit(const RunRow *one, const RunRow *other)
