@@ -138,3 +138,46 @@ def test_an_announced_spike_is_withdrawn_and_hides_no_later_regression(server):
     assert changes(server) == [] and len(alerts(server, "change")) == 1
     post_commit(server, 23, {"decode": 20000})
     assert listed(server) == [(23, "open")] and len(alerts(server, "change")) == 2
+
+
+def post_suite(server, first, count, level, **own):
+    """Eight benchmarks, analysed run by run."""
+    runs = []
+    for index in range(first, first + count):
+        noise = levels((8, 1), seed=index)
+        values = {name: own.get(name, level) * factor for name, factor in zip("abcdefgh", noise)}
+        runs.append(post_commit(server, index, values)["id"])
+        changes(server)
+    return runs
+
+
+@pytest.mark.parametrize("again, expected", [(1700, [(20, "open")]), (2000, [])])
+def test_a_rerun_accounts_only_for_the_level_that_it_shows(server, again, expected):
+    post_history(server, levels((20, 1000)))
+    post_commit(server, 19, {"decode": again}, time=(START + timedelta(hours=19.5)).isoformat())
+    post_history(server, levels((8, 2000)), first=20, one_by_one=True)
+    assert listed(server) == expected and len(alerts(server, "change")) == len(expected)
+
+
+def test_a_rerun_on_a_slow_host_hides_no_step_of_one_benchmark(server):
+    post_suite(server, 0, 20, 1000)
+    post_commit(server, 19, dict.fromkeys("abcdefgh", 2000), time=(START + timedelta(hours=19.5)).isoformat())
+    post_suite(server, 20, 8, 1000, a=2000)
+    assert [(change["benchmark"], change["commit"]) for change in changes(server)] == [("a", commit(20))]
+
+
+def test_a_dismissed_spike_does_not_cover_a_later_step_of_its_size(server):
+    post_history(server, levels((20, 1000), (1, 2000)), one_by_one=True)
+    triage(server, 20, state="dismissed")
+    post_history(server, levels((3, 1000), (8, 2000)), first=21, one_by_one=True)
+    assert (24, "open") in listed(server) and len(alerts(server, "change")) == 2
+
+
+def test_a_suites_triage_does_not_outlive_its_runs(server):
+    post_suite(server, 0, 20, 1000)
+    runs = post_suite(server, 20, 3, 2000)
+    triage(server, 20, state="dismissed")
+    exclude(server, runs)
+    post_suite(server, 23, 1, 1000)
+    post_suite(server, 24, 8, 2000)
+    assert listed(server) == [(24, "open")]

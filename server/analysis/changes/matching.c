@@ -5,6 +5,7 @@
 /* Two sizes of one step differ by at most this share of the larger, plus the noise of a young level. */
 #define SIZE_SLACK (1 / 3.0)
 #define LEVEL_NOISE 0.03
+#define PLAIN_NOISES 6.0
 
 long index_of_result(const Window *window, int64_t result)
 {
@@ -46,6 +47,17 @@ static bool is_other_size(const Change *change, const Step *step, bool is_in_pla
     return size < 0 && change->triaged && change->confirmed; /* a single run may have overstated it */
 }
 
+/* Whether the history plainly went to a change's level at `own`, and was back at the old one just before `at`. */
+static bool came_back_between(const Window *window, const Change *change, long own, long at)
+{
+    const double *values = window->values[change->statistic];
+    if (at <= own + 1 || !is_at_new_level(change, values[own]) || is_at_new_level(change, values[at - 1]))
+        return false;
+    double known[STEPS_WINDOW];
+    size_t count = window_known(window, change->statistic, 0, window->n, known);
+    return count >= STEPS_SHORTEST && fabs(values[own] - values[at - 1]) > PLAIN_NOISES * window_noise(known, count);
+}
+
 long change_distance(const Window *window, const Change *change, const Step *step)
 {
     long last = index_of_change(window, change), at = (long)step->at;
@@ -57,5 +69,5 @@ long change_distance(const Window *window, const Change *change, const Step *ste
     bool has_its_point = index_of_result(window, change->place.result) >= 0;
     if (distance > (has_its_point ? SAME_PLACE : 0) || is_other_size(change, step, has_its_point && change->visible))
         return LONG_MAX;
-    return distance;
+    return has_its_point && came_back_between(window, change, last, at) ? LONG_MAX : distance;
 }

@@ -4,13 +4,13 @@
 #include "analysis/changes/announcing.h"
 #include "analysis/changes/markers.h"
 #include "analysis/changes/matching.h"
+#include "analysis/changes/placing.h"
 #include "analysis/changes/status.h"
 #include "store/history/commits.h"
 #include <math.h>
 
 #define PICTURE_REACH 16
 #define LIMIT_UNMEASURED 1000
-#define MOST_MISFIT 4.6 /* ln(100): a step moves to a commit's first run unless it fits 100 times worse there */
 
 typedef struct {
     Db *db;
@@ -142,50 +142,6 @@ static void confirm(Reconciler *r, Change *change, Statistic statistic, const St
         change->announced = change->to_announce = true;
 }
 
-/* The log of how many times worse a step fits the values if it is moved to `place`. */
-static double misfit_at(const double *values, const Step *step, size_t place, double noise)
-{
-    double doubt = 0;
-    for (size_t i = MIN(place, step->at); i < MAX(place, step->at); i++)
-        if (!isnan(values[i]))
-            doubt += (pow(values[i] - step->after, 2) - pow(values[i] - step->before, 2)) / (2 * noise * noise);
-    return place < step->at ? doubt : -doubt;
-}
-
-/* Noise can put a commit's step among the runs of that commit or of the one before, where it would be taken for
- * something else having changed. Moves it to where the commit changes, unless those runs clearly speak against that. */
-static void prefer_change_of_commit(const Reconciler *r, Statistic statistic, Step *step, size_t from, size_t to)
-{
-    const Window *window = r->window;
-    if (!window_repeats_commit(r->db, r->analysis->project->id, window, step->at))
-        return;
-    int64_t position = window->usable[step->at]->place.position;
-    size_t first = step->at, end = step->at;
-    while (first > from && window->usable[first - 1]->place.position == position)
-        first--;
-    while (end < to && window->usable[end]->place.position == position)
-        end++;
-    double known[STEPS_WINDOW];
-    double noise = window_noise(known, window_known(window, statistic, from, to, known));
-    double earlier = first > from ? misfit_at(window->values[statistic], step, first, noise) : INFINITY;
-    double later = end < to ? misfit_at(window->values[statistic], step, end, noise) : INFINITY;
-    if (fmin(earlier, later) < MOST_MISFIT)
-        step->at = later < earlier ? end : first;
-}
-
-/* The search takes an odd point beside a step for a spike, and needs STEPS_SHORTEST points at a new level, so it can be
- * one point out. Moves the step over a point that clearly lies at the other level. */
-static void mend_place(const Reconciler *r, Statistic statistic, Step *step, size_t from, size_t to)
-{
-    const double *values = r->window->values[statistic];
-    double known[STEPS_WINDOW];
-    double noise = window_noise(known, window_known(r->window, statistic, from, to, known));
-    if (step->at + 1 < to && misfit_at(values, step, step->at + 1, noise) < -MOST_MISFIT)
-        step->at++;
-    else if (step->at > from + 1 && misfit_at(values, step, step->at - 1, noise) < -MOST_MISFIT)
-        step->at--;
-}
-
 /* Finds the steps among points of one sample kind. Each first claims a change of its own statistic. */
 static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
 {
@@ -198,8 +154,7 @@ static void reconcile_stretch(Reconciler *r, size_t from, size_t to)
             for (size_t i = 0; i < found[statistic].count; i++) {
                 Step step = found[statistic].steps[i];
                 step.at += from;
-                mend_place(r, statistic, &step, from, to);
-                prefer_change_of_commit(r, statistic, &step, from, to);
+                step.at = step_place(r->db, r->analysis, r->window, statistic, step, from, to);
                 Change *change = done[statistic][i] ? NULL : find_match(r, statistic, &step, pass == 1);
                 if (done[statistic][i] || (!change && pass == 0))
                     continue;

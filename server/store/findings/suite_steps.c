@@ -5,14 +5,18 @@
 #define LIKE_SIZE 1.5     /* the factor, in logs, within which two shards or CPU models saw the same step */
 #define SAME_RATIO 0.0005 /* a difference that no report shows */
 
+/* A step in which the series has another change is another event, however near it lies. */
 static int64_t find_alike(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
     double smaller = pow(change->suite_ratio, 1 / LIKE_SIZE), larger = pow(change->suite_ratio, LIKE_SIZE);
-    return db_scalar(db,
-                     "SELECT MIN(id + 0) FROM suite_steps WHERE project_id = ?1 AND branch_id = ?2 AND near_high > ?3 "
-                     "AND near_low < ?4 AND testbed = ?5 AND metric = ?6 AND unit = ?7 AND ratio BETWEEN ?8 AND ?9",
-                     history.project, history.branch, change->near_low, change->near_high, series->testbed,
-                     series->metric, series->unit, fmin(smaller, larger), fmax(smaller, larger));
+    return db_scalar(
+        db,
+        "SELECT MIN(id + 0) FROM suite_steps s WHERE project_id = ?1 AND branch_id = ?2 AND near_high > ?3 "
+        "AND near_low < ?4 AND testbed = ?5 AND metric = ?6 AND unit = ?7 AND ratio BETWEEN ?8 AND ?9 "
+        "AND NOT EXISTS (SELECT 1 FROM changes c WHERE c.project_id = ?1 AND c.series_id = ?10 "
+        "AND c.branch_id = ?2 AND c.group_id + 0 = s.id AND c.id + 0 <> ?11)",
+        history.project, history.branch, change->near_low, change->near_high, series->testbed, series->metric,
+        series->unit, fmin(smaller, larger), fmax(smaller, larger), history.series, change->id);
 }
 
 int64_t suite_step_of(Db *db, HistoryKey history, const Series *series, const Change *change)
