@@ -67,11 +67,7 @@ bool query_wants_csv(const Request *request, bool *csv, GError **error)
 
 const char *query_branch(const Request *request)
 {
-    const char *branch = query_text(request, "branch");
-    const Project *project = request->project;
-    bool was_renamed = branch && !g_strcmp0(branch, project->former_default_branch) &&
-                       !branch_find(request->db, project->id, branch); /* so that old links keep working */
-    return branch && !was_renamed ? branch : project->default_branch;
+    return branch_meant(request->db, request->project, query_text(request, "branch"));
 }
 
 int64_t query_branch_id(const Request *request)

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.histories import commit, levels, post_commit, result
+from support.team import Team
 
 INTEL = {"cpu": "Intel", "arch": "x86_64", "cores": 4}
 AMD = INTEL | {"cpu": "AMD"}
@@ -59,6 +60,66 @@ def test_a_branch_against_its_target_gets_the_verdict_of_check(server):
         assert compared == checked | {"kind": "compare"} and outcome in (None, checked["outcome"])
     named = server.get("compare", base=f"commit:{commit(18)}", head="topic0")
     assert (named["verdict"], named["base"]["commit"]) == ("regressed", commit(18))
+
+
+@pytest.mark.parametrize("is_parent", [True, False])
+def test_the_head_of_a_branch_follows_a_force_push_and_no_retry_or_import(server, is_parent):
+    team = Team(server)
+    main = team.push(None, 8, 100)
+    kept = team.commit(main[-1])
+    dropped = team.commit(kept if is_parent else main[-1])
+
+    def compared():
+        report = server.get("compare", base="main", head="topic")
+        return report["head"]["commit"], report["outcome"]
+
+    team.post(dropped, 100, "topic")
+    run = team.post(kept, 200, "topic")
+    assert compared() == (kept, "regressed")
+    team.post(dropped, 100, "topic")
+    team.post(main[0], 100, "topic", imported=True)
+    assert compared() == (kept, "regressed")
+    server.request("PATCH", f"runs/{run['id']}", {"excluded": "noisy"}, status=200)
+    assert compared() == (dropped, "pass")
+
+
+@pytest.mark.parametrize("ours, theirs, level", [("lower", "higher", 200), ("higher", "lower", 50)])
+def test_a_pull_request_cannot_turn_the_direction(server, ours, theirs, level):
+    team = Team(server)
+    base = team.push(None, 8, 100, result={"better": ours})[-1]
+    run = team.pull_request(base, level, result={"better": theirs})
+    checked = team.check(run)
+    server.post_run(run)
+    assert checked["outcome"] == server.get("compare", head="feature")["outcome"] == "regressed"
+    assert "is better for decode." in checked["notes"][0]
+    assert not team.check(team.pull_request(base, level, result={"better": ours}))["notes"]
+
+
+def test_a_commit_is_compared_by_its_most_trusted_runs(server):
+    team = Team(server)
+    base = team.push(None, 8, 100)[-1]
+    tip = team.commit(base)
+    fork, pull = {"fork": True, "pull_request": "9"}, {"pull_request": "8"}
+    crash = [result("decode", CRASH)]
+    for level, options, outcome in (
+        (100, {"git": fork}, "pass"), (50, {"git": pull}, "improved"), (200, {}, "regressed"),
+        (100, {"git": fork}, "regressed"), (100, {"git": pull}, "regressed"),
+        (100, {"git": {"dirty": True}}, "regressed"), (1, {"results": crash}, "failed"), (100, {"git": fork}, "failed"),
+    ):
+        team.post(tip, level, **options)
+        assert server.get("compare", base=f"commit:{base}", head=f"commit:{tip}")["outcome"] == outcome
+
+
+def test_the_former_name_of_the_default_branch_reaches_it(server):
+    team = Team(server)
+    old = team.push(None, 8, 100, branch="master", git={"default_branch": "master"})
+    [tip] = team.push(old[-1], 1, 100, git={"default_branch": "main"})
+    server.post_run(team.pull_request(tip, 200, git={"target_branch": "master"}))
+    report = server.get("compare", base="main", head="feature")
+    assert report["outcome"] == "regressed" and "has no runs" not in report["baseline"]["reason"]
+    for name in ("master", "branch:master"):
+        assert server.get("compare", base=name, head="feature") == report
+    assert len(server.get("runs", branch="master")["runs"]) == 9
 
 
 def test_compare_knows_the_repeat_that_check_took_itself(server, tailmark, tmp_path):

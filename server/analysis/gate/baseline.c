@@ -144,7 +144,7 @@ static char *explain(const Baseline *baseline, const Git *git, int64_t distance)
 static const char *wanted_branch(Db *db, const Project *project, const Git *git, const char *own)
 {
     if (git->target_branch)
-        return git->target_branch;
+        return branch_meant(db, project, git->target_branch);
     bool is_all_there_is = project->default_source == DEFAULT_GUESSED && !git_is_proposal(git) &&
                            !g_str_equal(own, LOCAL_BRANCH) && !branch_find(db, project->id, project->default_branch) &&
                            branch_find(db, project->id, own);

@@ -43,17 +43,34 @@ static void explain_new_series(Db *db, int64_t project, ReportRow *row)
         row_set_reason(row, "a new benchmark");
 }
 
-/* A result that leaves its direction to its unit is judged in the direction of its history. */
-static void take_direction(Db *db, int64_t project, const ReportRow *row)
+/* A result is judged in the direction of its history. Returns whether it had the other. */
+static bool take_direction(Db *db, int64_t project, const ReportRow *row)
 {
     Result *result = (Result *)row->result;
-    g_autoptr(Series) series =
-        result->better == unit_default_better(result->unit) ? series_load(db, project, row->series) : NULL;
-    result->better = series ? series->better : result->better;
+    g_autoptr(Series) series = series_load(db, project, row->series);
+    if (!series || series->better == result->better)
+        return false;
+    result->better = series->better;
+    return true;
 }
 
-/* Puts a row in the batch if it can be judged, and keeps in *newest the newest point that any row is held against. */
-static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, ReportRow *row, Point *newest)
+static void note_directions(Report *report, const GPtrArray *turned)
+{
+    if (turned->len == 0)
+        return;
+    const Result *first = turned->pdata[0];
+    g_autofree char *label = benchmark_label(first->benchmark, first->params, first->metric);
+    g_autofree char *others = turned->len > 1 ? g_strdup_printf(" and %u more", turned->len - 1) : g_strdup("");
+    report_note(report,
+                "The run and the history disagree on whether higher or lower is better for %s%s. "
+                "The history's direction was used.",
+                label, others);
+}
+
+/* Puts a row in the batch if it can be judged, and keeps in *newest the newest point that any row is held against.
+ * Adds its result to `turned` if that had the wrong direction. */
+static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, ReportRow *row, Point *newest,
+                        GPtrArray *turned)
 {
     double smallest = row_apply_settings(db, baseline->project, row);
     if (row->result->error)
@@ -74,7 +91,8 @@ static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, Repo
         row_set_reason(row, "too little history: %u of the %d comparable runs that it takes", points->len, PAST_FEWEST);
         return;
     }
-    take_direction(db, baseline->project, row);
+    if (take_direction(db, baseline->project, row))
+        g_ptr_array_add(turned, (Result *)row->result);
     gate_batch_add(batch, row, points, smallest);
     const Point *last = &g_array_index(points, Point, points->len - 1);
     if (!newest->run || place_precedes(newest->place, last->place))
@@ -146,8 +164,10 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
     g_auto(Baseline) baseline = baseline_choose(db, project, run);
     g_autoptr(GateBatch) batch = gate_batch_new(same_job || has_own_repeat(report) ? GATE_CHECK_SAME_JOB : GATE_CHECK);
     Point newest = {0};
+    g_autoptr(GPtrArray) turned = g_ptr_array_new();
     for (size_t i = 0; i < report->rows->len; i++)
-        prepare_row(db, &baseline, batch, report->rows->pdata[i], &newest);
+        prepare_row(db, &baseline, batch, report->rows->pdata[i], &newest, turned);
+    note_directions(report, turned);
     if (!gate_batch_judge(batch, report, error))
         return NULL;
     describe_baseline(db, &baseline, newest.run, run, report);

@@ -9,29 +9,49 @@
 
 typedef struct {
     Db *db;
-    int64_t project;
+    const Project *project;
     const char *testbed;
     GArray *ids; /* newest first */
 } Search;
 
-/* Runs of a dirty tree name a commit without having measured it, so they count only where `branch` asks for them. */
+/* Whose word a run is, the most trusted first. A dirty tree names a commit without having measured it. */
+typedef enum { FROM_PROJECT, FROM_PULL_REQUEST, FROM_FORK, FROM_DIRTY_TREE } Standing;
+
+static Standing standing_of(Db *db, const RunRow *row)
+{
+    g_autoptr(Run) header = run_row_header(db, row);
+    if (!header || header->git.dirty)
+        return FROM_DIRTY_TREE;
+    return header->git.fork ? FROM_FORK : header->git.pull_request ? FROM_PULL_REQUEST : FROM_PROJECT;
+}
+
+/* Finds a commit's runs on `branch`, or for 0 its most trusted runs on any. */
 static void add_commit_runs(Search *search, const char *commit, int64_t branch)
 {
-    RunFilter filter = {.commit = commit, .testbed = search->testbed, .limit = MOST_RUNS + 1};
-    g_autoptr(GPtrArray) rows = runs_list(search->db, search->project, &filter);
-    for (size_t i = 0; i < rows->len; i++) {
-        const RunRow *row = rows->pdata[i];
-        if (row->excluded || (branch && row->place.branch != branch))
-            continue;
-        g_autoptr(Run) header = g_str_equal(row->branch, LOCAL_BRANCH) ? run_row_header(search->db, row) : NULL;
-        if (!header || !header->git.dirty)
-            g_array_append_val(search->ids, row->place.id);
+    RunFilter filter = {branch, commit, search->testbed, .limit = MOST_RUNS + 1};
+    Standing best = branch ? FROM_PROJECT : FROM_FORK;
+    for (bool has_more = true; has_more && (best != FROM_PROJECT || search->ids->len <= MOST_RUNS);) {
+        g_autoptr(GPtrArray) rows = runs_list(search->db, search->project->id, &filter);
+        for (size_t i = 0; i < rows->len; i++) {
+            const RunRow *row = rows->pdata[i];
+            filter.before = row->place;
+            if (row->excluded)
+                continue;
+            Standing standing = branch ? best : standing_of(search->db, row);
+            if (standing < best) {
+                best = standing;
+                g_array_set_size(search->ids, 0);
+            }
+            if (standing == best)
+                g_array_append_val(search->ids, row->place.id);
+        }
+        has_more = rows->len == filter.limit;
     }
 }
 
 static void find_commit(Search *search, const char *prefix)
 {
-    g_autofree char *commit = commit_complete(search->db, search->project, prefix);
+    g_autofree char *commit = commit_complete(search->db, search->project->id, prefix);
     if (commit)
         add_commit_runs(search, commit, 0);
 }
@@ -45,13 +65,25 @@ static void add_runs_beside(Search *search, const RunRow *row)
         g_array_append_val(search->ids, row->place.id);
 }
 
-static void find_branch(Search *search, const char *name)
+/* A tracked branch ends at its head. Any other still holds the commits that force pushes dropped, wherever they sort.
+ */
+static void find_branch(Search *search, const char *text)
 {
-    RunFilter filter = {branch_find(search->db, search->project, name), .testbed = search->testbed, .limit = MOST_RUNS};
-    g_autoptr(GPtrArray) rows = filter.branch ? runs_list(search->db, search->project, &filter) : g_ptr_array_new();
+    const Project *project = search->project;
+    const char *name = branch_meant(search->db, project, text);
+    RunFilter filter = {branch_find(search->db, project->id, name), .testbed = search->testbed, .limit = MOST_RUNS};
+    bool ends_at_head = project_tracks(project, name) || g_str_equal(name, LOCAL_BRANCH);
+    g_autoptr(GPtrArray) rows = filter.branch ? runs_list(search->db, project->id, &filter) : g_ptr_array_new();
     for (size_t i = 0; i < rows->len && search->ids->len == 0; i++) {
         const RunRow *row = rows->pdata[i];
-        if (!row->excluded)
+        if (row->excluded)
+            continue;
+        g_autofree char *head = row->commit && !ends_at_head
+                                    ? branch_last_pushed(search->db, project->id, filter.branch, search->testbed)
+                                    : NULL;
+        if (head)
+            add_commit_runs(search, head, filter.branch);
+        else
             add_runs_beside(search, row);
     }
 }
@@ -61,7 +93,7 @@ static void find_run(Search *search, const char *text)
     gint64 id;
     if (!g_ascii_string_to_signed(text, 10, 1, G_MAXINT64, &id, NULL))
         return;
-    g_autoptr(RunRow) row = run_row_load(search->db, search->project, id);
+    g_autoptr(RunRow) row = run_row_load(search->db, search->project->id, id);
     if (row)
         g_array_append_val(search->ids, row->place.id);
 }
@@ -120,7 +152,8 @@ static Side *load_found(const Search *search, const char *kind, bool with_sample
         side->is_cut = i == MOST_RUNS || samples >= LIMIT_RUN_SAMPLES || results >= LIMIT_RESULTS;
         if (side->is_cut)
             break;
-        StoredRun *stored = (with_samples ? run_load : run_load_summaries)(search->db, search->project, IDS(ids)[i]);
+        StoredRun *stored =
+            (with_samples ? run_load : run_load_summaries)(search->db, search->project->id, IDS(ids)[i]);
         if (!stored)
             continue;
         results += stored->run->results->len;
@@ -142,7 +175,7 @@ void side_move(Db *db, const Project *project, Side **side, int64_t run)
 {
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(RunRow) row = run_row_load(db, project->id, run);
-    Search search = {db, project->id, (*side)->testbed, ids};
+    Search search = {db, project, (*side)->testbed, ids};
     if (row)
         add_runs_beside(&search, row);
     Side *moved = load_found(&search, (*side)->kind, false);
@@ -156,7 +189,7 @@ Side *side_load(Db *db, const Project *project, const char *field, const char *t
                 GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
-    Search search = {db, project->id, testbed, ids};
+    Search search = {db, project, testbed, ids};
     const char *kind = search_side(&search, text);
     Side *side = load_found(&search, kind, g_str_equal(field, "head"));
     if (side)

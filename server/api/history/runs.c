@@ -98,7 +98,7 @@ static bool list_runs(Request *request, GError **error)
     if (g_strcmp0(branch, "*") == 0) /* every branch, as in the table */
         branch = NULL;
     g_autofree char *whole_commit = commit ? commit_complete(request->db, request->project_id, commit) : NULL;
-    RunFilter filter = {.branch = branch ? branch_find(request->db, request->project_id, branch) : 0,
+    RunFilter filter = {.branch = branch ? query_branch_id(request) : 0,
                         .commit = whole_commit ? whole_commit : commit,
                         .testbed = query_text(request, "testbed"),
                         .before = {.id = page.cursor[0], .position = page.cursor[1], .time = page.cursor[2]}};

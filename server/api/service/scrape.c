@@ -73,7 +73,7 @@ static Row row_of(const char *project, const char *branch, const SeriesStatus *s
 
 static void add_project(Db *db, const Request *request, const Project *project, ResultRows *results)
 {
-    const char *asked = query_text(request, "branch"), *branch = asked ? asked : project->default_branch;
+    const char *branch = branch_meant(db, project, query_text(request, "branch"));
     g_autoptr(Families) families = families_load(db, project->id, branch_find(db, project->id, branch));
     for (guint i = 0; i < families->items->len; i++) {
         results->truncated = results->rows->len == LIMIT_SERIES || results->label_bytes >= LIMIT_LABELS_BYTES;

@@ -1,5 +1,6 @@
 /* The histories of a project. */
 #include "store/history/branches.h"
+#include "core/base/text.h"
 
 int64_t branch_find(Db *db, int64_t project, const char *name)
 {
@@ -32,6 +33,31 @@ char *project_history_name(const Project *project, const Run *run)
         renamed.git.branch = project->default_branch;
     renamed.git.dirty |= named && g_str_has_prefix(named, REPLACED_PREFIX); /* that history is the server's to fill */
     return run_history_name(&renamed, project->default_branch, project->tracked_branches);
+}
+
+const char *branch_meant(Db *db, const Project *project, const char *name)
+{
+    bool was_renamed = name && !g_strcmp0(name, project->former_default_branch) && !branch_find(db, project->id, name);
+    return name && !was_renamed ? name : project->default_branch;
+}
+
+char *branch_last_pushed(Db *db, int64_t project, int64_t id, const char *testbed)
+{
+    g_autoptr(Rows) rows = db_query(db,
+                                    "SELECT commit_hash, max(position), min(imported) FROM runs WHERE project_id = ?1 "
+                                    "AND branch_id = ?2 GROUP BY commit_hash HAVING count(CASE WHEN excluded IS NULL "
+                                    "AND (?3 IS NULL OR testbed = ?3) THEN commit_hash END) > 0 ORDER BY min(id) DESC",
+                                    project, id, testbed);
+    char *commit = NULL;
+    int64_t position = INT64_MIN;
+    for (bool is_imported = true; is_imported && rows_next(rows);) {
+        is_imported = rows_int(rows, 2);
+        if (rows_int(rows, 1) > position) {
+            text_set(&commit, rows_text(rows, 0));
+            position = rows_int(rows, 1);
+        }
+    }
+    return commit;
 }
 
 #define SELECT_BRANCHES "SELECT id, name, last_run, tip FROM branches WHERE project_id = ?1 "

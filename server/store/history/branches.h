@@ -20,6 +20,14 @@ char *replaced_history_name(const char *branch);
 /* As run_history_name, where a job from before the default branch was renamed still reaches it. The caller frees it. */
 char *project_history_name(const Project *project, const Run *run);
 
+/* The history that a reader means by `name`: the default branch for NULL and for its former name, so that old links
+ * keep working. The result is borrowed. */
+const char *branch_meant(Db *db, const Project *project, const char *name);
+
+/* The commit that a branch first saw most recently, of those with a run that is not excluded and is on `testbed`, which
+ * may be NULL. Imported history moves that only forwards. NULL when there is none. The caller frees it. */
+char *branch_last_pushed(Db *db, int64_t project, int64_t id, const char *testbed);
+
 /* NULL when nothing was ever posted to it. */
 Branch *branch_load(Db *db, int64_t project, const char *name);
 /* 0 when nothing was ever posted to it, which is the id of no point. */
