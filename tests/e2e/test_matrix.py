@@ -68,7 +68,7 @@ def test_checks_keep_legs_apart_from_the_first_time(team):
     assert levels(team.server) == {"ci": [100] * 8 + [200]}, "a pull request's matrix is not main's"
 
 
-@pytest.mark.parametrize("rerun_after_minutes, later_commits", [(None, 1), (300, 0), (5, 2)])
+@pytest.mark.parametrize("rerun_after_minutes, later_commits", [(None, 1), (300, 2), (5, 2)])
 def test_an_upgrade_stays_one_line_with_a_marker(team, server, rerun_after_minutes, later_commits):
     tip = team.push(None, 5, 100, **python("3.11.2"))[-1]
     if rerun_after_minutes:
@@ -80,6 +80,41 @@ def test_an_upgrade_stays_one_line_with_a_marker(team, server, rerun_after_minut
     markers = server.get(f"series/{series['id']}/markers")["markers"]
     [marker] = [each for each in markers if each["kind"] == "environment"]
     assert "3.11.2 → 3.12.0" in marker["text"]
+
+
+@pytest.mark.parametrize("commits_without_the_oldest", [0, 4])
+def test_an_upgraded_leg_continues_its_own_line(team, server, commits_without_the_oldest):
+    oldest = [(200, python("3.11.2"))]
+    tip = push_matrix(team, team.push(None, 1, 200, **python("3.11.2"))[-1], 12, *oldest, (100, python("3.13.0")))
+    tip = push_matrix(team, tip, commits_without_the_oldest, (100, python("3.13.0")))
+    assert team.verdict(tip, 200, **python("3.14.0")) == "no_baseline"
+    assert team.verdict(tip, 200, **python("3.9.0")) == "no_baseline"
+    push_matrix(team, tip, 8, (200, python("3.14.0")), *([] if commits_without_the_oldest else oldest))
+    assert levels(server)["ci/Python 3.14"] == [100] * (12 + commits_without_the_oldest) + [200] * 8
+    assert [round(change["ratio"]) for change in changes(server)] == [2]
+
+
+def test_legs_that_are_upgraded_together_keep_their_lines_and_triage(team, server):
+    tip = team.push(None, 1, 200, **python("3.11.2"))[-1]
+    for level in 50, 100:
+        tip = push_matrix(team, tip, 10, (200, python("3.11.2")), (level, python("3.13.0")))
+    [change] = changes(server)
+    server.request("PATCH", f"changes/{change['id']}", {"state": "dismissed"}, status=200)
+    tip = team.push(tip, 1, 100, **python("3.14.0"))[-1]
+    team.post(tip, 200, **python("3.12.0"))
+    push_matrix(team, tip, 4, (200, python("3.12.0")), (100, python("3.14.0")))
+    assert levels(server) == {"ci": [200] * 26, "ci/Python 3.14": [50] * 10 + [100] * 15}
+    assert [(each["id"], each["state"]) for each in changes(server)] == [(change["id"], "dismissed")]
+
+
+@pytest.mark.parametrize("commits", [1, 4])
+def test_a_job_that_runs_hours_later_is_kept_apart(team, server, commits):
+    pushed = team.push(None, 10, 100, **python("3.11.2"))
+    team.minutes += 300
+    for commit in pushed[-commits:]:
+        team.post(commit, 160, **python("3.13.0"))
+    assert levels(server) == {"ci": [100] * 10, "ci/Python 3.13": [160] * commits}
+    assert team.verdict(pushed[-1], 155, **python("3.11.2")) == "regressed"
 
 
 def test_legs_outlast_patch_releases_new_images_and_changing_cpus(team, server, start_server):

@@ -5,9 +5,9 @@
 #include "store/history/branches.h"
 #include "store/intake/testbeds.h"
 
-#define RERUN_AFTER_MS INT64_C(3600000)
-#define COMMITS_ALONE 2  /* after its first, that show a leg to be an upgrade */
-#define MOST_ENTRANTS 64 /* runs before it in a request that a run is held against */
+#define RECENT_COMMITS 50 /* a leg that measured none of them has ended */
+#define COMMITS_ALONE 2   /* after its first, that show a leg to be an upgrade */
+#define MOST_ENTRANTS 64  /* runs before it in a request that a run is held against */
 #define ALL_PARTS ((1U << PLATFORM_PARTS) - 1)
 
 /* The run whose leg is sought. A set of parts, as platform_differences gives them, stands for a leg; 0 for none. */
@@ -21,9 +21,9 @@ typedef struct {
 } Subject;
 
 typedef struct {
-    int64_t id, time;
+    int64_t id;
     Platform platform;
-    char *testbed;
+    char *testbed, *commit;
 } Rival;
 
 static const char *testbed_of(const Run *run)
@@ -72,11 +72,12 @@ static void rival_clear(void *rival)
 {
     platform_clear(&((Rival *)rival)->platform);
     g_free(((Rival *)rival)->testbed);
+    g_free(((Rival *)rival)->commit);
 }
 
 /* Runs on the branch ?2, with ids below ?3, whose platform differs from ?4 and ?5. */
-#define SELECT_RIVALS(which)                                                                                           \
-    "SELECT id, time, runtime, operating_system, testbed FROM runs WHERE project_id = ?1 AND branch_id + 0 = ?2 "      \
+#define SELECT_RIVALS(branch, which)                                                                                   \
+    "SELECT id, commit_hash, runtime, operating_system, testbed FROM runs WHERE project_id = ?1 AND " branch " = ?2 "  \
     "AND id + 0 < ?3 AND (runtime <> ?4 OR operating_system <> ?5) AND excluded IS NULL AND " which
 
 static GArray *read_rivals(const Subject *subject, const char *sql, const char *commit, int64_t after)
@@ -88,9 +89,9 @@ static GArray *read_rivals(const Subject *subject, const char *sql, const char *
                                     parts[PLATFORM_RUNTIME], parts[PLATFORM_SYSTEM], commit, after);
     while (rows_next(rows)) {
         Rival rival = {rows_int(rows, 0),
-                       rows_int(rows, 1),
                        {{g_strdup(rows_text(rows, 2)), g_strdup(rows_text(rows, 3))}},
-                       g_strdup(rows_text(rows, 4))};
+                       g_strdup(rows_text(rows, 4)),
+                       g_strdup(rows_text(rows, 1))};
         g_array_append_val(rivals, rival);
     }
     return rivals;
@@ -126,9 +127,6 @@ static unsigned face_rival(const Subject *subject, unsigned leg, const char *tes
     unsigned rivals_leg = find_leg(subject, &rival->platform);
     if (!(rivals_leg & parts & ~leg)) {
         int64_t own = last_seen(subject, testbed, subject->platform, parts);
-        bool is_rerun = !own && subject->place.time - rival->time >= RERUN_AFTER_MS;
-        if (is_rerun)
-            return leg;
         rivals_leg = leg | parts;
         int64_t theirs = last_seen(subject, testbed, &rival->platform, parts);
         g_autofree char *ready = leg_name(subject, &rival->platform, rivals_leg); /* as another shard has left it */
@@ -144,8 +142,8 @@ static unsigned face_rival(const Subject *subject, unsigned leg, const char *tes
 /* Faces the stored rivals, on each leg that the run comes to. */
 static unsigned face_stored(const Subject *subject, unsigned leg)
 {
-    g_autoptr(GArray) rivals =
-        read_rivals(subject, SELECT_RIVALS("commit_hash = ?6 AND id + 0 > ?7"), subject->run->git.commit, 0);
+    g_autoptr(GArray) rivals = read_rivals(subject, SELECT_RIVALS("branch_id + 0", "commit_hash = ?6 AND id + 0 > ?7"),
+                                           subject->run->git.commit, 0);
     for (guint i = 0; i < rivals->len; i++) {
         const Rival *rival = &g_array_index(rivals, Rival, i);
         g_autofree char *testbed = leg_name(subject, subject->platform, leg);
@@ -159,47 +157,165 @@ static unsigned face_stored(const Subject *subject, unsigned leg)
     return leg;
 }
 
-/* Whether no other platform has measured the run's benchmarks since the commit that began its leg. */
-static bool goes_on_alone(const Subject *subject, const char *leg)
+static bool is_comparable(const Subject *subject, const Rival *rival)
+{
+    return testbed_is_within(rival->testbed, testbed_of(subject->run)) &&
+           run_shares_benchmark(subject->db, subject->project->id, rival->id, subject->run);
+}
+
+static bool is_listed(const GArray *rivals, guint count, const Rival *rival)
+{
+    for (guint i = 0; i < count; i++) {
+        const Rival *other = &g_array_index(rivals, Rival, i);
+        if (g_str_equal(other->testbed, rival->testbed))
+            return true;
+    }
+    return false;
+}
+
+/* The newest run of each line on which other platforms measured the run's benchmarks: at `commit`, or before the run
+ * `before` at one of the last `commits` others. */
+static GArray *recent_lines(const Subject *subject, const char *commit, int64_t before, guint commits)
+{
+    GArray *lines = read_rivals(
+        subject,
+        SELECT_RIVALS(
+            "branch_id",
+            "commit_hash || '' <> '' AND (commit_hash = ?6 OR id + 0 < ?7) ORDER BY position DESC LIMIT 1000"),
+        commit, before);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < lines->len;) {
+        const Rival *rival = &g_array_index(lines, Rival, i);
+        if (testbed_is_within(rival->testbed, testbed_of(subject->run)) && g_strcmp0(rival->commit, commit) != 0)
+            g_hash_table_add(seen, g_strdup(rival->commit));
+        if (g_hash_table_size(seen) > commits)
+            g_array_set_size(lines, i);
+        else if (is_listed(lines, i, rival) || !is_comparable(subject, rival))
+            g_array_remove_index(lines, i);
+        else
+            i++;
+    }
+    return lines;
+}
+
+/* The line of the nearest earlier version in those parts, or NULL. */
+static const Rival *predecessor(const Subject *subject, const GArray *lines, unsigned parts)
+{
+    const Rival *nearest = NULL;
+    for (guint i = 0; i < lines->len; i++) {
+        const Rival *line = &g_array_index(lines, Rival, i);
+        if (platform_precedes(&line->platform, subject->platform, parts) &&
+            (!nearest || !platform_precedes(&line->platform, &nearest->platform, parts)))
+            nearest = line;
+    }
+    return nearest;
+}
+
+/* The leg that a stored run is on; 0 also for a testbed that somebody named. */
+static unsigned leg_of(const Subject *subject, const Rival *rival)
+{
+    for (unsigned leg = 1; leg <= ALL_PARTS; leg++) {
+        g_autofree char *name = leg_name(subject, &rival->platform, leg);
+        if (g_strcmp0(name, rival->testbed) == 0)
+            return leg;
+    }
+    return 0;
+}
+
+/* Where there are legs, a platform that is new to `leg` stays on it only if the nearest earlier version is there. */
+static unsigned place_newcomer(const Subject *subject, unsigned leg)
+{
+    Subject on_line = *subject;
+    if (!subject->is_tracked || !subject->place.branch)
+        on_line.place.branch = branch_find(subject->db, subject->project->id, subject->project->default_branch);
+    g_autofree char *testbed = leg_name(subject, subject->platform, leg);
+    char *const *own = subject->platform->parts;
+    if (db_scalar(subject->db,
+                  "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed = ?2 AND branch_id + 0 = ?3 AND id + 0 < ?4 "
+                  "AND (?5 IS NULL OR runtime = ?5) AND (?6 IS NULL OR operating_system = ?6) ORDER BY id DESC LIMIT 1",
+                  subject->project->id, testbed, on_line.place.branch, subject->place.id, own[PLATFORM_RUNTIME],
+                  own[PLATFORM_SYSTEM]))
+        return leg;
+    g_autoptr(GArray) lines = recent_lines(&on_line, subject->run->git.commit, INT64_MAX, RECENT_COMMITS);
+    unsigned parts = 0, taken = 0;
+    for (guint i = 0; i < lines->len; i++) {
+        const Rival *line = &g_array_index(lines, Rival, i);
+        unsigned differences = platform_differences(subject->platform, &line->platform);
+        parts |= leg_of(subject, line);
+        taken |= g_str_equal(line->testbed, testbed) ? differences : 0;
+    }
+    const Rival *nearest = predecessor(subject, lines, parts);
+    return nearest && g_str_equal(nearest->testbed, testbed) ? leg : leg | (parts & taken);
+}
+
+/* The first run of the leg, if the run's commit is the one that may show the leg to be an upgrade; else 0. Commits
+ * that the branch had when the leg began show nothing. */
+static int64_t first_of_new_leg(const Subject *subject, const char *leg, char **first_commit)
 {
     g_autoptr(Rows) rows = db_query(subject->db,
                                     "SELECT id, commit_hash FROM runs WHERE project_id = ?1 AND testbed = ?2 "
-                                    "AND branch_id + 0 = ?3 AND commit_hash <> ?4 ORDER BY id LIMIT 1000",
+                                    "AND branch_id + 0 = ?3 AND commit_hash <> ?4 ORDER BY id LIMIT 1",
                                     subject->project->id, leg, subject->place.branch, subject->run->git.commit);
-    g_autoptr(GHashTable) commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *first_commit = NULL;
-    int64_t first = 0;
-    while (g_hash_table_size(commits) <= COMMITS_ALONE && rows_next(rows)) {
-        first = first ? first : rows_int(rows, 0);
-        text_fill(&first_commit, rows_text(rows, 1));
-        g_hash_table_add(commits, g_strdup(rows_text(rows, 1)));
-    }
+    if (!rows_next(rows))
+        return 0;
+    int64_t first = rows_int(rows, 0);
+    text_set(first_commit, rows_text(rows, 1));
     g_clear_pointer(&rows, rows_free);
-    if (g_hash_table_size(commits) != COMMITS_ALONE)
-        return false;
-    g_autoptr(GArray) rivals =
-        read_rivals(subject, SELECT_RIVALS("commit_hash <> ?6 AND id > ?7"), first_commit, first);
-    for (guint i = 0; i < rivals->len; i++) {
-        const Rival *rival = &g_array_index(rivals, Rival, i);
-        if (testbed_is_within(rival->testbed, testbed_of(subject->run)) &&
-            run_shares_benchmark(subject->db, subject->project->id, rival->id, subject->run))
-            return false;
-    }
-    return true;
+    int64_t commits = db_scalar(
+        subject->db,
+        "SELECT count(*) FROM (SELECT DISTINCT commit_hash FROM runs r WHERE project_id = ?1 AND testbed = ?2 "
+        "AND branch_id + 0 = ?3 AND commit_hash <> ?4 AND NOT EXISTS (SELECT 1 FROM runs o WHERE o.project_id = ?1 "
+        "AND o.commit_hash = r.commit_hash AND o.branch_id + 0 = ?3 AND o.id + 0 <= ?5) LIMIT ?6) later",
+        subject->project->id, leg, subject->place.branch, subject->run->git.commit, first, (int64_t)COMMITS_ALONE);
+    return commits == COMMITS_ALONE - 1 ? first : 0;
 }
 
-static void rejoin(const Subject *subject, const char *leg)
+/* Moves the runs of this branch and of untracked ones. With `whole`, moves none unless those are all. */
+static void move_line(const Subject *subject, const char *from, const char *to, bool whole)
 {
     g_autoptr(GPtrArray) runs =
-        runs_list(subject->db, subject->project->id, &(RunFilter){.testbed = leg, .limit = INT64_MAX});
+        runs_list(subject->db, subject->project->id, &(RunFilter){.testbed = from, .limit = INT64_MAX});
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     for (guint i = runs->len; i-- > 0;) {
         const RunRow *row = runs->pdata[i];
         if (row->place.branch == subject->place.branch || !project_tracks(subject->project, row->branch))
-            run_move_to_testbed(subject->db, subject->project, row->place.id, testbed_of(subject->run));
+            g_array_append_val(ids, row->place.id);
     }
+    for (guint i = 0; i < ids->len && (!whole || ids->len == runs->len); i++)
+        run_move_to_testbed(subject->db, subject->project, IDS(ids)[i], to);
 }
 
-/* One query that settles the usual post: no run is on a leg that the platform could have, and none is a rival. */
+/* Joins a new leg and the line that it follows, if that has stopped. Returns the run's leg. */
+static unsigned join_upgrade(const Subject *subject, unsigned leg)
+{
+    g_autofree char *name = leg_name(subject, subject->platform, leg), *first_commit = NULL;
+    int64_t first = first_of_new_leg(subject, name, &first_commit);
+    if (!first)
+        return leg;
+    g_autoptr(GArray) lines = recent_lines(subject, first_commit, first, 1);
+    const Rival *old = lines->len == 1 ? &g_array_index(lines, Rival, 0) : predecessor(subject, lines, ALL_PARTS);
+    if (!old || g_str_equal(old->testbed, name))
+        return leg;
+    g_autoptr(GArray) since =
+        read_rivals(subject, SELECT_RIVALS("branch_id + 0", "commit_hash <> ?6 AND id > ?7"), first_commit, first);
+    for (guint i = 0; i < since->len; i++) {
+        const Rival *rival = &g_array_index(since, Rival, i);
+        if (g_str_equal(rival->testbed, old->testbed) && is_comparable(subject, rival))
+            return leg;
+    }
+    unsigned old_leg = leg_of(subject, old);
+    g_autofree char *same = leg_name(subject, subject->platform, old_leg);
+    if (g_strcmp0(same, old->testbed) == 0) {
+        move_line(subject, name, same, false);
+        return old_leg;
+    }
+    if (old_leg) /* its name would not fit the new platform */
+        move_line(subject, old->testbed, name, true);
+    return leg;
+}
+
+/* One query that settles the usual post: no run is on a leg that the platform could have, none is a rival, and the
+ * testbed's last run had this platform. */
 static bool may_be_in_matrix(const Subject *subject)
 {
     const Platform *platform = subject->platform;
@@ -211,23 +327,22 @@ static bool may_be_in_matrix(const Subject *subject)
     return db_scalar(subject->db,
                      "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed IN (?2, ?3, ?4) UNION ALL "
                      "SELECT 1 FROM runs WHERE project_id = ?1 AND commit_hash = ?5 "
-                     "AND (runtime <> ?6 OR operating_system <> ?7) LIMIT 1",
+                     "AND (runtime <> ?6 OR operating_system <> ?7) UNION ALL "
+                     "SELECT 1 FROM (SELECT runtime, operating_system FROM runs WHERE project_id = ?1 AND testbed = ?8 "
+                     "ORDER BY id DESC LIMIT 1) newest WHERE runtime <> ?6 OR operating_system <> ?7 LIMIT 1",
                      subject->project->id, both, by_runtime, by_system, subject->run->git.commit,
-                     platform->parts[PLATFORM_RUNTIME], platform->parts[PLATFORM_SYSTEM]);
+                     platform->parts[PLATFORM_RUNTIME], platform->parts[PLATFORM_SYSTEM], testbed_of(subject->run));
 }
 
 static unsigned choose_leg(const Subject *subject)
 {
     if (!may_be_in_matrix(subject))
         return 0;
-    unsigned leg = find_leg(subject, subject->platform);
+    unsigned leg = place_newcomer(subject, find_leg(subject, subject->platform));
     if (!subject->run->git.commit)
         return leg;
-    g_autofree char *name = leg_name(subject, subject->platform, leg);
-    if (leg && subject->may_move && subject->is_tracked && goes_on_alone(subject, name)) {
-        rejoin(subject, name);
-        leg = 0;
-    }
+    if (leg && subject->may_move && subject->is_tracked)
+        leg = join_upgrade(subject, leg);
     return face_stored(subject, leg);
 }
 

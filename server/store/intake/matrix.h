@@ -2,8 +2,9 @@
  *
  * Two runs are rivals if they measured a benchmark on one commit, branch and testbed under different platforms. The
  * platform that had the testbed before keeps it. The other gets a testbed of its own, a leg, such as "ci/Python 3.13",
- * and its later runs follow. So a platform that only succeeds another stays on the same line. A leg that goes on alone
- * was an upgrade after all, and joins the line again. Nothing is stored about a leg but its runs. */
+ * and its later runs follow. So a platform that only succeeds another stays on the same line. Where there are legs, a
+ * new platform succeeds only the nearest earlier version. A new leg that goes on without that version was an upgrade
+ * after all, and their lines are joined. Nothing is stored about a leg but its runs. */
 #pragma once
 #include "store/history/projects.h"
 #include "store/history/runs.h"

@@ -101,3 +101,14 @@ unsigned platform_differences(const Platform *one, const Platform *other)
             bits |= 1U << part;
     return bits;
 }
+
+bool platform_precedes(const Platform *one, const Platform *other, unsigned parts)
+{
+    parts &= platform_differences(one, other);
+    for (int part = 0; part < PLATFORM_PARTS; part++) {
+        const char *old = one->parts[part], *new = other->parts[part];
+        if (parts & 1U << part && (strncmp(old, new, strcspn(old, "0123456789")) != 0 || strverscmp(old, new) > 0))
+            return false;
+    }
+    return true;
+}

@@ -15,3 +15,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Platform, platform_clear)
 
 /* A bit for each part that both name, and name differently. */
 unsigned platform_differences(const Platform *one, const Platform *other);
+
+/* Whether each of those parts in which they differ is an earlier version in `one` of what it is in `other`. */
+bool platform_precedes(const Platform *one, const Platform *other, unsigned parts);
