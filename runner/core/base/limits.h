@@ -13,6 +13,8 @@
 #define LIMIT_PARAMS_BYTES 4096
 #define LIMIT_TEXT_BYTES 16384           /* an error, a note */
 #define LIMIT_METADATA_BYTES (256 << 10) /* one object, as JSON */
+#define LIMIT_PROFILE_BYTES (1 << 20)    /* of folded stacks, for typical calls and again for slow ones */
+#define LIMIT_STACK_DEPTH 512
 #define LIMIT_TAGS 64
 #define LIMIT_OWN_BUDGETS 1000 /* of one result */
 #define LIMIT_ANCESTORS 10000
