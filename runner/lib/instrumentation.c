@@ -23,6 +23,9 @@ static const Symptom symptoms[] = {
     {NULL, "__msan_init", "MemorySanitizer"},
     {"libubsan.so", "__ubsan_handle_", "UndefinedBehaviorSanitizer"},
     {"libclang_rt.", NULL, "a sanitizer"},
+    {"libprofiler.so", NULL, "a profiler (gperftools)"},
+    {"libheaptrack_", NULL, "a profiler (heaptrack)"},
+    {NULL, "__monstartup", "a profiler (gprof, from -pg)"},
     {NULL, "__gcov_init", COVERAGE},
     {NULL, "llvm_gcov_init", COVERAGE},
     {NULL, "__llvm_profile_runtime", COVERAGE},
@@ -122,7 +125,7 @@ const char *instrumentation_of_file(const char *path)
 
     /* The system's libraries are many and large, and never instrumented. */
     Span file;
-    if (begins(path, "/usr/lib") || begins(path, "/lib") || !elf_open(path, &file))
+    if (begins(path, "/usr/lib") || begins(path, "/lib") || begins(name, "libc.so") || !elf_open(path, &file))
         return NULL;
     size_t sign = first_sign(elf_section(file, ".dynsym"), elf_section(file, ".dynstr"));
     if (sign == SIGN_COUNT)

@@ -17,6 +17,8 @@ Run *measure_new_run(const Suite *suite, const Plan *plan)
     json_set_string(&run->environment, "runner", "tailmark " TAILMARK_VERSION);
     if (governor)
         json_set_string(&run->environment, "governor", governor);
+    if (suite->launcher)
+        json_set_string(&run->environment, "launcher", suite->launcher);
     if (plan->cpu_list)
         json_set_string(&run->environment, "pinned_to", plan->cpu_list);
     return run;

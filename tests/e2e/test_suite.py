@@ -150,6 +150,21 @@ def test_a_launcher_that_distorts_is_refused(tailmark, cases, launcher, cause):
 
 
 @pytest.mark.once
+def test_a_launcher_is_recorded_and_a_profiler_refused(tailmark, cases, tmp_path):
+    perf = write(tmp_path / "perf", '#!/bin/sh\nshift\n"$@"\nexit\n')  # stays the parent, as perf does
+    script = write(tmp_path / "launch", f'#!/bin/sh\nexec {perf} record "$@"\n')
+    perf.chmod(0o755), script.chmod(0o755)
+    commands = write(tmp_path / "commands.ini", "[hooked]\ncommand = true\n")
+    for suite, launcher in ((cases, f"{perf} record"), (cases, script), (commands, f"env {perf} record")):
+        arguments = ("suite", suite, "--case", "hooked", *FEW, "--launcher", launcher)
+        assert "under a profiler (perf)" in tailmark(*arguments, status=2).stderr
+    run = document(tailmark, "suite", commands, *FEW, "--launcher", f"{perf} record", "--allow-instrumented")
+    assert run["results"][0]["conditions"]["overridden"] and run["environment"]["launcher"] == f"{perf} record"
+    run = document(tailmark, "suite", commands, *FEW, "--launcher", f"{perf} stat")
+    assert not run["results"][0]["conditions"].get("overridden") and run["environment"]["launcher"] == f"{perf} stat"
+
+
+@pytest.mark.once
 def test_a_coverage_build_validates_but_is_not_timed(tailmark, tmp_path):
     suite = compile_c(SOURCES / "cases.c", tmp_path / "covered", "-fopenmp", "--coverage")
     assert "1 passed, 1 failed" in tailmark("suite", suite, "--validate", "--case", "w*", status=2).stdout

@@ -1,6 +1,7 @@
 /* Refuses to measure a workload that something would distort. */
 #include "measure/host/refusal.h"
 #include "lib/instrumentation.h"
+#include <string.h>
 #include <unistd.h>
 
 static const struct {
@@ -16,9 +17,56 @@ static const struct {
       {"trace", "Python tracing"},     {"pdb", "a debugger (pdb)"},
 };
 
+/* Those that watch a process from outside leave no trace in it, so they are known by their names. */
+static const struct {
+    const char *name, *action; /* the program or Python module, and a word that must follow, or NULL */
+    const char *cause;
+} profilers[] = {
+#define PROFILER(name, action)                                                                                         \
+    {                                                                                                                  \
+        name, action, "a profiler (" name ")"                                                                          \
+    }
+    PROFILER("perf", "record"),     PROFILER("perf", "trace"),      PROFILER("samply", "record"),
+    PROFILER("py-spy", "record"),   PROFILER("py-spy", "top"),      PROFILER("uftrace", NULL),
+    PROFILER("gprofng", "collect"), PROFILER("heaptrack", NULL),    PROFILER("operf", NULL),
+    PROFILER("flamegraph", "--"),   PROFILER("vtune", "-collect"),  PROFILER("nsys", "profile"),
+    PROFILER("austin", NULL),       PROFILER("pyinstrument", NULL), PROFILER("scalene", NULL),
+    PROFILER("memray", "run"),      PROFILER("kernprof", NULL),
+};
+
 /* Programs that only start another, which is named somewhere among their arguments. */
-static const char *const wrappers[] = {"env",    "nice",    "ionice", "chrt", "taskset", "numactl", "timeout",
-                                       "stdbuf", "setarch", "exec",   "sh",   "bash",    "dash",    NULL};
+static const char *const wrappers[] = {"env",     "nice", "ionice", "chrt", "taskset", "numactl", "timeout", "stdbuf",
+                                       "setarch", "exec", "sh",     "bash", "dash",    "sudo",    NULL};
+
+static const char *cause_in_profiler(char *const *words)
+{
+    g_autofree char *name = g_strdup(basename(*words));
+    if (g_str_has_prefix(name, "perf_") && g_ascii_isdigit(name[strlen("perf_")])) /* one for each kernel */
+        name[strlen("perf")] = '\0';
+    for (size_t i = 0; i < G_N_ELEMENTS(profilers); i++)
+        if (g_str_equal(name, profilers[i].name) &&
+            (!profilers[i].action || g_strv_contains((const char *const *)words, profilers[i].action)))
+            return profilers[i].cause;
+    bool is_interpreter = g_str_has_prefix(name, "python") || g_str_equal(name, "sh") || g_str_equal(name, "bash");
+    return is_interpreter && words[1] && words[2] ? cause_in_profiler(words + 1 + g_str_equal(words[1], "-m")) : NULL;
+}
+
+/* A launcher's script may have started the profiler, or the profiler the runner. */
+static const char *cause_in_ancestors(int pid)
+{
+    const char *cause = NULL;
+    while (!cause && (pid = (int)process_status(pid, "PPid:")) > 0) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *line = NULL;
+        gsize size = 0;
+        g_file_get_contents(path, &line, &size, NULL);
+        g_autoptr(GPtrArray) words = g_ptr_array_new();
+        for (gsize at = 0; at < size; at += strlen(line + at) + 1)
+            g_ptr_array_add(words, line + at);
+        g_ptr_array_add(words, NULL);
+        cause = size ? cause_in_profiler((char **)words->pdata) : NULL;
+    }
+    return cause;
+}
 
 const char *refusal_cause_in_worker(const cJSON *reply)
 {
@@ -26,6 +74,8 @@ const char *refusal_cause_in_worker(const cJSON *reply)
     double pid = json_get_number(reply, "pid");
     if (!cause && pid > 0)
         cause = instrumentation_of_process((int)pid);
+    if (!cause && pid > 0)
+        cause = cause_in_ancestors((int)pid);
     return cause ? cause : instrumentation_tracing(getpid());
 }
 
@@ -62,6 +112,8 @@ static const char *cause_in_words(char *const *words)
     for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
         if (g_str_equal(basename(*words), tools[i].program))
             return tools[i].cause;
+    if (cause_in_profiler(words))
+        return cause_in_profiler(words);
     if (g_str_has_prefix(basename(*words), "python"))
         return cause_in_python(words + 1);
     return strchr(*words, '/') ? instrumentation_of_file(*words) : NULL;

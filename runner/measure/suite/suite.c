@@ -18,6 +18,7 @@ static Suite *suite_new(SuiteKind kind, const SuiteSource *source)
 {
     Suite *suite = g_new(Suite, 1);
     *suite = (Suite){.kind = kind,
+                     .launcher = g_strdup(source->launcher),
                      .directory = g_strdup(source->directory),
                      .variables = g_strdupv((char **)source->variables),
                      .cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free)};
@@ -36,6 +37,7 @@ void suite_free(Suite *suite)
     g_free(suite->path);
     g_free(suite->name);
     g_free(suite->version);
+    g_free(suite->launcher);
     g_free(suite->directory);
     g_strfreev(suite->argv);
     g_strfreev(suite->variables);

@@ -14,6 +14,7 @@ typedef struct {
     SuiteKind kind;
     char *path;
     char *name, *version;
+    char *launcher;  /* as typed */
     char *directory; /* where its cases run; NULL for here */
     GStrv argv;      /* starts its worker; for commands, the words that go before each */
     GStrv variables; /* "NAME=VALUE", for its processes */
