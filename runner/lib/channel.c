@@ -42,6 +42,7 @@ static const char *answer_time(ChannelPage *page, const Handlers *handlers, char
     batch.samples = samples_allocate(batch.count);
     if (!batch.samples)
         return tailmark_status_message(TAILMARK_NO_MEMORY);
+    batch.starts = getenv(CHANNEL_PROFILING_VARIABLE) ? samples_allocate(batch.count) : NULL;
     long first_cpu = strtol(arguments, NULL, 10); /* named only for the two calls of a pair */
     batch.in_pair = first_cpu >= 0;
     batch.causes = batch.in_pair ? NULL : &causes;
@@ -54,9 +55,12 @@ static const char *answer_time(ChannelPage *page, const Handlers *handlers, char
     json_int(reply, "wall_ns", clock_ns(CLOCK_MONOTONIC) - start);
     json_number(reply, "cpu_ns", cpu);
     json_numbers(reply, "samples", batch.samples, failure ? 0 : (size_t)batch.count);
+    if (batch.starts)
+        json_numbers(reply, "starts", batch.starts, failure ? 0 : (size_t)batch.count);
     causes_write(reply, &causes);
     free(causes.calls);
     free(batch.samples);
+    free(batch.starts);
     return failure;
 }
 

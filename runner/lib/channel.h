@@ -6,7 +6,8 @@
  *   list                    the suite and its cases, as measure/suite/case.h reads them, and "pid"
  *   build ID                runs the factory: "pid", "metadata", and for a command "program"
  *   time WARMUP COUNT CPU   "samples", "cpu_ns" and "wall_ns"; starts on that CPU, as one side of a pair, or else
- *                           with -1 gives "slow_calls" too, with every call that did more than run
+ *                           with -1 gives "slow_calls" too, with every call that did more than run; under the
+ *                           sampler also "starts", by the monotonic clock
  *   prepare                 runs the setup, and gives freed memory back to the system
  *   call                    one call, with no setup; a command gives "peak_rss"
  *   trace                   the same, with Python's allocations traced: "peak_allocated"
@@ -25,6 +26,7 @@
 #define CHANNEL_VERSION "1"
 #define CHANNEL_PARAM_PREFIX "TAILMARK_PARAM_"
 #define CHANNEL_THREADS_VARIABLE "TAILMARK_THREADS"
+#define CHANNEL_PROFILING_VARIABLE "TAILMARK_PROFILING" /* set by the sampler, to its library for Python */
 #define CHANNEL_SOCKET 3
 #define CHANNEL_PAGE 4
 

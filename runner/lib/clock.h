@@ -46,13 +46,16 @@ typedef struct {
     bool in_pair;           /* one side of a paired comparison */
     Causes *causes;         /* receives those of every call, to be freed; or NULL */
     int channel;            /* a worker's socket, or 0 */
+    double *starts;         /* room for when each call began, for a profile; or NULL */
 } Batch;
 
 /* Records call `index` of a batch; warm-up calls have negative ones. */
-static inline void batch_record(const Batch *batch, int64_t index, double ns)
+static inline void batch_record(const Batch *batch, int64_t index, const struct timespec *start, double ns)
 {
     if (index >= 0)
         batch->samples[index] = ns;
+    if (batch->starts && index >= 0)
+        batch->starts[index] = (double)reading_ns(start);
     ++*batch->done;
 }
 

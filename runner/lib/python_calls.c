@@ -75,7 +75,7 @@ void *tailmark_python_time(const PythonWork *work, const Batch *batch)
             work->release(output);
             return NULL;
         }
-        batch_record(batch, i, clock_between(&start, &end));
+        batch_record(batch, i, &start, clock_between(&start, &end));
         watch_call(&watch, i, reading_ns(&start), reading_ns(&end), (double)collected_ns);
     }
     watch_end(&watch);

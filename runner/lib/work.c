@@ -26,7 +26,7 @@ void work_time(const TailmarkWork *work, const Batch *batch)
         if (wait)
             wait(context);
         clock_gettime(CLOCK_MONOTONIC, &end);
-        batch_record(batch, i, clock_between(&start, &end));
+        batch_record(batch, i, &start, clock_between(&start, &end));
         watch_call(&watch, i, reading_ns(&start), reading_ns(&end), 0);
     }
     watch_end(&watch);

@@ -109,6 +109,16 @@ static bool inspect_command(Session *session, const cJSON *built, const WorkerOp
                 session, libraries_of_program(program, options->directory, options->environment, environment), error));
 }
 
+static Worker *start_worker(const Measurement *measurement, WorkerOptions options, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (measurement->sampler)
+        g_strv_builder_addv(words, (const char **)measurement->sampler);
+    g_strv_builder_addv(words, (const char **)options.argv);
+    g_auto(GStrv) argv = options.argv = g_strv_builder_end(words);
+    return worker_start(&options, error);
+}
+
 static bool build(Session *session, GError **error)
 {
     Measurement *measurement = session->measurement;
@@ -122,7 +132,7 @@ static bool build(Session *session, GError **error)
                              .progress = measurement->progress,
                              .timeout = measurement->plan->timeout > 0 ? measurement->plan->timeout
                                                                        : measurement->one->timeout};
-    if (!argv || !(session->worker = worker_start(&options, error)))
+    if (!argv || !(session->worker = start_worker(measurement, options, error)))
         return false;
     g_autofree char *request = g_strconcat("build ", is_command ? "command" : measurement->one->id, NULL);
     g_autoptr(cJSON) built = worker_ask(session->worker, request, error);
@@ -148,6 +158,11 @@ Session *session_start(Measurement *measurement, GError **error)
     g_autoptr(Session) session = g_new0(Session, 1);
     session->measurement = measurement;
     return mark_if_failed(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
+}
+
+int session_pid(const Session *session)
+{
+    return session->pid;
 }
 
 /* Adds the causes of a batch of n calls that follows `before` others. */
@@ -182,6 +197,9 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
     if (causes && !append_causes(reply, n, samples->len, causes, error))
         return false;
     g_array_append_vals(samples, times, (guint)n);
+    g_autofree double *starts = json_take_numbers(json_get(reply, "starts"), &n);
+    if (session->measurement->starts)
+        g_array_append_vals(session->measurement->starts, starts, (guint)n);
     session->cpu += json_get_number(reply, "cpu_ns");
     session->measurement->observation.wall += json_get_number(reply, "wall_ns");
     session->measurement->observation.cpu += json_get_number(reply, "cpu_ns");

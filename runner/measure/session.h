@@ -12,7 +12,9 @@ typedef struct {
     Progress *progress;
     Run *run; /* receives the results, and in its environment what was loaded */
     Observation observation;
-    bool failed; /* whether the error is this side's */
+    bool failed;    /* whether the error is this side's */
+    GStrv sampler;  /* the words that start its worker under the sampler, or NULL */
+    GArray *starts; /* of doubles: receives when each call began, under the sampler */
 } Measurement;
 
 /* Adds a result with no outcome yet to the measurement's run, named as its case is. The run owns it. */
@@ -22,6 +24,9 @@ typedef struct Session Session;
 
 /* Starts the process and runs the factory. Every failure below also marks the measurement as failed. */
 Session *session_start(Measurement *measurement, GError **error);
+
+/* Of the process that makes the calls. */
+int session_pid(const Session *session);
 
 #define ANY_CPU (-1)
 

@@ -57,7 +57,7 @@ static bool read_budgets(const Workload *workload, BudgetsByMetric *budgets, GEr
     return true;
 }
 
-static bool read_plan(const Workload *workload, Plan *plan, GError **error)
+bool workload_plan(const Workload *workload, Plan *plan, GError **error)
 {
     *plan = (Plan){.warmup = TAILMARK_DEFAULT_WARMUP,
                    .cpu_list = workload->cpus ? g_strjoinv(",", workload->cpus) : NULL,
@@ -143,7 +143,7 @@ static bool check_kind(const Workload *w, char **argv, GError **error)
     return true;
 }
 
-static Suite *load(const Workload *workload, char **argv, const Plan *plan, GError **error)
+Suite *workload_suite(const Workload *workload, char **argv, const Plan *plan, GError **error)
 {
     if (!check_kind(workload, argv, error))
         return NULL;
@@ -155,9 +155,10 @@ static Suite *load(const Workload *workload, char **argv, const Plan *plan, GErr
     return workload->suite ? suite_load(&source, plan, error) : load_command(workload, argv, &source, error);
 }
 
-static Suite *load_selected(const Workload *workload, char **argv, char *const *only, const Plan *plan, GError **error)
+Suite *workload_selected_suite(const Workload *workload, char **argv, char *const *only, const Plan *plan,
+                               GError **error)
 {
-    g_autoptr(Suite) suite = load(workload, argv, plan, error);
+    g_autoptr(Suite) suite = workload_suite(workload, argv, plan, error);
     Selection selection = {.patterns = workload->cases, .exact = only, .tags = workload->tags, .set = workload->set};
     return suite && (!workload->suite || selection_apply(&selection, suite, plan, error)) ? g_steal_pointer(&suite)
                                                                                           : NULL;
@@ -188,9 +189,9 @@ static Run *start_run(const Suite *suite, const Plan *plan)
 Run *workload_measure(Workload *workload, char **argv, char *const *only_benchmarks, GError **error)
 {
     g_auto(Plan) plan = {0};
-    if (!read_plan(workload, &plan, error))
+    if (!workload_plan(workload, &plan, error))
         return NULL;
-    g_autoptr(Suite) suite = load_selected(workload, argv, only_benchmarks, &plan, error);
+    g_autoptr(Suite) suite = workload_selected_suite(workload, argv, only_benchmarks, &plan, error);
     g_autoptr(Run) run = suite ? start_run(suite, &plan) : NULL;
     if (run)
         run->suite_selection = selection_hash(workload);
@@ -204,16 +205,16 @@ Run *workload_measure(Workload *workload, char **argv, char *const *only_benchma
 bool workload_check(const Workload *workload, GError **error)
 {
     g_auto(Plan) plan = {0};
-    return read_plan(workload, &plan, error) && check_kind(workload, NULL, error);
+    return workload_plan(workload, &plan, error) && check_kind(workload, NULL, error);
 }
 
 Run *workload_list(Workload *workload, char **argv, GError **error)
 {
     g_auto(Plan) plan = {0};
-    if (!read_plan(workload, &plan, error))
+    if (!workload_plan(workload, &plan, error))
         return NULL;
     plan.validate_only = true; /* nothing is measured, so nothing is refused */
-    g_autoptr(Suite) suite = load_selected(workload, argv, NULL, &plan, error);
+    g_autoptr(Suite) suite = workload_selected_suite(workload, argv, NULL, &plan, error);
     Run *run = suite ? start_run(suite, &plan) : NULL;
     for (guint i = 0; run && i < suite->cases->len; i++)
         measure_name_case(&(Side){suite, suite->cases->pdata[i], run}, &plan);
@@ -257,10 +258,10 @@ bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, c
                              GError **error)
 {
     g_auto(Plan) plan = {0};
-    if (!read_plan(head, &plan, error))
+    if (!workload_plan(head, &plan, error))
         return false;
-    g_autoptr(Suite) head_suite = load_selected(head, head_argv, NULL, &plan, error);
-    g_autoptr(Suite) base_suite = head_suite ? load(base, base_argv, &plan, error) : NULL;
+    g_autoptr(Suite) head_suite = workload_selected_suite(head, head_argv, NULL, &plan, error);
+    g_autoptr(Suite) base_suite = head_suite ? workload_suite(base, base_argv, &plan, error) : NULL;
     if (!base_suite)
         return false;
     if (base_suite->kind != head_suite->kind)

@@ -1,7 +1,7 @@
 /* What to measure and how, as a command line gives it: `-- CMD ARG...` or `--suite FILE`, and every measuring flag. */
 #pragma once
 #include "core/model/run.h"
-#include "measure/sampling/plan.h"
+#include "measure/suite/suite.h"
 
 /* Starts as {0}. Flags are kept as typed, and checked by the functions below. Every pointer is borrowed. */
 typedef struct {
@@ -31,6 +31,13 @@ bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, G
  * `only_benchmarks` is NULL, or the exact benchmark names to keep. A suite's case that fails becomes a result with an
  * `error`; a command that fails, a refusal to time and Ctrl-C are errors. Prints nothing on standard output. */
 Run *workload_measure(Workload *workload, char **argv, char *const *only_benchmarks, GError **error);
+
+/* Its steps, for another kind of pass over the cases: the plan, which the caller clears even after a failure, and the
+ * suite with all its cases or with those selected. */
+bool workload_plan(const Workload *workload, Plan *plan, GError **error);
+Suite *workload_suite(const Workload *workload, char **argv, const Plan *plan, GError **error);
+Suite *workload_selected_suite(const Workload *workload, char **argv, char *const *only, const Plan *plan,
+                               GError **error);
 
 /* Checks the sampling flags and a suite's, for a caller that has slow work to do before it measures. */
 bool workload_check(const Workload *workload, GError **error);

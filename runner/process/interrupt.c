@@ -1,11 +1,13 @@
 /* Ctrl-C, SIGTERM and SIGHUP as a flag. */
 #include "process/interrupt.h"
+#include <math.h>
 #include <signal.h>
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction previous[G_N_ELEMENTS(signals)];
 static volatile sig_atomic_t caught;
 static int holds;
+static double deadline_us = INFINITY;
 
 static void catch_signal(int number)
 {
@@ -31,7 +33,14 @@ void interrupt_release(void)
         sigaction(signals[i], &previous[i], NULL);
 }
 
+void interrupt_set_deadline(double ns)
+{
+    deadline_us = (double)g_get_monotonic_time() + ns / 1e3;
+}
+
 bool interrupt_check(GError **error)
 {
+    if (!caught && (double)g_get_monotonic_time() > deadline_us)
+        return fail(error, ERROR_UNAVAILABLE, "out of time");
     return !caught || fail(error, ERROR_UNAVAILABLE, "interrupted");
 }

@@ -116,10 +116,14 @@ static void divide_excess(const CausedSamples *from, SlowCall call, double exces
         excess -= parts[cause] = fmin(fmax(beyond_typical[cause], 0), excess);
 }
 
+size_t causes_slowest_count(size_t n)
+{
+    return (size_t)fmin(fmax((double)n / SLOWEST_ONE_IN, FEWEST_SLOWEST), (double)kept_count(n));
+}
+
 TailCauses tail_causes(const CausedSamples *from)
 {
-    size_t n = from->n, calls = 0;
-    size_t slowest = (size_t)fmin(fmax((double)n / SLOWEST_ONE_IN, FEWEST_SLOWEST), (double)kept_count(n));
+    size_t n = from->n, calls = 0, slowest = causes_slowest_count(n);
     double p99 = quantile_sorted(from->sorted, n, 0.99), most = p99 - from->median;
     if (p99 < SHORTEST_WATCHED_NS)
         return (TailCauses){0};

@@ -41,6 +41,9 @@ bool causes_show_disturbance(const Causes *causes);
 /* Takes from each sample, in the order taken, the time for which it was preempted. */
 void causes_discount(const Causes *causes, double *samples);
 
+/* How many of n calls are "the slowest": 1%, and five from 100 calls on. */
+size_t causes_slowest_count(size_t n);
+
 /* How the slowest calls' excess over the median divides, in whole percent. The rest of 100 is running. */
 typedef struct {
     bool known;

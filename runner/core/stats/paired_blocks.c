@@ -18,6 +18,11 @@ static Critical critical_values(size_t freedom)
     return table[(freedom < rows ? freedom : rows) - 1];
 }
 
+double blocks_critical_value(size_t blocks)
+{
+    return critical_values(blocks - 1).verdict;
+}
+
 /* `room` holds n values. The median is that of the pairs' own ratios, which a busy machine disturbs least. */
 static double log_ratio(const double *a, const double *b, size_t n, double q, double *room)
 {

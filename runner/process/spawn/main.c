@@ -31,6 +31,7 @@ typedef struct {
     char **argv;
     int input, output;
     bool in_pair;
+    struct timespec start;
     double elapsed_ns;
     double queued_ns; /* of that time, ready to run with no CPU free; read only for `in_pair` */
     struct rusage usage;
@@ -100,6 +101,7 @@ static const char *run(Child *child)
         start_error = errno;
     if (!is_noted)
         clock_gettime(CLOCK_MONOTONIC, &end);
+    child->start = start;
     child->elapsed_ns = clock_between(&start, &end);
     return describe_end(child, status, start_error);
 }
@@ -179,7 +181,7 @@ static const char *time_calls(const Batch *batch)
         const char *failed = prepare(NULL);
         if (failed || (failed = run_command(&child, batch->in_pair)))
             return failed;
-        batch_record(batch, i, own_time(&child));
+        batch_record(batch, i, &child.start, own_time(&child));
         watch_child(&watch, i, child.elapsed_ns, &child.usage);
     }
     watch_end(&watch);

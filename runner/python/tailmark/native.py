@@ -37,7 +37,7 @@ class _Causes(ctypes.Structure):
 
 class _Batch(ctypes.Structure):
     _fields_ = [("warmup", c_int64), ("count", c_int64), ("samples", POINTER(c_double)), ("done", POINTER(c_int64)),
-                ("in_pair", c_bool), ("causes", POINTER(_Causes)), ("channel", c_int)]
+                ("in_pair", c_bool), ("causes", POINTER(_Causes)), ("channel", c_int), ("starts", POINTER(c_double))]
 
 
 def _find_file() -> str:
@@ -132,9 +132,10 @@ def time_calls(operation: Callable[[], object], setup: Callable[[], object] | No
                  for function in (api.PyObject_CallNoArgs, api.Py_DecRef, api.PyErr_CheckSignals)]
     work = _PythonWork(*functions, *(None if hook is None else id(hook) for hook in (operation, setup, wait)))
     samples = (c_double * count)()
+    starts = (c_double * count)() if channel and "TAILMARK_PROFILING" in os.environ else None
     causes = _Causes()
     batch = _Batch(warmup, count, samples, ctypes.pointer(done), in_pair, None if in_pair else ctypes.pointer(causes),
-                   channel)
+                   channel, starts)
     callbacks = gc.callbacks if _gc_callback() not in gc.callbacks else []
     callbacks.append(_gc_callback())
     try:
@@ -144,7 +145,8 @@ def time_calls(operation: Callable[[], object], setup: Callable[[], object] | No
             callbacks.remove(_gc_callback())
         recorded = library().tailmark_python_take_causes(causes, None if channel else samples, count)
     refuse_unfinished(output)
-    return {"samples": list(map(int, samples)), **json.loads(recorded or "{}")}, output
+    timed = {"samples": list(map(int, samples)), **json.loads(recorded or "{}")}
+    return timed | ({"starts": list(map(int, starts))} if starts else {}), output
 
 
 def refuse_unfinished(output: object, role: str = "operation") -> None:
