@@ -19,21 +19,28 @@ all: $(if $(SANITIZE),,$(MANUALS))
 install_share = (cd $(BUILD)/share/$(1) && find . -type f) | while read -r file; do \
 	install -D -m 644 "$(BUILD)/share/$(1)/$$file" "$(INTO)/share/$$file" || exit; done
 
+# $(call install_runner,PROGRAM,PREFIX) installs all of the runner but its manual.
+define install_runner
+@install -D -m 755 -t "$(INTO)/bin" $(1)
+@install -D -m 644 -t "$(INTO)/lib" $(BUILD)/libtailmark.a
+@install -D -m 644 -t "$(INTO)/include" runner/include/tailmark.h
+@install -D -m 755 -t "$(INTO)/libexec/tailmark" $(PARTS)/tailmark-spawn
+@install -D -m 644 -t "$(INTO)/libexec/tailmark/python" runner/python/tailmark_worker.py
+@install -D -m 644 -t "$(INTO)/libexec/tailmark/python/tailmark" runner/python/tailmark/*.py \
+	runner/python/tailmark/py.typed $(PARTS)/python/tailmark/_tailmark.so
+@install -D -m 644 -t "$(INTO)/share/doc/tailmark" .packaging/NOTICE.txt
+@{ printf 'prefix=%s\nversion=%s\n' "$(2)" $(VERSION); cat .packaging/tailmark.pc.in; } | \
+	install -D -m 644 /dev/stdin "$(INTO)/lib/pkgconfig/tailmark.pc"
+endef
+
+include .packaging/dist.mk
+
 .PHONY: install install-runner install-server uninstall deb test-packages
 install: install-runner install-server
 
 install-runner: runner $(BUILD)/share/tailmark.stamp
 	@echo "  install the runner in $(INTO)"
-	@install -D -m 755 -t "$(INTO)/bin" $(BUILD)/tailmark
-	@install -D -m 644 -t "$(INTO)/lib" $(BUILD)/libtailmark.a
-	@install -D -m 644 -t "$(INTO)/include" runner/include/tailmark.h
-	@install -D -m 755 -t "$(INTO)/libexec/tailmark" $(PARTS)/tailmark-spawn
-	@install -D -m 644 -t "$(INTO)/libexec/tailmark/python" runner/python/tailmark_worker.py
-	@install -D -m 644 -t "$(INTO)/libexec/tailmark/python/tailmark" runner/python/tailmark/*.py \
-		runner/python/tailmark/py.typed $(PARTS)/python/tailmark/_tailmark.so
-	@install -D -m 644 -t "$(INTO)/share/doc/tailmark" .packaging/NOTICE.txt
-	@{ printf 'prefix=%s\nversion=%s\n' "$(subst $(SPACE),\ ,$(PREFIX))" $(VERSION); cat .packaging/tailmark.pc.in; } | \
-		install -D -m 644 /dev/stdin "$(INTO)/lib/pkgconfig/tailmark.pc"
+	$(call install_runner,$(BUILD)/tailmark,$(subst $(SPACE),\ ,$(PREFIX)))
 	@$(call install_share,tailmark)
 
 install-server: server $(BUILD)/share/tailmark-server.stamp

@@ -17,7 +17,7 @@ test-programs: all examples $(UNIT_TESTS)
 test: test-programs $(if $(WITH_LINT),$(WEB_TOOLS)) | $(BUILD)/needs/test $(if $(WITH_LINT),$(BUILD)/needs/lint)
 	@$(PYTHON) tests/run.py $(if $(WITH_LINT),--lint) $(STAGES)
 
-C_SOURCES = $(call sources,runner server tests/unit tests/bench tests/fuzz)
+C_SOURCES = $(call sources,runner server .packaging tests/unit tests/bench tests/fuzz)
 C_FILES = $(C_SOURCES) $(shell find runner server tests/unit tests/bench tests/fuzz -name '*.h' 2>/dev/null)
 SCRIPTS = .ci/run .ci/needs $(shell find runner server tests .packaging -name '*.sh' 2>/dev/null)
 LINT_FLAGS = $(LANGUAGE_FLAGS) $(call package_flags,$(SERVER_PACKAGES) $(RUNNER_PACKAGES))

@@ -28,6 +28,13 @@ declare namespace Api {
     advice: string;
     quiet: boolean;
   }
+  interface CiJob {
+    name: string;
+    title: string;
+    path: string;
+    secrets: string;
+    text: string;
+  }
   interface Doubts {
     doubts: Doubt[];
     few_rounds_below: number;

@@ -1,4 +1,4 @@
-/* The dashboard and the schema, built into the server by embed.sh. */
+/* The dashboard, the schema and the runner, built into the server by embed.sh. */
 #pragma once
 #include <stddef.h>
 
@@ -8,8 +8,11 @@ typedef struct {
     const char *data; /* followed by a NUL */
     size_t size;
     const char *gzipped;
-    size_t gzipped_size;
+    size_t gzipped_size; /* 0 for a file that is packed already */
 } EmbeddedFile;
 
 /* Sorted by path, and ended by a NULL path. */
 extern const EmbeddedFile embedded_files[];
+
+/* Likewise: "served/install.sh" and "served/runner.tar.gz". */
+extern const EmbeddedFile embedded_runner[];

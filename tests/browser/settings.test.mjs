@@ -21,6 +21,22 @@ await withServer([], async (server, test) => {
     await page.link('alpha').waitFor();
   });
 
+  await test('an empty project shows the job of each CI service, filled in', async (page) => {
+    const path = '/api/v1/projects/new-one';
+    const headers = { Authorization: `Bearer ${ADMIN}` };
+    await page.request.patch(path, { data: { default_branch: 'trunk' }, headers });
+    await page.visit('/projects/new-one');
+    await page.shows('push: {branches: [trunk]}');
+    await page.press('GitLab');
+    await page.button('Copy').last().click();
+    const copied = await page.evaluate(() => navigator.clipboard.readText());
+    assert.match(copied, /^benchmarks:\n[^]*\n {4}reports: {junit: benchmarks.xml}\n$/);
+    assert.ok(copied.includes(`    TAILMARK_SERVER: ${server.url}\n    TAILMARK_PROJECT: new-one\n`));
+    await assertAccessible(page);
+    await page.goto('about:blank');
+    await page.request.delete(path, { headers });
+  });
+
   await test(
     'a token signs in to the page that was asked for, and signing out ends it',
     async (page) => {

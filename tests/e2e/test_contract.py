@@ -18,7 +18,7 @@ from support.standin import StandIn
 PROJECT = "/api/v1/projects/{project}"
 ACCESS = {route: operation["x-access"] for route, operation in OPERATIONS.items()}
 MANUAL = (ROOT / "docs/api.md").read_text()
-DASHBOARD = {"/", "/signin", "/projects/*", "/assets/*"}
+DASHBOARD = {"/", "/signin", "/projects/*", "/assets/*", "//install.sh"}
 BROWSER = {"headers": {"X-Tailmark": "1"}, "token": None}
 
 

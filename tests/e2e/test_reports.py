@@ -2,11 +2,11 @@
 
 import json
 import re
-from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 import pytest
 
+from support.forge import Forge
 from support.standin import StandIn
 
 HOSTILE = "@all #1 <img src=x> `a` \\| [x](y)\n::error::x ##[error] \x1b[2J\u202e ]]>"
@@ -65,48 +65,6 @@ def test_the_job_summary_is_appended_within_its_limit(compare, tmp_path):
     compare({f"case{i}": 2 + i for i in range(200)}, env={"GITHUB_STEP_SUMMARY": str(summary)})
     added = summary.read_text().removeprefix(earlier)
     assert summary.stat().st_size <= 2**20 and "`case199`" in added and "left out" in added
-
-
-class Forge:
-    """The comment routes of either service, with their paging and size limits."""
-
-    def __init__(self, github):
-        self.github = github
-        self.list = "/repos/us/app/issues/7/comments" if github else "/projects/42/merge_requests/7/notes"
-        self.item = "/repos/us/app/issues/comments/" if github else self.list + "/"
-        self.comments = []
-
-    def env(self, url):
-        if self.github:
-            return {"GITHUB_ACTIONS": "true", "GITHUB_API_URL": url, "GITHUB_REPOSITORY": "us/app",
-                    "GITHUB_REF": "refs/pull/7/merge", "GITHUB_TOKEN": "forge-token"}
-        return {"GITLAB_CI": "true", "CI_API_V4_URL": url, "CI_PROJECT_ID": "43", "CI_MERGE_REQUEST_PROJECT_ID": "42",
-                "CI_MERGE_REQUEST_IID": "7", "GITLAB_TOKEN": "forge-token"}
-
-    def add(self, body, own):
-        author = {"user": {"type": "Bot" if own else "User"}} if self.github else {"author": {"username": str(own)}}
-        self.comments.append({"id": 3_000_000_000 + len(self.comments), "body": body} | author)
-        return self.comments[-1]
-
-    def __call__(self, request):
-        url = urlsplit(request.path)
-        if request.headers.get("Authorization") != "Bearer forge-token":
-            return 401, {"message": "Bad credentials"}
-        if url.path == "/user":
-            return (403, {"message": "Not for integrations"}) if self.github else (200, {"username": "True"})
-        if (request.method, url.path) == ("GET", self.list):
-            query = {key: int(value[0]) for key, value in parse_qs(url.query).items()}
-            size = min(query.get("per_page", 20), 100)
-            return 200, self.comments[(query.get("page", 1) - 1) * size:][:size]
-        if len(request.json["body"]) > (65536 if self.github else 1_000_000):
-            return 422, {"message": "Validation Failed"}
-        if (request.method, url.path) == ("POST", self.list):
-            return 201, self.add(request.json["body"], own=True)
-        for comment in self.comments:
-            if (request.method, url.path) == ("PATCH" if self.github else "PUT", f"{self.item}{comment['id']}"):
-                comment["body"] = request.json["body"]
-                return 200, comment
-        return 404, {"message": "Not Found"}
 
 
 @pytest.mark.parametrize("github", [True, False])

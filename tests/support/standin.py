@@ -19,7 +19,8 @@ class Seen:
 
 
 class StandIn:
-    """`answer(request)` gives (status, JSON) or (status, JSON, headers), or None to cut the connection."""
+    """`answer(request)` gives (status, JSON) or (status, JSON, headers), or None to cut the connection. Bytes
+    are sent as they are."""
 
     def __init__(self, answer, tls=None):
         self.requests = requests = []
@@ -29,7 +30,7 @@ class StandIn:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 requests.append(Seen(self.command, self.path, dict(self.headers), body))
                 if reply := answer(requests[-1]):
-                    text = json.dumps(reply[1]).encode()
+                    text = reply[1] if isinstance(reply[1], bytes) else json.dumps(reply[1]).encode()
                     self.send_response(reply[0])
                     for name, value in {"Content-Length": len(text), **(reply[2] if reply[2:] else {})}.items():
                         self.send_header(name, str(value))

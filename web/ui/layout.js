@@ -2,7 +2,6 @@
 import { h, joined } from '../dom.js';
 import { plainText } from '../format.js';
 import { serverUrl } from '../router.js';
-import { copyable } from './actions.js';
 import { icon } from './icons.js';
 import { table } from './table.js';
 
@@ -81,17 +80,8 @@ export const differencesTable = (id, differences, sides) =>
     differences,
   );
 
-/** The flags that point a command at this server. @param {string} project */
-export function destinationFlags(project) {
-  const server = /^[\w:/.-]+$/.test(serverUrl) ? serverUrl : `'${serverUrl.replaceAll("'", "'\\''")}'`;
-  return `--server ${server} --project ${project}`;
-}
+/** This server's address, as one word of a shell command. */
+export const serverWord = () => (/^[\w:/.-]+$/.test(serverUrl) ? serverUrl : `'${serverUrl.replaceAll("'", "'\\''")}'`);
 
-/** @param {string} project */
-export const firstResultHelp = (project) => [
-  h('p', null, 'Time any command and post the result. With a token in ', h('code', null, 'TAILMARK_TOKEN'), ', run:'),
-  copyable(`tailmark run ${destinationFlags(project)} --name hello -- sleep 0.01`),
-  h('p', null, 'Or post what pytest-benchmark, hyperfine, Google Benchmark or another harness wrote:'),
-  copyable(`tailmark post ${destinationFlags(project)} results.json`),
-  h('p.subtle', null, 'This page shows the result as soon as it arrives.'),
-];
+/** The flags that point a command at this server. @param {string} project */
+export const destinationFlags = (project) => `--server ${serverWord()} --project ${project}`;

@@ -4,13 +4,17 @@ import { h } from '../dom.js';
 import { branchName } from '../format.js';
 import { whenShown } from '../lifetime.js';
 import { navigate } from '../router.js';
-import { firstResultHelp, notice, pageHead } from '../ui/layout.js';
+import { pageHead } from '../ui/layout.js';
+import { loadStart, startPage } from './start.js';
 
-/** @type {View<Api.Project[]>} */
+/** @type {View<{projects: Api.Project[], start: import('./start.js').Start | null}>} */
 export const homeView = {
-  load: () => getList('/projects', 'projects'),
-  render(projects) {
-    if (!projects.length) return notice('No results yet', firstResultHelp('my-project'));
+  async load() {
+    const projects = await getList('/projects', 'projects');
+    return { projects, start: projects.length ? null : await loadStart('my-project') };
+  },
+  render({ projects, start }) {
+    if (start) return startPage('No results yet', start);
     if (projects.length === 1) {
       whenShown(() => void navigate(`projects/${projects[0].name}`, { replace: true }));
       return { title: '', content: h('p.loading', null, 'Loading…') };

@@ -6,9 +6,10 @@ import { branchName, counted } from '../format.js';
 import { param, projectName } from '../router.js';
 import { branchSelect } from '../ui/controls.js';
 import { age } from '../ui/labels.js';
-import { firstResultHelp, notice, pageHead } from '../ui/layout.js';
+import { pageHead } from '../ui/layout.js';
 import { attentionSection, suiteSection } from './attention.js';
 import { benchmarksSection } from './benchmarks.js';
+import { loadStart, startPage } from './start.js';
 
 /** @param {string | null} branch */
 async function loadBranch(branch) {
@@ -24,19 +25,21 @@ async function loadBranch(branch) {
   return { overview, attention, branches, log };
 }
 
-/** @type {View<Awaited<ReturnType<typeof loadBranch>>>} */
+/** @type {View<Awaited<ReturnType<typeof loadBranch>> | import('./start.js').Start>} */
 export const projectView = {
   async load() {
     const data = await loadBranch(param('branch'));
-    if (data.overview.rows.length || param('branch')) return data;
-    const newest = (await get('')).newest_branch;
-    return newest ? loadBranch(newest) : data;
+    if (data.overview.rows.length) return data;
+    const project = await get('');
+    if (!project.newest_branch) return loadStart(project.name, project.default_branch);
+    return param('branch') ? data : loadBranch(project.newest_branch);
   },
-  render({ overview, attention, branches, log }) {
-    if (!context.project?.newest_branch) return notice('No results yet', firstResultHelp(projectName()));
+  render(data) {
+    if ('jobs' in data) return startPage('No results yet', data);
+    const { overview, attention, branches, log } = data;
     const { rows, branch } = overview;
     const lastRun = branches.find(({ name }) => name === branch)?.last_run;
-    const { default_branch: defaultBranch } = context.project;
+    const defaultBranch = context.project?.default_branch;
     const isStandIn = !param('branch') && branch !== defaultBranch;
     return {
       title: '',

@@ -2,10 +2,10 @@
 import { get, getBranches } from '../api.js';
 import { h } from '../dom.js';
 import { branchName, formatCount, formatTime } from '../format.js';
-import { pageUrl, param, projectName, urlWith } from '../router.js';
+import { pageUrl, param, urlWith } from '../router.js';
 import { stateSelect } from '../ui/controls.js';
 import { age, chip, commitLink, jobLink } from '../ui/labels.js';
-import { firstResultHelp, nothingHere, notice, pageHead } from '../ui/layout.js';
+import { nothingHere, notice, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 
 export const RUNS_A_PAGE = 50;
@@ -32,7 +32,8 @@ export const runsView = {
   load: () =>
     Promise.all([get('runs', { branch: param('branch'), cursor: param('cursor'), limit: RUNS_A_PAGE }), getBranches()]),
   render([{ runs, next }, branches]) {
-    if (!branches.length) return notice('No runs yet', firstResultHelp(projectName()));
+    if (!branches.length)
+      return notice('No runs yet', h('p', null, h('a', { href: pageUrl('') }, 'Post a first result')));
     /** @type {import('../ui/controls.js').Options} */
     const options = branches.map(({ name }) => [name, branchName(name)]);
     return {

@@ -1,7 +1,8 @@
-/* What needs no project: the dashboard's files, the API's own documents and the health checks. */
+/* What needs no project: the dashboard's files, the runner, CI jobs, the API's own documents and the health checks. */
 #include "api/encode.h"
 #include "api/request.h"
 #include "base/embedded.h"
+#include "core/model/ci_jobs.h"
 
 #define PAGE_POLICY                                                                                                    \
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'self'; form-action 'self'; "         \
@@ -13,20 +14,21 @@ static const char *const types[][2] = {
     {".svg", "image/svg+xml"},
     {".json", "application/json"},
     {".woff2", "font/woff2"},
+    {".gz", "application/gzip"},
 };
 
-static const EmbeddedFile *find_file(const char *path, GError **error)
+static const EmbeddedFile *find_file(const EmbeddedFile *table, const char *path, GError **error)
 {
-    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+    for (const EmbeddedFile *file = table; file->path; file++)
         if (g_str_equal(file->path, path))
             return file;
     g_set_error(error, TAILMARK_ERROR, ERROR_NOT_FOUND, "path: there is no such file");
     return NULL;
 }
 
-static bool send_file(Request *request, const char *path, GError **error)
+static bool send_file(Request *request, const EmbeddedFile *table, const char *path, GError **error)
 {
-    const EmbeddedFile *file = find_file(path, error);
+    const EmbeddedFile *file = find_file(table, path, error);
     if (!file)
         return false;
     reply_header(request->exchange, "Vary", "Accept-Encoding");
@@ -36,7 +38,7 @@ static bool send_file(Request *request, const char *path, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
         if (g_str_has_suffix(path, types[i][0]))
             type = types[i][1];
-    bool gzipped = exchange_accepts_gzip(request->exchange) && file->gzipped_size < file->size;
+    bool gzipped = exchange_accepts_gzip(request->exchange) && file->gzipped_size && file->gzipped_size < file->size;
     if (gzipped)
         reply_header(request->exchange, "Content-Encoding", "gzip");
     reply_static(request->exchange, 200, type, gzipped ? file->gzipped : file->data,
@@ -47,23 +49,60 @@ static bool send_file(Request *request, const char *path, GError **error)
 static bool get_asset(Request *request, GError **error)
 {
     g_autofree char *path = g_strconcat("web/", request->rest, NULL);
-    return send_file(request, path, error);
+    return send_file(request, embedded_files, path, error);
 }
 
 static bool get_openapi(Request *request, GError **error)
 {
-    return send_file(request, "schema/openapi.json", error);
+    return send_file(request, embedded_files, "schema/openapi.json", error);
 }
 
 static bool get_run_schema(Request *request, GError **error)
 {
-    return send_file(request, "schema/run.schema.json", error);
+    return send_file(request, embedded_files, "schema/run.schema.json", error);
+}
+
+static bool get_installer(Request *request, GError **error)
+{
+    return send_file(request, embedded_runner, "served/install.sh", error);
+}
+
+static bool get_runner(Request *request, GError **error)
+{
+    return send_file(request, embedded_runner, "served/runner.tar.gz", error);
+}
+
+static bool get_ci_jobs(Request *request, GError **error)
+{
+    CiJob job = CI_JOB_EXAMPLE;
+    const char *server = query_text(request, "server"), *branch = query_text(request, "branch");
+    job.server = server ? server : job.server;
+    job.branch = branch ? branch : job.branch;
+    job.project = query_text(request, "project");
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    json_begin_array(out, "jobs");
+    for (const CiService *service = ci_services; service->name; service++) {
+        g_autofree char *text = ci_job_text(service, job, error);
+        if (!text)
+            return false;
+        json_begin_object(out, NULL);
+        json_string(out, "name", service->name);
+        json_string(out, "title", service->title);
+        json_string(out, "path", service->path);
+        json_string(out, "secrets", service->secrets);
+        json_string(out, "text", text);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+    return true;
 }
 
 /* Every page is the same file, which holds no data; its script reads the URL. */
 static bool get_page(Request *request, GError **error)
 {
-    const EmbeddedFile *file = find_file("web/index.html", error);
+    const EmbeddedFile *file = find_file(embedded_files, "web/index.html", error);
     if (!file)
         return false;
     g_autofree char *base = g_strdup_printf("<base href=\"%s/\"", request->app->base_path);
@@ -99,8 +138,12 @@ const Route page_routes[] = {
     {"GET", "/signin", ACCESS_ANYONE, NO_TRANSACTION, get_page},
     {"GET", "/projects/*", ACCESS_ANYONE, NO_TRANSACTION, get_page},
     {"GET", "/assets/*", ACCESS_ANYONE, NO_TRANSACTION, get_asset},
+    {"GET", "/install.sh", ACCESS_ANYONE, NO_TRANSACTION, get_installer},
+    {"GET", "//install.sh", ACCESS_ANYONE, NO_TRANSACTION, get_installer}, /* after an address that ends in a slash */
+    {"GET", "/runner.tar.gz", ACCESS_ANYONE, NO_TRANSACTION, get_runner},
     {"GET", "/healthz", ACCESS_ANYONE, NO_TRANSACTION, get_health},
     {"GET", "/readyz", ACCESS_ANYONE, IN_READ, get_readiness},
+    {"GET", "/api/v1/ci-jobs", ACCESS_ANYONE, NO_TRANSACTION, get_ci_jobs},
     {"GET", "/api/v1/doubts", ACCESS_ANYONE, NO_TRANSACTION, get_doubts},
     {"GET", "/api/v1/openapi.json", ACCESS_ANYONE, NO_TRANSACTION, get_openapi},
     {"GET", "/api/v1/run.schema.json", ACCESS_ANYONE, NO_TRANSACTION, get_run_schema},
