@@ -247,7 +247,7 @@ static void read_azure(Ci *ci)
 
 /* Each text is a list of variable names. */
 static const struct {
-    const char *marker, *commit, *repository, *job_url, *job;
+    const char *marker, *commit, *repository, *job_url, *job, *workspace;
     void (*read)(Ci *ci);
 } services[] = {
     {.marker = "GITHUB_ACTIONS",
@@ -255,38 +255,52 @@ static const struct {
      .repository = "GITHUB_REPOSITORY",
      .job_url = "",
      .job = "GITHUB_RUN_ID GITHUB_RUN_ATTEMPT GITHUB_JOB RUNNER_NAME",
+     .workspace = "GITHUB_WORKSPACE",
      .read = read_github},
     {.marker = "GITLAB_CI",
      .commit = "CI_COMMIT_SHA",
      .repository = "CI_PROJECT_NAME",
      .job_url = "CI_JOB_URL",
      .job = "CI_JOB_ID",
+     .workspace = "CI_PROJECT_DIR",
      .read = read_gitlab},
     {.marker = "BUILDKITE",
      .commit = "BUILDKITE_COMMIT",
      .repository = "BUILDKITE_REPO",
      .job_url = "BUILDKITE_BUILD_URL",
      .job = "BUILDKITE_JOB_ID",
+     .workspace = "BUILDKITE_BUILD_CHECKOUT_PATH",
      .read = read_buildkite},
     {.marker = "CIRCLECI",
      .commit = "CIRCLE_SHA1",
      .repository = "CIRCLE_PROJECT_REPONAME",
      .job_url = "CIRCLE_BUILD_URL",
      .job = "CIRCLE_BUILD_NUM CIRCLE_NODE_INDEX",
+     .workspace = "CIRCLE_WORKING_DIRECTORY",
      .read = read_circleci},
     {.marker = "BUILD_BUILDURI TF_BUILD",
      .commit = "BUILD_SOURCEVERSION",
      .repository = "BUILD_REPOSITORY_NAME",
      .job_url = "",
      .job = "BUILD_BUILDID SYSTEM_JOBID SYSTEM_JOBATTEMPT",
+     .workspace = "PIPELINE_WORKSPACE BUILD_SOURCESDIRECTORY",
      .read = read_azure},
     {.marker = "JENKINS_URL",
      .commit = "GIT_COMMIT",
      .repository = "GIT_URL",
      .job_url = "BUILD_URL",
      .job = "BUILD_TAG NODE_NAME STAGE_NAME",
+     .workspace = "WORKSPACE",
      .read = read_jenkins},
 };
+
+const char *ci_workspace(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
+        if (first_variable(services[i].marker))
+            return first_variable(services[i].workspace);
+    return NULL;
+}
 
 Ci *ci_detect(void)
 {

@@ -23,5 +23,8 @@ Ci *ci_detect(void);
 void ci_free(Ci *ci);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ci, ci_free)
 
+/* The folder that the service made for this job's checkouts, or NULL. */
+const char *ci_workspace(void);
+
 /* An environment variable, or NULL when it is unset or empty. */
 const char *variable(const char *name);

@@ -1,6 +1,8 @@
 /* The tailmark command: the table of commands, and dispatch. */
 #include "ci/token.h"
+#include "ci/variables.h"
 #include "cli/command.h"
+#include "git/command.h"
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
@@ -85,6 +87,7 @@ static Status run_command(const Command *command, char **arguments)
 
     g_auto(GStrv) argv = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
+    git_trust_workspace(ci_workspace());
     redact_prepare();
     flags = g_array_new(false, false, sizeof(GOptionEntry));
     given_texts = g_ptr_array_new_with_free_func(g_free);

@@ -1,7 +1,9 @@
 /* Runs the git command. */
 #include "git/command.h"
+#include "git/settings.h"
 #include "process/child.h"
 #include "process/environment.h"
+#include "process/files.h"
 #include "process/interrupt.h"
 #include <poll.h>
 #include <unistd.h>
@@ -9,13 +11,30 @@
 #define TICK_MS 100
 #define GRACE_SECONDS 1
 
-static GStrv git_environment(char *const *variables)
+static char *workspace;
+
+void git_trust_workspace(const char *folder)
 {
-    GStrv environment = environment_for_child();
+    free(workspace);
+    workspace = folder ? realpath(folder, NULL) : NULL;
+}
+
+/* Names as safe each folder from `directory` up to the workspace. A repository above the workspace stays unsafe. */
+static GStrv with_safe_folders(GStrv environment, const char *directory)
+{
+    g_autofree char *folder = workspace ? realpath(directory ? directory : ".", NULL) : NULL;
+    for (; folder && path_below(workspace, folder); *strrchr(folder, '/') = '\0')
+        environment = git_setting_add(environment, "safe.directory", folder);
+    return environment;
+}
+
+static GStrv git_environment(const GitCall *call)
+{
+    GStrv environment = call->reaches_remote ? environment_for_fetch() : environment_for_child();
     environment = g_environ_setenv(environment, "LC_ALL", "C", true);
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
     environment = g_environ_setenv(environment, "GIT_OPTIONAL_LOCKS", "0", true);
-    return environment_with(environment, variables);
+    return with_safe_folders(environment_with(environment, call->variables), call->directory);
 }
 
 static bool may_go_on(const GitCall *call, GError **error)
@@ -56,7 +75,7 @@ char *git_call(const GitCall *call, const char *const *arguments, GError **error
     g_strv_builder_add(builder, "git");
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_auto(GStrv) environment = git_environment(call->variables);
+    g_auto(GStrv) environment = git_environment(call);
 
     GPid child;
     KeeperSettings keeper = keeper_settings(call->deadline ? CHILD_IN_OWN_SESSION : CHILD_IN_FOREGROUND, GRACE_SECONDS);

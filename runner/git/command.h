@@ -1,4 +1,4 @@
-/* Runs the git command, with no prompt, no optional lock and none of Tailmark's or a forge's tokens. */
+/* Runs the git command, with no prompt, no optional lock and no token that it does not need. */
 #pragma once
 #include "core/base/error.h"
 
@@ -7,7 +7,11 @@ typedef struct {
     char *const *variables; /* "NAME=VALUE" entries to add to the environment, or NULL */
     gint64 deadline;        /* on g_get_monotonic_time's clock, when git and its children are ended; 0 for none */
     bool interruptible;     /* they are also ended by a signal that process/interrupt.h has caught */
+    bool reaches_remote;    /* it gets the forge's tokens, for its credential helper */
 } GitCall;
+
+/* Lets git read the repositories in a folder, whoever owns them. A job in a container seldom owns its checkout. */
+void git_trust_workspace(const char *folder);
 
 /* Gives standard output without its closing line break, for the caller to free. When git fails, gives NULL, and the
  * error holds what git said. `arguments` ends with NULL. */

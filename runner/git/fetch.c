@@ -9,9 +9,13 @@ struct Fetcher {
     gint64 deadline;
 };
 
-#define fetcher_git(fetcher, error, ...)                                                                               \
-    git_call(&(GitCall){(fetcher)->top, (char **)(fetcher)->variables->pdata, (fetcher)->deadline},                    \
-             (const char *const[]){__VA_ARGS__, NULL}, (error))
+char *fetcher_call(Fetcher *fetcher, const char *const *arguments, GError **error)
+{
+    GitCall call = {fetcher->top, (char **)fetcher->variables->pdata, fetcher->deadline, .reaches_remote = true};
+    return git_call(&call, arguments, error);
+}
+
+#define fetcher_git(fetcher, error, ...) fetcher_call((fetcher), (const char *const[]){__VA_ARGS__, NULL}, (error))
 
 Fetcher *fetcher_new(const char *directory, bool sha256, double seconds, GError **error)
 {

@@ -9,6 +9,9 @@ Fetcher *fetcher_new(const char *directory, bool sha256, double seconds, GError 
 void fetcher_free(Fetcher *fetcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetcher, fetcher_free)
 
+/* As git_call, in the scratch repository. */
+char *fetcher_call(Fetcher *fetcher, const char *const *arguments, GError **error);
+
 /* Fetches `depth` commits from a hash or ref, and gives their first-parent line as `git rev-list --timestamp --parents`
  * prints it. The caller frees it. */
 char *fetcher_history(Fetcher *fetcher, const char *revision, int depth, GError **error);

@@ -84,10 +84,21 @@ int64_t checkout_commit_time(Checkout *checkout, const char *commit)
     return found ? found->time : 0;
 }
 
-char *checkout_resolve(const Checkout *checkout, const char *revision)
+static char *peel(const Checkout *checkout, const char *revision)
 {
     g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
     return git_output(checkout->directory, NULL, "rev-parse", "--quiet", "--verify", "--end-of-options", peeled);
+}
+
+char *checkout_resolve(const Checkout *checkout, const char *revision)
+{
+    char *commit = peel(checkout, revision);
+    if (commit || g_str_has_prefix(revision, "refs/"))
+        return commit;
+    g_autofree char *name = g_strndup(revision, strcspn(revision, "~^"));
+    g_autofree char *local = revision[strlen(name)] ? peel(checkout, name) : NULL;
+    g_autofree char *at_origin = g_strconcat("refs/remotes/origin/", revision, NULL);
+    return local ? NULL : peel(checkout, at_origin);
 }
 
 GStrv checkout_parents(const Checkout *checkout, const char *commit)

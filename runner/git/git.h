@@ -27,7 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkout, checkout_free)
 /* The name of the repository's folder, or NULL outside one. The caller frees it. */
 char *repository_name(const char *directory);
 
-/* The full hash of the commit that a revision names, or NULL. The caller frees it. */
+/* The full hash of the commit that a revision names, or NULL. The caller frees it. A branch that the clone lacks, as in
+ * a CI job, is origin's. */
 char *checkout_resolve(const Checkout *checkout, const char *revision);
 
 /* All the parents of a commit that the clone has, even where it is shallow. Never NULL; the caller frees it. */

@@ -107,8 +107,8 @@ static bool tree_git(const Copy *copy, const char *const *arguments, GError **er
     g_autofree char *settings = g_strjoin("\n", OWN_SETTINGS, borrowed, NULL);
     g_autoptr(GPtrArray) variables = g_ptr_array_new_null_terminated(0, g_free, true);
     git_settings_add(variables, settings);
-    g_autofree char *output =
-        git_call(&(GitCall){copy->tree, (char **)variables->pdata, .interruptible = true}, arguments, error);
+    GitCall call = {copy->tree, (char **)variables->pdata, .interruptible = true, .reaches_remote = true};
+    g_autofree char *output = git_call(&call, arguments, error);
     return output != NULL;
 }
 

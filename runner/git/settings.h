@@ -9,3 +9,6 @@
 
 /* Adds "NAME=VALUE" entries (for g_free) that stand for `settings`, lines as `git config --get-regexp` prints them. */
 void git_settings_add(GPtrArray *variables, const char *settings);
+
+/* Adds one setting to those of a whole environment, which it takes over. */
+GStrv git_setting_add(GStrv environment, const char *key, const char *value);

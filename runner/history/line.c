@@ -30,7 +30,8 @@ static char *branch_named_by(const char *revision)
     for (size_t i = 0; ref && i < G_N_ELEMENTS(places); i++)
         if (g_str_has_prefix(ref, places[i]))
             return g_strdup(ref + strlen(places[i]));
-    return NULL;
+    g_autofree char *at_origin = g_strconcat(places[1], revision, NULL);
+    return ref || g_str_has_prefix(revision, "refs/") ? NULL : branch_named_by(at_origin);
 }
 
 bool line_of_range(const char *range, Line *line, GError **error)

@@ -35,21 +35,33 @@ bool environment_is_secret(const char *name)
     return false;
 }
 
-static bool is_secret(const char *entry)
+static bool is_secret(const char *entry, bool spares_forges)
 {
     g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+    if (spares_forges && !g_str_has_prefix(name, "TAILMARK_"))
+        return false;
     /* The server's address may hold a proxy's password. */
     return environment_is_secret(name) || (g_str_equal(name, "TAILMARK_SERVER") && strchr(entry, '@'));
 }
 
-GStrv environment_for_child(void)
+static GStrv without_secrets(bool spares_forges)
 {
     g_auto(GStrv) all = g_get_environ();
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char **entry = all; *entry; entry++)
-        if (!is_secret(*entry))
+        if (!is_secret(*entry, spares_forges))
             g_strv_builder_add(kept, *entry);
     return g_strv_builder_end(kept);
+}
+
+GStrv environment_for_child(void)
+{
+    return without_secrets(false);
+}
+
+GStrv environment_for_fetch(void)
+{
+    return without_secrets(true);
 }
 
 GStrv environment_with(GStrv environment, char *const *variables)

@@ -96,6 +96,14 @@ static bool prepare_origin(Origin *origin, GError **error)
     return origin->checkout || fail(error, ERROR_INVALID, "this needs a git checkout");
 }
 
+static void note_default_testbed(const Origin *origin)
+{
+    if (!origin->ci->present && !origin->testbed && !variable("TAILMARK_TESTBED"))
+        note(
+            "these runs go to the testbed 'local', and a check in CI looks only at 'ci', on its own CPU model. To give "
+            "that a history, run this in a CI job, or on the same kind of machine with --testbed ci");
+}
+
 static bool prepare(Backfill *backfill, char **arguments, GError **error)
 {
     Recipe *recipe = &backfill->recipe;
@@ -109,6 +117,7 @@ static bool prepare(Backfill *backfill, char **arguments, GError **error)
         return false;
     if (!branch_at(backfill, backfill->line.count - 1) || !branch_at(backfill, 0))
         return fail(error, ERROR_INVALID, "no branch is known to hold %s: name one with --branch", arguments[0]);
+    note_default_testbed(&backfill->origin);
     backfill->destination.quiet = true;
     backfill->key_prefix = key_prefix_of(recipe);
     if (!(backfill->recorded = recorded_load(client, origin_testbed(&backfill->origin), backfill->key_prefix, error)))

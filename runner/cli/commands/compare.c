@@ -4,7 +4,7 @@
 #include "cli/output/reporting.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
-#include "git/command.h"
+#include "git/git.h"
 
 static bool is_path(const char *side)
 {
@@ -48,8 +48,8 @@ static cJSON *compare_files(const ImportOptions *inputs, char **sides, char *con
 static void add_side(GString *path, const char *name, const char *side)
 {
     bool is_revision = g_str_equal(side, "HEAD") || (side[0] != '~' && strpbrk(side, "~^"));
-    g_autofree char *revision = g_strconcat(is_revision ? "" : "refs/tags/", side, "^{commit}", NULL);
-    g_autofree char *hash = git_output(NULL, NULL, "rev-parse", "--quiet", "--verify", "--end-of-options", revision);
+    g_autofree char *revision = g_strconcat(is_revision ? "" : "refs/tags/", side, NULL);
+    g_autofree char *hash = checkout_resolve(&(Checkout){0}, revision);
     g_autofree char *commit = hash ? g_strconcat("commit:", hash, NULL) : NULL;
     query_add(path, name, commit ? commit : side);
 }
