@@ -69,6 +69,8 @@ static const char *answer(ChannelPage *page, const Handlers *handlers, char *req
     const char *verb = strsep(&request, " ");
     if (strcmp(verb, "time") == 0 && request)
         return answer_time(page, handlers, request, reply);
+    if (strcmp(verb, "count") == 0 && handlers->count)
+        return handlers->count(request);
     json_int(reply, "pid", getpid());
     if (strcmp(verb, "build") == 0 && request)
         return handlers->build(request, reply);

@@ -11,6 +11,8 @@
  *   prepare                 runs the setup, and gives freed memory back to the system
  *   call                    one call, with no setup; a command gives "peak_rss"
  *   trace                   the same, with Python's allocations traced: "peak_allocated"
+ *   count [marked]          the same, counted by Callgrind; Python's marked call gives "chains"
+ *   count NAME,NAME SCRIPT  the same for a command, which the script starts with only those variables
  *   validate                checks the last call's output
  *   facts                   "environment" and "pools": what Python has loaded
  *
@@ -43,6 +45,7 @@ typedef struct {
     const char *(*time)(const Batch *batch);
     const char *(*prepare)(JsonWriter *reply);
     const char *(*call)(JsonWriter *reply);
+    const char *(*count)(char *arguments); /* which may be NULL */
     const char *(*validate)(JsonWriter *reply);
 } Handlers;
 

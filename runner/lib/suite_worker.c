@@ -1,5 +1,6 @@
 /* A C suite's side of `tailmark suite`. One process serves one case, so its state is the file's own. */
 #include "lib/channel.h"
+#include "lib/counting.h"
 #include "lib/work.h"
 #include <errno.h>
 #include <locale.h>
@@ -116,11 +117,22 @@ static const char *prepare(JsonWriter *reply)
     return NULL;
 }
 
+static void call_and_wait(void *context)
+{
+    work.operation(context);
+    if (work.wait)
+        work.wait(context);
+}
+
 static const char *call(JsonWriter *reply)
 {
-    work.operation(work.context);
-    if (work.wait)
-        work.wait(work.context);
+    call_and_wait(work.context);
+    return NULL;
+}
+
+static const char *count(char *arguments)
+{
+    counting_call(work.wait ? call_and_wait : work.operation, work.context);
     return NULL;
 }
 
@@ -131,8 +143,13 @@ static const char *validate(JsonWriter *reply)
 
 int tailmark_suite_main(const TailmarkSuite *suite)
 {
-    static const Handlers handlers = {
-        .list = list, .build = build, .time = time_calls, .prepare = prepare, .call = call, .validate = validate};
+    static const Handlers handlers = {.list = list,
+                                      .build = build,
+                                      .time = time_calls,
+                                      .prepare = prepare,
+                                      .call = call,
+                                      .count = count,
+                                      .validate = validate};
     ChannelPage *page = channel_open();
     if (!page) {
         fprintf(stderr, "This is a suite of benchmarks for Tailmark " TAILMARK_VERSION ". Run: tailmark suite %s\n",

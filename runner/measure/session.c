@@ -19,6 +19,7 @@ struct Session {
     Worker *worker;
     int pid; /* of the process that makes the calls, which a launcher may have started */
     char *scratch;
+    GStrv argv, environment; /* the worker's */
     GHashTable *threads_before;
     double cpu; /* of its batches */
 };
@@ -45,6 +46,7 @@ static GStrv case_environment(const Session *session)
 {
     const Measurement *measurement = session->measurement;
     GStrv environment = environment_with(environment_for_child(), measurement->suite->variables);
+    environment = environment_with(environment, measurement->variables);
     int threads = suite_threads(measurement->suite, measurement->one, measurement->plan);
     if (threads) {
         g_autofree char *count = g_strdup_printf("%d", threads);
@@ -115,7 +117,8 @@ static Worker *start_worker(const Measurement *measurement, WorkerOptions option
     if (measurement->sampler)
         g_strv_builder_addv(words, (const char **)measurement->sampler);
     g_strv_builder_addv(words, (const char **)options.argv);
-    g_auto(GStrv) argv = options.argv = g_strv_builder_end(words);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    options.argv = argv;
     return worker_start(&options, error);
 }
 
@@ -123,8 +126,8 @@ static bool build(Session *session, GError **error)
 {
     Measurement *measurement = session->measurement;
     bool is_command = suite_runs_commands(measurement->suite);
-    g_auto(GStrv) argv = is_command ? helper_argv(session, error) : g_strdupv(measurement->suite->argv);
-    g_auto(GStrv) environment = case_environment(session);
+    GStrv argv = session->argv = is_command ? helper_argv(session, error) : g_strdupv(measurement->suite->argv);
+    GStrv environment = session->environment = case_environment(session);
     WorkerOptions options = {.argv = argv,
                              .environment = environment,
                              .directory = measurement->suite->directory,
@@ -163,6 +166,23 @@ Session *session_start(Measurement *measurement, GError **error)
 int session_pid(const Session *session)
 {
     return session->pid;
+}
+
+char *const *session_command(const Session *session)
+{
+    return session->argv + 1 + STEP_COUNT;
+}
+
+char *const *session_environment(const Session *session)
+{
+    return session->environment;
+}
+
+cJSON *session_ask(Session *session, const char *request, GError **error)
+{
+    cJSON *reply = worker_ask(session->worker, request, error);
+    mark_if_failed(session, reply != NULL);
+    return reply;
 }
 
 /* Adds the causes of a batch of n calls that follows `before` others. */
@@ -301,5 +321,7 @@ void session_free(Session *session)
     if (session->scratch)
         folder_remove(session->scratch);
     g_free(session->scratch);
+    g_strfreev(session->argv);
+    g_strfreev(session->environment);
     g_free(session);
 }

@@ -12,9 +12,10 @@ typedef struct {
     Progress *progress;
     Run *run; /* receives the results, and in its environment what was loaded */
     Observation observation;
-    bool failed;    /* whether the error is this side's */
-    GStrv sampler;  /* the words that start its worker under the sampler, or NULL */
-    GArray *starts; /* of doubles: receives when each call began, under the sampler */
+    bool failed;            /* whether the error is this side's */
+    GStrv sampler;          /* the words that start its worker under the sampler or Callgrind, or NULL */
+    GArray *starts;         /* of doubles: receives when each call began, under the sampler */
+    char *const *variables; /* "NAME=VALUE" entries for its processes, or NULL */
 } Measurement;
 
 /* Adds a result with no outcome yet to the measurement's run, named as its case is. The run owns it. */
@@ -27,6 +28,13 @@ Session *session_start(Measurement *measurement, GError **error);
 
 /* Of the process that makes the calls. */
 int session_pid(const Session *session);
+
+/* Of a session of a command: its words, with the placeholders filled, and its environment. Both are borrowed. */
+char *const *session_command(const Session *session);
+char *const *session_environment(const Session *session);
+
+/* Sends a request of lib/channel.h, and gives the reply for the caller to free. */
+cJSON *session_ask(Session *session, const char *request, GError **error);
 
 #define ANY_CPU (-1)
 

@@ -29,6 +29,7 @@ typedef struct {
     const char *role; /* for messages */
     const char *path;
     char **argv;
+    char **environment; /* NULL for ours */
     int input, output;
     bool in_pair;
     struct timespec start;
@@ -89,7 +90,7 @@ static const char *run(Child *child)
             dup2(child->input, STDIN_FILENO);
         if (child->output != UNCHANGED)
             dup2(child->output, STDOUT_FILENO);
-        execve(child->path, child->argv, environ);
+        execve(child->path, child->argv, child->environment ? child->environment : environ);
         start_error = errno;
         _exit(127);
     }
@@ -114,14 +115,18 @@ static const char *run_script(int step, const char *role, int input)
     return run(&(Child){.role = role, .path = "/bin/sh", .argv = argv, .input = input, .output = STDERR_FILENO});
 }
 
-static const char *run_command(Child *child, bool in_pair)
+static Child command_child(bool in_pair)
 {
-    *child = (Child){.role = "the command",
-                     .path = program,
-                     .argv = arguments + COMMAND,
-                     .input = UNCHANGED,
-                     .output = output,
-                     .in_pair = in_pair};
+    return (Child){.role = "the command",
+                   .path = program,
+                   .argv = arguments + COMMAND,
+                   .input = UNCHANGED,
+                   .output = output,
+                   .in_pair = in_pair};
+}
+
+static const char *run_command(Child *child)
+{
     if (output != UNCHANGED && (ftruncate(output, 0) != 0 || lseek(output, 0, SEEK_SET) != 0))
         return "cannot empty the file that keeps the command's output";
     return run(child);
@@ -177,9 +182,9 @@ static const char *time_calls(const Batch *batch)
 {
     Watch watch = watch_start(batch->causes, batch->count, batch->channel);
     for (int64_t i = -batch->warmup; i < batch->count; i++) {
-        Child child;
+        Child child = command_child(batch->in_pair);
         const char *failed = prepare(NULL);
-        if (failed || (failed = run_command(&child, batch->in_pair)))
+        if (failed || (failed = run_command(&child)))
             return failed;
         batch_record(batch, i, &child.start, own_time(&child));
         watch_child(&watch, i, child.elapsed_ns, &child.usage);
@@ -190,10 +195,37 @@ static const char *time_calls(const Batch *batch)
 
 static const char *call(JsonWriter *reply)
 {
-    Child child;
-    const char *failed = run_command(&child, false);
+    Child child = command_child(false);
+    const char *failed = run_command(&child);
     json_int(reply, "peak_rss", child.usage.ru_maxrss * 1024);
     return failed;
+}
+
+static size_t length_of(char *const *list)
+{
+    size_t length = 0;
+    while (list[length])
+        length++;
+    return length;
+}
+
+/* See channel.h. The script gets the command as its arguments. */
+static const char *count(char *request)
+{
+    char *names = strsep(&request, " ");
+    size_t words = length_of(arguments + COMMAND), most = length_of(environ), kept = 0;
+    char *argv[words + 5], *environment[most + 1];
+    memcpy(argv, (char *[]){"sh", "-c", request, "sh"}, 4 * sizeof *argv);
+    memcpy(argv + 4, arguments + COMMAND, (words + 1) * sizeof *argv);
+    for (char *name; kept < most && (name = strsep(&names, ","));)
+        if (getenv(name))
+            environment[kept++] = getenv(name) - strlen(name) - 1;
+    environment[kept] = NULL;
+    Child child = command_child(false);
+    child.path = "/bin/sh";
+    child.argv = argv;
+    child.environment = environment;
+    return run_command(&child);
 }
 
 static const char *validate(JsonWriter *reply)
@@ -211,7 +243,7 @@ static void end_group(int signal_number)
 int main(int argc, char **argv)
 {
     static const Handlers handlers = {
-        .build = build, .time = time_calls, .prepare = prepare, .call = call, .validate = validate};
+        .build = build, .time = time_calls, .prepare = prepare, .call = call, .count = count, .validate = validate};
     arguments = argv;
     page = argc > COMMAND ? channel_open() : NULL;
     if (!page) {

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from types import ModuleType
 
-from . import facts, native
+from . import counting, facts, native
 from .errors import BenchError
 from .instrumentation import find_cause
 from .suite import Suite, Work
@@ -116,6 +116,10 @@ class Worker:
             self.work.wait()
         native.refuse_unfinished(self.output)
         return {}
+
+    def answer_count(self, manner: str) -> Reply:
+        self.output = counting.count_call(self.work, marked=manner == "marked")
+        return {"chains": counting.chains()}
 
     def answer_trace(self, _: str) -> Reply:
         import tracemalloc
