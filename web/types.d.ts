@@ -130,6 +130,8 @@ declare namespace Api {
     deadline: number;
     value: Figure;
     fps: Figure;
+    frames?: number;
+    reason?: string;
   }
   interface Budget {
     id: number;
@@ -138,6 +140,7 @@ declare namespace Api {
     metric?: string | null;
     limit?: Figure;
     fps?: Figure;
+    failed_percent?: number;
   }
   interface Result extends RunResult {
     branch: string;
@@ -146,6 +149,8 @@ declare namespace Api {
     ms_per_frame: Figure;
     fps: Figure;
     fps_p99: Figure;
+    failed_calls?: number;
+    total_calls?: number;
     tail_story: string | null;
     metadata: object | null;
     conditions: Record<string, number | boolean> | null;

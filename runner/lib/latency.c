@@ -103,8 +103,11 @@ static void describe(TailmarkLatency *latency)
     else
         say(latency, "p95 %s, p99 %s", quantity_format(summary->p95.value, "ns").text,
             quantity_format(summary->p99.value, "ns").text);
-    say(latency, "; %s a frame, %s; %zu sample%s", quantity_format(summary->p50.value / latency->frames, "ns").text,
-        quantity_format(tailmark_fps(latency), "fps").text, summary->n, summary->n == 1 ? "" : "s");
+    if (latency->frames > 1)
+        say(latency, "; %s a frame", quantity_format(summary->p50.value / latency->frames, "ns").text);
+    say(latency, latency->frames > 1 ? ", %s" : "; %s",
+        quantity_format(tailmark_fps(latency), latency->frames > 1 ? "fps" : "calls a second").text);
+    say(latency, "; %zu sample%s", summary->n, summary->n == 1 ? "" : "s");
     if (!summary_tail_is_trustworthy(summary))
         say(latency, "; the tail cannot be trusted below %d samples", P99_FEWEST_SAMPLES);
     TailStory story = summary_tail_story(summary);
@@ -297,9 +300,15 @@ TailmarkStatus tailmark_judge(const TailmarkLatency *latency, const TailmarkBudg
     Budget checked;
     if (!budget_from_public(budget, &checked))
         return TAILMARK_BAD_BUDGET;
-    *out = verdicts[budget_judge(&checked,
-                                 (BudgetSamples){latency->sorted, latency->summary.n, SAMPLE_CALL, latency->frames,
-                                                 true, latency->conditions.clock_step_ns, latency->undisturbed})
-                        .verdict];
+    BudgetSamples samples = {.sorted = latency->sorted,
+                             .n = latency->summary.n,
+                             .kind = SAMPLE_CALL,
+                             .frames = latency->frames,
+                             .is_time = true,
+                             .clock_step = latency->conditions.clock_step_ns,
+                             .undisturbed = latency->undisturbed,
+                             .in_order = &(CallsInOrder){latency->samples, latency->summary.n, &latency->causes},
+                             .result_count = 1};
+    *out = verdicts[budget_judge(&checked, samples).verdict];
     return TAILMARK_OK;
 }

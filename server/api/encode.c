@@ -43,7 +43,10 @@ void budget_rule_members(JsonWriter *out, const BudgetRule *rule)
     json_string(out, "benchmark", rule->benchmark);
     json_string(out, "metric", rule->metric);
     json_number(out, "percentile", budget->percentile);
-    json_number(out, budget->fps > 0 ? "fps" : "limit", budget->fps > 0 ? budget->fps : budget->limit);
+    if (budget->fps > 0)
+        json_number(out, "fps", budget->fps);
+    else
+        json_number(out, budget->of_failures ? "failed_percent" : "limit", budget->limit);
 }
 
 void run_members(JsonWriter *out, const char *project, const RunRow *row)

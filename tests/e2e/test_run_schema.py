@@ -28,13 +28,14 @@ HEADER = {
 DETAILS = {
     "params": {"size": 1}, "version": "1", "group": "codecs", "tags": ["fast"], "metric": "time", "unit": "ms",
     "better": "lower", "sample_kind": "call", "warmup": 20, "frames": 15, "metadata": {"seed": 7},
-    "budget": {"percentile": 99, "limit": 5, "fps": None},
+    "budget": {"percentile": 99, "limit": 5, "fps": None, "failed_percent": None}, "process_starts": [1],
     "conditions": {"threads_requested": 1, "threads_observed": 1, "cpu_ratio": 0.9, "clock_step_ns": 20,
-                   "other_load": 0.1, "steal": 0, "preliminary": False, "overridden": False},
+                   "other_load": 0.1, "steal": 0, "preliminary": False, "overridden": False, "under_load": True},
 }
 OUTCOMES = [
     {"samples": [1, 2.5], "unit": "us"}, {"samples_ms": [1, 2.5]}, {"value": 3, "unit": "bytes"}, {"error": "crashed"},
     {"samples_ms": [1, 9], "slow_calls": {"typical_blocked_us": 5, "index": [1], "preempted_us": [8000]}},
+    {"samples_ms": [1], "failed_calls": 1, "total_calls": 2, "budget": {"failed_percent": 0}},
     {"value": -3, "unit": "dB", "metric": "gain"},
     {"summary": {"n": 9, "p50": 2, "p99_high": 3, "sample_kind": "call", "doubts": ["few_samples"]}, "unit": "ns"},
 ]
@@ -65,6 +66,10 @@ UNSTATED = {
     r"slow_calls: needs samples": one({"error": "crashed", "slow_calls": {}}),
     r"one number for each call": one(FINE | {"slow_calls": {"gc_us": [1]}}),
     r"must be above the one before": one(FINE | {"slow_calls": {"index": [1]}}),
+    r"total_calls: goes with": one(FINE | {"total_calls": 1}),
+    r"total_calls: is required": one({"error": "crashed", "failed_calls": 1}),
+    r"cannot be more than total_calls": one(FINE | {"failed_calls": 2, "total_calls": 1}),
+    r"process_starts: must list": one(FINE | {"process_starts": [2, 1]}),
     r"did you mean": one(FINE, branch="topic"),
     r"seed: there is no such field": one(FINE | {"seed": 1, "metadata": {"seed": 2}}),
 }
@@ -143,7 +148,8 @@ def test_a_stored_run_comes_back_as_a_valid_document(server):
     run = server.post_run(HEADER | {"results": results})
     document = server.get(f"runs/{run['id']}/document")
     VALIDATOR.validate(document)
-    assert {*document} == {*HEADER, "results"} - {"first_sent"} and len(document["results"]) == len(results)
+    assert {*document} == {*HEADER, "results"} - {"first_sent"}
+    assert len(document["results"]) == len(results) + sum("failed_calls" in result for result in results)
     for result in run["results"]:
         server.get(f"results/{result['id']}")
 

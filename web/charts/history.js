@@ -18,7 +18,7 @@ import { axisWith, lineChart, placeAxis, valueAxis, withMargin } from './setup.j
  * @property {boolean} canBeLogarithmic
  * @property {boolean} logarithmic @property {boolean} intervals @property {boolean} byDate
  * @property {Api.Point[]} places @property {number} first the first place shown @property {number} last
- * @property {{value: number, label: string} | null} budget
+ * @property {{value: number, label: string} | null} budget @property {boolean} hasFrameRate
  */
 
 const FLAG_ROOM = 18;

@@ -110,7 +110,11 @@ export const tailFigure = (tail, value, unit) =>
   h(tail.tail_is_trustworthy ? 'span' : 'span.subtle', null, isFewRounds(tail) ? NOTHING : formatValue(value, unit));
 
 /** @param {Api.BudgetOutcome} budget @param {string} unit */
+export const budgetName = (budget, unit) => (unit === '%' ? 'Budget' : `p${budget.percentile} budget`);
+
+/** @param {Api.BudgetOutcome} budget @param {string} unit */
 export const budgetText = (budget, unit) =>
+  budget.reason ??
   `p${budget.percentile} is ${formatValue(budget.value, unit)}, the limit ${formatValue(budget.deadline, unit)}`;
 
 /** @param {Api.BudgetOutcome} budget */

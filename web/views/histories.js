@@ -6,7 +6,7 @@ import { extent } from '../collections.js';
 import { branchName, formatRatio, formatValue, hardwareName, paramTexts } from '../format.js';
 import { param, paramList } from '../router.js';
 import { color, lineColor } from '../theme.js';
-import { toneOf } from '../ui/labels.js';
+import { budgetName, toneOf } from '../ui/labels.js';
 
 /** One series on one branch. It is an overlay unless it is the page's benchmark, parameters, testbed and branch.
  * @typedef {{series: Api.Series, isOverlay: boolean, markers: Api.Marker[]} & Api.History} SeriesHistory */
@@ -231,9 +231,8 @@ export function plotOf(histories, places, changes, budget) {
         ? shown.flat().sort((a, b) => a.x - b.x || Number(b.history.isOverlay) - Number(a.history.isOverlay))
         : shown[0],
     flags: [...new Map(flags.map((flag) => [`${flag.x} ${flag.text}`, flag])).values()].sort((a, b) => a.x - b.x),
-    budget: deadline
-      ? { value: deadline, label: `p${budget.percentile} budget: ${formatValue(deadline, unit)}` }
-      : null,
+    budget: deadline ? { value: deadline, label: `${budgetName(budget, unit)}: ${formatValue(deadline, unit)}` } : null,
+    hasFrameRate: Boolean(budget?.frames),
     intervals: !paramList('hide').includes('intervals'),
     byDate: param('axis') === 'date',
   };

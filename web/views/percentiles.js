@@ -203,6 +203,7 @@ export function percentilesFigure(histories, plot, subject, overlayControls) {
       null,
       lineToggles(histories),
       unit === 'ns' &&
+        (hasFrames || plot.hasFrameRate || isRate) &&
         stateSwitch('per', 'Reading', [
           ['', 'Per call'],
           ...(hasFrames ? [/** @type {[string, string]} */ (['frame', 'Per frame'])] : []),

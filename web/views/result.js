@@ -25,6 +25,7 @@ import {
   TRUST_LOOKS,
   breakable,
   budgetLabel,
+  budgetName,
   budgetText,
   chipsOf,
   commitLink,
@@ -96,7 +97,12 @@ function verdict(result) {
     failed: ['This benchmark failed', h('pre', { tabindex: 0 }, result.error)],
     none: result.n
       ? ['No tail to judge', `This is not a time, and has ${samples}: read its median and range.`]
-      : ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
+      : result.series.metric === 'failed_calls' && result.total_calls
+        ? [
+            'The share of calls that failed',
+            `${formatCount(result.failed_calls ?? 0)} of ${counted(result.total_calls, 'call')} failed.`,
+          ]
+        : ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
     untrusted: ['Do not trust this tail', `Its p95 and p99 rest on ${samples}.`],
     doubtful: ['This tail has enough samples, but there are doubts', `Its p99 rests on ${samples}, each one call.`],
     unbounded: ['This tail may be longer than it looks', `Its p99 rests on ${samples}, each one call.`],
@@ -145,16 +151,17 @@ function tiles(result, budget, neighbours) {
         ),
       budget &&
         tile(
-          `p${budget.percentile} budget`,
+          budgetName(budget, unit),
           formatValue(budget.deadline, unit),
           h(
             'span',
             { title: budgetText(budget, unit) },
             joined([
               budgetLabel(budget),
-              unit === 'ns' &&
-                result.frames > 1 &&
-                `needs ${formatValue(frameRate(budget.deadline, result.frames), 'fps')}`,
+              unit === 'ns' && budget.frames
+                ? `needs ${formatValue(frameRate(budget.deadline, budget.frames), 'fps')}`
+                : null,
+              budget.reason,
             ]),
           ),
         ),
@@ -200,6 +207,10 @@ function measurementFacts(result) {
   return [
     ['Samples', result.n > 0 && `${formatCount(result.n)}, ${SAMPLE_KINDS.get(result.sample_kind)}`],
     ['Warm-up', result.n > 0 && result.warmup != null && result.warmup >= 0 && counted(result.warmup, 'call')],
+    [
+      'Failed calls',
+      result.total_calls ? `${formatCount(result.failed_calls ?? 0)} of ${formatCount(result.total_calls)}` : null,
+    ],
     ['Frames a call', result.frames > 1 && result.frames],
     ['Time a frame', result.frames > 1 && result.ms_per_frame != null && formatValue(result.ms_per_frame * 1e6, 'ns')],
     [

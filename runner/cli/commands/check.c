@@ -95,11 +95,25 @@ static bool prepare(Check *check, GError **error)
            (!needs_server || destination_client(&check->destination, error));
 }
 
+/* Flags replace a result's budgets of their own kind: on failures, or the others. */
+static void replace_budgets(Result *result, Budgets given)
+{
+    if (!given.count)
+        return;
+    Budgets all = budgets_copy(given);
+    for (size_t i = 0; i < result->budgets.count; i++)
+        if (result->budgets.items[i].of_failures != given.items[0].of_failures)
+            budgets_add(&all, result->budgets.items[i]);
+    g_free(result->budgets.items);
+    result->budgets = all;
+}
+
 /* The budget and frames that flags give to results which were measured elsewhere. */
 static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
 {
     g_auto(BudgetsByMetric) budgets = {0};
     int frames = 0;
+    bool counts_failures = false;
     if (!workload_read_budgets(flags, &budgets, error) ||
         !parse_count("--frames", flags->frames, 1, LIMIT_COUNT, &frames, error))
         return false;
@@ -107,13 +121,14 @@ static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
         Result *result = run->results->pdata[i];
         if (frames)
             result->frames = frames;
-        Budgets given = is_time(result->unit) ? budgets.time : budgets.size;
-        if (given.count && unit_find(result->unit)) {
-            g_free(result->budgets.items);
-            result->budgets = budgets_copy(given);
-        }
+        if (unit_find(result->unit))
+            replace_budgets(result, is_time(result->unit) ? budgets.time : budgets.size);
+        if (result->failures.total)
+            replace_budgets(result, budgets.failures);
+        counts_failures |= result->failures.total > 0;
     }
-    return true;
+    return counts_failures || !budgets.failures.count ||
+           fail(error, ERROR_INVALID, "--budget: these results do not say how many calls failed");
 }
 
 static bool label_runs_from(Check *check, guint first, GError **error)

@@ -2,6 +2,7 @@
 #include "cli/output/results_view.h"
 #include "cli/command.h"
 #include "core/base/quantity.h"
+#include "core/model/failures.h"
 #include "core/report/render_text.h"
 #include "core/report/report.h"
 #include "core/stats/summarise.h"
@@ -49,9 +50,10 @@ static void show_in_full(FILE *to, const Result *result)
         return;
     }
     double frame = summary.p50.value / result->frames;
-    fprintf(to, "  %zu call%s after %d of warm-up; at the median %s a frame, %s%s\n", result->n,
-            result->n == 1 ? "" : "s", result->warmup, SHOWN(frame, result), quantity_format(1e9 / frame, "fps").text,
-            result->conditions.preliminary ? "; preliminary" : "");
+    fprintf(to, "  %zu call%s after %d of warm-up", result->n, result->n == 1 ? "" : "s", result->warmup);
+    if (result_has_frames(result))
+        fprintf(to, "; at the median %s a frame, %s", SHOWN(frame, result), quantity_format(1e9 / frame, "fps").text);
+    fprintf(to, "%s\n", result->conditions.preliminary ? "; preliminary" : "");
 }
 
 static char *remarks_on(const Result *result, const Summary *summary)
@@ -100,10 +102,16 @@ static void show_table(FILE *to, const Run *run)
     fputs(text, to);
 }
 
-static void show_budget(FILE *to, const Result *result, Budget *budget)
+static void show_budget(FILE *to, const Result *result, const BudgetCheck *check)
 {
-    BudgetOutcome outcome = budgets_judge((Budgets){budget, 1}, &result, 1).outcome;
+    const Budget *budget = &check->budget;
+    BudgetOutcome outcome = check->outcome;
+    g_autofree char *reason = budget_check_reason(check);
     g_autofree char *label = result_shown_label(result);
+    if (budget->of_failures) {
+        fprintf(to, "Budget %s for %s: %s.\n", budget_verdict_name(outcome.verdict), label, reason);
+        return;
+    }
     fprintf(to, "Budget %s for %s: %s %s a call", budget_verdict_name(outcome.verdict), label,
             is_time(result->unit) ? "the deadline is" : "the limit is", SHOWN(outcome.deadline, result));
     if (budget->fps > 0)
@@ -111,7 +119,9 @@ static void show_budget(FILE *to, const Result *result, Budget *budget)
     fprintf(to, ".\n");
     g_autofree char *name = g_strdup_printf("p%g", budget->percentile);
     show_estimate(to, name, outcome.estimate, result);
-    if (is_time(result->unit))
+    if (reason)
+        fprintf(to, "  %s\n", reason);
+    else if (is_time(result->unit) && check->frames)
         fprintf(to, "  %s at %s\n", quantity_format(outcome.fps, "fps").text, name);
     size_t needed = samples_to_judge_alone(budget->percentile / 100);
     if (outcome.disturbed)
@@ -124,8 +134,13 @@ static void show_budget(FILE *to, const Result *result, Budget *budget)
 
 void result_show_budgets(FILE *to, const Result *result)
 {
-    for (size_t i = 0; !result->error && i < result->budgets.count; i++)
-        show_budget(to, result, &result->budgets.items[i]);
+    g_autoptr(Result) share = result_failure_share(result);
+    for (size_t i = 0; !result->error && i < result->budgets.count; i++) {
+        const Result *judged = result->budgets.items[i].of_failures && share ? share : result;
+        BudgetCheck check = budgets_judge_one(result->budgets, i, judged);
+        if (check.budget.percentile > 0)
+            show_budget(to, result, &check);
+    }
 }
 
 void result_show_override(FILE *to, const Result *result)

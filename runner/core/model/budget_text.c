@@ -14,11 +14,17 @@ void budgets_by_metric_clear(BudgetsByMetric *budgets)
 {
     g_free(budgets->time.items);
     g_free(budgets->size.items);
+    g_free(budgets->failures.items);
     *budgets = (BudgetsByMetric){0};
 }
 
 static bool add_budget(const GMatchInfo *match, double unnamed_percentile, BudgetsByMetric *out)
 {
+    double failed = matched_number(match, "failed");
+    if (failed <= 100)
+        budgets_add(&out->failures, budget_of_failures(failed));
+    if (!isnan(failed))
+        return failed <= 100;
     g_autofree char *name = g_match_info_fetch_named(match, "unit");
     const Unit *unit = unit_find(name);
     bool is_size = unit && !is_time(unit->stored);
@@ -45,18 +51,19 @@ bool parse_budgets(const char *what, const char *text, double percentile, Budget
     if (!text)
         return true;
     if (!pattern)
-        pattern = g_regex_new("\\G *([pP](?<percentile>" NUMBER ") *(:|<=?|=) *)?(?<amount>" NUMBER
-                              ") *(?<unit>[^ ,;0-9]+)(,? +miss +(?<miss>" NUMBER ") *%)? *([,;] *|$)",
+        pattern = g_regex_new("\\G *(?:(?<failed>" NUMBER ") *% *failed|([pP](?<percentile>" NUMBER
+                              ") *(:|<=?|=) *)?(?<amount>" NUMBER ") *(?<unit>[^ ,;0-9]+)(,? +miss +(?<miss>" NUMBER
+                              ") *%)?) *([,;] *|$)",
                               G_REGEX_RAW, 0, NULL);
     int end = 0;
     do {
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match_full(pattern, text, -1, end, 0, &match, NULL) || !add_budget(match, percentile, out))
             return fail(error, ERROR_INVALID,
-                        "%s: '%s' is not a budget; write it as 33ms, p95:33ms, 30fps, '30fps miss 5%%' or 100MiB, "
-                        "with commas between several",
+                        "%s: '%s' is not a budget; write it as 33ms, p95:33ms, 30fps, '30fps miss 5%%', 100MiB "
+                        "or '1%% failed', with commas between several",
                         what, text + end);
-        if (out->time.count + out->size.count > LIMIT_OWN_BUDGETS)
+        if (out->time.count + out->size.count + out->failures.count > LIMIT_OWN_BUDGETS)
             return fail(error, ERROR_INVALID, "%s: there are more than the limit of %d", what, LIMIT_OWN_BUDGETS);
         g_match_info_fetch_pos(match, 0, NULL, &end);
     } while (text[end]);

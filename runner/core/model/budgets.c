@@ -30,16 +30,61 @@ static GArray *sorted_pool(const Result *const *results, size_t n, bool undistur
     return pool;
 }
 
-BudgetCheck budgets_judge(Budgets budgets, const Result *const *results, size_t n)
+static Failures pooled_failures(const Result *const *results, size_t n)
+{
+    Failures pool = {0};
+    for (size_t i = 0; i < n && pool.total < INT64_MAX / 2; i++)
+        pool = (Failures){pool.failed + results[i]->failures.failed, pool.total + results[i]->failures.total};
+    return pool;
+}
+
+/* The percentage that the tightest budget on failures allows; NAN where there is none. */
+static double failures_allowed(Budgets budgets)
+{
+    double allowed = NAN;
+    for (size_t i = 0; i < budgets.count; i++)
+        allowed = budgets.items[i].of_failures ? fmin(allowed, budgets.items[i].limit) : allowed;
+    return allowed;
+}
+
+static bool fails_more_than(Failures failures, double percent)
+{
+    const double rounding = 1e-12; /* 100 - 99.9 is a little under 0.1 */
+    return failures.total && failures_percent(failures) > percent + (percent > 0 ? rounding : 0);
+}
+
+static BudgetCheck judge_failures(Budget budget, Failures failures)
+{
+    BudgetVerdict verdict = fails_more_than(failures, budget.limit) ? BUDGET_MISSED : BUDGET_MET;
+    return (BudgetCheck){budget, {verdict, budget.limit, {failures_percent(failures), NAN, NAN}, NAN}, failures};
+}
+
+/* Of the results whose calls were made back to back; none unless all were. */
+static GArray *calls_in_order(const Result *const *results, size_t n)
+{
+    GArray *all = g_array_new(false, false, sizeof(CallsInOrder));
+    for (size_t i = 0; i < n; i++) {
+        const Result *one = results[i];
+        if (!one->samples || one->kind != SAMPLE_CALL || !is_time(one->unit) || one->conditions.under_load)
+            return g_array_set_size(all, 0);
+        CallsInOrder calls = {one->samples, one->n, &one->causes, one->process_starts, one->process_start_count};
+        g_array_append_val(all, calls);
+    }
+    return all;
+}
+
+/* Judges by the budgets from `first` to before `end`. */
+static BudgetCheck judge_some(Budgets budgets, size_t first, size_t end, const Result *const *results, size_t n)
 {
     BudgetCheck worst = {0};
-    if (!budgets.count)
+    if (first == end)
         return worst;
     g_autoptr(GArray) pool = sorted_pool(results, n, false);
     bool is_disturbed = false;
     for (size_t i = 0; i < n; i++)
         is_disturbed |= causes_show_disturbance(&results[i]->causes);
     g_autoptr(GArray) undisturbed = is_disturbed ? sorted_pool(results, n, true) : NULL;
+    g_autoptr(GArray) in_order = calls_in_order(results, n);
     const Result *like = results[0];
     BudgetSamples samples = {(double *)(void *)pool->data,
                              pool->len,
@@ -47,11 +92,63 @@ BudgetCheck budgets_judge(Budgets budgets, const Result *const *results, size_t 
                              like->frames,
                              is_time(like->unit),
                              like->conditions.clock_step_ns,
-                             undisturbed ? (double *)(void *)undisturbed->data : NULL};
-    for (size_t i = 0; i < budgets.count; i++) {
-        BudgetOutcome outcome = budget_judge(&budgets.items[i], samples);
-        if (i == 0 || budget_is_worse(&outcome, &worst.outcome))
-            worst = (BudgetCheck){budgets.items[i], outcome};
+                             undisturbed ? (double *)(void *)undisturbed->data : NULL,
+                             (CallsInOrder *)(void *)in_order->data,
+                             in_order->len};
+    Failures failures = pooled_failures(results, n);
+    double allowed = failures_allowed(budgets);
+    for (const Budget *budget = budgets.items + first; budget < budgets.items + end; budget++) {
+        if (budget->of_failures && !g_str_equal(like->metric, FAILURE_METRIC))
+            continue;
+        BudgetCheck check = result_is_failure_share(like)
+                                ? judge_failures(*budget, failures)
+                                : (BudgetCheck){*budget, budget_judge(budget, samples),
+                                                .frames = like->frames > 1 || budget->fps > 0 ? like->frames : 0};
+        if (samples.is_time && check.outcome.verdict != BUDGET_MISSED &&
+            fails_more_than(failures, fmax(100 - budget->percentile, allowed))) {
+            check.outcome.verdict = BUDGET_MISSED;
+            check.outcome.disturbed = false;
+            check.failures = failures;
+        }
+        if (worst.budget.percentile == 0 || budget_is_worse(&check.outcome, &worst.outcome))
+            worst = check;
     }
     return worst;
+}
+
+BudgetCheck budgets_judge(Budgets budgets, const Result *const *results, size_t n)
+{
+    return judge_some(budgets, 0, budgets.count, results, n);
+}
+
+BudgetCheck budgets_judge_one(Budgets budgets, size_t index, const Result *result)
+{
+    return judge_some(budgets, index, index + 1, &result, 1);
+}
+
+char *budget_check_reason(const BudgetCheck *check)
+{
+    const Failures *failures = &check->failures;
+    const LateFrames *late = &check->outcome.late;
+    if (failures->total) {
+        g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " calls failed (%.3g%%)",
+                                                 failures->failed, failures->total, failures_percent(*failures));
+        if (!check->budget.of_failures)
+            return g_strdup_printf("%s, and a call that fails is never on time", count);
+        return check->budget.limit > 0 ? g_strdup_printf("%s, and %g%% may", count, check->budget.limit)
+                                       : g_strdup_printf("%s, and none may", count);
+    }
+    if (!late->spreads)
+        return NULL;
+    return g_strdup_printf("%.3g%% of frames would be late (%.3g%% to %.3g%%) by %zu stall%s, and %g%% may be",
+                           100 * late->share.value, 100 * late->share.low, 100 * late->share.high, late->stalls,
+                           late->stalls == 1 ? "" : "s", 100 - check->budget.percentile);
+}
+
+bool result_has_frames(const Result *result)
+{
+    bool has_rate = false;
+    for (size_t i = 0; i < result->budgets.count; i++)
+        has_rate |= result->budgets.items[i].fps > 0;
+    return result->frames > 1 || has_rate;
 }

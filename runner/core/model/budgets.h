@@ -9,11 +9,23 @@ Budgets budgets_copy(Budgets budgets);
 typedef struct {
     Budget budget;
     BudgetOutcome outcome;
+    Failures failures; /* where they decided */
+    int frames;        /* a call; 0 unless the work has several, or the budget is a frame rate */
 } BudgetCheck;
 
 /* Judges the pooled samples, or else the bare values, of n >= 1 results of one benchmark, none of them failed.
- * Gives the budget that they do worst by. */
+ * Gives the budget that they do worst by. Those on failures judge only a share of failed calls. A failed call is never
+ * on time, so any other is missed if more failed than it lets be late, and than those on failures allow. */
 BudgetCheck budgets_judge(Budgets budgets, const Result *const *results, size_t n);
+
+/* The same by the one at `index`. */
+BudgetCheck budgets_judge_one(Budgets budgets, size_t index, const Result *result);
+
+/* What decided, where the percentile does not show it: failed calls or late frames. Else NULL. The caller frees it. */
+char *budget_check_reason(const BudgetCheck *check);
+
+/* Whether to speak of frames: the result has several a call, or a frame rate to hold. */
+bool result_has_frames(const Result *result);
 
 static inline bool budget_check_is(const BudgetCheck *check, BudgetVerdict verdict)
 {

@@ -5,6 +5,7 @@
 #include "core/json/fields.h"
 #include "core/model/budgets.h"
 #include "core/model/document.h"
+#include "core/model/failures.h"
 #include "core/model/mistaken_fields.h"
 #include "core/model/slow_calls.h"
 #include "core/stats/summarise.h"
@@ -49,14 +50,18 @@ static bool keep_unknown(cJSON *object, FieldPlace place, cJSON **metadata, GErr
 bool budget_decode(cJSON *object, Budget *budget, GError **error)
 {
     *budget = (Budget){.percentile = 99};
-    if (!field_number(object, "percentile", 0, 100, &budget->percentile, error) ||
+    double failed = NAN;
+    if (!field_number(object, "failed_percent", 0, 100, &failed, error) ||
+        !field_number(object, "percentile", 0, 100, &budget->percentile, error) ||
         !field_number(object, "limit", 0, DBL_MAX, &budget->limit, error) ||
         !field_number(object, "fps", 0, 1e12, &budget->fps, error))
         return false;
     if (budget->percentile == 0 || budget->percentile == 100)
         return fail(error, ERROR_INVALID, "percentile: must be above 0 and below 100");
-    if ((budget->limit > 0) == (budget->fps > 0))
-        return fail(error, ERROR_INVALID, "limit: give either a limit or fps, above 0");
+    if ((budget->limit > 0) + (budget->fps > 0) + !isnan(failed) != 1)
+        return fail(error, ERROR_INVALID, "limit: give either a limit or fps, above 0, or else failed_percent");
+    if (!isnan(failed))
+        *budget = budget_of_failures(failed);
     return true;
 }
 
@@ -89,7 +94,8 @@ static bool decode_conditions(cJSON *object, void *out, GError **error)
            field_number(object, "other_load", 0, 1, &conditions->other_load, error) &&
            field_number(object, "steal", 0, 1, &conditions->steal, error) &&
            field_bool(object, "preliminary", &conditions->preliminary, error) &&
-           field_bool(object, "overridden", &conditions->overridden, error) && fields_all_read(object, error);
+           field_bool(object, "overridden", &conditions->overridden, error) &&
+           field_bool(object, "under_load", &conditions->under_load, error) && fields_all_read(object, error);
 }
 
 static bool decode_kept_summary(cJSON *object, void *out, GError **error)
@@ -118,6 +124,17 @@ static bool decode_kept_summary(cJSON *object, void *out, GError **error)
     return summary_causes_decode(object, summary, error);
 }
 
+static bool decode_process_starts(cJSON *object, Result *result, GError **error)
+{
+    g_autoptr(cJSON) list = field_take(object, "process_starts");
+    const double *starts = result->process_starts = json_take_numbers(list, &result->process_start_count);
+    bool is_valid = !list || cJSON_IsArray(list);
+    for (size_t i = 0; i < result->process_start_count; i++)
+        is_valid &= starts[i] > (i ? starts[i - 1] : 0) && starts[i] < LIMIT_SAMPLES && starts[i] == floor(starts[i]);
+    return is_valid ||
+           fail(error, ERROR_INVALID, "process_starts: must list places among the samples, from 1, ascending");
+}
+
 bool result_decode_details(cJSON *object, Result *result, GError **error)
 {
     int kind = (int)result->kind;
@@ -128,7 +145,8 @@ bool result_decode_details(cJSON *object, Result *result, GError **error)
            nested(object, "summary", decode_kept_summary, result, error) &&
            field_int(object, "warmup", 0, LIMIT_COUNT, &result->warmup, error) &&
            field_int(object, "frames", 1, LIMIT_COUNT, &result->frames, error) &&
-           decode_budgets(object, &result->budgets, error) &&
+           decode_budgets(object, &result->budgets, error) && failures_decode(object, result, error) &&
+           decode_process_starts(object, result, error) &&
            nested(object, "conditions", decode_conditions, &result->conditions, error) &&
            field_object(object, "metadata", LIMIT_METADATA_BYTES, &result->metadata, error);
 }
@@ -188,7 +206,7 @@ static bool check_figures(const Result *result, const char *key, GError **error)
 static bool check_limits(Budgets budgets, GError **error)
 {
     for (size_t i = 0; i < budgets.count; i++)
-        if (!isnormal(budgets.items[i].limit) && budgets.items[i].fps == 0)
+        if (!isnormal(budgets.items[i].limit) && budgets.items[i].fps == 0 && !budgets.items[i].of_failures)
             return fail(error, ERROR_INVALID, "budget.limit: must be a finite number above 0 in the stored unit too");
     return true;
 }

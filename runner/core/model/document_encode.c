@@ -1,5 +1,6 @@
 /* Writes run documents. A field that is absent, or has its default, is left out. */
 #include "core/model/document.h"
+#include "core/model/failures.h"
 #include "core/model/slow_calls.h"
 #include <math.h>
 
@@ -61,9 +62,13 @@ static void end_optional_object(JsonWriter *out, JsonWriter before)
 static void budget_encode(JsonWriter *out, const char *key, const Budget *budget)
 {
     json_begin_object(out, key);
-    json_number(out, "percentile", budget->percentile);
-    optional_number(out, "limit", budget->limit);
-    optional_number(out, "fps", budget->fps);
+    if (budget->of_failures) {
+        json_number(out, "failed_percent", budget->limit);
+    } else {
+        json_number(out, "percentile", budget->percentile);
+        optional_number(out, "limit", budget->limit);
+        optional_number(out, "fps", budget->fps);
+    }
     json_end_object(out);
 }
 
@@ -91,6 +96,7 @@ void conditions_encode(JsonWriter *out, const Conditions *conditions)
     optional_number(out, "steal", conditions->steal);
     optional_flag(out, "preliminary", conditions->preliminary);
     optional_flag(out, "overridden", conditions->overridden);
+    optional_flag(out, "under_load", conditions->under_load);
 }
 
 void doubts_encode(JsonWriter *out, const char *key, unsigned doubts)
@@ -140,6 +146,9 @@ void result_encode_details(JsonWriter *out, const Result *result)
         json_int(out, "frames", result->frames);
     if (result->budgets.count)
         budgets_encode(out, "budget", result->budgets);
+    failures_encode(out, result->failures);
+    if (result->process_start_count)
+        json_numbers(out, "process_starts", result->process_starts, result->process_start_count);
     JsonWriter before = *out;
     json_begin_object(out, "conditions");
     conditions_encode(out, &result->conditions);
@@ -216,7 +225,8 @@ void run_encode(JsonWriter *out, const char *key, const Run *run)
     optional_time(out, "first_sent", run->first_sent);
     json_begin_array(out, "results");
     for (guint i = 0; i < run->results->len; i++)
-        result_encode(out, run->results->pdata[i]);
+        if (!((const Result *)run->results->pdata[i])->is_derived)
+            result_encode(out, run->results->pdata[i]);
     json_end_array(out);
     json_end_object(out);
 }

@@ -8,7 +8,7 @@
 
 static const struct {
     const char *name, *shown;
-    const char *fields[24];
+    const char *fields[32];
 } places[] = {
     [IN_RUN] = {"",
                 "the run's ",
@@ -19,15 +19,17 @@ static const struct {
                 {"commit", "branch", "time", "ancestors", "merged", "default_branch", "pull_request", "target_branch",
                  "fork", "dirty", "detached"}},
     [IN_MACHINE] = {"machine", "the run's machine.", {"cpu", "arch", "cores"}},
-    [IN_RESULT] = {"result", "a result's ", {"benchmark", "params", "version",    "group",       "tags",
-                                             "metric",    "unit",   "better",     "samples",     "samples_ms",
-                                             "value",     "error",  "summary",    "sample_kind", "warmup",
-                                             "frames",    "budget", "conditions", "slow_calls",  "metadata"}},
-    [IN_BUDGET] = {"budget", "a result's budget.", {"percentile", "limit", "fps"}},
+    [IN_RESULT] = {"result",
+                   "a result's ",
+                   {"benchmark",  "params",      "version",      "group",       "tags",          "metric",
+                    "unit",       "better",      "samples",      "samples_ms",  "value",         "error",
+                    "summary",    "sample_kind", "warmup",       "frames",      "budget",        "conditions",
+                    "slow_calls", "metadata",    "failed_calls", "total_calls", "process_starts"}},
+    [IN_BUDGET] = {"budget", "a result's budget.", {"percentile", "limit", "fps", "failed_percent"}},
     [IN_CONDITIONS] = {"conditions",
                        "a result's conditions.",
                        {"threads_requested", "threads_observed", "cpu_ratio", "clock_step_ns", "other_load", "steal",
-                        "preliminary", "overridden"}},
+                        "preliminary", "overridden", "under_load"}},
 };
 
 /* What other tools call a field. */

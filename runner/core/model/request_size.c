@@ -43,7 +43,8 @@ static Load load_of(const Result *result, bool exactly)
         samples = sample_bytes(result);
     size_t values =
         16 + count_values(result->params) + count_values(result->metadata) + SLOW_CALL_FIELDS * result->causes.count;
-    return (Load){1, result->n, values, fixed + samples};
+    size_t stored = result->failures.total ? 2 : 1; /* with its share of failed calls */
+    return (Load){stored, result->n, values + result->process_start_count, fixed + samples};
 }
 
 static bool add_load(Load *total, Load more)

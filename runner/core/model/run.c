@@ -30,6 +30,7 @@ void result_free(Result *result)
     g_strfreev(result->tags);
     g_free(result->samples);
     g_free(result->causes.calls);
+    g_free(result->process_starts);
     g_free(result->kept);
     g_free(result->budgets.items);
     g_free(result->error);
@@ -47,12 +48,15 @@ void result_normalise(Result *result)
         result->samples[i] = unit_convert(unit, result->samples[i]);
     result->value = unit_convert(unit, result->value);
     for (size_t i = 0; i < result->budgets.count; i++)
-        result->budgets.items[i].limit = unit_convert(unit, result->budgets.items[i].limit);
+        if (!result->budgets.items[i].of_failures)
+            result->budgets.items[i].limit = unit_convert(unit, result->budgets.items[i].limit);
     text_set(&result->unit, unit->stored);
 }
 
 Summary result_summary(const Result *result)
 {
+    if (result_is_failure_share(result) && !result->error)
+        return summary_of_failures(result->failures);
     if (result->kept || !result->samples) {
         Summary summary = result->kept ? *result->kept : summary_of_value(result->error ? NAN : result->value);
         summary_state_tick(&summary, &result->conditions);

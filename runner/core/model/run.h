@@ -38,9 +38,22 @@ typedef struct {
     int frames;
     Budgets budgets;
     Conditions conditions;
-    Causes causes; /* of `samples` */
+    Causes causes;          /* of `samples` */
+    double *process_starts; /* where each process's samples begin, after the first's */
+    size_t process_start_count;
+    Failures failures;
+    bool is_derived; /* made from another result (failures.h), and so in no document */
     cJSON *metadata;
 } Result;
+
+#define FAILURE_METRIC "failed_calls"
+#define FAILURE_UNIT "%"
+
+/* Whether a result is the share of a benchmark's calls that failed, and not their times. */
+static inline bool result_is_failure_share(const Result *result)
+{
+    return result->failures.total > 0 && g_str_equal(result->metric, FAILURE_METRIC);
+}
 
 typedef struct {
     char *commit;

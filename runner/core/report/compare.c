@@ -1,6 +1,7 @@
 /* Compares runs with no history. Samples of one run say nothing of run-to-run noise, so a change counts only when it
  * clears both the samples' own intervals and a fixed allowance for that noise. */
 #include "core/report/compare.h"
+#include "core/model/failures.h"
 #include "core/report/removed.h"
 #include "core/report/surroundings.h"
 #include <math.h>
@@ -154,6 +155,8 @@ void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, c
 {
     g_autoptr(Report) base = report_new("compare");
     g_autoptr(Report) report = report_new("compare");
+    runs_add_failure_shares(base_runs);
+    runs_add_failure_shares(head_runs);
     report_add_runs(base, base_runs);
     report_add_runs(report, head_runs);
     if (base_runs->len > 0 && head_runs->len > 0) {
@@ -179,6 +182,7 @@ void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool s
 {
     g_autoptr(Report) report = report_new("budget");
     report->strict = strict;
+    runs_add_failure_shares(runs);
     report_add_runs(report, runs);
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];

@@ -136,6 +136,8 @@ static Quantity interval_words(const cJSON *statistic)
 
 static char *budget_words(const cJSON *budget, const char *unit)
 {
+    if (json_get_string(budget, "reason"))
+        return g_strdup_printf("budget %s: %s", text_of(budget, "verdict"), text_of(budget, "reason"));
     double high = json_get_number(budget, "high"), fps = json_get_number(budget, "fps");
     GString *line = g_string_new(NULL);
     g_string_printf(line, "budget %s: p%g is %s (%s to %s) against %s a call", text_of(budget, "verdict"),
@@ -143,7 +145,7 @@ static char *budget_words(const cJSON *budget, const char *unit)
                     quantity_format(json_get_number(budget, "low"), unit).text,
                     isfinite(high) ? quantity_format(high, unit).text : "no upper bound",
                     quantity_format(json_get_number(budget, "deadline"), unit).text);
-    if (isfinite(fps))
+    if (isfinite(fps) && json_get(budget, "frames"))
         g_string_append_printf(line, ", %.1f fps at p%g", fps, json_get_number(budget, "percentile"));
     return g_string_free(line, false);
 }

@@ -35,6 +35,15 @@ void budget_check_encode(JsonWriter *out, const char *key, const BudgetCheck *ch
     json_number(out, "low", outcome->estimate.low);
     json_number(out, "high", outcome->estimate.high);
     json_number(out, "fps", outcome->fps);
+    if (check->frames)
+        json_int(out, "frames", check->frames);
+    if (outcome->late.spreads) {
+        json_number(out, "late_frames", outcome->late.share.value);
+        json_int(out, "stalls", (int64_t)outcome->late.stalls);
+    }
+    g_autofree char *reason = budget_check_reason(check);
+    if (reason)
+        json_string(out, "reason", reason);
     json_end_object(out);
 }
 

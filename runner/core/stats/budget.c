@@ -35,7 +35,7 @@ static BudgetOutcome judge_sorted(const Budget *budget, BudgetSamples samples)
     return outcome;
 }
 
-BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
+static BudgetOutcome judge_percentile(const Budget *budget, BudgetSamples samples)
 {
     BudgetOutcome outcome = judge_sorted(budget, samples);
     if (outcome.verdict == BUDGET_MET || !samples.undisturbed)
@@ -46,6 +46,27 @@ BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
         outcome.verdict = BUDGET_UNPROVEN;
         outcome.disturbed = outcome.estimate.value > outcome.deadline && own.estimate.value <= outcome.deadline;
     }
+    return outcome;
+}
+
+static void judge_late_frames(const Budget *budget, BudgetSamples samples, BudgetOutcome *outcome)
+{
+    double typical = quantile_sorted(samples.undisturbed ? samples.undisturbed : samples.sorted, samples.n, 0.5);
+    double tick = tick_size((Tick){samples.clock_step, tick_shown(samples.sorted, samples.n)}, true);
+    double allowed = 1 - budget->percentile / 100, period = outcome->deadline;
+    LateFrames late = outcome->late = late_frames(samples.in_order, samples.result_count, period, typical);
+    if (!late.spreads || late.share.high <= allowed || outcome->verdict == BUDGET_MISSED)
+        return;
+    bool is_missed = late_frames(samples.in_order, samples.result_count, period + tick, typical).share.low > allowed;
+    outcome->verdict = is_missed ? BUDGET_MISSED : BUDGET_UNPROVEN;
+    outcome->disturbed = false;
+}
+
+BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
+{
+    BudgetOutcome outcome = judge_percentile(budget, samples);
+    if (budget->fps > 0 && samples.result_count && samples.n)
+        judge_late_frames(budget, samples, &outcome);
     return outcome;
 }
 

@@ -1,13 +1,20 @@
 /* Budgets: does a percentile stay within a deadline? libm only, no shared state. */
 #pragma once
+#include "core/stats/frames.h"
 #include "core/stats/summary.h"
 
-/* Exactly one of `limit` and `fps` is set. A frame rate that 1% of calls may miss has percentile 99. */
+/* Exactly one of `limit` and `fps` is set. A frame rate that 1% of frames may miss has percentile 99. */
 typedef struct {
     double percentile; /* above 0 and below 100; 0 means that there is no budget */
     double limit;      /* for one call, in the result's unit */
     double fps;
+    bool of_failures; /* the limit is the percentage of calls that may fail, and may be 0 */
 } Budget;
+
+static inline Budget budget_of_failures(double percent)
+{
+    return (Budget){50, percent, .of_failures = true};
+}
 
 typedef enum { BUDGET_MET, BUDGET_MISSED, BUDGET_UNPROVEN } BudgetVerdict;
 
@@ -17,6 +24,7 @@ typedef struct {
     Estimate estimate; /* of the budget's percentile */
     double fps;        /* at that percentile, for times in ns */
     bool disturbed;    /* unproven, since only other processes' time breaks the deadline */
+    LateFrames late;   /* for a frame rate */
 } BudgetOutcome;
 
 /* What a budget is held against. */
@@ -26,12 +34,15 @@ typedef struct {
     SampleKind kind;
     int frames;
     bool is_time;
-    double clock_step;         /* as the conditions state it, or 0 */
-    const double *undisturbed; /* the same n without other processes' time, ascending; NULL if they took none */
+    double clock_step;            /* as the conditions state it, or 0 */
+    const double *undisturbed;    /* the same n without other processes' time, ascending; NULL if they took none */
+    const CallsInOrder *in_order; /* the same result by result, if they are single calls that were made back to back */
+    size_t result_count;
 } BudgetSamples;
 
 /* Every budget's verdict comes from here. The interval decides, by at least a tick of the clock; batch means never
- * prove a tail, and a miss must show in the undisturbed samples too. */
+ * prove a tail, and a miss must show in the undisturbed samples too. A frame rate must also hold for the frames
+ * that wait behind a stall. */
 BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples);
 
 /* Missed is worse than unproven, and that than met. Of two alike, the one that uses more of its deadline is worse. */

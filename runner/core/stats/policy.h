@@ -107,6 +107,18 @@ static inline Estimate widened_by_tick(Estimate estimate, double tick)
     return (Estimate){estimate.value, estimate.low - tick, estimate.high + tick};
 }
 
+/* ---- No verdict rests on a stray failure ---- */
+
+/* Half as far again as a 95% interval reaches: where no call ever failed, it takes three that do. */
+#define FAILURES_BY_CHANCE 1.5
+
+/* Whether a run's share of failed calls could have come by chance from calls that fail as often as `level`. */
+static inline bool failures_within_chance(Estimate share, double level)
+{
+    return level >= share.value - FAILURES_BY_CHANCE * (share.value - share.low) &&
+           level <= share.value + FAILURES_BY_CHANCE * (share.high - share.value);
+}
+
 /* ---- No verdict rests on other processes ---- */
 
 /* Whether most of p99's excess over an undisturbed median is other processes' time, and enough to matter. */

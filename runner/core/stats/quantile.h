@@ -2,6 +2,8 @@
 #pragma once
 #include <stddef.h>
 
+#define NORMAL_95 1.959964 /* standard deviations to each side that hold 95% */
+
 /* A figure with its distribution-free 95% interval, in the samples' unit. What the data cannot give is NAN. */
 typedef struct {
     double value, low, high;

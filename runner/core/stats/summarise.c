@@ -117,3 +117,13 @@ Summary summary_of_value(double value)
     return (Summary){
         .kind = SAMPLE_SUMMARY, .min = NAN, .max = NAN, .p50 = {value, NAN, NAN}, .p95 = none, .p99 = none};
 }
+
+Summary summary_of_failures(Failures failures)
+{
+    double failed = (double)failures.failed, total = (double)failures.total, square = NORMAL_95 * NORMAL_95;
+    double centre = failed + square / 2, reach = NORMAL_95 * sqrt(failed * (1 - failed / total) + square / 4);
+    Summary summary = summary_of_value(failures_percent(failures));
+    summary.p50.low = failed > 0 ? 100 * (centre - reach) / (total + square) : 0;
+    summary.p50.high = failed < total ? 100 * (centre + reach) / (total + square) : 100;
+    return summary;
+}

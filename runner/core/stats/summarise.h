@@ -10,6 +10,9 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
 /* A bare value, served as p50. With NAN it is the summary of a failed result. */
 Summary summary_of_value(double value);
 
+/* The percentage of calls that failed, served as p50, with Wilson's interval. */
+Summary summary_of_failures(Failures failures);
+
 /* Notes the step that the conditions state, which may be NULL. It says nothing of means over many calls. */
 void summary_state_tick(Summary *summary, const Conditions *conditions);
 

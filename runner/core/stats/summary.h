@@ -20,7 +20,17 @@ typedef struct {
     double steal;         /* share that the hypervisor took */
     bool preliminary;     /* the case fixed its own few rounds */
     bool overridden;      /* timed under a debugger or the like: never a baseline */
+    bool under_load;      /* calls came on a schedule, or from a load tool, so the samples hold their queueing */
 } Conditions;
+
+typedef struct {
+    int64_t failed, total; /* a total of 0 means that nobody counted */
+} Failures;
+
+static inline double failures_percent(Failures failures)
+{
+    return 100 * (double)failures.failed / (double)failures.total;
+}
 
 /* Stored as bits, so a doubt keeps its value for good. */
 typedef enum {

@@ -245,7 +245,8 @@ static int next_stage(Timing *timing)
         wanted = timing->sides == 2 ? wanted_for_pairs(timing) : wanted_for_precision(timing, sorted, n);
 
     double affordable = fmax((timing->max_time - since(timing->started)) / timing->round_cost, 0);
-    Result so_far = {.unit = "ns",
+    Result so_far = {.metric = "time",
+                     .unit = "ns",
                      .samples = (double *)values(timing->samples[0]),
                      .n = n,
                      .frames = lead->one->frames,

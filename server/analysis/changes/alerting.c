@@ -156,9 +156,13 @@ Alert *alert_of_budget(const SeriesAnalysis *analysis, const Point *point, const
 {
     const char *unit = analysis->series->unit;
     Draft draft = draft_about_point("budget", analysis, point);
-    g_string_append_printf(draft.text, "p%g is %s against a limit of %s", check->budget.percentile,
-                           quantity_format(check->outcome.estimate.value, unit).text,
-                           quantity_format(check->outcome.deadline, unit).text);
+    g_autofree char *reason = budget_check_reason(check);
+    if (reason)
+        g_string_append(draft.text, reason);
+    else
+        g_string_append_printf(draft.text, "p%g is %s against a limit of %s", check->budget.percentile,
+                               quantity_format(check->outcome.estimate.value, unit).text,
+                               quantity_format(check->outcome.deadline, unit).text);
     append_commit(draft.text, point->commit);
     g_string_append_c(draft.text, '.');
     json_raw(&draft.detail, "budget", analysis->status->missed_budget);

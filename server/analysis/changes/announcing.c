@@ -57,7 +57,9 @@ static bool is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window
                                                          .higher_is_better = series->better == BETTER_HIGHER,
                                                          .smallest = analysis->setting.smallest_change});
     *step = (Step){at, outcome.base, values[at]};
-    return outcome.verdict == VERDICT_REGRESSED &&
+    bool is_stray = g_str_equal(series->metric, FAILURE_METRIC) &&
+                    failures_within_chance(window->usable[at]->digest.summary.p50, outcome.base);
+    return outcome.verdict == VERDICT_REGRESSED && !is_stray &&
            !window_within_one_tick(window, series->unit, at, step->before, step->after);
 }
 

@@ -150,6 +150,16 @@ static bool rests_on_one_tick(const Entry *entry)
     return 3 * near >= figure->now_count;
 }
 
+/* The same of a share of failed calls, and what chance does to a count. */
+static bool rests_on_stray_failures(const Entry *entry)
+{
+    const ReportRow *row = entry->row;
+    size_t near = 0;
+    for (size_t i = 0; i < row->readings->len; i++)
+        near += failures_within_chance(row_reading(row, i)->summary.p50, entry->figure.outcome.base);
+    return result_is_failure_share(row->result) && 3 * near >= row->readings->len;
+}
+
 static void record_outcome(const GateBatch *batch, Entry *entry)
 {
     GateOutcome *outcome = &entry->figure.outcome;
@@ -159,7 +169,7 @@ static void record_outcome(const GateBatch *batch, Entry *entry)
         return;
     }
     comparison->one_tick = (outcome->verdict != VERDICT_PASS || outcome->promising) && rests_on_one_tick(entry);
-    if (comparison->one_tick)
+    if (comparison->one_tick || rests_on_stray_failures(entry))
         *outcome = (GateOutcome){.verdict = VERDICT_PASS, .base = outcome->base, .ratio = outcome->ratio};
     bool confirmed = (outcome->suspect && comparison->verdict == VERDICT_REGRESSED) ||
                      (outcome->promising && comparison->verdict == VERDICT_IMPROVED);

@@ -8,6 +8,7 @@
 #include "api/request.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
+#include "core/model/failures.h"
 #include "core/report/render.h"
 #include "store/intake/matrix.h"
 #include "store/store.h"
@@ -54,6 +55,7 @@ static bool post_check(Request *request, GError **error)
     g_autoptr(GPtrArray) runs = run_parse_all(request->exchange->body, request->exchange->body_length, 0, error);
     if (!runs)
         return false;
+    runs_add_failure_shares(runs);
     char *named = ((const Run *)runs->pdata[0])->git.default_branch;
     Project empty = {.default_branch = named ? named : FIRST_DEFAULT_BRANCH, .tracked_branches = (char *[]){NULL}};
     Check check = {request, request->project ? request->project : &empty, runs, same_job};
@@ -158,7 +160,12 @@ static bool post_budget(Request *request, GError **error)
         return false;
     if (!rule->benchmark)
         return fail(error, ERROR_INVALID, "benchmark: give a name, or a pattern such as decode*");
-    rule->metric = rule->metric ? rule->metric : g_strdup("time");
+    rule->metric = rule->metric ? rule->metric : g_strdup(rule->budget.of_failures ? FAILURE_METRIC : "time");
+    bool is_on_failures = g_str_equal(rule->metric, FAILURE_METRIC);
+    if (is_on_failures ? rule->budget.fps > 0 || rule->budget.limit > 100 : rule->budget.of_failures)
+        return fail(error, ERROR_INVALID, "metric: " FAILURE_METRIC " and failed_percent go together");
+    if (is_on_failures)
+        rule->budget = budget_of_failures(rule->budget.limit);
     if (!budget_save(request->db, request->project->id, rule, error))
         return false;
     request->status = 201;

@@ -2,6 +2,7 @@
 #include "api/encode.h"
 #include "api/request.h"
 #include "core/model/document.h"
+#include "core/model/failures.h"
 #include "core/model/slow_calls.h"
 #include "core/report/csv_writer.h"
 #include "core/stats/summarise.h"
@@ -63,6 +64,7 @@ static void details_encode(JsonWriter *out, const Result *result)
     conditions_encode(out, &result->conditions);
     json_end_object(out);
     budgets_encode(out, "budget", result->budgets);
+    failures_encode(out, result->failures);
 }
 
 static bool get_result(Request *request, GError **error)

@@ -3,6 +3,7 @@
 #include "api/request.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
+#include "core/model/failures.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
 #include "store/intake/ingest.h"
@@ -49,7 +50,16 @@ static Run *read_run(Exchange *exchange, GError **error)
 {
     g_autoptr(cJSON) document = json_parse(exchange->body, exchange->body_length, JSON_PACK, error);
     exchange_free_body(exchange);
-    return document ? run_decode(document, error) : NULL;
+    g_autoptr(Run) run = document ? run_decode(document, error) : NULL;
+    if (!run)
+        return NULL;
+    run_add_failure_shares(run);
+    if (run->results->len <= LIMIT_RESULTS)
+        return g_steal_pointer(&run);
+    (void)fail(error, ERROR_TOO_LARGE,
+               "results: with one for each count of failed calls there are %u, and the limit is %d", run->results->len,
+               LIMIT_RESULTS);
+    return NULL;
 }
 
 static bool post_run(Request *request, GError **error)

@@ -30,6 +30,7 @@ GPtrArray *budgets_list(Db *db, int64_t project)
         BudgetRule *rule = g_new(BudgetRule, 1);
         *rule = (BudgetRule){rows_int(rows, 0), g_strdup(rows_text(rows, 1)), g_strdup(rows_text(rows, 2)),
                              (Budget){rows_real(rows, 3), rows_real(rows, 4), rows_real(rows, 5)}};
+        rule->budget.of_failures = g_strcmp0(rule->metric, FAILURE_METRIC) == 0;
         g_ptr_array_add(rules, rule);
     }
     return rules;
@@ -79,7 +80,8 @@ bool budget_delete(Db *db, int64_t project, int64_t id)
 
 bool budget_rule_applies(const BudgetRule *rule, const char *benchmark, const char *metric)
 {
-    if (!g_str_equal(rule->metric, metric))
+    /* One on failures also says how many of them the budgets on time put up with. */
+    if (!g_str_equal(rule->metric, metric) && !rule->budget.of_failures)
         return false;
     return strpbrk(rule->benchmark, "*?") ? g_pattern_match_simple(rule->benchmark, benchmark)
                                           : g_str_equal(rule->benchmark, benchmark);

@@ -1,4 +1,4 @@
-// Settings: budgets, each a limit on a percentile or a frame rate to hold.
+// Settings: budgets, each a limit on a percentile, a frame rate to hold or a share of calls that may fail.
 import { getList, send } from '../../api.js';
 import { canWrite } from '../../context.js';
 import { SCALES, formatValue } from '../../format.js';
@@ -12,13 +12,15 @@ const TIME_SCALES = SCALES.get('ns') ?? [];
 /** @type {Column<Api.Budget>[]} */
 const COLUMNS = [
   { label: 'Benchmark', kind: 'wrap', cell: ({ benchmark }) => benchmark },
-  { label: 'Percentile', cell: ({ percentile }) => `p${percentile}` },
+  { label: 'Percentile', cell: ({ percentile, failed_percent: failed }) => failed == null && `p${percentile}` },
   {
     label: 'Must hold',
-    cell: ({ limit, fps, metric }) =>
-      fps
-        ? `at least ${formatValue(fps, 'fps')}`
-        : `at most ${!metric || metric === 'time' ? `${formatValue(limit, 'ns')} a call` : `${limit} ${metric}`}`,
+    cell: ({ limit, fps, metric, failed_percent: failed }) =>
+      failed != null
+        ? `at most ${failed}% of calls fail`
+        : fps
+          ? `at least ${formatValue(fps, 'fps')}`
+          : `at most ${!metric || metric === 'time' ? `${formatValue(limit, 'ns')} a call` : `${limit} ${metric}`}`,
   },
   {
     label: 'Actions',
@@ -38,12 +40,17 @@ const budgetForm = () =>
         input('percentile', { type: 'number', required: true, value: 99, min: 0, max: 100, step: 'any' }),
       ),
       field('Limit', input('limit', { type: 'number', required: true, min: 0, step: 'any' })),
-      field('Unit', select(asOptions([...TIME_SCALES.map(({ label }) => label), 'fps']), 'ms', { name: 'unit' })),
+      field(
+        'Unit',
+        select(asOptions([...TIME_SCALES.map(({ label }) => label), 'fps', '% failed']), 'ms', { name: 'unit' }),
+      ),
     ],
     'Add budget',
     async ({ benchmark, percentile, limit, unit }) => {
       const scale = TIME_SCALES.find(({ label }) => label === unit);
-      const bound = scale ? { limit: Number((Number(limit) * scale.factor).toPrecision(15)) } : { fps: Number(limit) };
+      const bound = scale
+        ? { limit: Number((Number(limit) * scale.factor).toPrecision(15)) }
+        : { [unit === 'fps' ? 'fps' : 'failed_percent']: Number(limit) };
       await send('POST', 'budgets', { benchmark, percentile: Number(percentile), ...bound });
       await done('Budget added.');
     },
@@ -62,7 +69,7 @@ export const budgetsSection = {
     canWrite() &&
       card(
         'New budget',
-        'To hold 30 fps with 1% of calls allowed to miss: percentile 99, limit 30 fps.',
+        'To hold 30 fps with 1% of frames allowed to be late: percentile 99, limit 30 fps.',
         padded(budgetForm()),
       ),
   ],
