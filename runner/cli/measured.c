@@ -2,6 +2,7 @@
 #include "cli/measured.h"
 #include "cli/output/results_view.h"
 #include "core/model/document.h"
+#include "core/model/failures.h"
 #include "core/report/report.h"
 #include "process/files.h"
 #include <errno.h>
@@ -77,8 +78,9 @@ static bool deliver(Measured *measured, Run *run, GError **error)
     return (!posts || publish_run(&measured->destination, run, error)) && !unsaved;
 }
 
-static Status status_of(const Run *run)
+static Status status_of(Run *run)
 {
+    run_add_failure_shares(run);
     Status status = STATUS_OK;
     for (guint i = 0; i < run->results->len; i++) {
         const Result *result = run->results->pdata[i];

@@ -30,7 +30,10 @@ DETAILS = {
     "better": "lower", "sample_kind": "call", "warmup": 20, "frames": 15, "metadata": {"seed": 7},
     "budget": {"percentile": 99, "limit": 5, "fps": None, "failed_percent": None}, "process_starts": [1],
     "conditions": {"threads_requested": 1, "threads_observed": 1, "cpu_ratio": 0.9, "clock_step_ns": 20,
-                   "other_load": 0.1, "steal": 0, "preliminary": False, "overridden": False, "under_load": True},
+                   "other_load": 0.1, "steal": 0, "preliminary": False, "overridden": False, "under_load": True,
+                   "rate_asked": 10, "rate_reached": 9.5, "service_p50_ns": 1, "service_p99_ns": 2,
+                   "lateness_p50_ns": 0, "lateness_p99_ns": 1, "command_output": "pipe",
+                   "command_input": True, "left_running": True},
 }
 OUTCOMES = [
     {"samples": [1, 2.5], "unit": "us"}, {"samples_ms": [1, 2.5]}, {"value": 3, "unit": "bytes"}, {"error": "crashed"},

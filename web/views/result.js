@@ -204,6 +204,9 @@ function measurementFacts(result) {
   const { threads_requested: requested, threads_observed: observed, cpu_ratio: cpuRatio } = conditions;
   /** @param {number | undefined} value @param {(value: number) => string} format */
   const ifKnown = (value, format) => (value ? format(value) : null);
+  /** @param {string} name */
+  const medianAndTail = (name) =>
+    ['p50', 'p99'].map((at) => `${at} ${formatValue(conditions[`${name}_${at}_ns`] ?? 0, 'ns')}`).join(', ');
   return [
     ['Samples', result.n > 0 && `${formatCount(result.n)}, ${SAMPLE_KINDS.get(result.sample_kind)}`],
     ['Warm-up', result.n > 0 && result.warmup != null && result.warmup >= 0 && counted(result.warmup, 'call')],
@@ -211,6 +214,16 @@ function measurementFacts(result) {
       'Failed calls',
       result.total_calls ? `${formatCount(result.failed_calls ?? 0)} of ${formatCount(result.total_calls)}` : null,
     ],
+    [
+      'Rate',
+      joined([
+        ifKnown(conditions.rate_asked, (rate) => `${rate} a second asked`),
+        ifKnown(conditions.rate_reached, (rate) => `${formatValue(rate, '')} a second reached`),
+      ]),
+    ],
+    ['Service time', ifKnown(conditions.service_p99_ns, () => medianAndTail('service'))],
+    ['Runner’s lateness', ifKnown(conditions.service_p99_ns, () => medianAndTail('lateness'))],
+    ['Command’s output', conditions.command_output],
     ['Frames a call', result.frames > 1 && result.frames],
     ['Time a frame', result.frames > 1 && result.ms_per_frame != null && formatValue(result.ms_per_frame * 1e6, 'ns')],
     [

@@ -34,6 +34,20 @@ static void show_estimate(FILE *to, const char *name, Estimate estimate, const R
     fputc('\n', to);
 }
 
+/* One line, after `lead`. */
+static void show_pacing(FILE *to, const char *lead, const Result *result)
+{
+    const Pacing *pacing = &result->conditions.pacing;
+    if (pacing->rate_reached == 0)
+        return;
+    fprintf(to, "%s%s", lead, quantity_format(pacing->rate_reached, "calls a second").text);
+    if (pacing->rate > 0)
+        fprintf(to, " of %g; service time p50 %s, p99 %s; the runner added p50 %s, p99 %s", pacing->rate,
+                SHOWN(pacing->service_p50, result), SHOWN(pacing->service_p99, result),
+                SHOWN(pacing->lateness_p50, result), SHOWN(pacing->lateness_p99, result));
+    fputc('\n', to);
+}
+
 static void show_in_full(FILE *to, const Result *result)
 {
     Summary summary = result_summary(result);
@@ -61,6 +75,8 @@ static char *remarks_on(const Result *result, const Summary *summary)
     g_autoptr(GStrvBuilder) remarks = g_strv_builder_new();
     if (result->conditions.preliminary)
         g_strv_builder_add(remarks, "preliminary");
+    if (result->failures.failed)
+        g_strv_builder_add(remarks, quantity_format(failures_percent(result->failures), "% failed").text);
     if (result->frames > 1)
         g_strv_builder_add(remarks, quantity_format(1e9 * result->frames / summary->p50.value, "fps").text);
     for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++)
@@ -110,6 +126,8 @@ static void show_budget(FILE *to, const Result *result, const BudgetCheck *check
     g_autofree char *label = result_shown_label(result);
     if (budget->of_failures) {
         fprintf(to, "Budget %s for %s: %s.\n", budget_verdict_name(outcome.verdict), label, reason);
+        if (outcome.verdict == BUDGET_MISSED && budget->limit == 0)
+            fprintf(to, "  To allow some, give a budget such as '1%% failed'.\n");
         return;
     }
     fprintf(to, "Budget %s for %s: %s %s a call", budget_verdict_name(outcome.verdict), label,
@@ -138,7 +156,8 @@ void result_show_budgets(FILE *to, const Result *result)
     for (size_t i = 0; !result->error && i < result->budgets.count; i++) {
         const Result *judged = result->budgets.items[i].of_failures && share ? share : result;
         BudgetCheck check = budgets_judge_one(result->budgets, i, judged);
-        if (check.budget.percentile > 0)
+        bool is_plain = check.budget.of_failures && check.budget.limit == 0 && !result->failures.failed;
+        if (check.budget.percentile > 0 && !is_plain)
             show_budget(to, result, &check);
     }
 }
@@ -154,10 +173,10 @@ static void show_story(FILE *to, const Result *result, bool is_alone)
     Summary summary = result_summary(result);
     TailStory story = summary_tail_story(&summary);
     g_autofree char *label = result_shown_label(result);
-    if (*story.text && is_alone)
-        fprintf(to, "  %s\n", story.text);
-    else if (*story.text)
-        fprintf(to, "%s: %s\n", label, story.text);
+    g_autofree char *lead = is_alone ? g_strdup("  ") : g_strconcat(label, ": ", NULL);
+    show_pacing(to, lead, result);
+    if (*story.text)
+        fprintf(to, "%s%s\n", lead, story.text);
 }
 
 static void show_caveats(FILE *to, const Run *run)

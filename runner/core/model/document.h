@@ -42,6 +42,6 @@ typedef struct {
 extern const SummaryFigure summary_figures[SUMMARY_FIGURES + 1];
 #define SUMMARY_FIGURE(summary, figure) (*(double *)((char *)(summary) + (figure)->offset))
 
-/* Indexed by SampleKind and by Better, and ended by NULL. */
-extern const char *const sample_kind_names[], *const better_names[];
+/* Indexed by SampleKind, Better and Output, and ended by NULL. */
+extern const char *const sample_kind_names[], *const better_names[], *const output_names[];
 const char *sample_kind_name(SampleKind kind);

@@ -84,6 +84,24 @@ static bool decode_budgets(cJSON *object, Budgets *budgets, GError **error)
     return true;
 }
 
+static bool decode_pacing(cJSON *object, Pacing *pacing, GError **error)
+{
+    return field_number(object, "rate_asked", 0, DBL_MAX, &pacing->rate, error) &&
+           field_number(object, "rate_reached", 0, DBL_MAX, &pacing->rate_reached, error) &&
+           field_number(object, "service_p50_ns", 0, DBL_MAX, &pacing->service_p50, error) &&
+           field_number(object, "service_p99_ns", 0, DBL_MAX, &pacing->service_p99, error) &&
+           field_number(object, "lateness_p50_ns", 0, DBL_MAX, &pacing->lateness_p50, error) &&
+           field_number(object, "lateness_p99_ns", 0, DBL_MAX, &pacing->lateness_p99, error);
+}
+
+static bool decode_streams(cJSON *object, Streams *streams, GError **error)
+{
+    int output = OUTPUT_UNKNOWN;
+    bool is_valid = field_choice(object, "command_output", output_names, &output, error);
+    streams->output = (Output)output;
+    return is_valid && field_bool(object, "command_input", &streams->has_input, error);
+}
+
 static bool decode_conditions(cJSON *object, void *out, GError **error)
 {
     Conditions *conditions = out;
@@ -95,7 +113,10 @@ static bool decode_conditions(cJSON *object, void *out, GError **error)
            field_number(object, "steal", 0, 1, &conditions->steal, error) &&
            field_bool(object, "preliminary", &conditions->preliminary, error) &&
            field_bool(object, "overridden", &conditions->overridden, error) &&
-           field_bool(object, "under_load", &conditions->under_load, error) && fields_all_read(object, error);
+           field_bool(object, "under_load", &conditions->under_load, error) &&
+           field_bool(object, "left_running", &conditions->left_running, error) &&
+           decode_pacing(object, &conditions->pacing, error) && decode_streams(object, &conditions->streams, error) &&
+           fields_all_read(object, error);
 }
 
 static bool decode_kept_summary(cJSON *object, void *out, GError **error)

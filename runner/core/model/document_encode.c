@@ -6,6 +6,7 @@
 
 const char *const sample_kind_names[] = {"call", "batch_mean", "summary", NULL};
 const char *const better_names[] = {"lower", "higher", NULL};
+const char *const output_names[] = {"unknown", "discarded", "file", "pipe", "none", NULL};
 
 const char *sample_kind_name(SampleKind kind)
 {
@@ -97,6 +98,16 @@ void conditions_encode(JsonWriter *out, const Conditions *conditions)
     optional_flag(out, "preliminary", conditions->preliminary);
     optional_flag(out, "overridden", conditions->overridden);
     optional_flag(out, "under_load", conditions->under_load);
+    optional_flag(out, "left_running", conditions->left_running);
+    optional_text(out, "command_output", conditions->streams.output ? output_names[conditions->streams.output] : NULL);
+    optional_flag(out, "command_input", conditions->streams.has_input);
+    const Pacing *pacing = &conditions->pacing;
+    optional_number(out, "rate_asked", pacing->rate);
+    optional_number(out, "rate_reached", pacing->rate_reached);
+    optional_number(out, "service_p50_ns", pacing->service_p50);
+    optional_number(out, "service_p99_ns", pacing->service_p99);
+    optional_number(out, "lateness_p50_ns", pacing->lateness_p50);
+    optional_number(out, "lateness_p99_ns", pacing->lateness_p99);
 }
 
 void doubts_encode(JsonWriter *out, const char *key, unsigned doubts)

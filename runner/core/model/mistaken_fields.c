@@ -29,7 +29,9 @@ static const struct {
     [IN_CONDITIONS] = {"conditions",
                        "a result's conditions.",
                        {"threads_requested", "threads_observed", "cpu_ratio", "clock_step_ns", "other_load", "steal",
-                        "preliminary", "overridden", "under_load"}},
+                        "preliminary", "overridden", "under_load", "rate_asked", "rate_reached", "service_p50_ns",
+                        "service_p99_ns", "lateness_p50_ns", "lateness_p99_ns", "command_output", "command_input",
+                        "left_running"}},
 };
 
 /* What other tools call a field. */

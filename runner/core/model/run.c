@@ -59,7 +59,7 @@ Summary result_summary(const Result *result)
         return summary_of_failures(result->failures);
     if (result->kept || !result->samples) {
         Summary summary = result->kept ? *result->kept : summary_of_value(result->error ? NAN : result->value);
-        summary_state_tick(&summary, &result->conditions);
+        summary_add_conditions(&summary, &result->conditions);
         return summary;
     }
     double small[512];
@@ -68,6 +68,8 @@ Summary result_summary(const Result *result)
     Summary summary = summary_of_samples(result->samples, result->n, result->kind, &result->conditions, sorted);
     g_autofree double *room = causes_show_disturbance(&result->causes) ? g_new(double, result->n) : NULL;
     summary_add_causes(&summary, &result->causes, result->samples, sorted, room);
+    if (*result->unit && !is_time(result->unit)) /* a stored result has no unit until it is named */
+        summary.doubts &= ~DOUBT_STALLS;
     return summary;
 }
 

@@ -80,6 +80,8 @@ static char *why_unlike(const Reading *base, const Reading *head)
 {
     if (base->result->kind != head->result->kind)
         return g_strdup("the two sides hold different kinds of sample");
+    if (!streams_are_alike(base->summary.streams, head->summary.streams))
+        return g_strdup("the command's input or output was not the same kind on the two sides");
     if (base->result->conditions.overridden || head->result->conditions.overridden)
         return g_strdup("timed under a debugger, sanitizer or the like");
     if (!base->run->machine || !head->run->machine)

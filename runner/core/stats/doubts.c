@@ -23,6 +23,13 @@
 #define BUSY_LOAD 0.25
 #define BUSY_STEAL 0.05
 #define CPU_RATIO_SLACK 1.25
+#define STALLS_SHARE 0.15     /* of the run's time, in its slowest 1% of calls */
+#define SHORTEST_STALL_NS 5e6 /* any machine pauses a process for less */
+#define SHORTEST_STALL_MEDIANS 10
+#define LEAST_RATE_REACHED 0.9
+#define LATE_SHARE 0.1 /* of a percentile */
+#define LEAST_MEDIAN_LATENESS_NS 20e3
+#define LEAST_TAIL_LATENESS_NS 100e3
 
 const DoubtText doubt_texts[] = {
     {"few_samples", "With fewer than 100 samples, p99 is little more than the slowest call.",
@@ -45,6 +52,17 @@ const DoubtText doubt_texts[] = {
      "Stop the other work, or measure on a quieter machine.", DOUBT_BUSY_MACHINE},
     {"disturbed", "The tail is mostly the machine's: the slowest calls waited while other processes had the CPU.",
      "Stop the other work, or give the benchmark a CPU of its own (--pin).", DOUBT_DISTURBED},
+    {"stalls",
+     "A few calls took much of the run's time. Calls that arrived meanwhile would have waited, and no sample shows "
+     "that.",
+     "Make calls at the rate at which they really come (--rate).", DOUBT_STALLS},
+    {"rate_not_reached",
+     "Calls fell behind their rate, so the samples hold a backlog that may grow with the run's length.",
+     "Allow more in flight (--concurrency), or lower the rate.", DOUBT_RATE_NOT_REACHED},
+    {"runner_late", "The runner could not keep up: it started calls late, and that time is in the samples.",
+     "Shorten the setup and validator, allow more in flight (--concurrency), or free a CPU.", DOUBT_RUNNER_LATE},
+    {"left_running", "The command left work running in the background, which is outside the clock.",
+     "Make it wait for its work, or start a server in a step that is not timed.", DOUBT_LEFT_RUNNING},
     {0},
 };
 
@@ -230,9 +248,32 @@ static bool has_two_modes(const double *sorted, size_t n, double clock_step)
     return false;
 }
 
-static unsigned condition_doubts(const Conditions *conditions, double median)
+bool has_stalls(const double *sorted, size_t n)
+{
+    double least = fmax(SHORTEST_STALL_NS, SHORTEST_STALL_MEDIANS * sorted[n / 2]), all = 0, stalled = 0;
+    if (n < FEWEST_TO_TEST || sorted[n - 1] < least)
+        return false;
+    for (size_t i = 0, first_slow = n - (n + 99) / 100; i < n; i++) {
+        all += sorted[i];
+        stalled += i >= first_slow && sorted[i] >= least ? sorted[i] : 0;
+    }
+    return stalled > STALLS_SHARE * all;
+}
+
+static unsigned pacing_doubts(const Pacing *pacing, const double *sorted, size_t n)
 {
     unsigned doubts = 0;
+    if (pacing->rate_reached > 0 && pacing->rate_reached < LEAST_RATE_REACHED * pacing->rate)
+        doubts |= DOUBT_RATE_NOT_REACHED;
+    if (pacing->lateness_p50 > fmax(LATE_SHARE * sorted[n / 2], LEAST_MEDIAN_LATENESS_NS) ||
+        pacing->lateness_p99 > fmax(LATE_SHARE * quantile_sorted(sorted, n, 0.99), LEAST_TAIL_LATENESS_NS))
+        doubts |= DOUBT_RUNNER_LATE;
+    return doubts;
+}
+
+static unsigned condition_doubts(const Conditions *conditions, double median)
+{
+    unsigned doubts = conditions->left_running ? DOUBT_LEFT_RUNNING : 0;
     int requested = conditions->threads_requested;
     if (requested > 0 &&
         (conditions->threads_observed > requested || conditions->cpu_ratio > CPU_RATIO_SLACK * requested))
@@ -246,7 +287,8 @@ static unsigned condition_doubts(const Conditions *conditions, double median)
 
 unsigned doubts_find(const double *samples, const double *sorted, size_t n, const Conditions *conditions)
 {
-    unsigned doubts = conditions ? condition_doubts(conditions, sorted[n / 2]) : 0;
+    unsigned doubts =
+        conditions ? condition_doubts(conditions, sorted[n / 2]) | pacing_doubts(&conditions->pacing, sorted, n) : 0;
     if (n < FEWEST_TO_TEST)
         return doubts;
     SampleOrder order = order_of(samples, sorted, n);

@@ -5,6 +5,9 @@
 /* The Doubt bits that the samples' order and shape give, and the runner's conditions, which may be NULL. */
 unsigned doubts_find(const double *samples, const double *sorted, size_t n, const Conditions *conditions);
 
+/* Whether the slowest few of n ascending times, in ns, hold much of their sum. */
+bool has_stalls(const double *sorted, size_t n);
+
 /* The step of the clock on whose ticks n ascending samples fall, or 0 if they show none. */
 double tick_shown(const double *sorted, size_t n);
 

@@ -51,6 +51,19 @@ static inline size_t samples_to_judge_alone(double quantile)
 #define FALSE_CHANGE_RATE 0.005
 #define VERDICT_Z 2.576
 
+/* A command may do less for /dev/null than for a pipe, unless it prints nothing, and less with no input. */
+static inline bool streams_are_alike(Streams a, Streams b)
+{
+    return a.has_input == b.has_input && (a.output == OUTPUT_NONE || b.output == OUTPUT_NONE ||
+                                          (a.output == OUTPUT_PIPE) == (b.output == OUTPUT_PIPE));
+}
+
+/* Whether two results of a series were measured so that they can be held against each other. */
+static inline bool summaries_are_alike(const Summary *a, const Summary *b)
+{
+    return a->kind == b->kind && streams_are_alike(a->streams, b->streams);
+}
+
 /* Fewer past runs than this say too little of the noise between runs for the gate to fail a build. */
 #define PAST_FEWEST 5
 

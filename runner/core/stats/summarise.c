@@ -15,8 +15,10 @@ static double unless_too_fine(double tick, const Summary *summary)
     return tick > FINEST_TICK * fabs(summary->p50.value) ? tick : 0;
 }
 
-void summary_state_tick(Summary *summary, const Conditions *conditions)
+void summary_add_conditions(Summary *summary, const Conditions *conditions)
 {
+    if (conditions)
+        summary->streams = conditions->streams;
     if (conditions && summary->kind != SAMPLE_BATCH_MEAN)
         summary->tick.stated = unless_too_fine(conditions->clock_step_ns, summary);
 }
@@ -36,7 +38,7 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
         .doubts = doubts_find(samples, sorted, n, conditions),
     };
     summary.tick.shown = unless_too_fine(tick_shown(sorted, n), &summary);
-    summary_state_tick(&summary, conditions);
+    summary_add_conditions(&summary, conditions);
     if (n < P99_FEWEST_SAMPLES)
         summary.doubts |= DOUBT_FEW_SAMPLES;
     if (isnan(summary.p99.high))
@@ -56,6 +58,8 @@ static void add_disturbance(Summary *summary, const Causes *causes, const double
         undisturbed += room[i];
     }
     sort_values(room, n);
+    if (!has_stalls(room, n))
+        summary->doubts &= ~DOUBT_STALLS;
     summary->disturbance[STATISTIC_P50] = floor(fmax(summary->p50.value - quantile_sorted(room, n, 0.5), 0));
     summary->disturbance[STATISTIC_P95] = floor(fmax(summary->p95.value - quantile_sorted(room, n, 0.95), 0));
     summary->disturbance[STATISTIC_P99] = floor(fmax(summary->p99.value - quantile_sorted(room, n, 0.99), 0));

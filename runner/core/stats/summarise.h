@@ -13,8 +13,8 @@ Summary summary_of_value(double value);
 /* The percentage of calls that failed, served as p50, with Wilson's interval. */
 Summary summary_of_failures(Failures failures);
 
-/* Notes the step that the conditions state, which may be NULL. It says nothing of means over many calls. */
-void summary_state_tick(Summary *summary, const Conditions *conditions);
+/* Notes the streams and the clock's step. `conditions` may be NULL. A step says nothing of means over many calls. */
+void summary_add_conditions(Summary *summary, const Conditions *conditions);
 
 /* Adds what the causes of its calls say to the summary of n samples. `room` holds n values, and if a call was preempted
  * receives the undisturbed samples in ascending order. */

@@ -11,6 +11,21 @@ typedef enum {
     SAMPLE_SUMMARY,    /* one figure with no samples behind it */
 } SampleKind;
 
+/* How a schedule was kept. Rates are in calls a second, and times in ns. */
+typedef struct {
+    double rate, rate_reached;
+    double service_p50, service_p99;   /* from a call's start, where a sample runs from when it was due */
+    double lateness_p50, lateness_p99; /* what the runner itself added to samples */
+} Pacing;
+
+/* Where a command's standard output went. Stored as these numbers. */
+typedef enum { OUTPUT_UNKNOWN, OUTPUT_DISCARDED, OUTPUT_FILE, OUTPUT_PIPE, OUTPUT_NONE, OUTPUT_COUNT } Output;
+
+typedef struct {
+    Output output;
+    bool has_input;
+} Streams;
+
 /* What the runner saw while it measured. Zero means "not known" in every field. */
 typedef struct {
     int threads_requested, threads_observed;
@@ -21,6 +36,9 @@ typedef struct {
     bool preliminary;     /* the case fixed its own few rounds */
     bool overridden;      /* timed under a debugger or the like: never a baseline */
     bool under_load;      /* calls came on a schedule, or from a load tool, so the samples hold their queueing */
+    bool left_running;    /* a command's processes outlived it */
+    Pacing pacing;
+    Streams streams;
 } Conditions;
 
 typedef struct {
@@ -44,6 +62,10 @@ typedef enum {
     DOUBT_EXTRA_THREADS = 1 << 7,
     DOUBT_BUSY_MACHINE = 1 << 8,
     DOUBT_DISTURBED = 1 << 9,
+    DOUBT_STALLS = 1 << 10,
+    DOUBT_RATE_NOT_REACHED = 1 << 11,
+    DOUBT_RUNNER_LATE = 1 << 12,
+    DOUBT_LEFT_RUNNING = 1 << 13,
 } Doubt;
 
 /* The step of the clock, in the samples' unit; 0 where it is not known, or too fine to matter. */
@@ -59,6 +81,7 @@ typedef struct {
     Estimate p50, p95, p99;
     unsigned doubts; /* Doubt bits */
     Tick tick;
+    Streams streams;
     TailCauses causes;
     double disturbance[STATISTIC_COUNT]; /* what preemption added to each percentile, in ns; 0 where not known */
 } Summary;

@@ -104,6 +104,13 @@ static void mark_version(Db *db, JsonWriter *out, HistoryKey history, const Seri
     }
 }
 
+static char *streams_switch(Streams before, Streams after)
+{
+    if (before.has_input != after.has_input)
+        return g_strdup_printf("The command is %s given an input", after.has_input ? "now" : "no longer");
+    return g_strdup_printf("The command's output %s goes to a pipe", after.output == OUTPUT_PIPE ? "now" : "no longer");
+}
+
 static void mark_sample_kinds(JsonWriter *out, const Points *points)
 {
     static const char *const words[] = {
@@ -116,6 +123,9 @@ static void mark_sample_kinds(JsonWriter *out, const Points *points)
             g_autofree char *text = g_strdup_printf("From %s to %s", words[previous->digest.summary.kind],
                                                     words[point->digest.summary.kind]);
             marker_encode(out, point->place.result, "sample_kind", text, 0);
+        } else if (previous && !streams_are_alike(previous->digest.summary.streams, point->digest.summary.streams)) {
+            g_autofree char *text = streams_switch(previous->digest.summary.streams, point->digest.summary.streams);
+            marker_encode(out, point->place.result, "environment", text, 0);
         }
         previous = point;
     }

@@ -8,7 +8,7 @@ static void add_usable(Window *window, Point *point)
 {
     const Summary *summary = &point->digest.summary;
     size_t at = window->n++;
-    if (at > 0 && window->usable[at - 1]->digest.summary.kind != summary->kind)
+    if (at > 0 && !summaries_are_alike(&window->usable[at - 1]->digest.summary, summary))
         window->last_kind_from = at;
     window->usable[at] = point;
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
@@ -44,8 +44,9 @@ const Point *window_detail(Db *db, int64_t project, const Window *window, Point 
 
 size_t window_kind_end(const Window *window, size_t from)
 {
-    size_t end = from;
-    while (end < window->n && window->usable[end]->digest.summary.kind == window->usable[from]->digest.summary.kind)
+    size_t end = MIN(from + 1, window->n);
+    while (end < window->n &&
+           summaries_are_alike(&window->usable[end - 1]->digest.summary, &window->usable[end]->digest.summary))
         end++;
     return end;
 }

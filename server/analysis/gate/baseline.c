@@ -203,7 +203,8 @@ Baseline baseline_choose(Db *db, const Project *project, const Run *run)
 
 static bool is_usable(const Baseline *baseline, const Point *point, const Reading *reading)
 {
-    if (point->digest.failed || point->digest.overridden || point->digest.summary.kind != reading->summary.kind)
+    if (point->digest.failed || point->digest.overridden ||
+        !summaries_are_alike(&point->digest.summary, &reading->summary))
         return false;
     for (size_t i = 0; i < baseline->left_out->len; i++)
         if (IDS(baseline->left_out)[i] == point->run)

@@ -67,7 +67,8 @@ static size_t add_repeats(JobValue *values, const ReportRow *row, StatisticOf *r
     for (size_t i = 0; i < row->readings->len; i++) {
         const Reading *reading = row_reading(row, i);
         double value = read(&reading->summary, statistic).value;
-        if (isnan(value) || reading->result->conditions.overridden || reading->summary.kind != first->summary.kind)
+        if (isnan(value) || reading->result->conditions.overridden ||
+            !summaries_are_alike(&reading->summary, &first->summary))
             continue;
         /* These runs have no ids. Their negated addresses tell them from each other and from every stored run. */
         values[count++] = (JobValue){value, -(int64_t)((uintptr_t)reading->run / 2),

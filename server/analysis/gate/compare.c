@@ -59,7 +59,7 @@ static GArray *noise_points(Db *db, Baseline baseline, const Source *source, con
 
 static bool can_use_past(const Reading *base, const Reading *head)
 {
-    return base->summary.kind == head->summary.kind && !base->result->conditions.overridden &&
+    return summaries_are_alike(&base->summary, &head->summary) && !base->result->conditions.overridden &&
            !head->result->conditions.overridden;
 }
 

@@ -10,7 +10,10 @@ enum {
     FLAG_OVERRIDDEN = 16,
     FLAG_HAS_BUDGET = 32,
     FLAG_HAS_TICK = 64,
-    FLAG_HAS_CAUSES = 128
+    FLAG_HAS_CAUSES = 128,
+    FLAG_HAS_INPUT = 256,
+    OUTPUT_SHIFT = 9,
+    OUTPUT_MASK = 7
 };
 
 #define CAUSES_MARK 0xFF
@@ -298,7 +301,9 @@ void digest_pack(GByteArray *out, const Digest *digest)
     uint64_t shown = llround(fmin(tick.shown, LONGEST_TICK) * TICK_PARTS);
     pack_varint(out, digest->summary.kind | digest->failed * FLAG_FAILED | digest->preliminary * FLAG_PRELIMINARY |
                          digest->overridden * FLAG_OVERRIDDEN | digest->has_budget * FLAG_HAS_BUDGET |
-                         (stated || shown) * FLAG_HAS_TICK | summary_has_causes(&digest->summary) * FLAG_HAS_CAUSES);
+                         (stated || shown) * FLAG_HAS_TICK | summary_has_causes(&digest->summary) * FLAG_HAS_CAUSES |
+                         digest->summary.streams.has_input * FLAG_HAS_INPUT |
+                         digest->summary.streams.output << OUTPUT_SHIFT);
     if (stated || shown) {
         pack_varint(out, stated);
         pack_varint(out, shown);
@@ -322,6 +327,7 @@ bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
     digest->preliminary = flags & FLAG_PRELIMINARY;
     digest->overridden = flags & FLAG_OVERRIDDEN;
     digest->has_budget = flags & FLAG_HAS_BUDGET;
+    digest->summary.streams = (Streams){(Output)(flags >> OUTPUT_SHIFT & OUTPUT_MASK), flags & FLAG_HAS_INPUT};
     digest->summary.tick.stated = flags & FLAG_HAS_TICK ? (double)unpack_varint(&in) / TICK_PARTS : 0;
     digest->summary.tick.shown = flags & FLAG_HAS_TICK ? (double)unpack_varint(&in) / TICK_PARTS : 0;
     unpack_tail_causes(&in, flags & FLAG_HAS_CAUSES, &digest->summary);
@@ -335,5 +341,5 @@ bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
         return false;
     for (int i = 0, next = 0; i < SUMMARY_FIGURES; i++)
         SUMMARY_FIGURE(&digest->summary, &summary_figures[i]) = present >> i & 1 ? figures[next++] : NAN;
-    return !in.failed && digest->summary.kind <= SAMPLE_SUMMARY;
+    return !in.failed && digest->summary.streams.output < OUTPUT_COUNT && digest->summary.kind <= SAMPLE_SUMMARY;
 }
