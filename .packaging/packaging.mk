@@ -24,7 +24,8 @@ define install_runner
 @install -D -m 755 -t "$(INTO)/bin" $(1)
 @install -D -m 644 -t "$(INTO)/lib" $(BUILD)/libtailmark.a
 @install -D -m 644 -t "$(INTO)/include" runner/include/tailmark.h
-@install -D -m 755 -t "$(INTO)/libexec/tailmark" $(PARTS)/tailmark-spawn
+@install -D -m 755 -t "$(INTO)/libexec/tailmark" $(PARTS)/tailmark-spawn $(PARTS)/tailmark-sampler
+@install -D -m 644 -t "$(INTO)/libexec/tailmark/python/profiling" $(PROFILING_PARTS)
 @install -D -m 644 -t "$(INTO)/libexec/tailmark/python" runner/python/tailmark_worker.py
 @install -D -m 644 -t "$(INTO)/libexec/tailmark/python/tailmark" runner/python/tailmark/*.py \
 	runner/python/tailmark/py.typed $(PARTS)/python/tailmark/_tailmark.so

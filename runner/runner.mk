@@ -2,7 +2,8 @@
 RUNNER_PACKAGES := $(CORE_PACKAGES) expat zlib
 RUNNER_LIBS = $(call package_libs,$(RUNNER_PACKAGES)) -lcsv
 SPAWN_SOURCES := $(call sources,runner/process/spawn)
-RUNNER_OBJECTS := $(call objects,$(filter-out $(SPAWN_SOURCES),\
+SAMPLER_SOURCES := $(call sources,runner/profile/sampler)
+RUNNER_OBJECTS := $(call objects,$(wildcard runner/profile/*.c) $(filter-out $(SPAWN_SOURCES),\
 	$(call sources,$(addprefix runner/,history ci measure import git client process lib))))
 
 # libcurl is loaded on first use, so only its header is needed here.
@@ -11,7 +12,9 @@ $(BUILD)/obj/runner/client/%.o: PACKAGES += libcurl
 # The CLI finds these parts relative to itself.
 PARTS := $(BUILD)/libexec/tailmark
 PYTHON_PARTS := $(patsubst runner/%,$(PARTS)/%,$(wildcard runner/python/tailmark_worker.py runner/python/tailmark/*.py))
-RUNNER_PARTS := $(PARTS)/tailmark-spawn $(PARTS)/python/tailmark/_tailmark.so $(PYTHON_PARTS)
+PROFILING_PARTS := $(addprefix $(PARTS)/python/profiling/,sitecustomize.py python_frames.so)
+RUNNER_PARTS := $(PARTS)/tailmark-spawn $(PARTS)/python/tailmark/_tailmark.so $(PYTHON_PARTS) \
+	$(PARTS)/tailmark-sampler $(PROFILING_PARTS)
 
 $(BUILD)/tailmark: $(call objects,$(call sources,runner/cli)) $(RUNNER_OBJECTS) $(CORE_OBJECTS) | $(RUNNER_PARTS)
 	$(call link,$(RUNNER_LIBS))
@@ -48,6 +51,21 @@ $(PARTS)/tailmark-spawn: $(call plain_objects,$(SPAWN_SOURCES)) $(LIBRARY_OBJECT
 	@mkdir -p $(@D)
 	@echo "  link $@"
 	@$(CC) $(PLAIN_FLAGS) $(LDFLAGS) -static-pie -o $@ $^ -lm
+
+# Only the sampler needs libdw, so the CLI starts without it.
+$(BUILD)/obj/plain/runner/profile/sampler/%.o: PLAIN_FLAGS += $(call package_flags,glib-2.0)
+$(PARTS)/tailmark-sampler: $(call plain_objects,$(SAMPLER_SOURCES) runner/lib/instrumentation.c runner/lib/elf_file.c)
+	@mkdir -p $(@D)
+	@echo "  link $@"
+	@$(CC) $(PLAIN_FLAGS) $(LDFLAGS) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' -o $@ $^ \
+		$(call package_libs,glib-2.0 libdw) -liberty -lm
+
+$(PARTS)/python/profiling/python_frames.so: $(call plain_objects,runner/profile/python/python_frames.c)
+	@mkdir -p $(@D)
+	@$(CC) $(PLAIN_FLAGS) $(LDFLAGS) -shared -o $@ $<
+
+$(PARTS)/python/profiling/%.py: runner/profile/python/%.py
+	@install -D -m 644 $< $@
 
 EXAMPLES := $(patsubst runner/examples/%.c,$(BUILD)/examples/%,$(wildcard runner/examples/*.c))
 $(BUILD)/examples/compression: EXAMPLE_LIBS := -lz

@@ -33,7 +33,8 @@ for package in tailmark tailmark-server; do
     (cd $tree && find . -type f ! -path './DEBIAN/*' ! -path './etc/*' -printf '%P\n' | sort | xargs md5sum) \
         >debian/md5sums
     mv debian/md5sums $tree/DEBIAN/
-    dpkg-shlibdeps -Tdebian/$package.substvars $tree/usr/bin/$package
+    find $tree/usr -type f \( -name $package -o -name tailmark-sampler \) -perm -100 \
+        -exec dpkg-shlibdeps -Tdebian/$package.substvars {} +
     # shellcheck disable=SC2016 # dpkg-query fills these in
     dpkg-gencontrol -p$package -P$tree -Tdebian/$package.substvars \
         -Vglibc:Source="$(dpkg-query -W -f '${source:Package} (= ${source:Version})' "libc6-dev:$(dpkg --print-architecture)")"

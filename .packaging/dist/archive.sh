@@ -22,7 +22,7 @@ install -m 644 -t "$libraries" $needed
 
 # Each library's notices are those of its package. Asking dpkg who owns a file takes longer than all the rest.
 cat "$here/NOTICE.txt" >>"$notices/NOTICE.txt"
-names=$(for file in $needed libexpat.a libc.a; do echo "${file##*/}"; done)
+names=$(for file in $needed libexpat.a libiberty.a libc.a; do echo "${file##*/}"; done)
 owned=$(grep -sF "$names" /var/lib/dpkg/info/lib*.list | sed 's|^[^ ]*/info/||' || true)
 for name in $names; do
     package=$(echo "$owned" | sed -n "s|^\([^/]*\)\.list:.*/$name\$|\1|p" | head -n 1)

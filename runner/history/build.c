@@ -99,6 +99,16 @@ Build *build_new(const Recipe *recipe, const char *commit, GError **error)
     return interrupt_check(error) && place_workload(build, error) ? g_steal_pointer(&build) : NULL;
 }
 
+Build *build_or_fail(const Recipe *recipe, const char *commit, GError **error)
+{
+    g_autofree char *title = commit ? commit_title(commit) : g_strdup("the working tree");
+    note("%s %s", recipe->build ? "building" : "checking out", title);
+    g_autoptr(Build) build = build_new(recipe, commit, error);
+    if (build && build->failure)
+        (void)fail(error, ERROR_INVALID, "%s: %s", build->name, build->failure);
+    return build && !build->failure ? g_steal_pointer(&build) : NULL;
+}
+
 Workload build_workload(const Build *build)
 {
     const Run *listed = build->recipe->listed;

@@ -44,6 +44,8 @@ typedef struct {
 
 /* `commit` is a full hash, or NULL for the working tree. A build that fails is no error: see `failure`. */
 Build *build_new(const Recipe *recipe, const char *commit, GError **error);
+/* The same, announced in a note, where a build that fails is an error. */
+Build *build_or_fail(const Recipe *recipe, const char *commit, GError **error);
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 

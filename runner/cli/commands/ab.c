@@ -78,16 +78,6 @@ static Status compare_two(Ab *ab, char **arguments, GError **error)
     return has_failures ? STATUS_ERROR : status;
 }
 
-static Build *build_or_fail(const Recipe *recipe, const char *commit, GError **error)
-{
-    g_autofree char *title = commit ? commit_title(commit) : g_strdup("the working tree");
-    note("%s %s", recipe->build ? "building" : "checking out", title);
-    g_autoptr(Build) build = build_new(recipe, commit, error);
-    if (build && build->failure)
-        (void)fail(error, ERROR_INVALID, "%s: %s", build->name, build->failure);
-    return build && !build->failure ? g_steal_pointer(&build) : NULL;
-}
-
 static Status compare_with_base(Ab *ab, char **arguments, GError **error)
 {
     if (*arguments || ab->of_suites || ab->base_python) {

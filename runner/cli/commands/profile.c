@@ -1,0 +1,106 @@
+/* tailmark profile: finds the functions that make a call, its tail, or a change. */
+#include "cli/options/options.h"
+#include "cli/output/profile_view.h"
+#include "cli/output/results_view.h"
+
+typedef struct {
+    Recipe recipe;
+    gboolean of_suites, json;
+    char *base, *base_python;
+} Request;
+
+static void request_clear(Request *request)
+{
+    recipe_clear(&request->recipe);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+static bool check_flags(const Request *request, char **arguments, GError **error)
+{
+    const Recipe *recipe = &request->recipe;
+    const Workload *w = &recipe->workload;
+    if (recipe->harness)
+        return fail(error, ERROR_INVALID, "a harness makes its own calls: profile it as a command, after --");
+    if (w->memory || w->budgets || w->rates || w->precision || w->processes)
+        return fail(error, ERROR_INVALID, "--memory, --budget, --fps, --precision and --processes are for measuring");
+    if (!request->base && (recipe->build || recipe->build_timeout || recipe->carried))
+        return fail(error, ERROR_INVALID, "--build and --carry need --base REVISION");
+    if (request->base_python && !request->of_suites)
+        return fail(error, ERROR_INVALID, "--base-python goes with --suites");
+    if (g_strv_length(arguments) != (request->of_suites ? 2 : 0) ||
+        request->of_suites + !!w->suite + !!recipe->command != 1 || (request->of_suites && request->base))
+        return fail(error, ERROR_INVALID,
+                    "say what to profile: -- COMMAND or --suite FILE, with --base REVISION or without; "
+                    "or --suites OLD NEW");
+    return true;
+}
+
+static GPtrArray *profile_with_base(Request *request, GError **error)
+{
+    Recipe *recipe = &request->recipe;
+    g_autofree char *commit = recipe_prepare(recipe, error) ? commit_resolve(request->base, error) : NULL;
+    g_autoptr(Build) head = commit ? build_or_fail(recipe, NULL, error) : NULL;
+    g_autoptr(Build) base = head ? build_or_fail(recipe, commit, error) : NULL;
+    if (!base)
+        return NULL;
+    return profiling_run(&(Subject){build_workload(base), base->command},
+                         &(Subject){build_workload(head), head->command}, error);
+}
+
+static GPtrArray *profile_as_built(const Request *request, char **arguments, GError **error)
+{
+    Subject head = {request->recipe.workload, request->recipe.command}, base = head;
+    if (!request->of_suites)
+        return profiling_run(NULL, &head, error);
+    base.workload.suite = arguments[0];
+    head.workload.suite = arguments[1];
+    if (request->base_python)
+        base.workload.python = request->base_python;
+    return profiling_run(&base, &head, error);
+}
+
+static Status profile_main(GOptionContext *options, GStrv *argv, GError **error)
+{
+    g_auto(Request) request = {0};
+    const GOptionEntry entries[] = {
+        SWITCH_FLAG("suites", &request.of_suites, "Compare two builds of a suite, OLD and NEW"),
+        RAW_FLAG("base-python", &request.base_python, "Another interpreter for suite OLD", "CMD"),
+        TEXT_FLAG("base", &request.base, "Compare the working tree with this commit", "REVISION"),
+        SWITCH_FLAG("json", &request.json, "Print the functions as JSON"),
+        {0},
+    };
+    command_add_flags(options, entries);
+    recipe_add_options(&request.recipe, options);
+    if (!recipe_parse(&request.recipe, options, argv, error) || !check_flags(&request, *argv, error))
+        return STATUS_ERROR;
+    g_autoptr(GPtrArray) all =
+        request.base ? profile_with_base(&request, error) : profile_as_built(&request, *argv, error);
+    if (!all)
+        return STATUS_ERROR;
+    bool has_failures = false;
+    for (guint i = 0; i < all->len; i++) {
+        const Profiled *profiled = all->pdata[i];
+        has_failures |= result_note_failure(profiled->names);
+        if (request.json)
+            continue;
+        fputs(i ? "\n" : "", stdout);
+        profile_show(stdout, profiled);
+    }
+    if (request.json)
+        profiles_show_json(all);
+    return has_failures ? STATUS_ERROR : STATUS_OK;
+}
+
+const Command command_profile = {
+    .name = "profile",
+    .arguments = "-- CMD [ARG...] | --suite FILE | --suites OLD NEW",
+    .summary = "Find the functions behind a call, its tail, or a change",
+    .details = "Samples stacks inside the timed calls, waiting included, and shows what the slowest calls do that\n"
+               "typical ones do not. With --base or --suites it also lists the functions whose time has changed.\n"
+               "A case gets 2 s, or up to --max-time (here 8s) for 300 calls; --repeats fixes the calls instead.\n\n"
+               "Examples:\n"
+               "  tailmark profile -- ./decode sample.bin\n"
+               "  tailmark profile --suite bench.py --case 'parse*'\n"
+               "  tailmark profile --base main --build make --suite build/bench\n",
+    .main = profile_main,
+};
