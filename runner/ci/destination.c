@@ -70,6 +70,8 @@ static bool connect_client(Destination *destination, GError **error)
         !token_read(&token, error))
         return false;
     destination->client = client_new(destination->server, destination->project, token, destination->ca_file, error);
+    if (destination->client && !token)
+        client_set_token_advice(destination->client, token_advice());
     if (destination->client)
         client_set_retry_limits(destination->client, retry_limits, tell_of_wait);
     return destination->client != NULL;

@@ -1,5 +1,6 @@
 /* Decides a run's origin from the run itself, the flags, the CI and git. */
 #include "ci/origin.h"
+#include "ci/forge.h"
 #include "ci/publish.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
@@ -41,13 +42,24 @@ static bool check_flags(Origin *origin, GError **error)
     return true;
 }
 
+/* A job that follows another gets the default branch checked out, whichever commit the other was for. */
+static bool head_is_own(const Origin *origin)
+{
+    const Checkout *checkout = origin->checkout;
+    const Ci *ci = origin->ci;
+    if (!checkout || !ci->follows_job || !ci->commit || !checkout->head)
+        return checkout != NULL;
+    g_auto(GStrv) parents = checkout_parents(checkout, checkout->head);
+    return ci->follows_pull_request && parents[0] && g_strcmp0(parents[1], ci->commit) == 0;
+}
+
 static void find_own_commit(Origin *origin)
 {
     Checkout *checkout = origin->checkout;
     if (origin->commit && checkout)
         origin->own_commit = checkout_resolve(checkout, origin->commit);
     text_fill(&origin->own_commit, origin->commit);
-    text_fill(&origin->own_commit, checkout ? checkout->head : origin->ci->commit);
+    text_fill(&origin->own_commit, head_is_own(origin) ? checkout->head : origin->ci->commit);
     if (checkout && origin->own_commit && origin->ci->pull_request)
         origin->merged = checkout_parents(checkout, origin->own_commit);
     if (origin->merged && g_strv_length(origin->merged) != 2)
@@ -64,6 +76,9 @@ bool origin_prepare(Origin *origin, GError **error)
         return false;
     origin->ci = ci_detect();
     g_autoptr(GError) problem = NULL;
+    if (!forge_find_pull_request(origin->ci, &problem))
+        note("%s", problem->message);
+    g_clear_error(&problem);
     origin->checkout = checkout_open(NULL, &problem);
     if (problem)
         note("git cannot read this checkout, so nothing is recorded from it: %s", problem->message);
@@ -168,7 +183,7 @@ static void correct_by_git(const Origin *origin, Git *git)
 
 static void take_from_ci(const Ci *ci, Git *git)
 {
-    if (ci->branch || ci->pull_request || ci->tag) {
+    if (ci->branch || ci->pull_request || ci->tag || ci->follows_pull_request) {
         g_clear_pointer(&git->branch, g_free);
         g_clear_pointer(&git->pull_request, g_free);
         g_clear_pointer(&git->target_branch, g_free);
@@ -204,7 +219,7 @@ static void deepen(Origin *origin, const Git *git)
     if (origin->deepened || seconds == 0)
         return;
     origin->deepened = true;
-    if (!checkout->shallow) {
+    if (!checkout->shallow && (!origin->ci->follows_job || checkout_commit_time(checkout, git->commit))) {
         if (checkout->default_is_guess)
             checkout_ask_origin(checkout, NULL, true, seconds);
         return;
@@ -307,19 +322,24 @@ bool origin_apply(Origin *origin, Run *run, GError **error)
 {
     if (!origin_prepare(origin, error))
         return false;
+    /* A pull request wrote these results, and this job's token must not take them to where they say that they belong.
+     */
+    bool is_proposed = origin->ci->follows_pull_request;
     if (run_is_sealed(run) && origin->commit && !run->git.commit) {
         run->writing = g_str_hash(run->key); /* the same for every copy of a saved run */
         g_clear_pointer(&run->key, g_free);
     }
     if (run_is_sealed(run)) {
         g_autofree char *before = run_digest(run);
+        if (is_proposed)
+            take_from_ci(origin->ci, &run->git);
         take_from_flags(origin, run);
         run_redact(run);
         run_reseal(run, before);
         return true;
     }
 
-    bool own = settle_commit(origin, run);
+    bool own = settle_commit(origin, run) || is_proposed;
     if (own) {
         take_from_ci(origin->ci, &run->git);
         if (origin->checkout)

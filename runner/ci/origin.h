@@ -29,7 +29,8 @@ bool origin_prepare(Origin *origin, GError **error);
 
 /* Fills in what a run lacks, and removes secrets from it. The run's own commit, time and machine win. For the
  * checkout's own commit the CI decides branch, pull request and fork, and flags decide them for any commit. An
- * `imported` run takes nothing from the CI or this machine, and one that was saved for later stays as it is.
+ * `imported` run takes nothing from the CI or this machine, and one that was saved for later stays as it is,
+ * unless the job follows a pull request's.
  * In a shallow clone the first call fetches the ancestry, so call it only for a run that will be kept or judged. */
 bool origin_apply(Origin *origin, Run *run, GError **error);
 

@@ -23,6 +23,18 @@ bool token_read(char **token, GError **error)
     return true;
 }
 
+const char *token_advice(void)
+{
+    g_autoptr(Ci) ci = ci_detect();
+    if (ci->fork && !ci->follows_job)
+        return "A fork's job gets no secret: open the project for reading, and leave out --post";
+    if (variable("GITLAB_CI") && g_strcmp0(variable("CI_COMMIT_REF_PROTECTED"), "true") != 0)
+        return "GitLab keeps protected variables from merge requests and unprotected branches: clear 'Protect "
+               "variable' "
+               "for TAILMARK_TOKEN, under Settings > CI/CD > Variables";
+    return NULL;
+}
+
 void redact_prepare(void)
 {
     /* A pipe can be read only once, and that is for the client. */

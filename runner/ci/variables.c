@@ -1,6 +1,5 @@
 /* Reads each CI service's variables. A service is one function and one row of the table at the end. */
 #include "ci/variables.h"
-#include "core/json/reader.h"
 
 const char *variable(const char *name)
 {
@@ -18,8 +17,7 @@ static bool variables_differ(const char *one, const char *other)
     return variable(one) && variable(other) && !g_str_equal(variable(one), variable(other));
 }
 
-/* The first variable that is set, of a list with spaces between the names. */
-static const char *first_variable(const char *names)
+const char *first_variable(const char *names)
 {
     g_auto(GStrv) each = g_strsplit(names, " ", -1);
     for (char **name = each; *name; name++)
@@ -102,8 +100,10 @@ static cJSON *github_event(void)
     return path && g_file_get_contents(path, &text, &length, NULL) ? json_parse(text, length, JSON_STRICT, NULL) : NULL;
 }
 
-static void read_github_pull(Ci *ci, const cJSON *pull)
+void ci_read_pull_request(Ci *ci, const cJSON *pull)
 {
+    if (!ci->accepted && json_get(pull, "body"))
+        read_description(ci, json_get_string(pull, "body"));
     g_autofree char *number = json_get(pull, "number") ? json_display(json_get(pull, "number")) : NULL;
     offer_pull_request(ci, number);
     offer(&ci->branch, json_get_string(json_get(pull, "head"), "ref"));
@@ -124,6 +124,20 @@ static bool is_other_repository(const cJSON *source, const cJSON *event)
     return cJSON_IsNull(source) || cJSON_IsTrue(json_get(source, "fork"));
 }
 
+static void read_workflow_run(Ci *ci, const cJSON *cause, const cJSON *event)
+{
+    const char *trigger = json_get_string(cause, "event");
+    ci->follows_job = true;
+    ci->fork = is_other_repository(json_get(cause, "head_repository"), event);
+    ci->follows_pull_request = ci->fork || (trigger && g_str_has_prefix(trigger, "pull_request"));
+    offer(&ci->commit, json_get_string(cause, "head_sha"));
+    offer(&ci->branch, json_get_string(cause, "head_branch"));
+    offer(&ci->head_repository, json_get_string(json_get(cause, "head_repository"), "full_name"));
+    /* The list is of the pull requests that start from this repository's branch of that name, even for a push. */
+    if (ci->follows_pull_request && !ci->fork)
+        ci_read_pull_request(ci, cJSON_GetArrayItem(json_get(cause, "pull_requests"), 0));
+}
+
 /* On pull_request_target, issue_comment and workflow_run, GITHUB_REF names a branch of the project even though the job
  * is about somebody's pull request, so the event is read first. */
 static void read_github_event(Ci *ci, const cJSON *event)
@@ -133,38 +147,37 @@ static void read_github_event(Ci *ci, const cJSON *event)
     offer(&ci->default_branch, json_get_string(json_get(event, "repository"), "default_branch"));
     offer_branch(&ci->target_branch, json_get_string(json_get(event, "merge_group"), "base_ref"));
     if (pull) {
-        read_description(ci, json_get_string(pull, "body"));
-        read_github_pull(ci, pull);
-        read_github_pull(ci, event); /* the number also stands at the top */
+        ci_read_pull_request(ci, pull);
+        ci_read_pull_request(ci, event); /* the number also stands at the top */
         ci->fork = is_other_repository(json_get(json_get(pull, "head"), "repo"), event);
     } else if (json_get(issue, "pull_request")) {
-        read_github_pull(ci, issue);
+        ci_read_pull_request(ci, issue);
     } else if (cause) {
-        ci->follows_job = true;
-        offer(&ci->branch, json_get_string(cause, "head_branch"));
-        ci->fork = is_other_repository(json_get(cause, "head_repository"), event);
-        /* A push lists the pull requests that start from its branch too. */
-        if (json_has_string(cause, "event", "pull_request"))
-            read_github_pull(ci, cJSON_GetArrayItem(json_get(cause, "pull_requests"), 0));
+        read_workflow_run(ci, cause, event);
     }
 }
 
+/* Gitea and Forgejo set the same variables, and a few of their own. */
 static void read_github(Ci *ci)
 {
     g_autoptr(cJSON) event = github_event();
-    ci->forge = FORGE_GITHUB;
+    bool is_forgejo = first_variable("FORGEJO_ACTIONS FORGEJO_SERVER_URL") != NULL;
+    const char *run = variable(is_forgejo ? "GITHUB_RUN_NUMBER" : "GITHUB_RUN_ID");
+    ci->forge = is_forgejo || variable("GITEA_ACTIONS") ? FORGE_GITEA : FORGE_GITHUB;
     offer(&ci->branch, variable("GITHUB_HEAD_REF"));
     offer(&ci->target_branch, variable("GITHUB_BASE_REF"));
     read_github_event(ci, event);
     read_ref(ci, variable("GITHUB_REF"));
-    if (variable("GITHUB_SERVER_URL") && variable("GITHUB_REPOSITORY") && variable("GITHUB_RUN_ID"))
-        ci->job_url = g_strdup_printf("%s/%s/actions/runs/%s", variable("GITHUB_SERVER_URL"),
-                                      variable("GITHUB_REPOSITORY"), variable("GITHUB_RUN_ID"));
+    if (variable("GITHUB_SERVER_URL") && variable("GITHUB_REPOSITORY") && run)
+        ci->job_url =
+            g_strdup_printf("%s/%s/actions/runs/%s", variable("GITHUB_SERVER_URL"), variable("GITHUB_REPOSITORY"), run);
 }
 
 static void read_gitlab(Ci *ci)
 {
-    ci->forge = FORGE_GITLAB;
+    /* An external pull request is one on GitHub, whose repository GitLab mirrors. */
+    bool is_external = variable("CI_EXTERNAL_PULL_REQUEST_IID") && !variable("CI_MERGE_REQUEST_IID");
+    ci->forge = is_external ? FORGE_GITHUB : FORGE_GITLAB;
     read_description(ci, variable("CI_MERGE_REQUEST_DESCRIPTION"));
     ci->tag = variable("CI_COMMIT_TAG") != NULL;
     if (!ci->tag)
@@ -175,8 +188,10 @@ static void read_gitlab(Ci *ci)
     offer(&ci->target_branch,
           first_variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME"));
     offer(&ci->default_branch, variable("CI_DEFAULT_BRANCH"));
-    ci->fork = variables_differ("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "CI_MERGE_REQUEST_PROJECT_ID") ||
-               variables_differ("CI_MERGE_REQUEST_SOURCE_PROJECT_PATH", "CI_MERGE_REQUEST_PROJECT_PATH");
+    ci->fork =
+        variables_differ("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "CI_MERGE_REQUEST_PROJECT_ID") ||
+        variables_differ("CI_MERGE_REQUEST_SOURCE_PROJECT_PATH", "CI_MERGE_REQUEST_PROJECT_PATH") ||
+        variables_differ("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY", "CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY");
 }
 
 static void read_jenkins(Ci *ci)
@@ -250,7 +265,7 @@ static const struct {
     const char *marker, *commit, *repository, *job_url, *job, *workspace;
     void (*read)(Ci *ci);
 } services[] = {
-    {.marker = "GITHUB_ACTIONS",
+    {.marker = "GITHUB_ACTIONS GITEA_ACTIONS FORGEJO_ACTIONS",
      .commit = "GITHUB_SHA",
      .repository = "GITHUB_REPOSITORY",
      .job_url = "",
@@ -327,8 +342,8 @@ void ci_free(Ci *ci)
 {
     if (!ci)
         return;
-    char *texts[] = {ci->commit,       ci->branch,     ci->default_branch, ci->target_branch,
-                     ci->pull_request, ci->repository, ci->job_url,        ci->job};
+    char *texts[] = {ci->commit,  ci->branch, ci->default_branch, ci->target_branch, ci->pull_request, ci->repository,
+                     ci->job_url, ci->job,    ci->head_repository};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(ci->accepted);

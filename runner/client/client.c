@@ -11,6 +11,7 @@ struct Client {
     char *server; /* with no closing / */
     char *project_path;
     char *authorization;
+    const char *token_advice;
     int last_status;
 };
 
@@ -63,6 +64,11 @@ void client_set_retry_limits(Client *client, RetryLimits retry_limits, void (*on
     http_set_retry_limits(client->http, retry_limits, on_wait);
 }
 
+void client_set_token_advice(Client *client, const char *advice)
+{
+    client->token_advice = advice;
+}
+
 char *client_url(const Client *client, const char *path)
 {
     if (path[0] == '/')
@@ -91,7 +97,8 @@ static void explain_refusal(const Client *client, GError *error)
     g_autofree char *said = g_steal_pointer(&error->message);
     const char *cause = g_str_has_prefix(said, header) ? said + strlen(header) : said;
     if (error->code == ERROR_UNAUTHORIZED && !client->authorization)
-        error->message = g_strconcat("no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE: ", cause, NULL);
+        error->message = g_strconcat("no token is set in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE: ", cause,
+                                     client->token_advice ? ". " : NULL, client->token_advice, NULL);
     else if (error->code == ERROR_FORBIDDEN && strstr(cause, "another project"))
         error->message = g_strconcat(cause, "; name the token's own with --project or TAILMARK_PROJECT ",
                                      "('tailmark admin projects' lists it)", NULL);

@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
 void client_set_retry_limits(Client *client, RetryLimits retry_limits, void (*on_wait)(const char *why));
 
+/* A sentence, borrowed, that follows a refusal for want of a token. */
+void client_set_token_advice(Client *client, const char *advice);
+
 /* The reply as JSON, or an empty object when it has no body. `json_body` may be NULL. */
 cJSON *client_call(Client *client, const char *method, const char *path, const char *json_body, GError **error);
 

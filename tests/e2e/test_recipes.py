@@ -45,6 +45,8 @@ def test_from_install_to_a_failed_pull_request(pipeline, server, words):
     project = pipeline(words)
     project.fill_main(pushes=1)
     project.fail_the_pull_request()
+    if project.is_github:
+        project.fail_a_forks_pull_request()
 
     lost = project.job(project.slow, text=project.text.replace(server.url, f"{server.url}/nowhere"))
     assert lost.returncode == 22 and not project.artifact("work").exists(), "a failed download ends the job"

@@ -84,14 +84,16 @@ class Pipeline:
         self.upstream.git("reset", "-q", "--hard", self.main[-1])
         self.forge = Forge(self.is_github)
 
-    def job(self, commit, token=None, text=None, event=None, files=None):
+    def job(self, commit, token=None, text=None, event=None, downloads=None):
         """On the slow commit it is the pull request's job, and on any other a push's."""
         token = self.token if token is None else token
         document = yaml.safe_load(text or self.text)
         with StandIn(self.forge) as api, StandIn(git_over_http(self.upstream, "forge-token")) as git:
             self.machine.check_out(self.upstream, commit, f"{git.url}/app")
-            for name, content in (files or {}).items():
-                (self.machine.outside / "app" / name).write_bytes(content)
+            if downloads:  # in place of a checkout
+                subprocess.run(["find", self.artifact(""), "-mindepth", "1", "-delete"], check=True)
+                for name, content in downloads.items():
+                    self.artifact(name).write_bytes(content)
             if not self.is_github:
                 return self.gitlab(document["benchmarks"], commit, api.url, token)
             [job] = document["jobs"].values()
@@ -139,6 +141,24 @@ class Pipeline:
         assert "**regressed** | `work`" in comment["body"] and f"({self.server.url}/projects/app/" in comment["body"]
         assert self.runs(branch="slow") and len(self.runs(branch="main")) == len(self.main)
         assert self.is_github or "<failure" in self.artifact("benchmarks.xml").read_text()
+
+    def fail_a_forks_pull_request(self):
+        """On GitHub, with the manual's step for a job with no secret, and its workflow that follows that job."""
+        self.forge.comments.clear()
+        self.server.request("PATCH", "/api/v1/projects/app", {"public_read": True}, status=200)
+        step = recipe("TAILMARK_TOKEN:+").replace("tailmark check", "tailmark check --output results.json")
+        head = {"label": "them:main", "ref": "main", "sha": self.slow, "repo": {"full_name": "them/app"}}
+        self.forge.pulls = [{"id": 1, "number": 7, "head": head, "base": {"ref": "main"}}]
+        done = self.job(self.slow, "", self.text[:self.text.index("      - run: tailmark check")] + step,
+                        {"pull_request": self.forge.pulls[0]})
+        assert done.returncode == 1 and not self.forge.comments and not self.runs(branch="pull:7"), done.stdout
+
+        cause = {"event": "pull_request", "head_branch": "main", "head_sha": self.slow, "head_repository": head["repo"]}
+        done = self.job(self.main[-1], text=recipe("workflow_run").replace(EXAMPLE_SERVER, self.server.url),
+                        event={"workflow_run": cause},
+                        downloads={"results.json": self.artifact("results.json").read_bytes()})
+        assert done.returncode == 1 and self.runs(branch="pull:7"), done.stdout
+        assert ["**regressed**" in comment["body"] for comment in self.forge.comments] == [True]
 
 
 def copy_to_history(server, commits):

@@ -311,15 +311,23 @@ static bool went_well(bool succeeded, GError **problem)
     return succeeded;
 }
 
+/* For a check that ends with no report. */
+static Status give_up(const Check *check, GError **error)
+{
+    if (error && *error && interrupt_check(NULL))
+        reporting_fail(&check->reporting, *error);
+    return STATUS_ERROR;
+}
+
 static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
 {
     g_auto(Check) check = {.measures = names_workload(*argv)};
     add_options(&check, options);
-    if (!command_parse(options, argv, error) || !prepare(&check, error))
+    if (!command_parse(options, argv, error))
         return STATUS_ERROR;
     check.operands = *argv;
-    if (!gather(&check, error))
-        return STATUS_ERROR;
+    if (!prepare(&check, error) || !gather(&check, error))
+        return give_up(&check, error);
 
     g_autoptr(GError) problem = NULL;
     g_autoptr(cJSON) report = judge(&check, error);
@@ -329,14 +337,17 @@ static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
     if (!report || !interrupt_check(error)) {
         if (check.post)
             publish_later(&check.destination, check.runs, error);
-        return STATUS_ERROR;
+        return give_up(&check, error);
     }
     if (check.post)
         whole &= went_well(publish_runs(&check.destination, check.runs, &problem), &problem);
     if (check.destination.link)
         json_set_string(&report, "link", check.destination.link);
 
-    check.reporting.pull_request = check.origin.pull_request;
+    check.reporting.pull_request =
+        check.origin.pull_request ? check.origin.pull_request : check.origin.ci->pull_request;
+    check.reporting.project = check.destination.project;
+    check.reporting.testbed = origin_testbed(&check.origin);
     Status status = reporting_deliver(&check.reporting, report, error);
     return status == STATUS_OK && !whole ? STATUS_ERROR : status;
 }

@@ -98,6 +98,7 @@ static Status compare_main(GOptionContext *options, GStrv *argv, GError **error)
                                     : compare_on_server(&destination, sides, testbed, accept, error);
     if (!report && !files && is_path(sides[0]) != is_path(sides[1]))
         g_prefix_error(error, "there is no file %s, so the server was asked: ", sides[is_path(sides[0])]);
+    reporting.project = destination.project;
     return report ? reporting_deliver(&reporting, report, error) : STATUS_ERROR;
 }
 

@@ -1,8 +1,10 @@
 /* Delivers a report. */
 #include "cli/output/reporting.h"
+#include "ci/comment.h"
 #include "ci/forge.h"
-#include "ci/variables.h"
 #include "core/model/redact.h"
+#include "core/report/render_words.h"
+#include "core/report/report.h"
 #include "process/files.h"
 #include <stdio.h>
 #include <sys/stat.h>
@@ -17,8 +19,9 @@ void reporting_add_options(Reporting *reporting, GOptionContext *options)
         SWITCH_FLAG("json", &reporting->json, "The same as --report json"),
         RAW_LIST_FLAG("report-file", &reporting->files, "Also write the report to a file (repeatable)", "FORMAT=FILE"),
         SWITCH_FLAG("comment", &reporting->comment,
-                    "Keep one comment on the pull request up to date (needs GITHUB_TOKEN or GITLAB_TOKEN)"),
-        TEXT_FLAG("comment-id", &reporting->comment_id, "The same, with a separate comment for each NAME", "NAME"),
+                    "Keep one comment on the pull request up to date (needs the forge's token, such as GITHUB_TOKEN)"),
+        TEXT_FLAG("comment-id", &reporting->comment_id,
+                  "The same, apart from those of other jobs of this project and testbed", "NAME"),
         SWITCH_FLAG("no-summary", &reporting->no_summary, "Leave GitHub's job summary alone"),
         {0},
     };
@@ -76,25 +79,62 @@ static bool write_summary(const char *path, const cJSON *report, GError **error)
     return output_write(path, "a", text, error);
 }
 
-static void write_comment(const Reporting *reporting, const cJSON *report)
+/* The rows' testbeds, in an order that their verdicts do not change. The server's may name a leg of a matrix. */
+static char *testbeds_of(const Reporting *reporting, const cJSON *report)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_get(report, "results"))
+        if (json_get_string(row, "testbed") && !json_has_string(row, "testbed", DEFAULT_TESTBED))
+            g_hash_table_add(named, (char *)json_get_string(row, "testbed"));
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(named), (GCompareFunc)g_strcmp0);
+    if (!sorted)
+        return g_strdup(reporting->testbed ? reporting->testbed : variable("TAILMARK_TESTBED"));
+    GString *all = g_string_new(NULL);
+    for (const GList *each = sorted; each; each = each->next)
+        g_string_append_printf(all, "%s%s", (const char *)each->data, each->next ? ", " : "");
+    return g_string_free(all, false);
+}
+
+/* What tells this job's comment from the others on its pull request. */
+static cJSON *describe_job(const Reporting *reporting, const cJSON *report)
+{
+    g_autofree char *testbeds = testbeds_of(reporting, report);
+    const char *const facts[][2] = {{"project", reporting->project ? reporting->project : variable("TAILMARK_PROJECT")},
+                                    {"testbed", testbeds},
+                                    {"job", reporting->comment_id}};
+    cJSON *job = cJSON_CreateObject();
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+        if (facts[i][1] && *facts[i][1])
+            json_set_string(&job, facts[i][0], facts[i][1]);
+    return job;
+}
+
+static bool write_comment(const Reporting *reporting, const cJSON *report, Ci *ci, GError **error)
+{
+    if (!reporting->pull_request && !forge_find_pull_request(ci, error))
+        return false;
+    const char *pull_request = reporting->pull_request ? reporting->pull_request : ci->pull_request;
+    if (!pull_request && ci->forge != FORGE_NONE)
+        return true;
+    g_autoptr(cJSON) job = describe_job(reporting, report);
+    g_autofree char *id = json_print(job);
+    redact_values(job);
+    g_autofree char *markdown = render_comment(report, job, comment_room(ci->forge));
+    return comment_write(ci->forge, pull_request, id, markdown, error);
+}
+
+static void comment_or_explain(const Reporting *reporting, const cJSON *report)
 {
     g_autoptr(Ci) ci = ci_detect();
-    const char *pull_request = reporting->pull_request ? reporting->pull_request : ci->pull_request;
-    if (ci->forge == FORGE_NONE) {
-        note("no comment was written: this is not a job on GitHub Actions or GitLab");
-        return;
-    }
-    if (!pull_request)
-        return;
-    g_autofree char *markdown = report_render(report, REPORT_MARKDOWN, forge_comment_room(ci->forge));
     g_autoptr(GError) problem = NULL;
-    if (forge_comment(ci->forge, pull_request, reporting->comment_id ? reporting->comment_id : "", markdown, &problem))
+    if (write_comment(reporting, report, ci, &problem))
         return;
-    bool refused = problem->code == ERROR_FORBIDDEN && ci->forge == FORGE_GITHUB;
+    bool refused = problem->code == ERROR_FORBIDDEN && ci->forge != FORGE_GITLAB;
     note("no comment was written: %s%s", problem->message,
-         !refused   ? ""
-         : ci->fork ? "; a fork's token can only read"
-                    : "; the job needs the permission 'pull-requests: write'");
+         !refused                       ? ""
+         : ci->fork && !ci->follows_job ? "; a fork's token can only read"
+                                        : "; the job needs the permission 'pull-requests: write'");
 }
 
 Status reporting_deliver(Reporting *reporting, const cJSON *unmasked, GError **error)
@@ -112,12 +152,31 @@ Status reporting_deliver(Reporting *reporting, const cJSON *unmasked, GError **e
     if (summary && !write_summary(summary, report, &problem))
         note("the report is not in the job summary: %s", problem->message);
     if (reporting->comment || reporting->comment_id)
-        write_comment(reporting, report);
+        comment_or_explain(reporting, report);
     bool written = write_files(reporting, report, error);
 
     if (cJSON_IsTrue(json_get(report, "failed")))
         return STATUS_REGRESSED;
     return !written || json_get_number(report, "errors") > 0 ? STATUS_ERROR : STATUS_OK;
+}
+
+void reporting_fail(const Reporting *reporting, const GError *error)
+{
+    g_autoptr(Result) result = result_new(g_get_prgname());
+    result->error = g_utf8_make_valid(error->message, -1);
+    result_redact(result);
+    g_autoptr(Report) report = report_new("check");
+    report_add_result(report, NULL, result);
+    JsonWriter out = {0};
+    report_write(&out, report);
+    g_autoptr(cJSON) tree = report_from_writer(&out, NULL);
+    g_autofree char *text = tree ? report_render(tree, REPORT_JUNIT, 0) : NULL;
+    for (char **flag = reporting->files; text && flag && *flag; flag++) {
+        ReportFormat format;
+        const char *path = split_file_flag(*flag, &format, NULL);
+        if (path && format == REPORT_JUNIT)
+            output_write(path, "w", text, NULL);
+    }
 }
 
 cJSON *report_from_writer(JsonWriter *writer, GError **error)

@@ -118,9 +118,22 @@ static void append_list(GString *out, GPtrArray *lines, size_t room)
     g_ptr_array_unref(lines);
 }
 
-char *render_markdown(const cJSON *report, size_t most_bytes)
+/* "Project `codec`, testbed `ci`", from an object of names. */
+static void append_job(GString *out, const cJSON *job)
 {
-    GString *out = g_string_new("**Tailmark: ");
+    for (const cJSON *fact = job ? job->child : NULL; fact; fact = fact->next) {
+        g_string_append_printf(out, "%c%s ", fact == job->child ? g_ascii_toupper(*fact->string) : *fact->string,
+                               fact->string + 1);
+        append_name(out, fact->valuestring);
+        g_string_append(out, fact->next ? ", " : "\n\n");
+    }
+}
+
+char *render_comment(const cJSON *report, const cJSON *job, size_t most_bytes)
+{
+    GString *out = g_string_new(NULL);
+    append_job(out, job);
+    g_string_append(out, "**Tailmark: ");
     append_prose(out, json_get_string(report, "headline"));
     g_string_append(out, "** ");
     append_prose(out, json_get_string(report, "summary"));
@@ -142,4 +155,9 @@ char *render_markdown(const cJSON *report, size_t most_bytes)
         g_string_append_printf(out, "\nThe %d least urgent rows are left out to fit the size limit.\n", left_out);
     g_string_append(out, ending->str);
     return g_string_free(out, false);
+}
+
+char *render_markdown(const cJSON *report, size_t most_bytes)
+{
+    return render_comment(report, NULL, most_bytes);
 }

@@ -31,4 +31,6 @@ void row_words_clear(RowWords *words);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RowWords, row_words_clear)
 
 char *render_markdown(const cJSON *report, size_t most_bytes);
+/* The same, below a line that says whose it is. `job` has a string for each word, such as "project". */
+char *render_comment(const cJSON *report, const cJSON *job, size_t most_bytes);
 char *render_junit(const cJSON *report);
