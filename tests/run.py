@@ -28,15 +28,17 @@ STAGES = {
     ),
     "browser": ([], {"TAILMARK_TEST_BUILD": "build"}, ["make", "test-browser"]),
 }
+# In a whole run, the other tests meet the plain build in the stage `postgresql`, and SQLite in `asan`.
+PLAIN_IN_WHOLE_RUN = ([], {}, [*PYTEST, "-m", "plain_build or not both_databases", *ALL])
 
 
 def counted(output, pattern):
     return sum(int(number) for number in re.findall(pattern, output, re.MULTILINE))
 
 
-def run_stage(name):
+def run_stage(name, stage):
     """Returns how many tests passed and failed. A stage that breaks in any other way is one failure."""
-    build, settings, command = STAGES[name]
+    build, settings, command = stage
     print(f"== {name}", flush=True)
     started = time.monotonic()
     if build and subprocess.run(["make", *build], env=ENV, stdout=subprocess.DEVNULL).returncode:
@@ -54,12 +56,16 @@ def run_stage(name):
     return passed, max(failed, bool(process.returncode or not passed))
 
 
-def run_beside_lint(names):
+def run_stages(stages):
+    return [run_stage(name, stage) for name, stage in stages.items()]
+
+
+def run_beside_lint(stages):
     """The lint's output comes last, in one piece. It adds one failure, or nothing."""
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         with subprocess.Popen(["nice", "-n", "19", "make", "--keep-going", "--output-sync", "lint"], env=ENV,
                               stdin=subprocess.DEVNULL, stdout=output, stderr=output) as lint:
-            counts = [run_stage(name) for name in names]
+            counts = run_stages(stages)
             print("== lint", flush=True)
         output.seek(0)
         print(f"{output.read()}== lint {'failed' if lint.returncode else 'passed'}")
@@ -67,8 +73,8 @@ def run_beside_lint(names):
 
 
 def main():
-    names = [name for name in sys.argv[1:] if name != "--lint"] or STAGES
-    passed, failed = map(sum, zip(*(run_beside_lint(names) if "--lint" in sys.argv else map(run_stage, names))))
+    stages = {name: STAGES[name] for name in sys.argv[1:] if name != "--lint"} or STAGES | {"plain": PLAIN_IN_WHOLE_RUN}
+    passed, failed = map(sum, zip(*(run_beside_lint if "--lint" in sys.argv else run_stages)(stages)))
     print(f"{passed} passed, {failed} failed")
     return bool(failed)
 
