@@ -14,10 +14,10 @@ typedef struct {
     GArray *ids; /* newest first */
 } Search;
 
-/* Whose word a run is, the most trusted first. A dirty tree names a commit without having measured it. */
-typedef enum { FROM_PROJECT, FROM_PULL_REQUEST, FROM_FORK, FROM_DIRTY_TREE } Standing;
+/* Where a run comes from, the most trusted first. A dirty tree names a commit without having measured it. */
+typedef enum { FROM_PROJECT, FROM_PULL_REQUEST, FROM_FORK, FROM_DIRTY_TREE } Source;
 
-static Standing standing_of(Db *db, const RunRow *row)
+static Source source_of(Db *db, const RunRow *row)
 {
     g_autoptr(Run) header = run_row_header(db, row);
     if (!header || header->git.dirty)
@@ -29,7 +29,7 @@ static Standing standing_of(Db *db, const RunRow *row)
 static void add_commit_runs(Search *search, const char *commit, int64_t branch)
 {
     RunFilter filter = {branch, commit, search->testbed, .limit = MOST_RUNS + 1};
-    Standing best = branch ? FROM_PROJECT : FROM_FORK;
+    Source best = branch ? FROM_PROJECT : FROM_FORK;
     for (bool has_more = true; has_more && (best != FROM_PROJECT || search->ids->len <= MOST_RUNS);) {
         g_autoptr(GPtrArray) rows = runs_list(search->db, search->project->id, &filter);
         for (size_t i = 0; i < rows->len; i++) {
@@ -37,12 +37,12 @@ static void add_commit_runs(Search *search, const char *commit, int64_t branch)
             filter.before = row->place;
             if (row->excluded)
                 continue;
-            Standing standing = branch ? best : standing_of(search->db, row);
-            if (standing < best) {
-                best = standing;
+            Source source = branch ? best : source_of(search->db, row);
+            if (source < best) {
+                best = source;
                 g_array_set_size(search->ids, 0);
             }
-            if (standing == best)
+            if (source == best)
                 g_array_append_val(search->ids, row->place.id);
         }
         has_more = rows->len == filter.limit;

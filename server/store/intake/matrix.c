@@ -18,7 +18,7 @@ typedef struct {
     const Platform *platform;
     RunPlace place; /* only runs with lower ids count */
     bool is_tracked, may_move;
-} Subject;
+} LegSearch;
 
 typedef struct {
     int64_t id;
@@ -32,37 +32,37 @@ static const char *testbed_of(const Run *run)
 }
 
 /* NULL if the platform lacks one of the parts. */
-static char *leg_name(const Subject *subject, const Platform *platform, unsigned parts)
+static char *leg_name(const LegSearch *search, const Platform *platform, unsigned parts)
 {
-    g_autoptr(GString) name = g_string_new(testbed_of(subject->run));
+    g_autoptr(GString) name = g_string_new(testbed_of(search->run));
     for (int part = 0; part < PLATFORM_PARTS; part++) {
         if (parts & 1U << part && !platform->parts[part])
             return NULL;
         if (parts & 1U << part)
             g_string_append_printf(name, "/%s", platform->parts[part]);
     }
-    return g_strdup(name->len <= LIMIT_LABEL_BYTES ? name->str : testbed_of(subject->run));
+    return g_strdup(name->len <= LIMIT_LABEL_BYTES ? name->str : testbed_of(search->run));
 }
 
 /* A pull request's legs are its own affair. */
-static bool leg_exists(const Subject *subject, const char *name)
+static bool leg_exists(const LegSearch *search, const char *name)
 {
     return name &&
            db_scalar(
-               subject->db,
+               search->db,
                "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed = ?2 AND (branch_id + 0 = ?3 "
                "OR branch_id + 0 IN (SELECT id FROM branches WHERE project_id = ?1 AND name IN (?4, ?5))) LIMIT 1",
-               subject->project->id, name, subject->place.branch, subject->project->default_branch,
-               subject->run->git.target_branch);
+               search->project->id, name, search->place.branch, search->project->default_branch,
+               search->run->git.target_branch);
 }
 
 /* The platform's leg, if it has one with any of the run's benchmarks. */
-static unsigned find_leg(const Subject *subject, const Platform *platform)
+static unsigned find_leg(const LegSearch *search, const Platform *platform)
 {
     static const unsigned choices[] = {ALL_PARTS, 1U << PLATFORM_RUNTIME, 1U << PLATFORM_SYSTEM};
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
-        g_autofree char *name = leg_name(subject, platform, choices[i]);
-        if (leg_exists(subject, name) && testbed_has_benchmarks(subject->db, subject->project->id, name, subject->run))
+        g_autofree char *name = leg_name(search, platform, choices[i]);
+        if (leg_exists(search, name) && testbed_has_benchmarks(search->db, search->project->id, name, search->run))
             return choices[i];
     }
     return 0;
@@ -80,12 +80,12 @@ static void rival_clear(void *rival)
     "SELECT id, commit_hash, runtime, operating_system, testbed FROM runs WHERE project_id = ?1 AND " branch " = ?2 "  \
     "AND id + 0 < ?3 AND (runtime <> ?4 OR operating_system <> ?5) AND excluded IS NULL AND " which
 
-static GArray *read_rivals(const Subject *subject, const char *sql, const char *commit, int64_t after)
+static GArray *read_rivals(const LegSearch *search, const char *sql, const char *commit, int64_t after)
 {
     GArray *rivals = g_array_new(false, false, sizeof(Rival));
     g_array_set_clear_func(rivals, rival_clear);
-    char *const *parts = subject->platform->parts;
-    g_autoptr(Rows) rows = db_query(subject->db, sql, subject->project->id, subject->place.branch, subject->place.id,
+    char *const *parts = search->platform->parts;
+    g_autoptr(Rows) rows = db_query(search->db, sql, search->project->id, search->place.branch, search->place.id,
                                     parts[PLATFORM_RUNTIME], parts[PLATFORM_SYSTEM], commit, after);
     while (rows_next(rows)) {
         Rival rival = {rows_int(rows, 0),
@@ -98,69 +98,68 @@ static GArray *read_rivals(const Subject *subject, const char *sql, const char *
 }
 
 /* The position of the newest earlier commit that a platform measured on a testbed and branch, or 0. */
-static int64_t last_seen_on(const Subject *subject, int64_t branch, const char *testbed, const Platform *platform,
+static int64_t last_seen_on(const LegSearch *search, int64_t branch, const char *testbed, const Platform *platform,
                             unsigned parts)
 {
-    return db_scalar(subject->db,
+    return db_scalar(search->db,
                      "SELECT position FROM runs WHERE project_id = ?1 AND branch_id = ?2 AND position < ?3 "
                      "AND id + 0 < ?4 AND testbed || '' = ?5 AND commit_hash <> ?6 AND (?7 IS NULL OR runtime = ?7) "
                      "AND (?8 IS NULL OR operating_system = ?8) ORDER BY position DESC LIMIT 1",
-                     subject->project->id, branch, subject->place.position, subject->place.id, testbed,
-                     subject->run->git.commit,
-                     parts & 1U << PLATFORM_RUNTIME ? platform->parts[PLATFORM_RUNTIME] : NULL,
+                     search->project->id, branch, search->place.position, search->place.id, testbed,
+                     search->run->git.commit, parts & 1U << PLATFORM_RUNTIME ? platform->parts[PLATFORM_RUNTIME] : NULL,
                      parts & 1U << PLATFORM_SYSTEM ? platform->parts[PLATFORM_SYSTEM] : NULL);
 }
 
 /* The same on the run's branch if that is tracked, and else, or failing that, on the default branch. */
-static int64_t last_seen(const Subject *subject, const char *testbed, const Platform *platform, unsigned parts)
+static int64_t last_seen(const LegSearch *search, const char *testbed, const Platform *platform, unsigned parts)
 {
-    int64_t own = subject->is_tracked ? last_seen_on(subject, subject->place.branch, testbed, platform, parts) : 0;
+    int64_t own = search->is_tracked ? last_seen_on(search, search->place.branch, testbed, platform, parts) : 0;
     return own ? own
-               : last_seen_on(subject, branch_find(subject->db, subject->project->id, subject->project->default_branch),
+               : last_seen_on(search, branch_find(search->db, search->project->id, search->project->default_branch),
                               testbed, platform, parts);
 }
 
 /* Settles whether the run or a rival leaves the leg `leg`, called `testbed`. Returns the run's leg. */
-static unsigned face_rival(const Subject *subject, unsigned leg, const char *testbed, const Rival *rival)
+static unsigned face_rival(const LegSearch *search, unsigned leg, const char *testbed, const Rival *rival)
 {
-    unsigned parts = platform_differences(subject->platform, &rival->platform);
-    unsigned rivals_leg = find_leg(subject, &rival->platform);
+    unsigned parts = platform_differences(search->platform, &rival->platform);
+    unsigned rivals_leg = find_leg(search, &rival->platform);
     if (!(rivals_leg & parts & ~leg)) {
-        int64_t own = last_seen(subject, testbed, subject->platform, parts);
+        int64_t own = last_seen(search, testbed, search->platform, parts);
         rivals_leg = leg | parts;
-        int64_t theirs = last_seen(subject, testbed, &rival->platform, parts);
-        g_autofree char *ready = leg_name(subject, &rival->platform, rivals_leg); /* as another shard has left it */
-        if (own < theirs || (own == theirs && !leg_exists(subject, ready)))
+        int64_t theirs = last_seen(search, testbed, &rival->platform, parts);
+        g_autofree char *ready = leg_name(search, &rival->platform, rivals_leg); /* as another shard has left it */
+        if (own < theirs || (own == theirs && !leg_exists(search, ready)))
             return leg | parts;
     }
-    g_autofree char *name = leg_name(subject, &rival->platform, rivals_leg);
-    if (name && subject->may_move)
-        run_move_to_testbed(subject->db, subject->project, rival->id, name);
+    g_autofree char *name = leg_name(search, &rival->platform, rivals_leg);
+    if (name && search->may_move)
+        run_move_to_testbed(search->db, search->project, rival->id, name);
     return leg;
 }
 
 /* Faces the stored rivals, on each leg that the run comes to. */
-static unsigned face_stored(const Subject *subject, unsigned leg)
+static unsigned face_stored(const LegSearch *search, unsigned leg)
 {
-    g_autoptr(GArray) rivals = read_rivals(subject, SELECT_RIVALS("branch_id + 0", "commit_hash = ?6 AND id + 0 > ?7"),
-                                           subject->run->git.commit, 0);
+    g_autoptr(GArray) rivals = read_rivals(search, SELECT_RIVALS("branch_id + 0", "commit_hash = ?6 AND id + 0 > ?7"),
+                                           search->run->git.commit, 0);
     for (guint i = 0; i < rivals->len; i++) {
         const Rival *rival = &g_array_index(rivals, Rival, i);
-        g_autofree char *testbed = leg_name(subject, subject->platform, leg);
+        g_autofree char *testbed = leg_name(search, search->platform, leg);
         if (!g_str_equal(rival->testbed, testbed) ||
-            !run_shares_benchmark(subject->db, subject->project->id, rival->id, subject->run))
+            !run_shares_benchmark(search->db, search->project->id, rival->id, search->run))
             continue;
-        unsigned next = face_rival(subject, leg, testbed, rival);
+        unsigned next = face_rival(search, leg, testbed, rival);
         if (next != leg)
-            return face_stored(subject, next);
+            return face_stored(search, next);
     }
     return leg;
 }
 
-static bool is_comparable(const Subject *subject, const Rival *rival)
+static bool is_comparable(const LegSearch *search, const Rival *rival)
 {
-    return testbed_is_within(rival->testbed, testbed_of(subject->run)) &&
-           run_shares_benchmark(subject->db, subject->project->id, rival->id, subject->run);
+    return testbed_is_within(rival->testbed, testbed_of(search->run)) &&
+           run_shares_benchmark(search->db, search->project->id, rival->id, search->run);
 }
 
 static bool is_listed(const GArray *rivals, guint count, const Rival *rival)
@@ -175,10 +174,10 @@ static bool is_listed(const GArray *rivals, guint count, const Rival *rival)
 
 /* The newest run of each line on which other platforms measured the run's benchmarks: at `commit`, or before the run
  * `before` at one of the last `commits` others. */
-static GArray *recent_lines(const Subject *subject, const char *commit, int64_t before, guint commits)
+static GArray *recent_lines(const LegSearch *search, const char *commit, int64_t before, guint commits)
 {
     GArray *lines = read_rivals(
-        subject,
+        search,
         SELECT_RIVALS(
             "branch_id",
             "commit_hash || '' <> '' AND (commit_hash = ?6 OR id + 0 < ?7) ORDER BY position DESC LIMIT 1000"),
@@ -186,11 +185,11 @@ static GArray *recent_lines(const Subject *subject, const char *commit, int64_t 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < lines->len;) {
         const Rival *rival = &g_array_index(lines, Rival, i);
-        if (testbed_is_within(rival->testbed, testbed_of(subject->run)) && g_strcmp0(rival->commit, commit) != 0)
+        if (testbed_is_within(rival->testbed, testbed_of(search->run)) && g_strcmp0(rival->commit, commit) != 0)
             g_hash_table_add(seen, g_strdup(rival->commit));
         if (g_hash_table_size(seen) > commits)
             g_array_set_size(lines, i);
-        else if (is_listed(lines, i, rival) || !is_comparable(subject, rival))
+        else if (is_listed(lines, i, rival) || !is_comparable(search, rival))
             g_array_remove_index(lines, i);
         else
             i++;
@@ -199,12 +198,12 @@ static GArray *recent_lines(const Subject *subject, const char *commit, int64_t 
 }
 
 /* The line of the nearest earlier version in those parts, or NULL. */
-static const Rival *predecessor(const Subject *subject, const GArray *lines, unsigned parts)
+static const Rival *predecessor(const LegSearch *search, const GArray *lines, unsigned parts)
 {
     const Rival *nearest = NULL;
     for (guint i = 0; i < lines->len; i++) {
         const Rival *line = &g_array_index(lines, Rival, i);
-        if (platform_precedes(&line->platform, subject->platform, parts) &&
+        if (platform_precedes(&line->platform, search->platform, parts) &&
             (!nearest || !platform_precedes(&line->platform, &nearest->platform, parts)))
             nearest = line;
     }
@@ -212,10 +211,10 @@ static const Rival *predecessor(const Subject *subject, const GArray *lines, uns
 }
 
 /* The leg that a stored run is on; 0 also for a testbed that somebody named. */
-static unsigned leg_of(const Subject *subject, const Rival *rival)
+static unsigned leg_of(const LegSearch *search, const Rival *rival)
 {
     for (unsigned leg = 1; leg <= ALL_PARTS; leg++) {
-        g_autofree char *name = leg_name(subject, &rival->platform, leg);
+        g_autofree char *name = leg_name(search, &rival->platform, leg);
         if (g_strcmp0(name, rival->testbed) == 0)
             return leg;
     }
@@ -223,141 +222,141 @@ static unsigned leg_of(const Subject *subject, const Rival *rival)
 }
 
 /* Where there are legs, a platform that is new to `leg` stays on it only if the nearest earlier version is there. */
-static unsigned place_newcomer(const Subject *subject, unsigned leg)
+static unsigned place_newcomer(const LegSearch *search, unsigned leg)
 {
-    Subject on_line = *subject;
-    if (!subject->is_tracked || !subject->place.branch)
-        on_line.place.branch = branch_find(subject->db, subject->project->id, subject->project->default_branch);
-    g_autofree char *testbed = leg_name(subject, subject->platform, leg);
-    char *const *own = subject->platform->parts;
-    if (db_scalar(subject->db,
+    LegSearch on_line = *search;
+    if (!search->is_tracked || !search->place.branch)
+        on_line.place.branch = branch_find(search->db, search->project->id, search->project->default_branch);
+    g_autofree char *testbed = leg_name(search, search->platform, leg);
+    char *const *own = search->platform->parts;
+    if (db_scalar(search->db,
                   "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed = ?2 AND branch_id + 0 = ?3 AND id + 0 < ?4 "
                   "AND (?5 IS NULL OR runtime = ?5) AND (?6 IS NULL OR operating_system = ?6) ORDER BY id DESC LIMIT 1",
-                  subject->project->id, testbed, on_line.place.branch, subject->place.id, own[PLATFORM_RUNTIME],
+                  search->project->id, testbed, on_line.place.branch, search->place.id, own[PLATFORM_RUNTIME],
                   own[PLATFORM_SYSTEM]))
         return leg;
-    g_autoptr(GArray) lines = recent_lines(&on_line, subject->run->git.commit, INT64_MAX, RECENT_COMMITS);
+    g_autoptr(GArray) lines = recent_lines(&on_line, search->run->git.commit, INT64_MAX, RECENT_COMMITS);
     unsigned parts = 0, taken = 0;
     for (guint i = 0; i < lines->len; i++) {
         const Rival *line = &g_array_index(lines, Rival, i);
-        unsigned differences = platform_differences(subject->platform, &line->platform);
-        parts |= leg_of(subject, line);
+        unsigned differences = platform_differences(search->platform, &line->platform);
+        parts |= leg_of(search, line);
         taken |= g_str_equal(line->testbed, testbed) ? differences : 0;
     }
-    const Rival *nearest = predecessor(subject, lines, parts);
+    const Rival *nearest = predecessor(search, lines, parts);
     return nearest && g_str_equal(nearest->testbed, testbed) ? leg : leg | (parts & taken);
 }
 
 /* The first run of the leg, if the run's commit is the one that may show the leg to be an upgrade; else 0. Commits
  * that the branch had when the leg began show nothing. */
-static int64_t first_of_new_leg(const Subject *subject, const char *leg, char **first_commit)
+static int64_t first_of_new_leg(const LegSearch *search, const char *leg, char **first_commit)
 {
-    g_autoptr(Rows) rows = db_query(subject->db,
+    g_autoptr(Rows) rows = db_query(search->db,
                                     "SELECT id, commit_hash FROM runs WHERE project_id = ?1 AND testbed = ?2 "
                                     "AND branch_id + 0 = ?3 AND commit_hash <> ?4 ORDER BY id LIMIT 1",
-                                    subject->project->id, leg, subject->place.branch, subject->run->git.commit);
+                                    search->project->id, leg, search->place.branch, search->run->git.commit);
     if (!rows_next(rows))
         return 0;
     int64_t first = rows_int(rows, 0);
     text_set(first_commit, rows_text(rows, 1));
     g_clear_pointer(&rows, rows_free);
     int64_t commits = db_scalar(
-        subject->db,
+        search->db,
         "SELECT count(*) FROM (SELECT DISTINCT commit_hash FROM runs r WHERE project_id = ?1 AND testbed = ?2 "
         "AND branch_id + 0 = ?3 AND commit_hash <> ?4 AND NOT EXISTS (SELECT 1 FROM runs o WHERE o.project_id = ?1 "
         "AND o.commit_hash = r.commit_hash AND o.branch_id + 0 = ?3 AND o.id + 0 <= ?5) LIMIT ?6) later",
-        subject->project->id, leg, subject->place.branch, subject->run->git.commit, first, (int64_t)COMMITS_ALONE);
+        search->project->id, leg, search->place.branch, search->run->git.commit, first, (int64_t)COMMITS_ALONE);
     return commits == COMMITS_ALONE - 1 ? first : 0;
 }
 
 /* Moves the runs of this branch and of untracked ones. With `whole`, moves none unless those are all. */
-static void move_line(const Subject *subject, const char *from, const char *to, bool whole)
+static void move_line(const LegSearch *search, const char *from, const char *to, bool whole)
 {
     g_autoptr(GPtrArray) runs =
-        runs_list(subject->db, subject->project->id, &(RunFilter){.testbed = from, .limit = INT64_MAX});
+        runs_list(search->db, search->project->id, &(RunFilter){.testbed = from, .limit = INT64_MAX});
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     for (guint i = runs->len; i-- > 0;) {
         const RunRow *row = runs->pdata[i];
-        if (row->place.branch == subject->place.branch || !project_tracks(subject->project, row->branch))
+        if (row->place.branch == search->place.branch || !project_tracks(search->project, row->branch))
             g_array_append_val(ids, row->place.id);
     }
     for (guint i = 0; i < ids->len && (!whole || ids->len == runs->len); i++)
-        run_move_to_testbed(subject->db, subject->project, IDS(ids)[i], to);
+        run_move_to_testbed(search->db, search->project, IDS(ids)[i], to);
 }
 
 /* Joins a new leg and the line that it follows, if that has stopped. Returns the run's leg. */
-static unsigned join_upgrade(const Subject *subject, unsigned leg)
+static unsigned join_upgrade(const LegSearch *search, unsigned leg)
 {
-    g_autofree char *name = leg_name(subject, subject->platform, leg), *first_commit = NULL;
-    int64_t first = first_of_new_leg(subject, name, &first_commit);
+    g_autofree char *name = leg_name(search, search->platform, leg), *first_commit = NULL;
+    int64_t first = first_of_new_leg(search, name, &first_commit);
     if (!first)
         return leg;
-    g_autoptr(GArray) lines = recent_lines(subject, first_commit, first, 1);
-    const Rival *old = lines->len == 1 ? &g_array_index(lines, Rival, 0) : predecessor(subject, lines, ALL_PARTS);
+    g_autoptr(GArray) lines = recent_lines(search, first_commit, first, 1);
+    const Rival *old = lines->len == 1 ? &g_array_index(lines, Rival, 0) : predecessor(search, lines, ALL_PARTS);
     if (!old || g_str_equal(old->testbed, name))
         return leg;
     g_autoptr(GArray) since =
-        read_rivals(subject, SELECT_RIVALS("branch_id + 0", "commit_hash <> ?6 AND id > ?7"), first_commit, first);
+        read_rivals(search, SELECT_RIVALS("branch_id + 0", "commit_hash <> ?6 AND id > ?7"), first_commit, first);
     for (guint i = 0; i < since->len; i++) {
         const Rival *rival = &g_array_index(since, Rival, i);
-        if (g_str_equal(rival->testbed, old->testbed) && is_comparable(subject, rival))
+        if (g_str_equal(rival->testbed, old->testbed) && is_comparable(search, rival))
             return leg;
     }
-    unsigned old_leg = leg_of(subject, old);
-    g_autofree char *same = leg_name(subject, subject->platform, old_leg);
+    unsigned old_leg = leg_of(search, old);
+    g_autofree char *same = leg_name(search, search->platform, old_leg);
     if (g_strcmp0(same, old->testbed) == 0) {
-        move_line(subject, name, same, false);
+        move_line(search, name, same, false);
         return old_leg;
     }
     if (old_leg) /* its name would not fit the new platform */
-        move_line(subject, old->testbed, name, true);
+        move_line(search, old->testbed, name, true);
     return leg;
 }
 
 /* One query that settles the usual post: no run is on a leg that the platform could have, none is a rival, and the
  * testbed's last run had this platform. */
-static bool may_be_in_matrix(const Subject *subject)
+static bool may_be_in_matrix(const LegSearch *search)
 {
-    const Platform *platform = subject->platform;
+    const Platform *platform = search->platform;
     if (!platform->parts[PLATFORM_RUNTIME] && !platform->parts[PLATFORM_SYSTEM])
         return false;
-    g_autofree char *both = leg_name(subject, platform, ALL_PARTS);
-    g_autofree char *by_runtime = leg_name(subject, platform, 1U << PLATFORM_RUNTIME);
-    g_autofree char *by_system = leg_name(subject, platform, 1U << PLATFORM_SYSTEM);
-    return db_scalar(subject->db,
+    g_autofree char *both = leg_name(search, platform, ALL_PARTS);
+    g_autofree char *by_runtime = leg_name(search, platform, 1U << PLATFORM_RUNTIME);
+    g_autofree char *by_system = leg_name(search, platform, 1U << PLATFORM_SYSTEM);
+    return db_scalar(search->db,
                      "SELECT 1 FROM runs WHERE project_id = ?1 AND testbed IN (?2, ?3, ?4) UNION ALL "
                      "SELECT 1 FROM runs WHERE project_id = ?1 AND commit_hash = ?5 "
                      "AND (runtime <> ?6 OR operating_system <> ?7) UNION ALL "
                      "SELECT 1 FROM (SELECT runtime, operating_system FROM runs WHERE project_id = ?1 AND testbed = ?8 "
                      "ORDER BY id DESC LIMIT 1) newest WHERE runtime <> ?6 OR operating_system <> ?7 LIMIT 1",
-                     subject->project->id, both, by_runtime, by_system, subject->run->git.commit,
-                     platform->parts[PLATFORM_RUNTIME], platform->parts[PLATFORM_SYSTEM], testbed_of(subject->run));
+                     search->project->id, both, by_runtime, by_system, search->run->git.commit,
+                     platform->parts[PLATFORM_RUNTIME], platform->parts[PLATFORM_SYSTEM], testbed_of(search->run));
 }
 
-static unsigned choose_leg(const Subject *subject)
+static unsigned choose_leg(const LegSearch *search)
 {
-    if (!may_be_in_matrix(subject))
+    if (!may_be_in_matrix(search))
         return 0;
-    unsigned leg = place_newcomer(subject, find_leg(subject, subject->platform));
-    if (!subject->run->git.commit)
+    unsigned leg = place_newcomer(search, find_leg(search, search->platform));
+    if (!search->run->git.commit)
         return leg;
-    if (leg && subject->may_move && subject->is_tracked)
-        leg = join_upgrade(subject, leg);
-    return face_stored(subject, leg);
+    if (leg && search->may_move && search->is_tracked)
+        leg = join_upgrade(search, leg);
+    return face_stored(search, leg);
 }
 
 char *matrix_take_run(Db *db, const Project *project, const Run *run, const Platform *platform, const RunPlace *place,
                       bool is_tracked)
 {
-    Subject subject = {db, project, run, platform, *place, is_tracked, .may_move = true};
-    subject.place.id = place->id ? place->id : INT64_MAX;
-    unsigned leg = choose_leg(&subject);
-    return leg ? leg_name(&subject, platform, leg) : NULL;
+    LegSearch search = {db, project, run, platform, *place, is_tracked, .may_move = true};
+    search.place.id = place->id ? place->id : INT64_MAX;
+    unsigned leg = choose_leg(&search);
+    return leg ? leg_name(&search, platform, leg) : NULL;
 }
 
 /* One of the runs of a request. */
 typedef struct {
-    Subject subject;
+    LegSearch search;
     Platform platform;
     unsigned leg;
 } Entrant;
@@ -377,7 +376,7 @@ static Entrant *entrant_new(Db *db, const Project *project, const Run *run)
     Entrant *entrant = g_new(Entrant, 1);
     *entrant = (Entrant){{db, project, run, &entrant->platform, place, project_tracks(project, history)},
                          platform_of(surroundings)};
-    entrant->leg = choose_leg(&entrant->subject);
+    entrant->leg = choose_leg(&entrant->search);
     return entrant;
 }
 
@@ -387,12 +386,12 @@ static void face_entrant(Entrant *earlier, Entrant *later)
     unsigned parts = platform_differences(&earlier->platform, &later->platform);
     if (!parts || earlier->leg != later->leg)
         return;
-    g_autofree char *testbed = leg_name(&earlier->subject, &earlier->platform, earlier->leg);
-    g_autofree char *other = leg_name(&later->subject, &later->platform, later->leg);
-    if (!g_str_equal(testbed, other) || !runs_share_benchmark(earlier->subject.run, later->subject.run))
+    g_autofree char *testbed = leg_name(&earlier->search, &earlier->platform, earlier->leg);
+    g_autofree char *other = leg_name(&later->search, &later->platform, later->leg);
+    if (!g_str_equal(testbed, other) || !runs_share_benchmark(earlier->search.run, later->search.run))
         return;
-    bool later_stays = last_seen(&later->subject, testbed, &later->platform, parts) >
-                       last_seen(&earlier->subject, testbed, &earlier->platform, parts);
+    bool later_stays = last_seen(&later->search, testbed, &later->platform, parts) >
+                       last_seen(&earlier->search, testbed, &earlier->platform, parts);
     (later_stays ? earlier : later)->leg |= parts;
 }
 
@@ -406,7 +405,7 @@ void matrix_name_legs(Db *db, const Project *project, const GPtrArray *runs)
     }
     for (guint i = 0; i < runs->len; i++) {
         const Entrant *entrant = entrants->pdata[i];
-        g_autofree char *name = entrant->leg ? leg_name(&entrant->subject, &entrant->platform, entrant->leg) : NULL;
+        g_autofree char *name = entrant->leg ? leg_name(&entrant->search, &entrant->platform, entrant->leg) : NULL;
         if (name)
             text_set(&((Run *)runs->pdata[i])->testbed, name);
     }
