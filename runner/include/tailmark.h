@@ -135,7 +135,7 @@ TailmarkStatus tailmark_write_run(FILE *to, const TailmarkResult *results, size_
 typedef struct {
     void *context;
     void (*operation)(void *context);
-    const char *(*validate)(void *context); /* after the last call: NULL, or what is wrong with the output */
+    const char *(*validate)(void *context); /* after a call, untimed: NULL, or what is wrong with its output */
     void (*setup)(void *context);           /* optional: before every call, warm-up or measured */
     void (*wait)(void *context);            /* optional: returns once the work that a call started has ended */
     void (*release)(void *context);         /* optional: at the very end */
@@ -160,6 +160,8 @@ typedef struct {
     /* For a library that has its own thread call: set before the factory runs, and restored at the end. */
     int (*get_threads)(void);
     void (*set_threads)(int threads);
+    double rate;     /* calls a second, on a fixed schedule; a sample then runs from when its call was due */
+    int concurrency; /* calls in flight, each in a process of its own */
 } TailmarkCase;
 
 typedef struct {

@@ -64,6 +64,16 @@ static const char *answer_time(ChannelPage *page, const Handlers *handlers, char
     return failure;
 }
 
+static const char *answer_pace(ChannelPage *page, const Handlers *handlers, JsonWriter *reply)
+{
+    Pacer *pacer = pacer_start(CHANNEL_SCHEDULE, &page->done, CHANNEL_SOCKET);
+    if (!pacer)
+        return tailmark_status_message(TAILMARK_NO_MEMORY);
+    const char *failure = handlers->pace(pacer);
+    pacer_finish(pacer, reply);
+    return failure;
+}
+
 static const char *answer(ChannelPage *page, const Handlers *handlers, char *request, JsonWriter *reply)
 {
     const char *verb = strsep(&request, " ");
@@ -71,6 +81,8 @@ static const char *answer(ChannelPage *page, const Handlers *handlers, char *req
         return answer_time(page, handlers, request, reply);
     if (strcmp(verb, "count") == 0 && handlers->count)
         return handlers->count(request);
+    if (strcmp(verb, "pace") == 0)
+        return answer_pace(page, handlers, reply);
     json_int(reply, "pid", getpid());
     if (strcmp(verb, "build") == 0 && request)
         return handlers->build(request, reply);
@@ -84,6 +96,8 @@ static const char *answer(ChannelPage *page, const Handlers *handlers, char *req
         handler = handlers->call;
     else if (strcmp(verb, "validate") == 0)
         handler = handlers->validate;
+    else if (strcmp(verb, "facts") == 0)
+        handler = handlers->facts;
     return handler ? handler(reply) : NULL;
 }
 

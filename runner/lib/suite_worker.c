@@ -61,6 +61,8 @@ static void list_case(JsonWriter *reply, const TailmarkCase *declared)
     list_number(reply, "rounds", declared->rounds);
     list_number(reply, "threads", declared->threads);
     list_number(reply, "timeout", declared->timeout);
+    list_number(reply, "rate", declared->rate);
+    list_number(reply, "concurrency", declared->concurrency);
     if (declared->warmup)
         json_int(reply, "warmup", declared->warmup == TAILMARK_NO_WARMUP ? 0 : declared->warmup);
     json_end_object(reply);
@@ -110,6 +112,12 @@ static const char *time_calls(const Batch *batch)
     return NULL;
 }
 
+static const char *pace_calls(Pacer *pacer)
+{
+    work_pace(&work, pacer);
+    return NULL;
+}
+
 static const char *prepare(JsonWriter *reply)
 {
     work_set_up(&work);
@@ -146,6 +154,7 @@ int tailmark_suite_main(const TailmarkSuite *suite)
     static const Handlers handlers = {.list = list,
                                       .build = build,
                                       .time = time_calls,
+                                      .pace = pace_calls,
                                       .prepare = prepare,
                                       .call = call,
                                       .count = count,

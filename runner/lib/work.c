@@ -1,4 +1,4 @@
-/* The one loop that times C calls. */
+/* The loops that time C calls. */
 #include "lib/work.h"
 #include "lib/watch.h"
 
@@ -30,4 +30,22 @@ void work_time(const TailmarkWork *work, const Batch *batch)
         watch_call(&watch, i, reading_ns(&start), reading_ns(&end), 0);
     }
     watch_end(&watch);
+}
+
+void work_pace(const TailmarkWork *work, Pacer *pacer)
+{
+    while (pacer_next(pacer)) {
+        struct timespec start, end;
+        work_set_up(work);
+        pacer_sleep(pacer);
+        pacer_spin(pacer);
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        work->operation(work->context);
+        if (work->wait)
+            work->wait(work->context);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        pacer_record(pacer, &start, &end);
+        watch_call(&pacer->watch, pacer->index, reading_ns(&start), reading_ns(&end), 0);
+        pacer_fail(pacer, work->validate(work->context));
+    }
 }

@@ -14,6 +14,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define HELPER_COMMAND (1 + STEP_COUNT + 2) /* after the steps, the input and the exit statuses */
+#define DEFAULT_VALIDATED_CALLS 5
+#define FURTHER_CALLS_NS 2e9 /* by default, no more are begun after this */
+
 struct Session {
     Measurement *measurement;
     Worker *worker;
@@ -22,6 +26,8 @@ struct Session {
     GStrv argv, environment; /* the worker's */
     GHashTable *threads_before;
     double cpu; /* of its batches */
+    bool has_timed;
+    Session *next; /* the process of another call in flight */
 };
 
 Result *measurement_add_result(const Measurement *measurement, const char *metric, const char *unit)
@@ -62,6 +68,17 @@ static GStrv case_environment(const Session *session)
     return environment;
 }
 
+/* A validator reads the output from a file, and --show-output leaves it to the terminal. */
+static Output command_output(const Measurement *measurement)
+{
+    const char *validator = measurement->one->steps[STEP_VALIDATE];
+    if (validator && *validator)
+        return OUTPUT_FILE;
+    return measurement->plan->show_output      ? OUTPUT_UNKNOWN
+           : measurement->plan->discard_output ? OUTPUT_DISCARDED
+                                               : OUTPUT_PIPE;
+}
+
 /* Adds a word with its {parameters} and {scratch} replaced. */
 static void add_filled(const Session *session, GStrvBuilder *argv, const char *word, bool for_shell)
 {
@@ -85,6 +102,8 @@ static GStrv helper_argv(Session *session, GError **error)
     g_strv_builder_add(argv, helper);
     for (int step = 0; step < STEP_COUNT; step++)
         add_filled(session, argv, one->steps[step], true);
+    add_filled(session, argv, one->input, false);
+    g_strv_builder_add(argv, one->exit_statuses ? one->exit_statuses : "0");
     if (suite->argv)
         g_strv_builder_addv(argv, (const char **)suite->argv);
     for (char **word = one->command; *word; word++)
@@ -105,7 +124,7 @@ static bool inspect_command(Session *session, const cJSON *built, const WorkerOp
 {
     const char *program = json_get_string(built, "program");
     cJSON **environment = &session->measurement->run->environment;
-    return check_distortion(session, refusal_cause_in_command(options->argv + 1 + STEP_COUNT), error) &&
+    return check_distortion(session, refusal_cause_in_command(options->argv + HELPER_COMMAND), error) &&
            (!program ||
             check_distortion(
                 session, libraries_of_program(program, options->directory, options->environment, environment), error));
@@ -133,6 +152,8 @@ static bool build(Session *session, GError **error)
                              .directory = measurement->suite->directory,
                              .plan = measurement->plan,
                              .progress = measurement->progress,
+                             .schedule = measurement->load ? load_schedule(measurement->load) : 0,
+                             .reads_output = is_command && command_output(measurement) == OUTPUT_PIPE,
                              .timeout = measurement->plan->timeout > 0 ? measurement->plan->timeout
                                                                        : measurement->one->timeout};
     if (!argv || !(session->worker = start_worker(measurement, options, error)))
@@ -158,9 +179,13 @@ static bool mark_if_failed(Session *session, bool succeeded)
 
 Session *session_start(Measurement *measurement, GError **error)
 {
-    g_autoptr(Session) session = g_new0(Session, 1);
-    session->measurement = measurement;
-    return mark_if_failed(session, build(session, error)) ? g_steal_pointer(&session) : NULL;
+    g_autoptr(Session) session = NULL;
+    for (int left = measurement->load ? MAX(measurement->one->concurrency, 1) : 1; left > 0; left--) {
+        session = g_memdup2(&(Session){.measurement = measurement, .next = session}, sizeof *session);
+        if (!mark_if_failed(session, build(session, error)))
+            return NULL;
+    }
+    return g_steal_pointer(&session);
 }
 
 int session_pid(const Session *session)
@@ -170,7 +195,7 @@ int session_pid(const Session *session)
 
 char *const *session_command(const Session *session)
 {
-    return session->argv + 1 + STEP_COUNT;
+    return session->argv + HELPER_COMMAND;
 }
 
 char *const *session_environment(const Session *session)
@@ -226,9 +251,41 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
     return true;
 }
 
+/* Every process is warmed up, by one call at least. */
+static bool time_under_load(Session *session, int warmup, int count, GArray *samples, Causes *causes, GError **error)
+{
+    Load *load = session->measurement->load;
+    Observation *observation = &session->measurement->observation;
+    double cpu_before = observation->cpu;
+    g_autoptr(GPtrArray) workers = g_ptr_array_new();
+    for (Session *each = session; each; each = each->next)
+        g_ptr_array_add(workers, each->worker);
+    g_autoptr(GArray) discarded = g_array_new(FALSE, FALSE, sizeof(double));
+    if ((warmup && !load_take(load, workers, MAX(warmup, (int)workers->len), discarded, NULL, observation, error)) ||
+        !load_take(load, workers, count, samples, causes, observation, error))
+        return false;
+    for (Session *each = session; each; each = each->next)
+        each->cpu += (observation->cpu - cpu_before) / workers->len;
+    return true;
+}
+
+static bool validate(Session *session, GError **error)
+{
+    g_autoptr(cJSON) verdict = worker_ask(session->worker, "validate", error);
+    if (!verdict)
+        g_prefix_error(error, "validation failed: ");
+    return verdict != NULL;
+}
+
 bool session_time(Session *session, int warmup, int count, int cpu, GArray *samples, Causes *causes, GError **error)
 {
-    return mark_if_failed(session, time_batch(session, warmup, count, cpu, samples, causes, error));
+    const Measurement *measurement = session->measurement;
+    session->has_timed = true;
+    if (measurement->load)
+        return mark_if_failed(session, time_under_load(session, warmup, count, samples, causes, error));
+    bool validates_now = measurement->plan->validated_calls == VALIDATE_ALL && cpu != ANY_CPU;
+    return mark_if_failed(session, time_batch(session, warmup, count, cpu, samples, causes, error) &&
+                                       (!validates_now || validate(session, error)));
 }
 
 /* Makes the kernel forget the process's peak RSS so far, which is the factory's. */
@@ -297,25 +354,62 @@ static bool inspect_function(Session *session, GError **error)
     return check_distortion(session, refusal_cause_in_worker(facts), error);
 }
 
+static bool note_command_facts(Session *session, GError **error)
+{
+    Measurement *measurement = session->measurement;
+    Observation *observation = &measurement->observation;
+    g_autoptr(cJSON) facts = worker_ask(session->worker, "facts", error);
+    Output output = command_output(measurement);
+    if (output == OUTPUT_PIPE && observation->streams.output != OUTPUT_PIPE && !worker_has_printed(session->worker))
+        output = OUTPUT_NONE;
+    observation->streams = (Streams){output, measurement->one->input != NULL};
+    observation->left_running |= cJSON_IsTrue(json_get(facts, "left_running"));
+    return facts != NULL;
+}
+
+/* A case that is wrong only now and then may have been right the last time. These calls come after the timed ones, so
+ * that no validator disturbs those. */
+static bool validate_further_calls(Session *session, GError **error)
+{
+    Measurement *measurement = session->measurement;
+    int asked = measurement->plan->validated_calls;
+    if (!session->has_timed || measurement->plan->validate_only || measurement->sampler || measurement->is_validated ||
+        (suite_runs_commands(measurement->suite) && command_output(measurement) != OUTPUT_FILE))
+        return true;
+    measurement->is_validated = true;
+    int64_t start = clock_ns(CLOCK_MONOTONIC);
+    for (int calls = 1; calls < (asked ? asked : DEFAULT_VALIDATED_CALLS); calls++) {
+        g_autoptr(cJSON) prepared = worker_ask(session->worker, "prepare", error);
+        g_autoptr(cJSON) called = prepared ? worker_ask(session->worker, "call", error) : NULL;
+        if (!called || !validate(session, error))
+            return false;
+        if (!asked && (double)(clock_ns(CLOCK_MONOTONIC) - start) > FURTHER_CALLS_NS)
+            break;
+    }
+    return true;
+}
+
 static bool finish(Session *session, GError **error)
 {
     const Measurement *measurement = session->measurement;
-    if (!suite_runs_commands(measurement->suite) && !measurement->plan->validate_only &&
-        !inspect_function(session, error))
+    if (!measurement->plan->validate_only &&
+        !(suite_runs_commands(measurement->suite) ? note_command_facts : inspect_function)(session, error))
         return false;
-    g_autoptr(cJSON) verdict = worker_ask(session->worker, "validate", error);
-    if (!verdict)
-        g_prefix_error(error, "validation failed: ");
-    return verdict && worker_stop(session->worker, error);
+    return (measurement->load || (validate(session, error) && validate_further_calls(session, error))) &&
+           worker_stop(session->worker, error);
 }
 
 bool session_finish(Session *session, GError **error)
 {
-    return mark_if_failed(session, finish(session, error));
+    for (; session; session = session->next)
+        if (!mark_if_failed(session, finish(session, error)))
+            return false;
+    return true;
 }
 
 void session_free(Session *session)
 {
+    g_clear_pointer(&session->next, session_free);
     g_clear_pointer(&session->worker, worker_free);
     g_clear_pointer(&session->threads_before, g_hash_table_unref);
     if (session->scratch)

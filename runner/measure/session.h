@@ -1,6 +1,7 @@
 /* One case in one fresh process: built, then measured for time or memory, then validated. */
 #pragma once
 #include "measure/host/observation.h"
+#include "measure/sampling/load.h"
 #include "measure/suite/suite.h"
 #include "measure/worker.h"
 
@@ -12,9 +13,11 @@ typedef struct {
     Progress *progress;
     Run *run; /* receives the results, and in its environment what was loaded */
     Observation observation;
-    bool failed;            /* whether the error is this side's */
-    GStrv sampler;          /* the words that start its worker under the sampler or Callgrind, or NULL */
-    GArray *starts;         /* of doubles: receives when each call began, under the sampler */
+    Load *load;        /* NULL unless its calls are made under load; a session is then one process for each in flight */
+    bool is_validated; /* by several calls in a row */
+    bool failed;       /* whether the error is this side's */
+    GStrv sampler;     /* the words that start its worker under the sampler or Callgrind, or NULL */
+    GArray *starts;    /* of doubles: receives when each call began, under the sampler */
     char *const *variables; /* "NAME=VALUE" entries for its processes, or NULL */
 } Measurement;
 
@@ -50,7 +53,8 @@ typedef struct {
 /* Makes one call, and sets the two RSS figures, or with `trace` Python's allocations. */
 bool session_measure_memory(Session *session, bool trace, MemoryUse *use, GError **error);
 
-/* Validates the last output, notes what was loaded, and lets the process end. */
+/* Validates the last output, and in the first timed process those of a few more calls. Notes what was loaded, and lets
+ * the process end. */
 bool session_finish(Session *session, GError **error);
 
 void session_free(Session *session);

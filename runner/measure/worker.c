@@ -16,6 +16,7 @@
 
 #define DEFAULT_TIMEOUT_NS 600e9
 #define TICK_MS 100
+#define PIPE_BYTES (1 << 16)
 #define SHOWN_LOG_BYTES 4096
 #define KEPT_LOG_BYTES (1 << 20)
 #define LATE_VARIABLES_BYTES (1 << 20)
@@ -26,7 +27,10 @@ struct Worker {
     double timeout;
     pid_t pid; /* its keeper's */
     int socket;
-    int log; /* its messages, in memory; -1 when they are shown as they come */
+    int log;    /* its messages, in memory; -1 when they are shown as they come */
+    int output; /* where its standard output is read; -1 when that is not */
+    bool has_printed;
+    double idle;
     int page_file;
     ChannelPage *page;
     int64_t done, last_sign_of_life;
@@ -66,18 +70,27 @@ static void set_up_child(gpointer data)
         sched_setaffinity(0, sizeof plan->cpus, &plan->cpus);
 }
 
-static bool spawn(Worker *worker, const WorkerOptions *options, const int channel[2], GError **error)
+static bool spawn(Worker *worker, const WorkerOptions *options, const int channel[3], GError **error)
 {
-    static const int targets[] = {CHANNEL_SOCKET, CHANNEL_PAGE};
+    static const int targets[] = {CHANNEL_SOCKET, CHANNEL_PAGE, CHANNEL_SCHEDULE};
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(options->environment), CHANNEL_VARIABLE, CHANNEL_VERSION, TRUE);
     /* Its standard output must never reach ours, which may be a run document. */
     int shown = worker->log < 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    int ends[2];
+    if (shown < 0 && options->reads_output) {
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            return fail(error, ERROR_INTERNAL, "cannot make a pipe: %s", g_strerror(errno));
+        worker->output = ends[0];
+        shown = ends[1];
+        fcntl(worker->output, F_SETFL, O_NONBLOCK);
+    }
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | (shown < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0);
     ChildSetup setup = {keeper_settings(CHILD_IN_OWN_GROUP, 0), options->plan};
     bool started = g_spawn_async_with_pipes_and_fds(
         options->directory, (const char *const *)options->argv, (const char *const *)environment, flags, set_up_child,
-        &setup, -1, shown, worker->log, channel, targets, G_N_ELEMENTS(targets), &worker->pid, NULL, NULL, NULL, error);
+        &setup, -1, shown, worker->log, channel, targets, G_N_ELEMENTS(targets) - !options->schedule, &worker->pid,
+        NULL, NULL, NULL, error);
     if (shown >= 0)
         close(shown);
     return started;
@@ -93,6 +106,7 @@ Worker *worker_start(const WorkerOptions *options, GError **error)
     *worker = (Worker){.plan = options->plan,
                        .progress = options->progress,
                        .page = MAP_FAILED,
+                       .output = -1,
                        .timeout = options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT_NS,
                        .log = options->plan->show_output ? -1 : memfd_create("tailmark-log", MFD_CLOEXEC)};
     int ends[2] = {-1, -1}, page = memfd_create("tailmark-page", MFD_CLOEXEC);
@@ -100,7 +114,7 @@ Worker *worker_start(const WorkerOptions *options, GError **error)
         worker->page = mmap(NULL, sizeof(ChannelPage), PROT_READ, MAP_SHARED, page, 0);
     worker->socket = ends[0];
     worker->answers = worker->page != MAP_FAILED
-                          ? spawn(worker, options, (int[]){ends[1], page}, error)
+                          ? spawn(worker, options, (int[]){ends[1], page, options->schedule}, error)
                           : fail(error, ERROR_INTERNAL, "cannot start a process: %s", g_strerror(errno));
     close(ends[1]);
     worker->page_file = page;
@@ -125,8 +139,7 @@ static void learn_late_variables(const Worker *worker)
         redact_learn_variable(entry);
 }
 
-/* Always false. */
-static bool fail_with_log(const Worker *worker, const char *reason, GError **error)
+char *worker_explain(const Worker *worker, const char *reason)
 {
     learn_late_variables(worker);
     off_t end = lseek(worker->log, 0, SEEK_CUR), from = MAX(end - SHOWN_LOG_BYTES - REDACT_CONTEXT_BYTES, 0);
@@ -138,7 +151,14 @@ static bool fail_with_log(const Worker *worker, const char *reason, GError **err
     redact_text(&whole);
     g_autofree char *log = printable(tail, strlen(tail));
     g_autofree char *cause = printable(whole, MIN(strlen(whole), SHOWN_LOG_BYTES / 4));
-    return fail(error, ERROR_INVALID, "%s%s%s", cause, *log ? "\n" : "", log);
+    return g_strconcat(cause, *log ? "\n" : "", log, NULL);
+}
+
+/* Always false. */
+static bool fail_with_log(const Worker *worker, const char *reason, GError **error)
+{
+    g_autofree char *text = worker_explain(worker, reason);
+    return fail(error, ERROR_INVALID, "%s", text);
 }
 
 bool worker_check_in_time(const Worker *worker, double ns, GError **error)
@@ -161,7 +181,8 @@ static bool watch(Worker *worker, GError **error)
         progress_show(worker->progress->label, worker->progress->done, worker->progress->total);
     }
     worker->done = done;
-    return interrupt_check(error) && worker_check_in_time(worker, (double)(now - worker->last_sign_of_life), error);
+    return interrupt_check(error) &&
+           worker_check_in_time(worker, (double)(now - worker->last_sign_of_life) - worker->idle, error);
 }
 
 static void forget_old_messages(const Worker *worker)
@@ -211,16 +232,65 @@ static bool receive_line(Worker *worker, GString *line, GError **error)
     return true;
 }
 
-cJSON *worker_ask(Worker *worker, const char *request, GError **error)
+static void send_request(Worker *worker, const char *request, double idle)
 {
-    g_autoptr(GString) line = g_string_new(request);
-    g_string_append_c(line, '\n');
+    g_autofree char *line = g_strconcat(request, "\n", NULL);
     worker->answers = false;
+    worker->idle = idle;
     worker->last_sign_of_life = clock_ns(CLOCK_MONOTONIC);
-    send(worker->socket, line->str, line->len, MSG_NOSIGNAL); /* a worker that has died is found out below */
-    if (!receive_line(worker, g_string_truncate(line, 0), error))
+    send(worker->socket, line, strlen(line), MSG_NOSIGNAL); /* a worker that has died is found out by its reply */
+}
+
+static void read_output(Worker *worker)
+{
+    static char bytes[PIPE_BYTES];
+    worker->has_printed |= read(worker->output, bytes, sizeof bytes) > 0;
+}
+
+bool worker_has_printed(const Worker *worker)
+{
+    return worker->has_printed;
+}
+
+/* Reads what the workers print, until one that was asked begins its reply or ends. Gives its index, or -1. */
+static int await_reply(Worker *const *workers, guint count, GError **error)
+{
+    g_autofree struct pollfd *files = g_new(struct pollfd, 2 * (size_t)count);
+    for (guint i = 0; i < count; i++) {
+        files[i] = (struct pollfd){workers[i]->answers ? -1 : workers[i]->socket, POLLIN};
+        files[count + i] = (struct pollfd){workers[i]->output, POLLIN};
+    }
+    for (int64_t watched = clock_ns(CLOCK_MONOTONIC);;) {
+        bool is_due =
+            poll(files, 2 * (nfds_t)count, TICK_MS) <= 0 || clock_ns(CLOCK_MONOTONIC) - watched > TICK_MS * 1e6;
+        watched = is_due ? clock_ns(CLOCK_MONOTONIC) : watched;
+        for (guint i = 0; i < count; i++) {
+            if (files[count + i].revents & POLLIN)
+                read_output(workers[i]);
+            else if (files[count + i].revents)
+                files[count + i].fd = -1;
+            if (files[i].revents)
+                return (int)i;
+            if (!is_due || workers[i]->answers)
+                continue;
+            if (child_has_ended(workers[i]->pid, &(siginfo_t){0}))
+                return (int)i;
+            forget_old_messages(workers[i]);
+            if (!watch(workers[i], error))
+                return -1;
+        }
+    }
+}
+
+static cJSON *receive_reply(Worker *worker, const char *request, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (!receive_line(worker, line, error))
         return NULL;
-    JsonFlags flags = JSON_UNBOUNDED | (g_str_has_prefix(request, "time ") ? JSON_PACK : 0);
+    if (worker->output >= 0)
+        read_output(worker);
+    bool has_samples = g_str_has_prefix(request, "time ") || g_str_equal(request, "pace");
+    JsonFlags flags = JSON_UNBOUNDED | (has_samples ? JSON_PACK : 0);
     g_autoptr(cJSON) reply = json_parse(line->str, line->len, flags, error);
     if (!reply)
         return NULL;
@@ -230,6 +300,27 @@ cJSON *worker_ask(Worker *worker, const char *request, GError **error)
         redact_learn_variable(entry->valuestring);
     const char *failure = json_get_string(reply, "error");
     return !failure || fail_with_log(worker, failure, error) ? g_steal_pointer(&reply) : NULL;
+}
+
+cJSON *worker_ask(Worker *worker, const char *request, GError **error)
+{
+    send_request(worker, request, 0);
+    return await_reply(&worker, 1, error) < 0 ? NULL : receive_reply(worker, request, error);
+}
+
+GPtrArray *workers_ask(const GPtrArray *workers, const char *request, double idle, GError **error)
+{
+    Worker *const *all = (Worker *const *)workers->pdata;
+    g_autoptr(GPtrArray) replies = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
+    g_ptr_array_set_size(replies, (int)workers->len);
+    for (guint i = 0; i < workers->len; i++)
+        send_request(all[i], request, idle);
+    for (guint left = workers->len; left > 0; left--) {
+        int index = await_reply(all, workers->len, error);
+        if (index < 0 || !(replies->pdata[index] = receive_reply(all[index], request, error)))
+            return NULL;
+    }
+    return g_steal_pointer(&replies);
 }
 
 bool worker_stop(Worker *worker, GError **error)
@@ -253,6 +344,7 @@ void worker_free(Worker *worker)
     close(worker->page_file);
     close(worker->socket);
     close(worker->log);
+    close(worker->output);
     g_free(worker);
     interrupt_release();
 }

@@ -17,6 +17,8 @@ typedef struct {
     const Plan *plan;      /* outlives the worker, as `progress` does */
     double timeout;        /* ns that any one call or step may take; 0 for the default */
     Progress *progress;    /* may be NULL */
+    int schedule;          /* the file of a worker that will pace its calls, else 0 */
+    bool reads_output;     /* its standard output is a pipe that is read, in place of /dev/null */
 } WorkerOptions;
 
 Worker *worker_start(const WorkerOptions *options, GError **error);
@@ -24,6 +26,16 @@ Worker *worker_start(const WorkerOptions *options, GError **error);
 /* Sends a request and waits for its reply, with number arrays packed. A reply with "error", a crash, a time-out and
  * Ctrl-C are errors, which quote the end of the worker's messages. */
 cJSON *worker_ask(Worker *worker, const char *request, GError **error);
+
+/* Asks each of the workers at once, and gives their replies in the same order. `idle` is how long, in ns, one may have
+ * nothing to do. The first failure ends the wait. */
+GPtrArray *workers_ask(const GPtrArray *workers, const char *request, double idle, GError **error);
+
+/* Whether anything came through the pipe of a worker whose output is read. */
+bool worker_has_printed(const Worker *worker);
+
+/* A worker's own words, made safe to show, with the end of its messages. The caller frees it. */
+char *worker_explain(const Worker *worker, const char *reason);
 
 /* Fails as a time-out if a call that took `ns` was over the limit. */
 bool worker_check_in_time(const Worker *worker, double ns, GError **error);

@@ -4,8 +4,10 @@
 #include "core/base/text.h"
 #include "core/model/redact.h"
 #include "measure/host/machine.h"
+#include "measure/input.h"
 #include "measure/measure.h"
 #include "measure/suite/selection.h"
+#include "measure/suite/settings.h"
 #include "process/console.h"
 #include "tailmark.h"
 
@@ -16,7 +18,8 @@ bool workload_has_sampling_flags(const Workload *w)
 {
     return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||
            w->set || w->cases || w->warmup || w->processes || w->precision || w->max_time || w->threads || w->cpus ||
-           w->budgets || w->rates || w->may_miss || w->memory || w->allow_instrumented;
+           w->budgets || w->rates || w->may_miss || w->input || w->exit_statuses || w->call_rates || w->concurrencies ||
+           w->validated_calls || w->discard_output || w->memory || w->allow_instrumented;
 }
 
 static bool parse_count_or_auto(const char *what, const char *text, int low, int high, int *out, GError **error)
@@ -35,7 +38,7 @@ bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, G
     double percentile = may_miss > 0 ? 100 - may_miss * 100 : 0;
     bool takes_may_miss = workload->rates;
     for (char **text = workload->budgets; text && *text; text++) {
-        takes_may_miss |= g_regex_match_simple("(^|[,;]) *[0-9.](?![^,;]*,? +miss)", *text, G_REGEX_RAW, 0);
+        takes_may_miss |= g_regex_match_simple("(^|[,;]) *[0-9.](?![^,;]*(,? +miss|failed))", *text, G_REGEX_RAW, 0);
         if (!parse_budgets("--budget", *text, percentile, budgets, error))
             return false;
     }
@@ -57,6 +60,19 @@ static bool read_budgets(const Workload *workload, BudgetsByMetric *budgets, GEr
     return true;
 }
 
+static bool read_load(const Workload *workload, Plan *plan, GError **error)
+{
+    if (workload->memory && (workload->call_rates || workload->concurrencies || plan->budgets.failures.count))
+        return fail(error, ERROR_INVALID,
+                    "--rate, --concurrency and a budget on failures are for timing, not --memory");
+    if (g_strcmp0(workload->validated_calls, "all") == 0)
+        plan->validated_calls = VALIDATE_ALL;
+    else if (!parse_count("--validate-calls", workload->validated_calls, 1, LIMIT_COUNT, &plan->validated_calls, error))
+        return false;
+    return settings_parse("--rate", workload->call_rates, 0, &plan->rates, error) &&
+           settings_parse("--concurrency", workload->concurrencies, MOST_CONCURRENCY, &plan->concurrencies, error);
+}
+
 bool workload_plan(const Workload *workload, Plan *plan, GError **error)
 {
     *plan = (Plan){.warmup = TAILMARK_DEFAULT_WARMUP,
@@ -64,7 +80,8 @@ bool workload_plan(const Workload *workload, Plan *plan, GError **error)
                    .memory = workload->memory,
                    .validate_only = workload->validate,
                    .allow_instrumented = workload->allow_instrumented,
-                   .show_output = workload->show_output};
+                   .show_output = workload->show_output,
+                   .discard_output = workload->discard_output};
     if (workload->precision && g_strcmp0(workload->repeats, "auto") != 0)
         return fail(error, ERROR_INVALID, "--precision needs --repeats auto");
     return parse_count_or_auto("--warmup", workload->warmup, 0, LIMIT_COUNT, &plan->warmup, error) &&
@@ -73,8 +90,9 @@ bool workload_plan(const Workload *workload, Plan *plan, GError **error)
            parse_percentage("--precision", workload->precision, &plan->precision, error) &&
            parse_duration("--max-time", workload->max_time, &plan->max_time, error) &&
            parse_duration("--timeout", workload->timeout, &plan->timeout, error) &&
-           parse_count("--threads", workload->threads, 1, MOST_THREADS, &plan->threads, error) &&
-           parse_cpus("--pin", plan->cpu_list, &plan->cpus, error) && read_budgets(workload, &plan->budgets, error);
+           settings_parse("--threads", workload->threads, MOST_THREADS, &plan->threads, error) &&
+           parse_cpus("--pin", plan->cpu_list, &plan->cpus, error) && read_budgets(workload, &plan->budgets, error) &&
+           read_load(workload, plan, error);
 }
 
 /* The command on one line. A long one is cut, and ends in a hash so that two still differ. */
@@ -116,7 +134,9 @@ static Suite *load_command(const Workload *workload, char **argv, const SuiteSou
     if (!check_label("--name", workload->name, LIMIT_NAME_BYTES, error) ||
         !check_label("--workload-version", workload->version, LIMIT_LABEL_BYTES, error) ||
         !parse_count("--frames", workload->frames, 1, LIMIT_COUNT, &one->frames, error) ||
-        !read_params(workload->params, &one->params, error))
+        !read_params(workload->params, &one->params, error) ||
+        !exit_statuses_parse("--exit-status", workload->exit_statuses, &one->exit_statuses, error) ||
+        !input_choose(workload->input, &one->input, error))
         return NULL;
     if (!one->id)
         one->id = name_of_command(argv);
@@ -134,10 +154,11 @@ static bool check_kind(const Workload *w, char **argv, GError **error)
         return fail(error, ERROR_INVALID,
                     has_command ? "give either a suite or a command, not both"
                                 : "nothing to measure: give a command after --");
-    if (w->suite && (w->name || w->params || w->version || w->frames || w->setup || w->validator))
+    if (w->suite &&
+        (w->name || w->params || w->version || w->frames || w->setup || w->validator || w->input || w->exit_statuses))
         return fail(error, ERROR_INVALID,
-                    "a suite declares each case's name, parameters, version, frames, setup and "
-                    "validator itself; those flags are for a command");
+                    "a suite declares each case's name, parameters, version, frames, setup, "
+                    "validator, input and exit status itself; those flags are for a command");
     if (!w->suite && (w->cases || w->tags || w->set || w->python || w->launcher))
         return fail(error, ERROR_INVALID, "--case, --tags, --set, --python and --launcher are for a suite");
     return true;
@@ -152,7 +173,9 @@ Suite *workload_suite(const Workload *workload, char **argv, const Plan *plan, G
                           .python = workload->python,
                           .launcher = workload->launcher,
                           .variables = workload->variables};
-    return workload->suite ? suite_load(&source, plan, error) : load_command(workload, argv, &source, error);
+    g_autoptr(Suite) suite =
+        workload->suite ? suite_load(&source, plan, error) : load_command(workload, argv, &source, error);
+    return suite && settings_apply(plan, suite, error) ? g_steal_pointer(&suite) : NULL;
 }
 
 Suite *workload_selected_suite(const Workload *workload, char **argv, char *const *only, const Plan *plan,
@@ -199,6 +222,8 @@ Run *workload_measure(Workload *workload, char **argv, char *const *only_benchma
         if (!measure_case(&(Side){suite, suite->cases->pdata[i], run}, 1, &plan, error))
             return NULL;
     progress_clear();
+    if (run)
+        input_note_unused();
     return g_steal_pointer(&run);
 }
 
@@ -237,20 +262,23 @@ static GHashTable *cases_by_label(const Suite *suite, const Plan *plan)
     return cases;
 }
 
-static bool measure_common_cases(const Suite *base, const Suite *head, const Plan *plan, PairedRuns *runs,
+static bool measure_common_cases(const Suite *base, const Suite *head, const Plan *plan, bool quiet, PairedRuns *runs,
                                  GError **error)
 {
     g_autoptr(GHashTable) base_cases = cases_by_label(base, plan);
     for (guint i = 0; i < head->cases->len; i++) {
         const Case *one = head->cases->pdata[i];
         g_autofree char *label = suite_label(head, one, plan);
-        const Case *other = head->path ? g_hash_table_lookup(base_cases, label) : base->cases->pdata[0];
+        const Case *other = head->path ? g_hash_table_lookup(base_cases, label) : base->cases->pdata[i];
+        if (!quiet && (one->rate > 0 || one->concurrency > 1))
+            note("%s: pairs are single calls, so its rate, concurrency and budgets on time do not apply", label);
         if (!other || g_strcmp0(other->version, one->version) != 0)
             note("%s is left out: %s", label, other ? "its version has changed" : "the base has no such case");
         else if (!measure_case((Side[]){{base, other, runs->base}, {head, one, runs->head}}, 2, plan, error))
             return false;
     }
     progress_clear();
+    input_note_unused();
     return runs->head->results->len > 0 || fail(error, ERROR_INVALID, "the two suites have no case in common");
 }
 
@@ -260,6 +288,10 @@ bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, c
     g_auto(Plan) plan = {0};
     if (!workload_plan(head, &plan, error))
         return false;
+    if (plan.rates || plan.concurrencies || plan.budgets.failures.count)
+        return fail(error, ERROR_INVALID,
+                    "pairs are single calls that must all succeed, so --rate, --concurrency and a "
+                    "budget on failures do not apply: save a run of each side, and give both to 'tailmark compare'");
     g_autoptr(Suite) head_suite = workload_selected_suite(head, head_argv, NULL, &plan, error);
     g_autoptr(Suite) base_suite = head_suite ? workload_suite(base, base_argv, &plan, error) : NULL;
     if (!base_suite)
@@ -272,7 +304,7 @@ bool workload_measure_paired(Workload *base, char **base_argv, Workload *head, c
         !g_str_equal(runs.base->suite_hash, runs.head->suite_hash) &&
         g_strcmp0(runs.base->suite_version, runs.head->suite_version) == 0)
         note("the benchmarks' own sources differ under the same suite version, so the two sides may do other work");
-    if (!measure_common_cases(base_suite, head_suite, &plan, &runs, error))
+    if (!measure_common_cases(base_suite, head_suite, &plan, head->quiet, &runs, error))
         return false;
     *out = (PairedRuns){g_steal_pointer(&runs.base), g_steal_pointer(&runs.head)};
     return true;

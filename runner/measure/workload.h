@@ -8,15 +8,16 @@ typedef struct {
     const char *directory;  /* where it runs, and what a relative `suite` is relative to; NULL for here */
     char *const *variables; /* "NAME=VALUE" entries for its environment, or NULL */
     const char *suite;
-    const char *name, *version, *frames, *setup, *validator; /* of a command */
+    const char *name, *version, *frames, *setup, *validator, *input, *exit_statuses; /* of a command */
     GStrv params;
     const char *python, *launcher, *tags, *set; /* of a suite */
     GStrv cases;
     const char *warmup, *repeats, *processes, *precision, *max_time, *timeout, *threads;
+    const char *call_rates, *concurrencies, *validated_calls;
     GStrv cpus;
     GStrv budgets, rates; /* --budget and --fps */
     const char *may_miss;
-    gboolean memory, allow_instrumented, show_output;
+    gboolean memory, allow_instrumented, show_output, discard_output;
     gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
     gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
 } Workload;

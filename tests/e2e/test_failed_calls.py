@@ -72,7 +72,8 @@ def test_budgets_and_comparisons_need_no_server(tailmark, tmp_path):
         return write(tmp_path / name, json.dumps({"results": [result]}))
 
     bad, good = saved("bad.json", counted(30)), saved("good.json", counted(0))
-    assert "30 of 1000 calls failed (3%), and 1% may" in tailmark("check", bad, "--budget", "1% failed", status=1).stdout
+    shown = tailmark("check", bad, "--budget", "1% failed", status=1).stdout
+    assert "30 of 1000 calls failed (3%), and 1% may" in shown
     assert "never on time" in tailmark("check", bad, "--budget", "5ms", status=1).stdout
     tailmark("check", bad, "--budget", "5ms, 3% failed")
     tailmark("check", bad, "--budget", "p95:5ms")

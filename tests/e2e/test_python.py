@@ -43,7 +43,7 @@ def test_only_the_operation_is_timed(tailmark, tmp_path):
         def unselected():
             open("built", "w")
         """)
-    run = document(tailmark, "suite", suite, "--case", "timed", *FEW)
+    run = document(tailmark, "suite", suite, "--case", "timed", *FEW, "--validate-calls", 1)
     [result] = run["results"]
     assert 2e6 <= min(result["samples"]) < 50e6
     assert (result["metadata"]["seed"], result["metadata"]["shape"]) == (7, [3, 4])

@@ -94,9 +94,11 @@ def test_steps_run_in_order_beside_the_file(tailmark, tmp_path):
         prepare = echo never >> log
         command = true
         """)
-    for flags, calls in [(["--validate"], 1), (["--memory", "--repeats", 1], 1), (FEW, 4)]:
+    for flags, calls, further in [(["--validate"], 1, 0), (["--memory", "--repeats", 1], 1, 0),
+                                  ((*FEW, "--validate-calls", 3), 4, 2)]:
         tailmark("suite", suite, "--case", "steps", *flags, env={"OMP_NUM_THREADS": "8"})
-        assert lines_in(tmp_path / "sub/log") == ["prepare", *["setup", "call 1 1"] * calls, "validate", "cleanup"]
+        assert lines_in(tmp_path / "sub/log") == ["prepare", *["setup", "call 1 1"] * calls, "validate",
+                                                  *["setup", "call 1 1", "validate"] * further, "cleanup"]
         (tmp_path / "sub/log").unlink()
     assert not (tmp_path / lines_in(tmp_path / "sub/scratch")[0]).exists()
 
@@ -111,7 +113,8 @@ def test_failed_cases_are_posted_and_the_others_go_on(tailmark, cases, server):
 
 
 def test_setup_is_outside_the_clock_and_waiting_inside(tailmark, cases):
-    run = document(tailmark, "suite", cases, "--case", "counted", "--case", "waiting", "--repeats", 10)
+    run = document(tailmark, "suite", cases, "--case", "counted", "--case", "waiting", "--repeats", 10,
+                   "--validate-calls", 1)
     counted, waiting = run["results"]
     assert min(counted["samples"]) < 30e6 and min(waiting["samples"]) >= 2e6
     assert (counted["version"], counted["frames"], counted["metadata"]["seed"]) == ("2", 15, 7)

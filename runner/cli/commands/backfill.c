@@ -82,6 +82,10 @@ static char *key_prefix_of(const Recipe *recipe)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (char *const *word = lists[i]; word && *word; word++)
             g_string_append_printf(all, "%zu %s\n", i, *word);
+    if (w->call_rates)
+        g_string_append_printf(all, "rate %s\n", w->call_rates);
+    if (w->concurrencies)
+        g_string_append_printf(all, "concurrency %s\n", w->concurrencies);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, all->str, (gssize)all->len);
     return g_strdup_printf("backfill-%.16s-", hash);
 }

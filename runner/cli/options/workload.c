@@ -9,7 +9,9 @@ static void add_command_options(Workload *w, GOptionContext *options)
         TEXT_FLAG("workload-version", &w->version, "A new one starts a new series", "VERSION"),
         TEXT_FLAG("frames", &w->frames, "New frames that one call consumes (default 1)", "N"),
         TEXT_FLAG("setup", &w->setup, "Run by the shell before every call, untimed", "SCRIPT"),
-        TEXT_FLAG("validator", &w->validator, "Run by the shell at the end, reading the last call's output", "SCRIPT"),
+        TEXT_FLAG("validator", &w->validator, "Run by the shell after a call, reading its output", "SCRIPT"),
+        RAW_FLAG("input", &w->input, "What every call reads on its standard input; - is ours", "FILE"),
+        TEXT_FLAG("exit-status", &w->exit_statuses, "The statuses that mean success, as in 0,1 (default 0)", "LIST"),
         {0},
     };
     command_add_flags(options, entries);
@@ -32,7 +34,7 @@ void workload_add_budget_options(Workload *w, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
         TEXT_LIST_FLAG("budget", &w->budgets,
-                       "A limit for one call: 33ms (at p99), p95:20ms, 30fps, 100MiB; repeatable", "LIMIT"),
+                       "A limit: 33ms (at p99), p95:20ms, 30fps, 100MiB, '1% failed'; repeatable", "LIMIT"),
         TEXT_LIST_FLAG("fps", &w->rates, "A frame rate to hold, as a budget", "RATE"),
         TEXT_FLAG("may-miss", &w->may_miss, "The share of calls that may miss the budget (default 1%)", "PERCENT"),
         {0},
@@ -49,13 +51,20 @@ static void add_plan_options(Workload *w, GOptionContext *options)
                   "PERCENT"),
         TEXT_FLAG("max-time", &w->max_time, "Ends automatic sampling (default 10s)", "TIME"),
         TEXT_FLAG("processes", &w->processes, "Spread the samples over fresh processes", "N"),
+        TEXT_FLAG("rate", &w->call_rates, "Start this many calls a second, and time each from when it was due",
+                  "N[,N]"),
+        TEXT_FLAG("concurrency", &w->concurrencies, "Calls in flight, each in a process of its own (default 1)",
+                  "N[,N]"),
+        TEXT_FLAG("validate-calls", &w->validated_calls, "Calls in a row to validate at the end (default 5), or all",
+                  "N"),
         SWITCH_FLAG("memory", &w->memory, "Measure peak memory in place of time"),
-        TEXT_FLAG("threads", &w->threads, "Set OMP_NUM_THREADS and its like (a suite: 1)", "N"),
+        TEXT_FLAG("threads", &w->threads, "Set OMP_NUM_THREADS and its like (a suite: 1)", "N[,N]"),
         TEXT_LIST_FLAG("pin", &w->cpus, "Run only on these CPUs, as in 0,2-3; repeatable", "CPUS"),
         TEXT_FLAG("timeout", &w->timeout, "The limit for one call or step (default 10min)", "TIME"),
         SWITCH_FLAG("allow-instrumented", &w->allow_instrumented,
                     "Measure under a debugger, sanitizer or the like; never a baseline"),
         SWITCH_FLAG("show-output", &w->show_output, "Show what the workload prints"),
+        SWITCH_FLAG("discard-output", &w->discard_output, "Send a command's output to /dev/null, and not to a reader"),
         {0},
     };
     command_add_flags(options, entries);

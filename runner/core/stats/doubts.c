@@ -26,6 +26,7 @@
 #define STALLS_SHARE 0.15     /* of the run's time, in its slowest 1% of calls */
 #define SHORTEST_STALL_NS 5e6 /* any machine pauses a process for less */
 #define SHORTEST_STALL_MEDIANS 10
+#define PLAIN_STALL_GAP 50
 #define LEAST_RATE_REACHED 0.9
 #define LATE_SHARE 0.1 /* of a percentile */
 #define LEAST_MEDIAN_LATENESS_NS 20e3
@@ -258,6 +259,14 @@ bool has_stalls(const double *sorted, size_t n)
         stalled += i >= first_slow && sorted[i] >= least ? sorted[i] : 0;
     }
     return stalled > STALLS_SHARE * all;
+}
+
+bool has_plain_stalls(const double *sorted, size_t n)
+{
+    for (size_t i = n - (n + 99) / 100; i > 0 && i < n; i++)
+        if (sorted[i] >= PLAIN_STALL_GAP * sorted[i - 1])
+            return has_stalls(sorted, n);
+    return false;
 }
 
 static unsigned pacing_doubts(const Pacing *pacing, const double *sorted, size_t n)

@@ -8,6 +8,9 @@ unsigned doubts_find(const double *samples, const double *sorted, size_t n, cons
 /* Whether the slowest few of n ascending times, in ns, hold much of their sum. */
 bool has_stalls(const double *sorted, size_t n);
 
+/* Whether they also stand far apart from all other calls, as no smooth tail does. */
+bool has_plain_stalls(const double *sorted, size_t n);
+
 /* The step of the clock on whose ticks n ascending samples fall, or 0 if they show none. */
 double tick_shown(const double *sorted, size_t n);
 

@@ -45,6 +45,11 @@ Summary summary_of_samples(const double *samples, size_t n, SampleKind kind, con
         summary.doubts |= DOUBT_TAIL_UNBOUNDED;
     if (kind == SAMPLE_BATCH_MEAN)
         summary.doubts |= DOUBT_BATCH_MEANS;
+    /* Only our own loops, which state their clock, are known to make calls back to back. */
+    bool is_ours = conditions && conditions->clock_step_ns > 0;
+    if (kind == SAMPLE_CALL && !(conditions && conditions->under_load) &&
+        (is_ours ? has_stalls(sorted, n) : has_plain_stalls(sorted, n)))
+        summary.doubts |= DOUBT_STALLS;
     return summary;
 }
 

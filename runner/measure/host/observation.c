@@ -92,6 +92,8 @@ void observation_apply(const Observation *observation, int threads, Result *resu
 {
     Conditions *conditions = &result->conditions;
     conditions->threads_requested = threads;
+    conditions->streams = observation->streams;
+    conditions->left_running = observation->left_running;
     conditions->overridden = observation->instrumented != NULL;
     for (const cJSON *item = observation->metadata ? observation->metadata->child : NULL; item; item = item->next)
         json_set(&result->metadata, item->string, json_copy(item));

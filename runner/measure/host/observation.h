@@ -12,6 +12,8 @@ typedef struct {
     char *instrumented;   /* a cause for refusal that was overridden */
     cJSON *metadata;      /* from the factory */
     cJSON *pools;
+    Streams streams;
+    bool left_running;
 } Observation;
 
 void observation_clear(Observation *observation);

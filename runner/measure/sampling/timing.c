@@ -6,6 +6,7 @@
 #include "core/stats/doubts.h"
 #include "core/stats/paired_blocks.h"
 #include "lib/clock.h"
+#include "process/console.h"
 #include <math.h>
 
 #define DEFAULT_PRECISION 0.10
@@ -28,7 +29,9 @@ typedef struct {
     const Measurement *lead;
     Session *sessions[MOST_SIDES];
     GArray *samples[MOST_SIDES];
-    Causes causes; /* of every call; pairs have none */
+    Causes causes;          /* of every call; pairs have none */
+    GArray *process_starts; /* of double */
+    Load *load;
     int retakes;
     int processes;
     int warmup; /* PLAN_AUTO until the first process has found it */
@@ -45,6 +48,9 @@ static void timing_clear(Timing *timing)
         g_clear_pointer(&timing->sessions[side], session_free);
         g_clear_pointer(&timing->samples[side], g_array_unref);
     }
+    g_array_unref(timing->process_starts);
+    g_clear_pointer(&timing->load, load_free);
+    timing->measurements[0].load = NULL;
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timing, timing_clear)
 
@@ -53,6 +59,17 @@ Budgets measurement_budgets(const Measurement *measurement, bool is_size)
     const BudgetsByMetric *flags = &measurement->plan->budgets;
     const BudgetsByMetric *budgets = (is_size ? flags->size : flags->time).count ? flags : &measurement->one->budgets;
     return is_size ? budgets->size : budgets->time;
+}
+
+static Budgets failure_budgets(const Measurement *measurement)
+{
+    Budgets flags = measurement->plan->budgets.failures;
+    return flags.count ? flags : measurement->one->budgets.failures;
+}
+
+static bool is_paced(const Case *one)
+{
+    return one->rate > 0 || one->concurrency > 1;
 }
 
 static double since(int64_t start)
@@ -87,6 +104,8 @@ static int find_warmup(const Timing *timing, Session *session, GError **error)
 /* Gives the warm-up calls that are still to be made, or -1. */
 static int start_processes(Timing *timing, GError **error)
 {
+    if (timing->samples[0]->len)
+        g_array_append_vals(timing->process_starts, &(double){timing->samples[0]->len}, 1);
     for (int side = 0; side < timing->sides; side++)
         if (!(timing->sessions[side] = session_start(&timing->measurements[side], error)))
             return -1;
@@ -116,7 +135,7 @@ static bool finish_processes(Timing *timing, GError **error)
 static int rewarming_calls(const Timing *timing)
 {
     const GArray *samples = timing->samples[0];
-    if (suite_runs_commands(timing->lead->suite) || !samples->len)
+    if (suite_runs_commands(timing->lead->suite) || timing->load || !samples->len)
         return 0;
     return (int)fmin(REWARMING_NS / fmax(values(samples)[samples->len - 1], 1),
                      MIN(timing->warmup, TAILMARK_DEFAULT_WARMUP));
@@ -209,14 +228,27 @@ static size_t wanted_for_precision(const Timing *timing, const double *sorted, s
     return p99.high - p99.low <= precision * p99.value ? n : next_look(n, quantile_samples_needed(0.99));
 }
 
-/* The causes that a result would have now. The caller frees them. */
-static Causes slow_calls_so_far(const Timing *timing)
+/* Gives a result the outcome that one side has so far. */
+static void fill_outcome(const Timing *timing, int side, Result *result)
 {
-    Causes causes = timing->causes;
-    causes.calls = g_memdup2(causes.calls, causes.count * sizeof(SlowCall));
-    g_autofree double *room = g_new(double, timing->samples[0]->len);
-    causes_keep_slow(&causes, values(timing->samples[0]), timing->samples[0]->len, room);
-    return causes;
+    result->n = timing->samples[side]->len;
+    result->samples = g_memdup2(values(timing->samples[side]), result->n * sizeof(double));
+    result->process_start_count = timing->process_starts->len;
+    result->process_starts = g_memdup2(values(timing->process_starts), timing->process_starts->len * sizeof(double));
+    result->causes = timing->causes;
+    result->causes.calls = g_memdup2(timing->causes.calls, timing->causes.count * sizeof(SlowCall));
+    if (timing->load)
+        load_apply(timing->load, result);
+    g_autofree double *room = g_new(double, result->n);
+    if (result->n && result->causes.recorded)
+        causes_keep_slow(&result->causes, result->samples, result->n, room);
+
+    /* Pairs are made back to back, which says nothing of a budget under load. */
+    if (timing->load || !is_paced(timing->lead->one))
+        result->budgets = budgets_copy(measurement_budgets(&timing->measurements[side], false));
+    Budgets on_failures = failure_budgets(timing->lead);
+    for (size_t i = 0; timing->load && i < MAX(on_failures.count, 1); i++)
+        budgets_add(&result->budgets, on_failures.count ? on_failures.items[i] : budget_of_failures(0));
 }
 
 /* Drops the samples, if there is time to take as many again. A neighbour may have left by then. */
@@ -227,6 +259,9 @@ static bool start_again(Timing *timing, double affordable)
     timing->retakes++;
     g_array_set_size(timing->samples[0], 0);
     timing->causes.count = 0;
+    g_array_set_size(timing->process_starts, 0);
+    if (timing->load)
+        load_start_again(timing->load);
     timing->measurements[0].observation.machine = (MachineTimes){0};
     return true;
 }
@@ -238,24 +273,21 @@ static int next_stage(Timing *timing)
     Budgets budgets = timing->sides == 1 ? measurement_budgets(lead, false) : (Budgets){0};
     if (lead->one->rounds || (!timing->is_auto && (lead->plan->repeats || !budgets.count)))
         return 0;
-    size_t n = timing->samples[0]->len, wanted = n;
-    g_autofree double *sorted = g_new(double, n);
-    sort_into(sorted, values(timing->samples[0]), n);
+    g_autoptr(Result) so_far = result_new(NULL);
+    so_far->frames = lead->one->frames;
+    fill_outcome(timing, 0, so_far);
+    size_t n = so_far->n, wanted = n, calls = timing->samples[0]->len;
+    if (n == 0)
+        return 0;
+    g_autofree double *sorted = result_sorted(so_far);
     if (timing->is_auto)
         wanted = timing->sides == 2 ? wanted_for_pairs(timing) : wanted_for_precision(timing, sorted, n);
 
     double affordable = fmax((timing->max_time - since(timing->started)) / timing->round_cost, 0);
-    Result so_far = {.metric = "time",
-                     .unit = "ns",
-                     .samples = (double *)values(timing->samples[0]),
-                     .n = n,
-                     .frames = lead->one->frames,
-                     .causes = slow_calls_so_far(timing)};
-    G_GNUC_UNUSED g_autofree SlowCall *owned = so_far.causes.calls;
-    if (result_summary(&so_far).doubts & DOUBT_DISTURBED && start_again(timing, affordable))
-        return (int)n;
+    if (result_summary(so_far).doubts & DOUBT_DISTURBED && start_again(timing, affordable))
+        return (int)calls;
     for (size_t i = 0; i < budgets.count; i++) {
-        BudgetOutcome outcome = budgets_judge((Budgets){&budgets.items[i], 1}, &(const Result *){&so_far}, 1).outcome;
+        BudgetOutcome outcome = budgets_judge_one(so_far->budgets, i, so_far).outcome;
         size_t needed = samples_to_judge_alone(budgets.items[i].percentile / 100);
         /* More samples of the same disturbance would prove nothing. */
         if (outcome.verdict != BUDGET_UNPROVEN || (outcome.disturbed && n >= needed))
@@ -265,7 +297,7 @@ static int next_stage(Timing *timing)
         if (n < needed && lead->plan->max_time == 0)
             affordable = fmax(affordable, (double)(needed - n));
     }
-    double more = fmin((double)MIN(wanted, MOST_AUTO_SAMPLES) - (double)n, affordable);
+    double more = fmin(fmin((double)(wanted - n), MOST_AUTO_SAMPLES - (double)calls), affordable);
     return more >= 1 && (more >= (double)n / 10 || (size_t)more == wanted - n) ? (int)more : 0;
 }
 
@@ -273,12 +305,16 @@ static void add_result(Timing *timing, int side)
 {
     Measurement *measurement = &timing->measurements[side];
     Result *result = measurement_add_result(measurement, "time", "ns");
-    if (timing->causes.recorded)
-        result->causes = slow_calls_so_far(timing);
-    result->n = timing->samples[side]->len;
-    result->samples = g_array_steal(timing->samples[side], NULL);
+    fill_outcome(timing, side, result);
+    g_autofree char *failures = timing->load ? load_describe_failures(timing->load) : NULL;
+    if (!result->n) {
+        g_clear_pointer(&result->samples, g_free);
+        result->error = g_steal_pointer(&failures);
+        return;
+    }
+    if (failures)
+        note("%s: %s", timing->lead->progress->label, failures);
     result->warmup = timing->warmup;
-    result->budgets = budgets_copy(measurement_budgets(measurement, false));
     result->conditions.preliminary = timing->lead->one->rounds && result->n < P99_FEWEST_SAMPLES;
     observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
                       result);
@@ -316,6 +352,7 @@ bool timing_measure(Measurement *measurements, int sides, GError **error)
     g_auto(Timing) timing = {.measurements = measurements,
                              .sides = sides,
                              .lead = lead,
+                             .process_starts = g_array_new(FALSE, FALSE, sizeof(double)),
                              .processes = process_count(lead, sides),
                              .warmup = lead->one->warmup >= 0 ? lead->one->warmup : plan->warmup,
                              .is_auto = plan->repeats == PLAN_AUTO,
@@ -323,6 +360,9 @@ bool timing_measure(Measurement *measurements, int sides, GError **error)
                              .started = clock_ns(CLOCK_MONOTONIC)};
     for (int side = 0; side < MOST_SIDES; side++)
         timing.samples[side] = g_array_new(FALSE, FALSE, sizeof(double));
+    bool counts_failures = is_paced(lead->one) || failure_budgets(lead).count || plan->validated_calls == VALIDATE_ALL;
+    if (sides == 1 && counts_failures && !(measurements[0].load = timing.load = load_new(lead->one->rate, error)))
+        return false;
     for (int count = first_stage(lead); count > 0; count = next_stage(&timing))
         if (!take_stage(&timing, count, error))
             return false;

@@ -4,7 +4,9 @@
 #include "core/base/text.h"
 #include "core/json/fields.h"
 
-#define MOST_PARAMS_BYTES (LIMIT_PARAMS_BYTES - 16) /* "threads" may yet be added */
+#define MOST_PARAMS_BYTES (LIMIT_PARAMS_BYTES - 64) /* threads, rate and concurrency may yet be added */
+#define LEAST_RATE 0.001
+#define MOST_RATE 1e6
 
 static const char *const step_keys[STEP_COUNT] = {"prepare", "setup", "validate", "cleanup"};
 
@@ -24,6 +26,8 @@ void case_free(Case *one)
     cJSON_Delete(one->metadata);
     g_strfreev(one->tags);
     g_strfreev(one->command);
+    g_free(one->input);
+    g_free(one->exit_statuses);
     budgets_by_metric_clear(&one->budgets);
     for (int step = 0; step < STEP_COUNT; step++)
         g_free(one->steps[step]);
@@ -96,6 +100,29 @@ bool field_count(cJSON *object, const char *key, int low, int high, int *out, GE
     return parse_count(key, text, low, high, out, error);
 }
 
+bool rate_parse(const char *what, const char *text, double *out, GError **error)
+{
+    if (!text)
+        return true;
+    char *end;
+    *out = g_ascii_strtod(text, &end);
+    return (*out >= LEAST_RATE && *out <= MOST_RATE && (!*end || g_str_equal(end, "/s"))) ||
+           fail(error, ERROR_INVALID, "%s: must be a number of calls a second from %g to %.0f, not '%s'", what,
+                LEAST_RATE, MOST_RATE, text);
+}
+
+bool exit_statuses_parse(const char *what, const char *text, char **out, GError **error)
+{
+    if (!text)
+        return true;
+    g_auto(GStrv) items = g_strsplit(*text ? text : " ", ",", -1);
+    for (char **item = items; *item; item++)
+        if (!parse_count(what, g_strstrip(*item), 0, 255, &(int){0}, error))
+            return false;
+    *out = g_strjoinv(",", items);
+    return true;
+}
+
 static bool check_tags(char **tags, GError **error)
 {
     if (tags && g_strv_length(tags) > LIMIT_TAGS)
@@ -139,13 +166,17 @@ static bool read_command(cJSON *declaration, Case *one, GError **error)
     g_autofree char *line = take_as_text(declaration, "command");
     for (int step = 0; step < STEP_COUNT; step++)
         one->steps[step] = take_as_text(declaration, step_keys[step]);
-    return !line || command_split(line, &one->command, error);
+    one->input = take_as_text(declaration, "input");
+    g_autofree char *statuses = take_as_text(declaration, "exit_status");
+    return exit_statuses_parse("exit_status", statuses, &one->exit_statuses, error) &&
+           (!line || command_split(line, &one->command, error));
 }
 
 static bool read_declaration(cJSON *declaration, Case *one, GError **error)
 {
     g_autofree char *timeout = take_as_text(declaration, "timeout");
     g_autofree char *budget = take_as_text(declaration, "budget");
+    g_autofree char *rate = take_as_text(declaration, "rate");
     return field_label(declaration, "version", LIMIT_LABEL_BYTES, &one->version, error) &&
            field_name(declaration, "group", LIMIT_NAME_BYTES, &one->group, error) &&
            field_pairs(declaration, "params", PAIRS_GRID, &one->params, error) &&
@@ -155,12 +186,13 @@ static bool read_declaration(cJSON *declaration, Case *one, GError **error)
            field_count(declaration, "rounds", 1, LIMIT_SAMPLES, &one->rounds, error) &&
            field_count(declaration, "warmup", 0, LIMIT_COUNT, &one->warmup, error) &&
            field_count(declaration, "threads", 1, MOST_THREADS, &one->threads, error) &&
-           parse_duration("timeout", timeout, &one->timeout, error) &&
+           field_count(declaration, "concurrency", 1, MOST_CONCURRENCY, &one->concurrency, error) &&
+           rate_parse("rate", rate, &one->rate, error) && parse_duration("timeout", timeout, &one->timeout, error) &&
            parse_budgets("budget", budget, 0, &one->budgets, error) && read_command(declaration, one, error) &&
            fields_all_read(declaration, error);
 }
 
-static Case *case_copy(const Case *original, const cJSON *params)
+Case *case_copy(const Case *original, const cJSON *params)
 {
     Case *one = g_memdup2(original, sizeof *one);
     one->id = g_strdup(one->id);
@@ -169,7 +201,10 @@ static Case *case_copy(const Case *original, const cJSON *params)
     one->params = json_copy(params);
     one->metadata = json_copy(one->metadata);
     one->tags = g_strdupv(one->tags);
-    one->budgets = (BudgetsByMetric){budgets_copy(one->budgets.time), budgets_copy(one->budgets.size)};
+    one->budgets = (BudgetsByMetric){budgets_copy(one->budgets.time), budgets_copy(one->budgets.size),
+                                     budgets_copy(one->budgets.failures)};
+    one->input = g_strdup(one->input);
+    one->exit_statuses = g_strdup(one->exit_statuses);
     one->command = g_strdupv(one->command);
     for (int step = 0; step < STEP_COUNT; step++)
         one->steps[step] = g_strdup(one->steps[step]);

@@ -14,22 +14,29 @@ typedef struct {
     cJSON *params, *metadata;
     GStrv tags;
     int frames;
-    int rounds;     /* 0 when the plan decides */
-    int warmup;     /* -1 when the plan decides */
-    int threads;    /* 0 when it asks for no number */
-    double timeout; /* ns; 0 for none of its own */
+    int rounds;      /* 0 when the plan decides */
+    int warmup;      /* -1 when the plan decides */
+    int threads;     /* 0 when it asks for no number */
+    double timeout;  /* ns; 0 for none of its own */
+    double rate;     /* calls a second; 0 for back to back */
+    int concurrency; /* 0 for one call at a time */
     BudgetsByMetric budgets;
     GStrv command; /* only in a suite of commands, like the steps */
     char *steps[STEP_COUNT];
+    char *input;         /* the file that the command reads */
+    char *exit_statuses; /* those that mean success, with commas between */
 } Case;
 
 Case *case_new(const char *id);
+/* A copy with other parameters. */
+Case *case_copy(const Case *original, const cJSON *params);
 void case_free(Case *one);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Case, case_free)
 
 /* Checks a declaration, emptying it, and adds a case for each combination of its parameters' values.
- * Its members: id, version, group, params, tags, metadata, frames, rounds, warmup, threads, timeout, budget, and for
- * a command: command, prepare, setup, validate, cleanup. Any of them may be given as text. */
+ * Its members: id, version, group, params, tags, metadata, frames, rounds, warmup, threads, timeout, budget, rate,
+ * concurrency, and for a command: command, prepare, setup, validate, cleanup, input, exit_status.
+ * Any of them may be given as text. */
 bool cases_add(GPtrArray *cases, cJSON *declaration, GError **error);
 
 /* What the text of a value stands for: a number where it is one and would be written the same, else a string. */
@@ -43,6 +50,10 @@ bool field_pairs(cJSON *object, const char *key, PairsKind kind, cJSON **out, GE
 bool field_list(cJSON *object, const char *key, GStrv *out, GError **error);
 /* Takes a whole number, also one given as text. */
 bool field_count(cJSON *object, const char *key, int low, int high, int *out, GError **error);
+
+/* Read calls a second, and a list of exit statuses. Where `text` is NULL, *out stays as it is. */
+bool rate_parse(const char *what, const char *text, double *out, GError **error);
+bool exit_statuses_parse(const char *what, const char *text, char **out, GError **error);
 
 /* Splits a command line into words, with the shell's quoting. Refuses what only a shell could carry out. */
 bool command_split(const char *line, GStrv *words, GError **error);

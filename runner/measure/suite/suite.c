@@ -47,12 +47,16 @@ void suite_free(Suite *suite)
     g_free(suite);
 }
 
+bool suite_threads_are_a_parameter(const Suite *suite, const Case *one)
+{
+    return suite->kind != SUITE_LONE_COMMAND && json_get_number(one->params, "threads") >= 1;
+}
+
 int suite_threads(const Suite *suite, const Case *one, const Plan *plan)
 {
-    double parameter = json_get_number(one->params, "threads");
-    if (suite->kind != SUITE_LONE_COMMAND && parameter >= 1)
-        return (int)parameter;
-    return plan->threads ? plan->threads : one->threads ? one->threads : suite->threads;
+    if (suite_threads_are_a_parameter(suite, one))
+        return (int)json_get_number(one->params, "threads");
+    return one->threads ? one->threads : suite->threads;
 }
 
 cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan)
@@ -61,6 +65,10 @@ cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan)
     int threads = suite_threads(suite, one, plan);
     if (threads > (suite->kind == SUITE_LONE_COMMAND ? 0 : 1))
         json_set_number(&params, "threads", threads);
+    if (one->rate > 0)
+        json_set_number(&params, "rate", one->rate);
+    if (one->concurrency > 1)
+        json_set_number(&params, "concurrency", one->concurrency);
     json_sort(params);
     return params;
 }

@@ -46,10 +46,13 @@ static inline bool suite_runs_commands(const Suite *suite)
     return suite->kind == SUITE_LONE_COMMAND || suite->kind == SUITE_COMMANDS;
 }
 
+/* Whether the case names its threads in its own parameters, where no flag changes them. */
+bool suite_threads_are_a_parameter(const Suite *suite, const Case *one);
+
 /* The threads that a case is to use; 0 to leave that to the workload. */
 int suite_threads(const Suite *suite, const Case *one, const Plan *plan);
 
-/* The parameters of a case's series, sorted: its own, and any thread setting but the default. The caller frees them. */
+/* The parameters of a case's series, sorted: its own, and any setting but the default. The caller frees them. */
 cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan);
 /* Its ID with those parameters, as people read it. The caller frees it. */
 char *suite_label(const Suite *suite, const Case *one, const Plan *plan);

@@ -1,10 +1,12 @@
 /* tailmark-spawn: the worker that runs a command. It is small and static, since a child's peak RSS starts from its
  * parent's. Its standard streams, folder, environment and process group are already those that the command is to have.
  *
- * Arguments: PREPARE SETUP VALIDATE CLEANUP COMMAND [ARG...]. The first four are for the shell, and may be empty. */
+ * Arguments: PREPARE SETUP VALIDATE CLEANUP INPUT STATUSES COMMAND [ARG...]. The first four are for the shell, and
+ * INPUT is the command's standard input; each may be empty. STATUSES are those that mean success, as in "0,1". */
 #include "lib/channel.h"
 #include "lib/watch.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
@@ -16,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PREPARE = 1, SETUP, VALIDATE, CLEANUP, COMMAND };
+enum { PREPARE = 1, SETUP, VALIDATE, CLEANUP, INPUT, STATUSES, COMMAND };
 #define UNCHANGED (-1)
 
 static char **arguments;
@@ -24,6 +26,7 @@ static ChannelPage *page;
 static char program[PATH_MAX];
 static char failure[PATH_MAX + 128];
 static int output = UNCHANGED; /* keeps the last call's standard output, where there is a validator to read it */
+static bool left_running;      /* some call's processes outlived it */
 
 typedef struct {
     const char *role; /* for messages */
@@ -31,12 +34,23 @@ typedef struct {
     char **argv;
     char **environment; /* NULL for ours */
     int input, output;
+    const char *statuses; /* that mean success */
+    Pacer *pacer;         /* says when to start it; may be NULL */
     bool in_pair;
+    bool has_run; /* so a failure is its own */
     struct timespec start;
     double elapsed_ns;
     double queued_ns; /* of that time, ready to run with no CPU free; read only for `in_pair` */
     struct rusage usage;
 } Child;
+
+static bool is_listed(int status, const char *list)
+{
+    for (char *end; *list; list = end + (*end != '\0'))
+        if (strtol(list, &end, 10) == status)
+            return true;
+    return false;
+}
 
 static const char *describe_end(const Child *child, int status, int start_error)
 {
@@ -45,7 +59,7 @@ static const char *describe_end(const Child *child, int status, int start_error)
     else if (WIFSIGNALED(status))
         snprintf(failure, sizeof failure, "%s was killed by signal %d (%s)", child->role, WTERMSIG(status),
                  strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status))
+    else if (!is_listed(WEXITSTATUS(status), child->statuses))
         snprintf(failure, sizeof failure, "%s exited with status %d", child->role, WEXITSTATUS(status));
     else
         return NULL;
@@ -55,7 +69,8 @@ static const char *describe_end(const Child *child, int status, int start_error)
 /* Waits for the child to end, and reads the kernel's account of it before it is reaped. */
 static void note_queueing(Child *child, pid_t pid, struct timespec *end)
 {
-    waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    for (siginfo_t ended = {0}; waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT) == 0 && ended.si_pid != pid;)
+        waitpid(ended.si_pid, NULL, 0);
     clock_gettime(CLOCK_MONOTONIC, end);
     char path[64], figures[128];
     snprintf(path, sizeof path, "/proc/%d/schedstat", (int)pid);
@@ -74,6 +89,15 @@ static double own_time(const Child *child)
     return fmax(child->elapsed_ns - child->queued_ns, fmin(usage_cpu_ns(&child->usage), child->elapsed_ns));
 }
 
+/* Reaps adopted processes meanwhile, since the child may wait for one's number to vanish. */
+static bool reap(pid_t pid, int *status, struct rusage *usage)
+{
+    pid_t ended;
+    while ((ended = wait4(-1, status, 0, usage)) > 0 && ended != pid)
+        continue;
+    return ended == pid;
+}
+
 static const char *run(Child *child)
 {
     static volatile int start_error; /* the child shares this memory until it executes */
@@ -81,6 +105,10 @@ static const char *run(Child *child)
     int status = 0;
     start_error = 0;
     page->log_start = lseek(STDERR_FILENO, 0, SEEK_CUR);
+    if (child->pacer) {
+        pacer_sleep(child->pacer);
+        pacer_spin(child->pacer);
+    }
 
     clock_gettime(CLOCK_MONOTONIC, &start);
     // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): nothing starts a child faster
@@ -98,12 +126,15 @@ static const char *run(Child *child)
     bool is_noted = pid > 0 && child->in_pair;
     if (is_noted)
         note_queueing(child, pid, &end);
-    if (pid < 0 || wait4(pid, &status, 0, &child->usage) < 0)
+    if (pid < 0 || !reap(pid, &status, &child->usage))
         start_error = errno;
     if (!is_noted)
         clock_gettime(CLOCK_MONOTONIC, &end);
     child->start = start;
     child->elapsed_ns = clock_between(&start, &end);
+    child->has_run = !start_error;
+    if (child->pacer)
+        pacer_record(child->pacer, &start, &end);
     return describe_end(child, status, start_error);
 }
 
@@ -112,7 +143,12 @@ static const char *run_script(int step, const char *role, int input)
     if (!*arguments[step])
         return NULL;
     char *argv[] = {"sh", "-c", arguments[step], NULL};
-    return run(&(Child){.role = role, .path = "/bin/sh", .argv = argv, .input = input, .output = STDERR_FILENO});
+    /* What a script leaves running is meant to, and goes to the keeper (process/child.h). */
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    const char *failed = run(&(Child){
+        .role = role, .path = "/bin/sh", .argv = argv, .input = input, .output = STDERR_FILENO, .statuses = "0"});
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    return failed;
 }
 
 static Child command_child(bool in_pair)
@@ -122,14 +158,32 @@ static Child command_child(bool in_pair)
                    .argv = arguments + COMMAND,
                    .input = UNCHANGED,
                    .output = output,
+                   .statuses = arguments[STATUSES],
                    .in_pair = in_pair};
+}
+
+/* Whether a process that the command left to us still runs. */
+static bool has_orphans(void)
+{
+    pid_t ended;
+    while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return ended == 0;
 }
 
 static const char *run_command(Child *child)
 {
     if (output != UNCHANGED && (ftruncate(output, 0) != 0 || lseek(output, 0, SEEK_SET) != 0))
         return "cannot empty the file that keeps the command's output";
-    return run(child);
+    if (*arguments[INPUT] && (child->input = open(arguments[INPUT], O_RDONLY | O_CLOEXEC)) < 0) {
+        snprintf(failure, sizeof failure, "cannot read the input '%s': %s", arguments[INPUT], strerror(errno));
+        return failure;
+    }
+    const char *failed = run(child);
+    if (child->input != UNCHANGED)
+        close(child->input);
+    left_running |= has_orphans();
+    return failed;
 }
 
 /* Searches PATH once, so that no search is inside the clock. */
@@ -235,6 +289,28 @@ static const char *validate(JsonWriter *reply)
     return run_script(VALIDATE, "the validator", output);
 }
 
+static const char *pace_calls(Pacer *pacer)
+{
+    while (pacer_next(pacer)) {
+        Child child = command_child(false);
+        child.pacer = pacer;
+        const char *failed = prepare(NULL);
+        if (!failed)
+            failed = run_command(&child);
+        if (!child.has_run)
+            return failed;
+        watch_child(&pacer->watch, pacer->index, child.elapsed_ns, &child.usage);
+        pacer_fail(pacer, failed ? failed : validate(NULL));
+    }
+    return NULL;
+}
+
+static const char *facts(JsonWriter *reply)
+{
+    json_bool(reply, "left_running", left_running);
+    return NULL;
+}
+
 static void end_group(int signal_number)
 {
     kill(0, SIGKILL);
@@ -242,8 +318,14 @@ static void end_group(int signal_number)
 
 int main(int argc, char **argv)
 {
-    static const Handlers handlers = {
-        .build = build, .time = time_calls, .prepare = prepare, .call = call, .count = count, .validate = validate};
+    static const Handlers handlers = {.build = build,
+                                      .time = time_calls,
+                                      .pace = pace_calls,
+                                      .prepare = prepare,
+                                      .call = call,
+                                      .count = count,
+                                      .validate = validate,
+                                      .facts = facts};
     arguments = argv;
     page = argc > COMMAND ? channel_open() : NULL;
     if (!page) {
@@ -255,6 +337,7 @@ int main(int argc, char **argv)
         signal(SIGUSR1, end_group);
         prctl(PR_SET_PDEATHSIG, SIGUSR1);
     }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     bool ended_well = channel_serve(page, &handlers);
     const char *failed = run_script(CLEANUP, "the clean-up", UNCHANGED);
     if (failed)

@@ -1,4 +1,4 @@
-"""Makes the calls that Callgrind counts, for `--instructions`. runner/lib/python_counting.c is the other half."""
+"""Makes the calls that Callgrind counts, for `--instructions`. runner/lib/python/counting.c is the other half."""
 
 from __future__ import annotations
 

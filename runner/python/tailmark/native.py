@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import gc
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_void_p
 from typing import Any
 
@@ -75,6 +76,11 @@ def library() -> ctypes.PyDLL:
         ("judge", c_int, [c_void_p, POINTER(Budget), POINTER(c_int)]),
         ("python_check_counts", c_int, [c_int, c_int, c_int]),
         ("python_time", ctypes.py_object, [POINTER(_PythonWork), POINTER(_Batch)]),
+        ("python_pacer_start", c_void_p, [c_int, POINTER(c_int64), c_int]),
+        ("python_pacer_next", c_bool, [c_void_p]),
+        ("python_pacer_call", ctypes.py_object, [c_void_p, POINTER(_PythonWork)]),
+        ("python_pacer_fail", None, [c_void_p, c_char_p]),
+        ("python_pacer_finish", c_char_p, [c_void_p]),
         ("python_gc_callback", c_void_p, [c_void_p]),
         ("python_take_causes", c_char_p, [POINTER(_Causes), POINTER(c_double), c_size_t]),
         ("python_add_causes", c_int, [POINTER(c_void_p), POINTER(c_uint32), c_size_t, c_uint32]),
@@ -120,6 +126,26 @@ def _gc_callback() -> Any:
     return new_function(library().tailmark_python_gc_callback(ctypes.pythonapi.Py_IncRef), None, None)
 
 
+@contextlib.contextmanager
+def timing_collections() -> Iterator[None]:
+    """Lets the library see how long garbage collections take."""
+    callbacks = gc.callbacks if _gc_callback() not in gc.callbacks else []
+    callbacks.append(_gc_callback())
+    try:
+        yield
+    finally:
+        if _gc_callback() in callbacks:
+            callbacks.remove(_gc_callback())
+
+
+def python_work(operation: object, setup: object, wait: object) -> _PythonWork:
+    """Borrows the three callables, of which the last two may be None."""
+    api = ctypes.pythonapi
+    functions = [ctypes.cast(function, c_void_p)
+                 for function in (api.PyObject_CallNoArgs, api.Py_DecRef, api.PyErr_CheckSignals)]
+    return _PythonWork(*functions, *(None if hook is None else id(hook) for hook in (operation, setup, wait)))
+
+
 def time_calls(operation: Callable[[], object], setup: Callable[[], object] | None, wait: Callable[[], object] | None,
                warmup: int, count: int, done: c_int64, channel: int = 0,
                in_pair: bool = False) -> tuple[dict[str, Any], object]:
@@ -127,22 +153,16 @@ def time_calls(operation: Callable[[], object], setup: Callable[[], object] | No
 
     A worker, which has a `channel`, gets the causes of all calls: only the CLI can tell which are slow.
     """
-    api = ctypes.pythonapi
-    functions = [ctypes.cast(function, c_void_p)
-                 for function in (api.PyObject_CallNoArgs, api.Py_DecRef, api.PyErr_CheckSignals)]
-    work = _PythonWork(*functions, *(None if hook is None else id(hook) for hook in (operation, setup, wait)))
+    work = python_work(operation, setup, wait)
     samples = (c_double * count)()
     starts = (c_double * count)() if channel and "TAILMARK_PROFILING" in os.environ else None
     causes = _Causes()
     batch = _Batch(warmup, count, samples, ctypes.pointer(done), in_pair, None if in_pair else ctypes.pointer(causes),
                    channel, starts)
-    callbacks = gc.callbacks if _gc_callback() not in gc.callbacks else []
-    callbacks.append(_gc_callback())
     try:
-        output = library().tailmark_python_time(work, batch)
+        with timing_collections():
+            output = library().tailmark_python_time(work, batch)
     finally:
-        if _gc_callback() in callbacks:
-            callbacks.remove(_gc_callback())
         recorded = library().tailmark_python_take_causes(causes, None if channel else samples, count)
     refuse_unfinished(output)
     timed = {"samples": list(map(int, samples)), **json.loads(recorded or "{}")}

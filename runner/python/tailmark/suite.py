@@ -14,7 +14,7 @@ class Work(NamedTuple):
     """What a factory returns. Only `operation` and `wait` are inside the clock."""
 
     operation: Callable[[], object]
-    validate: Callable[[Any], object]  # gets the last call's output; raises or returns False if that is wrong
+    validate: Callable[[Any], object]  # gets a call's output; raises or returns False if that is wrong
     setup: Callable[[], object] | None = None  # before every call, warm-up or measured
     wait: Callable[[], object] | None = None  # returns once the work that a call started has ended
     metadata: Mapping[str, object] | None = None  # what only the factory knows, such as an input's shape
@@ -62,11 +62,13 @@ class Suite:
              frames: int = 1, metadata: Mapping[str, object] | None = None, rounds: int | None = None,
              warmup: int | None = None, budget: str | Sequence[str] | None = None,
              timeout: float | str | None = None, threads: int | None = None,
+             rate: float | None = None, concurrency: int | None = None,
              thread_control: ThreadControl | None = None) -> Callable[[Factory], Factory]:
         """Decorates a factory, which takes the parameters by name and returns a Work.
 
         The ID defaults to the factory's name. A parameter with a list of values makes a case of each. `thread_control`
         is a library's own getter and setter of its thread count: set before the factory runs, and restored at the end.
+        `rate` starts calls on a schedule, and `concurrency` lets that many be in flight, each in a process of its own.
         """
         if callable(id):
             raise BenchError("write @suite.case() with its parentheses")
@@ -80,7 +82,7 @@ class Suite:
             self.cases[name] = Case(factory, grid, thread_control, {
                 "id": name, "version": version, "params": grid, "tags": _names(tags), "group": group, "frames": frames,
                 "metadata": metadata, "rounds": rounds, "warmup": warmup, "budget": budgets, "timeout": timeout,
-                "threads": threads})
+                "threads": threads, "rate": rate, "concurrency": concurrency})
             return factory
 
         return declare

@@ -18,7 +18,7 @@ from .errors import BenchError
 from .instrumentation import find_cause
 from .suite import Suite, Work
 
-SOCKET, PAGE, PAGE_BYTES = 3, 4, 16
+SOCKET, PAGE, SCHEDULE, PAGE_BYTES = 3, 4, 5, 16
 MOST_REPORTED = 1000  # variables; an operation that sets a new one in every call must not be slowed
 Reply = dict[str, object]
 SMALLEST_SUITE = """\
@@ -70,6 +70,7 @@ class Worker:
         self.path, self.done = path, done
         self.own_modules = set(sys.modules) | {os.path.basename(path).removesuffix(".py")}
         self.output: object = None
+        self.has_failed = False
         self.restore_threads: Callable[[], object] = lambda: None
 
     def answer_list(self, _: str) -> Reply:
@@ -103,6 +104,39 @@ class Worker:
                                                SOCKET, in_pair=cpu >= 0)
         return {"cpu_ns": cpu_ns() - cpu_before, "wall_ns": time.monotonic_ns() - start, **timed}
 
+    def answer_pace(self, _: str) -> Reply:
+        library, work = native.library(), self.work
+        sleep = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("tailmark_python_pacer_sleep", library))
+        calls = native.python_work(work.operation, None, work.wait)
+        hooks = [hook for hook in (work.setup, work.wait) if hook]
+        pacer = library.tailmark_python_pacer_start(SCHEDULE, self.done, SOCKET)
+        if not pacer:
+            raise MemoryError
+        with native.timing_collections():
+            while library.tailmark_python_pacer_next(pacer):
+                self.output = None
+                for hook in hooks:
+                    hook()
+                sleep(pacer)
+                if failure := self.call_and_validate(lambda: library.tailmark_python_pacer_call(pacer, calls)):
+                    library.tailmark_python_pacer_fail(pacer, failure.encode(errors="replace"))
+        reply: Reply = json.loads(library.tailmark_python_pacer_finish(pacer))
+        return reply
+
+    def call_and_validate(self, call: Callable[[], object]) -> str | None:
+        """Why the call failed, if it did. A case that is written wrongly raises."""
+        try:
+            self.output = call()
+            native.refuse_unfinished(self.output)
+            return self.objection()
+        except BenchError:
+            raise
+        except Exception as error:
+            if not self.has_failed:
+                _print_traceback(error)
+            self.has_failed = True
+            return _cause(error)
+
     def answer_prepare(self, _: str) -> Reply:
         for hook in filter(None, (self.work.setup, self.work.wait)):
             hook()
@@ -133,13 +167,17 @@ class Worker:
         return {"pid": os.getpid(), "instrumented": find_cause(), "environment": facts.environment(self.own_modules),
                 "pools": facts.pools()}
 
-    def answer_validate(self, _: str) -> Reply:
+    def objection(self) -> str | None:
+        """What the validator returned against the last call's output, if anything."""
         verdict = self.work.validate(self.output)
         native.refuse_unfinished(verdict, "validator")
         if isinstance(verdict, str) or (isinstance(verdict, (list, tuple)) and any(part is False for part in verdict)):
-            raise BenchError(f"the validator returned {verdict!r}")
-        if verdict is not None and not verdict:
-            raise BenchError("the validator returned False")
+            return f"the validator returned {verdict!r}"
+        return "the validator returned False" if verdict is not None and not verdict else None
+
+    def answer_validate(self, _: str) -> Reply:
+        if objection := self.objection():
+            raise BenchError(objection)
         return {}
 
     def answer(self, request: str) -> bytes:
@@ -152,8 +190,7 @@ class Worker:
             return _encode({"error": str(error)} | _variables())
         except Exception as error:
             _print_traceback(error)
-            cause = f"{type(error).__name__}: {error}".removesuffix(": ") + _advice(error)
-            return _encode({"error": cause} | _variables())
+            return _encode({"error": _cause(error)} | _variables())
 
 
 def _variables() -> Reply:
@@ -173,6 +210,10 @@ def _report_variables_as_set() -> None:
             os.write(page, os.fsencode(name) + b"=" + os.fsencode(value) + b"\0")
 
     setattr(os, "putenv", report)  # os.environ calls it too
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ") + _advice(error)
 
 
 def _advice(error: Exception) -> str:

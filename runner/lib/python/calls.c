@@ -4,7 +4,7 @@
 #include "lib/clock.h"
 #include "lib/instrumentation.h"
 #include "lib/latency.h"
-#include "lib/watch.h"
+#include "lib/pacer.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,6 +55,20 @@ static bool call_hook(const PythonWork *work, void *hook)
     return result != NULL;
 }
 
+/* Gives the call's output, or NULL with Python's exception set. */
+__attribute__((always_inline)) static inline void *timed_call(const PythonWork *work, struct timespec *start,
+                                                              struct timespec *end)
+{
+    collecting_since = collected_ns = 0;
+    clock_gettime(CLOCK_MONOTONIC, start);
+    void *output = work->call(work->operation);
+    bool ended = output && call_hook(work, work->wait);
+    clock_gettime(CLOCK_MONOTONIC, end);
+    if (!ended)
+        work->release(output);
+    return ended ? output : NULL;
+}
+
 /* Gives the last call's output, or NULL with Python's exception set. Each output is freed outside the clock. */
 void *tailmark_python_time(const PythonWork *work, const Batch *batch)
 {
@@ -65,21 +79,58 @@ void *tailmark_python_time(const PythonWork *work, const Batch *batch)
         if (work->check_signals() != 0 || !call_hook(work, work->setup) || !call_hook(work, work->wait))
             return NULL;
         watch_resume(&watch);
-        collecting_since = collected_ns = 0;
         struct timespec start, end;
-        clock_gettime(CLOCK_MONOTONIC, &start);
-        output = work->call(work->operation);
-        bool ended = output && call_hook(work, work->wait);
-        clock_gettime(CLOCK_MONOTONIC, &end);
-        if (!ended) {
-            work->release(output);
+        if (!(output = timed_call(work, &start, &end)))
             return NULL;
-        }
         batch_record(batch, i, &start, clock_between(&start, &end));
         watch_call(&watch, i, reading_ns(&start), reading_ns(&end), (double)collected_ns);
     }
     watch_end(&watch);
     return output;
+}
+
+Pacer *tailmark_python_pacer_start(int file, volatile int64_t *done, int channel)
+{
+    return pacer_start(file, done, channel);
+}
+
+bool tailmark_python_pacer_next(Pacer *pacer)
+{
+    return pacer_next(pacer);
+}
+
+/* Is called without the interpreter's lock, so that the case's own threads run meanwhile. */
+void tailmark_python_pacer_sleep(Pacer *pacer)
+{
+    pacer_sleep(pacer);
+}
+
+/* Makes the call when it is due. Gives its output, or NULL with Python's exception set. */
+void *tailmark_python_pacer_call(Pacer *pacer, const PythonWork *work)
+{
+    struct timespec start, end;
+    pacer_spin(pacer);
+    void *output = timed_call(work, &start, &end);
+    pacer_record(pacer, &start, &end);
+    watch_call(&pacer->watch, pacer->index, reading_ns(&start), reading_ns(&end), (double)collected_ns);
+    return output;
+}
+
+void tailmark_python_pacer_fail(Pacer *pacer, const char *why)
+{
+    pacer_fail(pacer, why);
+}
+
+/* Gives the reply as a JSON object, which lasts until this thread's next call. NULL if memory ran out. */
+const char *tailmark_python_pacer_finish(Pacer *pacer)
+{
+    static _Thread_local char *text;
+    JsonWriter out = {0};
+    json_begin_object(&out, NULL);
+    pacer_finish(pacer, &out);
+    json_end_object(&out);
+    free(text);
+    return text = json_finish(&out);
 }
 
 /* Gives the causes as a JSON object, and frees them. With `samples`, it keeps those of the slow calls only. The text
