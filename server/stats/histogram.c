@@ -27,13 +27,19 @@ Bins bins_between(double low, double high, size_t count)
     return bins;
 }
 
+static double quantile_of(Sorted sorted, double q)
+{
+    return sorted.values ? quantile_sorted(sorted.values, sorted.n, q)
+                         : given_estimate(sorted.histogram, 100 * q).value;
+}
+
 Bins bins_for(const Sorted *sets, size_t count)
 {
     double low = INFINITY, body = -INFINITY, high = -INFINITY, fewest = INFINITY;
     for (const Sorted *set = sets; set < sets + count; set++) {
-        low = fmin(low, set->values[0]);
-        body = fmax(body, quantile_sorted(set->values, set->n, BODY_QUANTILE));
-        high = fmax(high, set->values[set->n - 1]);
+        low = fmin(low, quantile_of(*set, 0));
+        body = fmax(body, quantile_of(*set, BODY_QUANTILE));
+        high = fmax(high, quantile_of(*set, 1));
         fewest = fmin(fewest, (double)set->n);
     }
     double top = body > low ? fmin(high, body + (body - low) / 4) : high;
@@ -55,6 +61,18 @@ size_t bins_count(const Bins *bins, const double *values, size_t n, size_t *coun
     return above;
 }
 
+size_t bins_count_histogram(const Bins *bins, const Given *histogram, size_t *counts)
+{
+    size_t counted = 0;
+    for (size_t i = 0; i < bins->count; i++) {
+        double edge = i + 1 < bins->count ? bins->edges[i + 1] : nextafter(bins->edges[i + 1], INFINITY);
+        size_t below = (size_t)fmax(round(given_calls_below(histogram, edge)), (double)counted);
+        counts[i] += below - counted;
+        counted = below;
+    }
+    return histogram->count - counted;
+}
+
 size_t tail_curve(Sorted sorted, TailPoint points[MOST_TAIL_POINTS])
 {
     const double steps_a_nine = 20;
@@ -62,9 +80,9 @@ size_t tail_curve(Sorted sorted, TailPoint points[MOST_TAIL_POINTS])
     size_t count = 0;
     for (; count < MOST_TAIL_POINTS - 1 && (double)count + 0.5 < nines * steps_a_nine; count++) {
         double beyond = pow(10, -(double)count / steps_a_nine);
-        points[count] = (TailPoint){100 - 100 * beyond, quantile_sorted(sorted.values, sorted.n, 1 - beyond)};
+        points[count] = (TailPoint){100 - 100 * beyond, quantile_of(sorted, 1 - beyond)};
     }
-    points[count] = (TailPoint){100 - 100 / (double)sorted.n, sorted.values[sorted.n - 1]};
+    points[count] = (TailPoint){100 - 100 / (double)sorted.n, quantile_of(sorted, 1)};
     return count + 1;
 }
 

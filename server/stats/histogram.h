@@ -1,5 +1,6 @@
 /* The shape of a set of samples, reduced to what a chart can draw. libm only, no shared state. */
 #pragma once
+#include "core/stats/given.h"
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,10 +17,11 @@ typedef struct {
 /* 1 to MOST_BINS bins that cover finite low <= high: equal in width, or in ratio where the span is wide. */
 Bins bins_between(double low, double high, size_t count);
 
-/* Ascending samples. */
+/* Ascending samples, or else a histogram of n calls. */
 typedef struct {
     const double *values;
     size_t n;
+    const Given *histogram;
 } Sorted;
 
 /* Bins for drawing `count` >= 1 sets of samples over one another, as many as the smallest set can fill. They leave out
@@ -28,6 +30,9 @@ Bins bins_for(const Sorted *sets, size_t count);
 
 /* Adds each value, in any order, to its bin's entry in `counts`. Returns how many lie above the bins. */
 size_t bins_count(const Bins *bins, const double *values, size_t n, size_t *counts);
+
+/* The same for the calls of a histogram, each bucket's spread evenly. */
+size_t bins_count_histogram(const Bins *bins, const Given *histogram, size_t *counts);
 
 typedef struct {
     double percentile, value;

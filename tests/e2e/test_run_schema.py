@@ -39,7 +39,9 @@ OUTCOMES = [
     {"samples": [1, 2.5], "unit": "us"}, {"samples_ms": [1, 2.5]}, {"value": 3, "unit": "bytes"}, {"error": "crashed"},
     {"samples_ms": [1, 9], "slow_calls": {"typical_blocked_us": 5, "index": [1], "preempted_us": [8000]}},
     {"samples_ms": [1], "failed_calls": 1, "total_calls": 2, "budget": {"failed_percent": 0}},
-    {"value": -3, "unit": "dB", "metric": "gain"},
+    {"percentiles": {"50": 1, "99.9": 1.5}, "count": 900, "unit": "ms", "includes_failed": True},
+    {"histogram": [[1, 2, 30], [2, 100, 1]], "unit": "us"},
+    {"value": -3, "better_is_guessed": True, "unit": "dB", "metric": "gain"},
     {"summary": {"n": 9, "p50": 2, "p99_high": 3, "sample_kind": "call", "doubts": ["few_samples"]}, "unit": "ns"},
 ]
 ABSENT = object()
@@ -66,6 +68,9 @@ UNSTATED = {
     r"a summary must be in": one({"summary": {"n": 1, "p50": 1}, "unit": "ms"}),
     r"a time cannot be negative": one({"value": -1, "unit": "Seconds"}),
     r"must be a finite number": one({"value": 1e308, "unit": "s"}),
+    r"percentiles: p\S+ is below": one({"percentiles": {"50": 2, "99": 1}, "unit": "ms"}),
+    r"histogram\[\d\]: (its high|starts|counts)": one({"histogram": [[2, 1, 1]], "unit": "ms"}),
+    r"every bucket is empty": one({"histogram": [[1, 2, 0]], "unit": "ms"}),
     r"slow_calls: needs samples": one({"error": "crashed", "slow_calls": {}}),
     r"one number for each call": one(FINE | {"slow_calls": {"gc_us": [1]}}),
     r"must be above the one before": one(FINE | {"slow_calls": {"index": [1]}}),
@@ -119,7 +124,7 @@ def test_the_schema_is_valid_and_the_mutations_reach_all_of_it():
     VALIDATOR.check_schema(SCHEMA)
     definitions = SCHEMA["$defs"]
     assert {*SCHEMA["properties"]} == {*HEADER, "results"}
-    assert {*definitions["result"]["properties"]} == {"benchmark", *DETAILS}.union(*OUTCOMES)
+    assert {*definitions["result"]["properties"]} == {"benchmark", *DETAILS}.union(*OUTCOMES) - {"count"}
     for name, example in (HEADER | DETAILS).items():
         assert name not in ("git", "budget", "conditions") or {*definitions[name]["properties"]} == {*example}
 

@@ -6,6 +6,9 @@
 #define LIMIT_RESULTS 100000           /* in one run */
 #define LIMIT_SAMPLES 5000000          /* in one result */
 #define LIMIT_RUN_SAMPLES 16000000     /* in one request */
+#define LIMIT_PERCENTILES 1000         /* given in one result */
+#define LIMIT_BUCKETS 20000            /* of one histogram */
+#define LIMIT_CALLS 1e12               /* that either of those stands for */
 #define LIMIT_JSON_VALUES 2000000      /* in one request, samples aside */
 #define LIMIT_NESTING 64               /* levels of one free object, such as metadata */
 #define LIMIT_NAME_BYTES 1024          /* a benchmark, a group, a branch, a key */

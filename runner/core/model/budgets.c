@@ -73,6 +73,36 @@ static GArray *calls_in_order(const Result *const *results, size_t n)
     return all;
 }
 
+static Estimate spanning(Estimate one, Estimate other)
+{
+    return (Estimate){one.value, one.low < other.low || isnan(one.low) ? one.low : other.low,
+                      one.high > other.high || isnan(one.high) ? one.high : other.high};
+}
+
+/* Percentiles cannot be pooled, but that of the pool lies among those of its parts. */
+static BudgetOutcome judge_given(const Budget *budget, BudgetSamples like, const Result *const *results, size_t n)
+{
+    g_autofree double *values = g_new(double, n);
+    Estimate shown = {NAN, INFINITY, -INFINITY}, proof = shown;
+    size_t known = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (!results[i]->given.length)
+            continue;
+        Estimate own = given_estimate(&results[i]->given, budget->percentile);
+        shown = spanning(shown, own);
+        proof = spanning(proof, given_bounds(&results[i]->given, budget->percentile));
+        values[known] = own.value;
+        known += !isnan(own.value);
+    }
+    shown.value = known ? median_of(values, known) : NAN;
+    return budget_judge_bounds(budget, like, shown, proof);
+}
+
+static BudgetOutcome judge_calls(const Budget *budget, BudgetSamples samples, const Result *const *results, size_t n)
+{
+    return results[0]->given.length ? judge_given(budget, samples, results, n) : budget_judge(budget, samples);
+}
+
 /* Judges by the budgets from `first` to before `end`. */
 static BudgetCheck judge_some(Budgets budgets, size_t first, size_t end, const Result *const *results, size_t n)
 {
@@ -102,7 +132,7 @@ static BudgetCheck judge_some(Budgets budgets, size_t first, size_t end, const R
             continue;
         BudgetCheck check = result_is_failure_share(like)
                                 ? judge_failures(*budget, failures)
-                                : (BudgetCheck){*budget, budget_judge(budget, samples),
+                                : (BudgetCheck){*budget, judge_calls(budget, samples, results, n),
                                                 .frames = like->frames > 1 || budget->fps > 0 ? like->frames : 0};
         if (samples.is_time && check.outcome.verdict != BUDGET_MISSED &&
             fails_more_than(failures, fmax(100 - budget->percentile, allowed))) {
@@ -138,6 +168,9 @@ char *budget_check_reason(const BudgetCheck *check)
         return check->budget.limit > 0 ? g_strdup_printf("%s, and %g%% may", count, check->budget.limit)
                                        : g_strdup_printf("%s, and none may", count);
     }
+    if (check->outcome.lacks_percentile)
+        return g_strdup_printf("the result has no p%g, and its other percentiles %s", check->budget.percentile,
+                               check->outcome.verdict == BUDGET_UNPROVEN ? "do not decide" : "decide");
     if (!late->spreads)
         return NULL;
     return g_strdup_printf("%.3g%% of frames would be late (%.3g%% to %.3g%%) by %zu stall%s, and %g%% may be",

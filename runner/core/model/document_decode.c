@@ -6,6 +6,7 @@
 #include "core/model/budgets.h"
 #include "core/model/document.h"
 #include "core/model/failures.h"
+#include "core/model/given_fields.h"
 #include "core/model/mistaken_fields.h"
 #include "core/model/slow_calls.h"
 #include "core/stats/summarise.h"
@@ -124,9 +125,10 @@ static bool decode_kept_summary(cJSON *object, void *out, GError **error)
     Result *result = out;
     Summary *summary = result->kept = g_new(Summary, 1);
     *summary = summary_of_value(NAN);
-    int n = 0, kind = SAMPLE_CALL;
+    double n = 0;
+    int kind = SAMPLE_CALL;
     g_auto(GStrv) doubts = NULL;
-    if (!field_int(object, "n", 1, LIMIT_SAMPLES, &n, error) ||
+    if (!field_number(object, "n", 1, LIMIT_CALLS, &n, error) ||
         !field_choice(object, "sample_kind", sample_kind_names, &kind, error) ||
         !field_names(object, "doubts", LIMIT_TAGS, LIMIT_LABEL_BYTES, &doubts, error))
         return false;
@@ -136,6 +138,8 @@ static bool decode_kept_summary(cJSON *object, void *out, GError **error)
             return false;
     if (!n || isnan(summary->p50.value))
         return fail(error, ERROR_INVALID, "%s: is required", n ? "p50" : "n");
+    if (n != floor(n))
+        return fail(error, ERROR_INVALID, "n: must be a whole number");
     summary->n = (size_t)n;
     summary->kind = result->kind = (SampleKind)kind;
     summary->doubts = 0;
@@ -161,8 +165,13 @@ bool result_decode_details(cJSON *object, Result *result, GError **error)
     int kind = (int)result->kind;
     if (!field_choice(object, "sample_kind", sample_kind_names, &kind, error))
         return false;
-    result->kind = (SampleKind)kind;
+    if (!given_decode(object, &result->given, error))
+        return false;
+    result->kind = result->given.buckets       ? SAMPLE_HISTOGRAM
+                   : result->given.percentiles ? SAMPLE_PERCENTILES
+                                               : (SampleKind)kind;
     return field_name(object, "error", LIMIT_TEXT_BYTES, &result->error, error) &&
+           field_bool(object, "better_is_guessed", &result->better_is_guessed, error) &&
            nested(object, "summary", decode_kept_summary, result, error) &&
            field_int(object, "warmup", 0, LIMIT_COUNT, &result->warmup, error) &&
            field_int(object, "frames", 1, LIMIT_COUNT, &result->frames, error) &&
@@ -214,6 +223,8 @@ static bool check_figures(const Result *result, const char *key, GError **error)
 {
     const double *figures = result->samples ? result->samples : &result->value;
     double lowest = is_time(result->unit) ? 0 : -DBL_MAX;
+    if (result->given.length)
+        return given_check_range(&result->given, lowest, error);
     for (size_t i = 0; i < (result->samples ? result->n : 1); i++) {
         if (figures[i] >= lowest && figures[i] <= DBL_MAX)
             continue;
@@ -234,7 +245,8 @@ static bool check_limits(Budgets budgets, GError **error)
 
 static bool decode_outcome(cJSON *object, Result *result, GError **error)
 {
-    static const char *const outcomes[] = {"samples", "samples_ms", "value", "error", "summary"};
+    static const char *const outcomes[] = {"samples", "samples_ms",  "value",    "error",
+                                           "summary", "percentiles", "histogram"};
     const char *key = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++) {
         cJSON *member = json_get(object, outcomes[i]);
@@ -246,7 +258,8 @@ static bool decode_outcome(cJSON *object, Result *result, GError **error)
             key = outcomes[i];
     }
     if (!key)
-        return fail(error, ERROR_INVALID, "samples: one of samples, samples_ms, value and error is required");
+        return fail(error, ERROR_INVALID,
+                    "samples: one of samples, samples_ms, percentiles, histogram, value and error is required");
 
     g_autoptr(cJSON) samples = g_str_has_prefix(key, "samples") ? field_take(object, key) : NULL;
     if ((samples && !decode_samples(samples, key, result, error)) ||
@@ -254,11 +267,11 @@ static bool decode_outcome(cJSON *object, Result *result, GError **error)
         !decode_unit(object, g_str_equal(key, "samples_ms"), result, error) ||
         !result_decode_details(object, result, error))
         return false;
-    if (result->samples && result->kind == SAMPLE_SUMMARY)
+    if (result->samples && result->kind != SAMPLE_CALL && result->kind != SAMPLE_BATCH_MEAN)
         return fail(error, ERROR_INVALID, "sample_kind: samples are either call or batch_mean");
     if (result->kept && unit_find(result->unit) && unit_find(result->unit)->factor != 1)
         return fail(error, ERROR_INVALID, "unit: a summary must be in %s", unit_find(result->unit)->stored);
-    if (!result->samples && !result->kept)
+    if (!result->samples && !result->kept && !result->given.length)
         result->kind = SAMPLE_SUMMARY;
     result_normalise(result);
     if (!slow_calls_decode(object, result->n, &result->causes, error))

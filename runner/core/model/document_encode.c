@@ -1,10 +1,11 @@
 /* Writes run documents. A field that is absent, or has its default, is left out. */
 #include "core/model/document.h"
 #include "core/model/failures.h"
+#include "core/model/given_fields.h"
 #include "core/model/slow_calls.h"
 #include <math.h>
 
-const char *const sample_kind_names[] = {"call", "batch_mean", "summary", NULL};
+const char *const sample_kind_names[] = {"call", "batch_mean", "summary", "percentiles", "histogram", NULL};
 const char *const better_names[] = {"lower", "higher", NULL};
 const char *const output_names[] = {"unknown", "discarded", "file", "pipe", "none", NULL};
 
@@ -148,9 +149,11 @@ void result_encode_details(JsonWriter *out, const Result *result)
         if (summary_has_causes(result->kept))
             summary_causes_encode(out, result->kept);
         json_end_object(out);
-    } else if (result->kind == SAMPLE_BATCH_MEAN) {
+    } else if (result->kind == SAMPLE_BATCH_MEAN || result->given.length) {
         json_string(out, "sample_kind", sample_kind_name(result->kind));
+        given_encode_details(out, &result->given);
     }
+    optional_flag(out, "better_is_guessed", result->better_is_guessed);
     if (result->warmup >= 0)
         json_int(out, "warmup", result->warmup);
     if (result->frames != 1)
@@ -188,6 +191,8 @@ static void result_encode(JsonWriter *out, const Result *result)
     if (result->samples && !result->error) {
         json_numbers(out, "samples", result->samples, result->n);
         causes_write(out, &result->causes);
+    } else if (!result->error && !result->kept && result->given.length) {
+        histogram_encode(out, &result->given);
     } else if (!result->error && !result->kept) {
         json_number(out, "value", result->value);
     }

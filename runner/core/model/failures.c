@@ -92,11 +92,13 @@ bool failures_decode(cJSON *object, Result *result, GError **error)
         return false;
     if (failed < 0)
         return total == 0 || fail(error, ERROR_INVALID, "total_calls: goes with failed_calls, which may be 0");
-    if (total == 0 && !result->n)
+    double timed = (double)(result->n + result->given.count);
+    double usual = result->given.includes_failed ? fmax(timed, failed) : failed + timed;
+    if (total == 0 && timed == 0)
         return fail(error, ERROR_INVALID, "total_calls: is required with failed_calls where there are no samples");
     if (total > 0 && total < failed)
         return fail(error, ERROR_INVALID, "failed_calls: cannot be more than total_calls");
-    result->failures = (Failures){(int64_t)failed, (int64_t)(total > 0 ? total : fmin(failed + result->n, MOST_CALLS))};
+    result->failures = (Failures){(int64_t)failed, (int64_t)(total > 0 ? total : fmin(usual, MOST_CALLS))};
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "core/model/request_size.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
+#include "core/model/given_fields.h"
 
 #define LONGEST_NUMBER 25         /* as JSON, with its comma */
 #define ROOM_FOR_HEADER (2 << 20) /* with the ancestors and metadata that are added before posting */
@@ -37,12 +38,14 @@ static Load load_of(const Result *result, bool exactly)
         json_string(&out, "benchmark", texts[i]);
     json_tree(&out, "params", result->params);
     result_encode_details(&out, result);
+    histogram_encode(&out, &result->given);
     causes_write(&out, &result->causes);
     size_t fixed = out.length + 128, samples = result->n * LONGEST_NUMBER;
     if (exactly || fixed + samples > ROOM_FOR_RESULTS)
         samples = sample_bytes(result);
     size_t values =
         16 + count_values(result->params) + count_values(result->metadata) + SLOW_CALL_FIELDS * result->causes.count;
+    values += result->given.length * (result->given.buckets ? 4 : 1);
     size_t stored = result->failures.total ? 2 : 1; /* with its share of failed calls */
     return (Load){stored, result->n, values + result->process_start_count, fixed + samples};
 }

@@ -31,6 +31,8 @@ void result_free(Result *result)
     g_free(result->samples);
     g_free(result->causes.calls);
     g_free(result->process_starts);
+    g_free(result->given.percentiles);
+    g_free(result->given.buckets);
     g_free(result->kept);
     g_free(result->budgets.items);
     g_free(result->error);
@@ -46,6 +48,12 @@ void result_normalise(Result *result)
         return;
     for (size_t i = 0; result->samples && i < result->n; i++)
         result->samples[i] = unit_convert(unit, result->samples[i]);
+    for (size_t i = 0; result->given.percentiles && i < result->given.length; i++)
+        result->given.percentiles[i].value = unit_convert(unit, result->given.percentiles[i].value);
+    for (size_t i = 0; result->given.buckets && i < result->given.length; i++) {
+        Bucket *bucket = &result->given.buckets[i];
+        *bucket = (Bucket){unit_convert(unit, bucket->low), unit_convert(unit, bucket->high), bucket->up_to};
+    }
     result->value = unit_convert(unit, result->value);
     for (size_t i = 0; i < result->budgets.count; i++)
         if (!result->budgets.items[i].of_failures)
@@ -57,6 +65,8 @@ Summary result_summary(const Result *result)
 {
     if (result_is_failure_share(result) && !result->error)
         return summary_of_failures(result->failures);
+    if (result->given.length && !result->kept && !result->error)
+        return summary_of_given(&result->given, &result->conditions, result->failures);
     if (result->kept || !result->samples) {
         Summary summary = result->kept ? *result->kept : summary_of_value(result->error ? NAN : result->value);
         summary_add_conditions(&summary, &result->conditions);

@@ -5,6 +5,7 @@
 #include "core/base/unit.h"
 #include "core/json/reader.h"
 #include "core/stats/budget.h"
+#include "core/stats/given.h"
 #include "core/stats/policy.h"
 #include <stdint.h>
 
@@ -25,9 +26,11 @@ typedef struct {
     cJSON *params;
     GStrv tags;
     Better better;
+    bool better_is_guessed; /* from its name, so a change of it fails no build */
 
-    /* Exactly one of these four holds the outcome. */
+    /* Exactly one of these five holds the outcome. */
     double *samples; /* n of them, in the order taken */
+    Given given;     /* percentiles or a histogram */
     double value;    /* with kind SAMPLE_SUMMARY; else NAN */
     Summary *kept;   /* what is left when retention has dropped the samples */
     char *error;     /* why the benchmark failed */

@@ -16,6 +16,8 @@ static Estimate side_range(const ReportRow *row, Statistic statistic, bool undis
         Estimate estimate = (undisturbed ? undisturbed_statistic : judged_statistic)(summary, statistic);
         if (isnan(estimate.value))
             continue;
+        if (summary->kind == SAMPLE_PERCENTILES && isnan(estimate.low) && isnan(estimate.high))
+            estimate.low = estimate.high = estimate.value; /* as with a bare value, only the allowance is left */
         double unbounded = statistic == STATISTIC_P50 ? fmax(summary->max, estimate.value) : INFINITY;
         range.low = fmin(range.low, isnan(estimate.low) ? fmin(summary->min, estimate.value) : estimate.low);
         range.high = fmax(range.high, isnan(estimate.high) ? unbounded : estimate.high);
@@ -57,7 +59,7 @@ static void compare_statistic(ReportRow *row, const ReportRow *base_row, Statist
         comparison->ratio.low = isinf(base.high) ? NAN : head.low / base.high;
         comparison->ratio.high = isinf(head.high) ? NAN : head.high / base.low;
     }
-    bool bare_time = row->result->kind == SAMPLE_SUMMARY && is_time(row->result->unit);
+    bool bare_time = !row_reading(row, 0)->summary.n && is_time(row->result->unit);
     double allowance = statistic != STATISTIC_P50 ? TAIL_ALLOWANCE : bare_time ? BARE_TIME_ALLOWANCE : MEDIAN_ALLOWANCE;
     if ((row_reading(row, 0)->summary.doubts | row_reading(base_row, 0)->summary.doubts) & DOUBT_BUSY_MACHINE)
         allowance = fmax(allowance, BUSY_ALLOWANCE);

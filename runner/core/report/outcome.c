@@ -82,7 +82,7 @@ static void count_rows(OutcomeCounts *counts, const Report *report, const GPtrAr
         counts->judged += row_is_judged(row);
         counts->failed |= row_fails(report, row);
         bool is_doubt = outcome == OUTCOME_INCONCLUSIVE || outcome == OUTCOME_UNPROVEN;
-        if (outcome != OUTCOME_NO_BASELINE && !(is_doubt && row_is_excused(row)))
+        if (outcome != OUTCOME_NO_BASELINE && !(is_doubt && (row_is_excused(row) || row->result->better_is_guessed)))
             counts->worst = MIN(counts->worst, outcome);
         if (gap != GAP_NONE)
             counts->worst = MIN(counts->worst, OUTCOME_INCOMPLETE);

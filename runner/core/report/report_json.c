@@ -171,7 +171,8 @@ static void write_totals(JsonWriter *out, const Report *report)
     int errors = 0;
     for (size_t i = 0; i < report->rows->len; i++) {
         const ReportRow *row = report->rows->pdata[i];
-        bool excused = row_is_excused(row) && row->verdict >= VERDICT_INCONCLUSIVE && !row->result->error;
+        bool is_guess = row->result->better_is_guessed && row->verdict == VERDICT_INCONCLUSIVE;
+        bool excused = (row_is_excused(row) || is_guess) && row->verdict >= VERDICT_INCONCLUSIVE && !row->result->error;
         verdict = MAX(verdict, excused ? VERDICT_PASS : row->verdict);
         errors += row->result->error != NULL;
     }
@@ -216,8 +217,35 @@ static void write_context(JsonWriter *out, const Report *report)
     json_end_array(out);
 }
 
+/* With only a guess at which way is better, a figure that moved is neither worse nor better. */
+static void allow_for_guess(ReportRow *row)
+{
+    if (!row->result->better_is_guessed || row->result->error ||
+        row->statistics[row->deciding].verdict < VERDICT_IMPROVED)
+        return;
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        if (row->statistics[statistic].verdict >= VERDICT_IMPROVED)
+            row->statistics[statistic].verdict = VERDICT_INCONCLUSIVE;
+    row->suspect = false;
+    if (budget_check_is(&row->budget, BUDGET_MISSED))
+        return;
+    row->verdict = VERDICT_INCONCLUSIVE;
+    row_set_reason(row, "the file does not say which way is better; --better does");
+}
+
+static void explain_unjudged(ReportRow *row)
+{
+    if (row->verdict == VERDICT_NO_BASELINE && row->readings->len &&
+        row_reading(row, 0)->summary.doubts & DOUBT_FAILED_MIXED_IN)
+        row_set_reason(row, "its figures include the times of many failed calls");
+}
+
 void report_write_members(JsonWriter *out, Report *report)
 {
+    for (size_t i = 0; i < report->rows->len; i++) {
+        allow_for_guess(report->rows->pdata[i]);
+        explain_unjudged(report->rows->pdata[i]);
+    }
     g_ptr_array_sort(report->rows, worst_first);
     g_ptr_array_sort(report->removed, by_label);
     report_name_variants(report);

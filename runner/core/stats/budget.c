@@ -5,20 +5,39 @@
 
 #define NS_PER_SECOND 1e9
 
-static BudgetOutcome judge_sorted(const Budget *budget, BudgetSamples samples)
+static BudgetOutcome judge_bounds(const Budget *budget, BudgetSamples samples, Estimate shown, Estimate proof,
+                                  Tick tick)
 {
     double deadline = budget->fps > 0 ? NS_PER_SECOND * samples.frames / budget->fps : budget->limit;
-    BudgetOutcome outcome = {BUDGET_UNPROVEN, deadline, {NAN, NAN, NAN}, NAN};
+    BudgetOutcome outcome = {BUDGET_UNPROVEN, deadline, shown, NAN};
+    if (samples.is_time && shown.value > 0)
+        outcome.fps = NS_PER_SECOND * samples.frames / shown.value;
+    Estimate widest = widened_by_tick(proof, tick_size(tick, samples.is_time));
+    if (widest.high <= deadline)
+        outcome.verdict = BUDGET_MET;
+    else if (proof.low > deadline && widest.low >= deadline)
+        outcome.verdict = BUDGET_MISSED;
+    return outcome;
+}
+
+BudgetOutcome budget_judge_bounds(const Budget *budget, BudgetSamples like, Estimate shown, Estimate proof)
+{
+    BudgetOutcome outcome = judge_bounds(budget, like, shown, proof, (Tick){like.clock_step});
+    outcome.lacks_percentile = isnan(shown.value);
+    return outcome;
+}
+
+static BudgetOutcome judge_sorted(const Budget *budget, BudgetSamples samples)
+{
+    Estimate none = {NAN, NAN, NAN};
     if (samples.n == 0)
-        return outcome;
+        return judge_bounds(budget, samples, none, none, (Tick){0});
     /* A bare size or count is the whole truth, whereas a bare time says nothing of its tail. */
     bool is_bare = samples.kind == SAMPLE_SUMMARY;
     double q = is_bare && !samples.is_time ? 0.5 : budget->percentile / 100;
-    Estimate proof = outcome.estimate = quantile_estimate(samples.sorted, samples.n, q);
-    if (samples.is_time && proof.value > 0)
-        outcome.fps = NS_PER_SECOND * samples.frames / proof.value;
+    Estimate shown = quantile_estimate(samples.sorted, samples.n, q), proof = shown;
     if (is_bare) {
-        outcome.estimate.low = outcome.estimate.high = NAN;
+        shown.low = shown.high = NAN;
         proof.low = proof.high = proof.value;
     }
     if (samples.kind != SAMPLE_CALL && q > 0.5) {
@@ -27,12 +46,7 @@ static BudgetOutcome judge_sorted(const Budget *budget, BudgetSamples samples)
         proof.high = NAN;
     }
     Tick tick = {samples.kind == SAMPLE_BATCH_MEAN ? 0 : samples.clock_step, tick_shown(samples.sorted, samples.n)};
-    Estimate widest = widened_by_tick(proof, tick_size(tick, samples.is_time));
-    if (widest.high <= outcome.deadline)
-        outcome.verdict = BUDGET_MET;
-    else if (proof.low > outcome.deadline && widest.low >= outcome.deadline)
-        outcome.verdict = BUDGET_MISSED;
-    return outcome;
+    return judge_bounds(budget, samples, shown, proof, tick);
 }
 
 static BudgetOutcome judge_percentile(const Budget *budget, BudgetSamples samples)

@@ -20,11 +20,12 @@ typedef enum { BUDGET_MET, BUDGET_MISSED, BUDGET_UNPROVEN } BudgetVerdict;
 
 typedef struct {
     BudgetVerdict verdict;
-    double deadline;   /* for one call */
-    Estimate estimate; /* of the budget's percentile */
-    double fps;        /* at that percentile, for times in ns */
-    bool disturbed;    /* unproven, since only other processes' time breaks the deadline */
-    LateFrames late;   /* for a frame rate */
+    double deadline;       /* for one call */
+    Estimate estimate;     /* of the budget's percentile */
+    double fps;            /* at that percentile, for times in ns */
+    bool disturbed;        /* unproven, since only other processes' time breaks the deadline */
+    LateFrames late;       /* for a frame rate */
+    bool lacks_percentile; /* the result gives only others */
 } BudgetOutcome;
 
 /* What a budget is held against. */
@@ -44,6 +45,9 @@ typedef struct {
  * prove a tail, and a miss must show in the undisturbed samples too. A frame rate must also hold for the frames
  * that wait behind a stall. */
 BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples);
+
+/* The same where there are no samples, and `proof` holds the bounds of the budget's percentile. */
+BudgetOutcome budget_judge_bounds(const Budget *budget, BudgetSamples like, Estimate shown, Estimate proof);
 
 /* Missed is worse than unproven, and that than met. Of two alike, the one that uses more of its deadline is worse. */
 bool budget_is_worse(const BudgetOutcome *outcome, const BudgetOutcome *than);

@@ -64,6 +64,11 @@ const DoubtText doubt_texts[] = {
      "Shorten the setup and validator, allow more in flight (--concurrency), or free a CPU.", DOUBT_RUNNER_LATE},
     {"left_running", "The command left work running in the background, which is outside the clock.",
      "Make it wait for its work, or start a server in a step that is not timed.", DOUBT_LEFT_RUNNING},
+    {"no_count", "The percentiles came without the number of calls, so they have no intervals.",
+     "Give their count, or the samples.", DOUBT_NO_COUNT},
+    {"failed_mixed_in",
+     "Many calls failed, and the tool's figures include their times, so they are not held against other runs.",
+     "Fix the failures, or post the tool's log of every request.", DOUBT_FAILED_MIXED_IN},
     {0},
 };
 

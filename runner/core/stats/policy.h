@@ -23,19 +23,23 @@ static inline bool summary_is_few_rounds(const Summary *summary)
 /* Means of batches hide slow calls, so only single calls have a tail. */
 static inline bool summary_tail_is_trustworthy(const Summary *summary)
 {
-    return summary->kind == SAMPLE_CALL && summary->n >= P99_FEWEST_SAMPLES;
+    return kind_is_of_calls(summary->kind) && summary->n >= P99_FEWEST_SAMPLES && !isnan(summary->p99.value);
 }
+
+/* Errors are mostly quick. Among this share of a tool's calls they may move its p50 to p44, and its p99 to p98.9. */
+#define MOST_FAILED_MIXED_IN 0.10
 
 /* A statistic as it may be held against other runs, or handed to a program that will: all NAN for a tail with no
  * sample beyond it. That is enough, since those runs show how noisy it is. */
 static inline Estimate judged_statistic(const Summary *summary, Statistic statistic)
 {
+    if (summary->doubts & DOUBT_FAILED_MIXED_IN)
+        return (Estimate){NAN, NAN, NAN};
     if (statistic == STATISTIC_P50)
         return summary->p50;
-    if (statistic == STATISTIC_P95 && summary->kind == SAMPLE_CALL && summary->n >= P95_FEWEST_SAMPLES)
-        return summary->p95;
-    if (statistic == STATISTIC_P99 && summary_tail_is_trustworthy(summary))
-        return summary->p99;
+    size_t fewest = statistic == STATISTIC_P95 ? P95_FEWEST_SAMPLES : P99_FEWEST_SAMPLES;
+    if (kind_is_of_calls(summary->kind) && (summary->n >= fewest || summary->doubts & DOUBT_NO_COUNT))
+        return statistic == STATISTIC_P95 ? summary->p95 : summary->p99;
     return (Estimate){NAN, NAN, NAN};
 }
 

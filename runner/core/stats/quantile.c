@@ -9,6 +9,8 @@
 #define MOST_DECIMAL_SCALE 1000000
 #define LARGEST_EXACT_INTEGER 0x1p53
 #define CACHED_RANKS 8
+#define NEARLY_NORMAL_VARIANCE 100
+#define NORMAL_EACH_SIDE 1.96
 
 static bool is_small_integer(double value, double scale)
 {
@@ -95,6 +97,17 @@ static Ranks interval_ranks(size_t n, double q)
         if (cache[i].n == n && cache[i].q == q)
             return cache[i];
     return cache[oldest++ % CACHED_RANKS] = find_ranks(n, q);
+}
+
+IntervalRanks quantile_ranks_quickly(size_t n, double q)
+{
+    double mean = q * (double)n, variance = mean * (1 - q), reach = NORMAL_EACH_SIDE * sqrt(variance);
+    if (variance > NEARLY_NORMAL_VARIANCE)
+        return (IntervalRanks){(size_t)(mean - reach + 0.5), (size_t)ceil(mean + reach + 0.5)};
+    if (q < NEGLIGIBLE_WEIGHT)
+        return (IntervalRanks){0, 1};
+    Ranks ranks = interval_ranks(n, q);
+    return (IntervalRanks){ranks.low, ranks.high};
 }
 
 Estimate quantile_estimate(const double *sorted, size_t n, double q)

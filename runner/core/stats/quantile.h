@@ -21,6 +21,13 @@ double quantile_sorted(const double *sorted, size_t n, double q);
 /* The same with its interval. */
 Estimate quantile_estimate(const double *sorted, size_t n, double q);
 
+/* The ranks, from 1, of the samples that bound that interval. A low of 0, or a high above n, is a bound that they
+ * cannot give. Takes a short time for any n, since it is off by a rank at most where n is large. */
+typedef struct {
+    size_t low, high;
+} IntervalRanks;
+IntervalRanks quantile_ranks_quickly(size_t n, double q);
+
 /* The fewest samples that give quantile q (0 < q < 1) an upper bound: 368 for 0.99. */
 size_t quantile_samples_needed(double q);
 

@@ -6,10 +6,17 @@
 #include <stdbool.h>
 
 typedef enum {
-    SAMPLE_CALL,       /* each sample is one timed call */
-    SAMPLE_BATCH_MEAN, /* each sample is a mean over many calls */
-    SAMPLE_SUMMARY,    /* one figure with no samples behind it */
+    SAMPLE_CALL,        /* each sample is one timed call */
+    SAMPLE_BATCH_MEAN,  /* each sample is a mean over many calls */
+    SAMPLE_SUMMARY,     /* one figure with no samples behind it */
+    SAMPLE_PERCENTILES, /* some percentiles of single calls, as another tool gave them */
+    SAMPLE_HISTOGRAM,   /* single calls, counted in buckets */
 } SampleKind;
+
+static inline bool kind_is_of_calls(SampleKind kind)
+{
+    return kind != SAMPLE_BATCH_MEAN && kind != SAMPLE_SUMMARY;
+}
 
 /* How a schedule was kept. Rates are in calls a second, and times in ns. */
 typedef struct {
@@ -66,6 +73,8 @@ typedef enum {
     DOUBT_RATE_NOT_REACHED = 1 << 11,
     DOUBT_RUNNER_LATE = 1 << 12,
     DOUBT_LEFT_RUNNING = 1 << 13,
+    DOUBT_NO_COUNT = 1 << 15,
+    DOUBT_FAILED_MIXED_IN = 1 << 16,
 } Doubt;
 
 /* The step of the clock, in the samples' unit; 0 where it is not known, or too fine to matter. */
@@ -75,7 +84,7 @@ typedef struct {
 } Tick;
 
 typedef struct {
-    size_t n; /* 0 for a bare value and for a failed result */
+    size_t n; /* 0 for a bare value, a failed result, and percentiles with no count */
     SampleKind kind;
     double min, max;
     Estimate p50, p95, p99;

@@ -113,8 +113,11 @@ static char *streams_switch(Streams before, Streams after)
 
 static void mark_sample_kinds(JsonWriter *out, const Points *points)
 {
-    static const char *const words[] = {
-        [SAMPLE_CALL] = "single calls", [SAMPLE_BATCH_MEAN] = "batch means", [SAMPLE_SUMMARY] = "summaries"};
+    static const char *const words[] = {[SAMPLE_CALL] = "single calls",
+                                        [SAMPLE_BATCH_MEAN] = "batch means",
+                                        [SAMPLE_SUMMARY] = "summaries",
+                                        [SAMPLE_PERCENTILES] = "given percentiles",
+                                        [SAMPLE_HISTOGRAM] = "histograms"};
     const Point *previous = NULL;
     for (const Point *point = points->items; point < points->items + points->count; point++) {
         if (point->digest.failed)

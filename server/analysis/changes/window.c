@@ -24,7 +24,8 @@ void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *wi
     window->n = window->last_kind_from = window->last_kind_steps.count = 0;
     for (size_t i = 0; i < window->points->count; i++) {
         Point *point = &window->points->items[i];
-        if (!point->digest.failed && !point->digest.overridden && isfinite(point->digest.summary.p50.value))
+        if (!point->digest.failed && !point->digest.overridden &&
+            isfinite(judged_statistic(&point->digest.summary, STATISTIC_P50).value))
             add_usable(window, point);
     }
 }

@@ -160,7 +160,8 @@ static Side *load_found(const Search *search, const char *kind, bool with_sample
         for (size_t j = 0; j < stored->run->results->len; j++) {
             Result *result = stored->run->results->pdata[j];
             g_clear_pointer(&result->metadata, cJSON_Delete);
-            samples += result->kept ? result->kept->n : result->n;
+            samples +=
+                result->kept && result->kind <= SAMPLE_BATCH_MEAN ? result->kept->n : result->n + result->given.length;
         }
         g_clear_pointer(&stored->row->header, g_free);
         if (side->runs->len)

@@ -127,7 +127,8 @@ static void family_badge(Request *request, const Family *family, State state)
     g_autofree char *label = series_label(series);
     g_autoptr(GString) text = g_string_new(NULL);
     if (state != FAILED)
-        g_string_printf(text, "%s%s", summary->n ? "p50 " : "", quantity_format(summary->p50.value, series->unit).text);
+        g_string_printf(text, "%s%s", summary->kind != SAMPLE_SUMMARY ? "p50 " : "",
+                        quantity_format(summary->p50.value, series->unit).text);
     if (summary_tail_is_trustworthy(summary))
         g_string_append_printf(text, ", p99 %s", quantity_format(summary->p99.value, series->unit).text);
     if (state != SOUND)

@@ -2,6 +2,7 @@
 #include "analysis/budget_check.h"
 #include "api/encode.h"
 #include "api/request.h"
+#include "core/base/limits.h"
 #include "stats/histogram.h"
 #include "store/history/branches.h"
 #include <math.h>
@@ -37,7 +38,7 @@ static void pair_encode(JsonWriter *out, double first, double second)
 
 static void shape_encode(JsonWriter *out, const char *key, int64_t id, Sorted sorted, const Bins *bins)
 {
-    if (!sorted.values) {
+    if (!sorted.n) {
         json_raw(out, key, NULL);
         return;
     }
@@ -45,7 +46,9 @@ static void shape_encode(JsonWriter *out, const char *key, int64_t id, Sorted so
     json_begin_object(out, key);
     json_int(out, "result", id);
     json_int(out, "n", (int64_t)sorted.n);
-    json_int(out, "above", (int64_t)bins_count(bins, sorted.values, sorted.n, counts));
+    json_int(out, "above",
+             (int64_t)(sorted.values ? bins_count(bins, sorted.values, sorted.n, counts)
+                                     : bins_count_histogram(bins, sorted.histogram, counts)));
     shares_encode(out, bins, counts, sorted.n);
 
     TailPoint tail[MOST_TAIL_POINTS];
@@ -161,6 +164,14 @@ static void budget_member(Request *request, const Located *head)
     budget_check_encode(&request->out, "budget", &check);
 }
 
+/* Empty for a result with neither samples nor a histogram. */
+static Sorted sorted_of(const Result *result, const double *sorted)
+{
+    if (result && result->given.buckets)
+        return (Sorted){.n = result->given.count, .histogram = &result->given};
+    return (Sorted){sorted, sorted ? result->n : 0};
+}
+
 static bool get_distribution(Request *request, GError **error)
 {
     g_auto(Located) head = {0};
@@ -171,9 +182,10 @@ static bool get_distribution(Request *request, GError **error)
         return false;
 
     g_autofree double *head_sorted = result_sorted(head.result);
-    g_autofree double *base_sorted = head_sorted && base.row ? result_sorted(base.result) : NULL;
-    const Sorted sets[] = {{head_sorted, head.result->n}, {base_sorted, base_sorted ? base.result->n : 0}};
-    Bins bins = head_sorted ? bins_for(sets, base_sorted ? 2 : 1) : (Bins){0};
+    Sorted sets[2] = {sorted_of(head.result, head_sorted)};
+    g_autofree double *base_sorted = sets[0].n && base.row ? result_sorted(base.result) : NULL;
+    sets[1] = sorted_of(sets[0].n && base.row ? base.result : NULL, base_sorted);
+    Bins bins = sets[0].n ? bins_for(sets, sets[1].n ? 2 : 1) : (Bins){0};
 
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
@@ -192,8 +204,9 @@ static size_t keep_sampled(Points *points)
 {
     size_t first = points->count, samples = 0, left_out = 0;
     for (size_t i = points->count; i-- > 0;) {
-        size_t n = points->items[i].digest.summary.n;
-        samples += n;
+        const Summary *summary = &points->items[i].digest.summary;
+        size_t n = summary->kind == SAMPLE_PERCENTILES ? 0 : summary->n;
+        samples += summary->kind == SAMPLE_HISTOGRAM ? MIN(n, LIMIT_BUCKETS) : n;
         if (n > 0 && (points->count - first == HEAT_MOST_RESULTS || samples > HEAT_MOST_SAMPLES))
             left_out++;
         else if (n > 0)
@@ -226,6 +239,9 @@ static void column_encode(Request *request, const Point *points, size_t count, c
         if (result && result->samples) {
             bins_count(bins, result->samples, result->n, counts);
             n += result->n;
+        } else if (result && result->given.buckets) {
+            bins_count_histogram(bins, &result->given, counts);
+            n += result->given.count;
         }
     }
     const Point *last = &points[count - 1];

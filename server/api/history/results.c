@@ -3,15 +3,43 @@
 #include "api/request.h"
 #include "core/model/document.h"
 #include "core/model/failures.h"
+#include "core/model/given_fields.h"
 #include "core/model/slow_calls.h"
 #include "core/report/csv_writer.h"
 #include "core/stats/summarise.h"
 #include <math.h>
 
+/* As the CSV reader takes percentiles back: a column for each. A histogram has a bucket a row. */
+static void given_csv(GString *out, const Result *result)
+{
+    const Given *given = &result->given;
+    g_string_append(out, given->buckets ? "name,low,high" : "name");
+    for (size_t i = 0; given->percentiles && i < given->length; i++)
+        g_string_append_printf(out, ",p%.10g", given->percentiles[i].percentile);
+    g_string_append(out, ",count,unit\n");
+    for (size_t row = 0; row < (given->buckets ? given->length : 1); row++) {
+        csv_text(out, result->benchmark);
+        for (size_t i = 0; given->percentiles && i < given->length; i++)
+            csv_number(out, given->percentiles[i].value);
+        if (given->buckets) {
+            csv_number(out, given->buckets[row].low);
+            csv_number(out, given->buckets[row].high);
+        }
+        csv_number(out, given->buckets ? (double)bucket_calls(given, row) : given->count ? (double)given->count : NAN);
+        csv_text(out, result->unit);
+        csv_end_row(out);
+    }
+}
+
 static bool samples_csv(Request *request, const Result *result, GError **error)
 {
     g_autofree char *filename = g_strconcat(result->benchmark, ".csv", NULL);
-    GString *out = g_string_append(reply_text(request, CSV_TYPE, filename), "name,value,unit\n");
+    GString *out = reply_text(request, CSV_TYPE, filename);
+    if (result->given.length) {
+        given_csv(out, result);
+        return true;
+    }
+    g_string_append(out, "name,value,unit\n");
     for (size_t i = 0; i < (result->samples ? result->n : isfinite(result->value)); i++) {
         csv_text(out, result->benchmark);
         csv_number(out, result->samples ? result->samples[i] : result->value);
@@ -63,6 +91,7 @@ static void details_encode(JsonWriter *out, const Result *result)
     json_begin_object(out, "conditions");
     conditions_encode(out, &result->conditions);
     json_end_object(out);
+    given_encode_details(out, &result->given);
     budgets_encode(out, "budget", result->budgets);
     failures_encode(out, result->failures);
 }
@@ -107,6 +136,7 @@ static bool get_result(Request *request, GError **error)
     json_number(out, "previous", previous->count ? (double)previous->items[0].place.result : NAN);
     if (with_samples) {
         json_numbers(out, "samples", result->samples, result->samples ? result->n : 0);
+        histogram_encode(out, &result->given);
         causes_write(out, &result->causes);
     }
     json_end_object(out);

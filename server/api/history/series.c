@@ -50,14 +50,17 @@ static void add_estimate(Record *record, Estimate estimate, const char *value, c
                {high, AS_NUMBER, .number = estimate.high});
 }
 
-/* Any percentile but the three in a summary comes from the samples. */
+/* Any percentile but the three in a summary comes from the result itself. */
 static Estimate percentile_of(Request *request, const Point *point, double percentile)
 {
     const Summary *summary = &point->digest.summary;
     if (percentile == 50 || percentile == 95 || percentile == 99)
         return percentile == 50 ? summary->p50 : percentile == 95 ? summary->p95 : summary->p99;
-    g_autoptr(Result) result =
-        summary->n ? result_load(request->db, request->project_id, point->place.result, NULL, NULL) : NULL;
+    g_autoptr(Result) result = summary->kind != SAMPLE_SUMMARY
+                                   ? result_load(request->db, request->project_id, point->place.result, NULL, NULL)
+                                   : NULL;
+    if (result && result->given.length)
+        return given_estimate(&result->given, percentile);
     if (!result || !result->samples)
         return (Estimate){NAN, NAN, NAN};
     sort_values(result->samples, result->n);

@@ -1,5 +1,6 @@
 /* The stored forms of results and of their summaries. */
 #include "store/codec/chunk.h"
+#include "core/base/limits.h"
 #include "core/model/document.h"
 #include <math.h>
 
@@ -12,6 +13,7 @@ enum {
     FLAG_HAS_TICK = 64,
     FLAG_HAS_CAUSES = 128,
     FLAG_HAS_INPUT = 256,
+    FLAG_HISTOGRAM = 1 << 12, /* in place of a kind, for which two bits are too few */
     OUTPUT_SHIFT = 9,
     OUTPUT_MASK = 7
 };
@@ -126,6 +128,37 @@ static bool unpack_causes(Unpacker *in, size_t n, Causes *causes)
     return !in->failed;
 }
 
+static void pack_histogram(GByteArray *out, const Given *given, double median)
+{
+    g_autofree double *edges = g_new(double, 2 * given->length);
+    for (size_t i = 0; i < given->length; i++) {
+        edges[2 * i] = given->buckets[i].low;
+        edges[2 * i + 1] = given->buckets[i].high;
+        pack_varint(out, bucket_calls(given, i));
+    }
+    pack_numbers(out, edges, 2 * given->length, median);
+}
+
+static bool unpack_histogram(Entry entry, Given *given)
+{
+    if (entry.n > LIMIT_BUCKETS || given->length)
+        return false;
+    given->buckets = g_new(Bucket, entry.n);
+    given->length = entry.n;
+    for (size_t i = 0; i < entry.n; i++) {
+        uint64_t calls = unpack_varint(&entry.numbers);
+        if (calls == 0 || (double)calls + (double)given->count > LIMIT_CALLS)
+            return false;
+        given->buckets[i].up_to = given->count += calls;
+    }
+    g_autofree double *edges = g_new(double, 2 * entry.n);
+    if (!unpack_numbers(&entry.numbers, edges, 2 * entry.n))
+        return false;
+    for (size_t i = 0; i < entry.n; i++)
+        given->buckets[i] = (Bucket){edges[2 * i], edges[2 * i + 1], given->buckets[i].up_to};
+    return true;
+}
+
 void chunk_append(ChunkWriter *chunk, const Result *result, double median)
 {
     Result unsummed = *result;
@@ -139,12 +172,15 @@ void chunk_append(ChunkWriter *chunk, const Result *result, double median)
         digest_pack(packed, &(Digest){.summary = *result->kept});
     else if (result->samples)
         pack_numbers(packed, result->samples, result->n, median);
+    else if (result->given.buckets)
+        pack_histogram(packed, &result->given, median);
     else if (isfinite(result->value))
         pack_numbers(packed, &result->value, 1, result->value);
     Entry entry = {.details = unpacker_of((const uint8_t *)details.text, details.length),
-                   .n = result->kept      ? result->kept->n
-                        : result->samples ? result->n
-                                          : 0};
+                   .n = result->kept            ? result->kept->n
+                        : result->given.buckets ? result->given.length
+                        : result->samples       ? result->n
+                                                : 0};
     *(result->kept ? &entry.summary : &entry.numbers) = unpacker_of(packed->data, packed->len);
     put_entry(chunk, &entry);
 }
@@ -189,6 +225,10 @@ static bool read_summary(const Entry *entry, Result *result)
 
 static bool read_numbers(Entry entry, Result *result)
 {
+    if (result->given.percentiles)
+        return !entry.n;
+    if (entry.n && result->kind == SAMPLE_HISTOGRAM)
+        return unpack_histogram(entry, &result->given);
     if (!entry.n) {
         result->kind = SAMPLE_SUMMARY;
         return !length_of(entry.numbers) || unpack_numbers(&entry.numbers, &result->value, 1);
@@ -219,7 +259,7 @@ Result *chunk_read_summarised(ChunkReader *reader, const Summary *summary)
 {
     Entry entry = next_entry(reader);
     Result *result = reader->in.failed ? NULL : result_of(&(Entry){.details = entry.details});
-    if (result) {
+    if (result && !result->given.length) {
         result->kept = g_memdup2(summary, sizeof *summary);
         result->kind = summary->kind;
     }
@@ -299,9 +339,11 @@ void digest_pack(GByteArray *out, const Digest *digest)
     Tick tick = digest->summary.tick;
     uint64_t stated = llround(fmin(tick.stated, LONGEST_TICK) * TICK_PARTS);
     uint64_t shown = llround(fmin(tick.shown, LONGEST_TICK) * TICK_PARTS);
-    pack_varint(out, digest->summary.kind | digest->failed * FLAG_FAILED | digest->preliminary * FLAG_PRELIMINARY |
-                         digest->overridden * FLAG_OVERRIDDEN | digest->has_budget * FLAG_HAS_BUDGET |
-                         (stated || shown) * FLAG_HAS_TICK | summary_has_causes(&digest->summary) * FLAG_HAS_CAUSES |
+    SampleKind kind = digest->summary.kind;
+    pack_varint(out, (kind == SAMPLE_HISTOGRAM ? FLAG_HISTOGRAM : kind) | digest->failed * FLAG_FAILED |
+                         digest->preliminary * FLAG_PRELIMINARY | digest->overridden * FLAG_OVERRIDDEN |
+                         digest->has_budget * FLAG_HAS_BUDGET | (stated || shown) * FLAG_HAS_TICK |
+                         summary_has_causes(&digest->summary) * FLAG_HAS_CAUSES |
                          digest->summary.streams.has_input * FLAG_HAS_INPUT |
                          digest->summary.streams.output << OUTPUT_SHIFT);
     if (stated || shown) {
@@ -322,7 +364,7 @@ bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
 {
     Unpacker in = unpacker_of(data, length);
     uint64_t flags = unpack_varint(&in);
-    digest->summary.kind = (SampleKind)(flags & KIND_MASK);
+    digest->summary.kind = flags & FLAG_HISTOGRAM ? SAMPLE_HISTOGRAM : (SampleKind)(flags & KIND_MASK);
     digest->failed = flags & FLAG_FAILED;
     digest->preliminary = flags & FLAG_PRELIMINARY;
     digest->overridden = flags & FLAG_OVERRIDDEN;
@@ -341,5 +383,5 @@ bool digest_unpack(const uint8_t *data, size_t length, Digest *digest)
         return false;
     for (int i = 0, next = 0; i < SUMMARY_FIGURES; i++)
         SUMMARY_FIGURE(&digest->summary, &summary_figures[i]) = present >> i & 1 ? figures[next++] : NAN;
-    return !in.failed && digest->summary.streams.output < OUTPUT_COUNT && digest->summary.kind <= SAMPLE_SUMMARY;
+    return !in.failed && digest->summary.streams.output < OUTPUT_COUNT;
 }

@@ -4,7 +4,9 @@
  * before), the details as JSON members, the number of samples, the length of the packed numbers, and those numbers.
  * A bare value has no samples and one number; a failed result has none. One whose samples were dropped has their
  * number but no packed numbers, and then the length of its packed summary, and that summary. The causes of slow calls
- * come before the packed samples, within their length, behind a byte that no format of numbers has. */
+ * come before the packed samples, within their length, behind a byte that no format of numbers has.
+ * Given percentiles are among the details. A histogram has its buckets in place of samples: their counts, then their
+ * edges. */
 #pragma once
 #include "core/model/run.h"
 #include "store/codec/packing.h"
