@@ -3,12 +3,32 @@
 #include "core/base/text.h"
 #include "import/formats/readers.h"
 
-/* The first row that recognises a file reads it, so formats with no marker of their own come last. */
+/* The first row that recognises a file reads it, so formats with no marker of their own come last.
+ * The rows of one tool stand together. */
 static const Format formats[] = {
+    {"k6", .is_text = k6_lines_is_text, .read_text = k6_lines_read_text, .is_log = true},
+    {"k6", .is_text = k6_csv_is_text, .read_text = k6_csv_read_text, .is_log = true},
+    {"k6", k6_summary_is_json, k6_summary_read_json},
+    {"jmeter", .is_text = jmeter_is_text, .read_text = jmeter_read_text, .is_log = true},
+    {"locust", locust_is_json, locust_read_json, locust_is_text, locust_read_text},
+    {"vegeta", .is_text = vegeta_log_is_text, .read_text = vegeta_log_read_text, .is_log = true},
+    {"vegeta", vegeta_is_json, vegeta_read_json, vegeta_is_text, vegeta_read_text},
+    {"oha", .is_text = oha_log_is_text, .read_text = oha_log_read_text, .is_log = true},
+    {"oha", oha_is_json, oha_read_json, oha_is_text, hey_read_text},
+    {"hey", .is_text = hey_log_is_text, .read_text = hey_log_read_text, .is_log = true},
+    {"hey", .is_text = hey_is_text, .read_text = hey_read_text},
+    {"wrk", .is_text = wrk_is_text, .read_text = wrk_read_text},
+    {"hdrhistogram", .is_text = hdr_log_is_text, .read_text = hdr_log_read_text, .is_log = true},
+    {"hdrhistogram", .is_text = hdr_is_text, .read_text = hdr_read_text},
+    {"fio", .is_text = fio_log_is_text, .read_text = fio_log_read_text, .is_log = true},
+    {"fio", fio_is_json, fio_read_json, fio_is_text, fio_read_text},
+    {"presentmon", .is_text = presentmon_is_text, .read_text = presentmon_read_text, .is_log = true},
+    {"vllm", vllm_is_json, vllm_read_json},
+    {"nanobench", nanobench_is_json, nanobench_read_json, nanobench_is_text, nanobench_read_text},
     {"pytest-benchmark", pytest_is_json, pytest_read_json},
     {"hyperfine", hyperfine_is_json, hyperfine_read_json, hyperfine_is_text, hyperfine_read_text},
     {"google-benchmark", google_is_json, google_read_json},
-    {"jmh", jmh_is_json, jmh_read_json},
+    {"jmh", jmh_is_json, jmh_read_json, jmh_is_text, jmh_read_text},
     {"pyperf", pyperf_is_json, pyperf_read_json},
     {"benchmarkdotnet", dotnet_is_json, dotnet_read_json},
     {"vitest", vitest_is_json, vitest_read_json},
@@ -38,15 +58,29 @@ char *import_format_names(void)
 {
     GString *names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
+        if (i == 0 || !g_str_equal(formats[i].name, formats[i - 1].name))
+            g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
     return g_string_free(names, false);
 }
 
-/* Recognises a JSON value, or with no `root` the text. */
+static bool is_allowed(const ImportOptions *options, const Format *format)
+{
+    return !options->format || g_str_equal(options->format, format->name);
+}
+
+const Format *format_of_log(const ImportOptions *options, const char *text)
+{
+    for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++)
+        if (format->is_log && is_allowed(options, format) && format->is_text(text, options))
+            return format;
+    return NULL;
+}
+
+/* Recognises a JSON value, or with no `root` a text that is no log. */
 static const Format *recognise(const ImportOptions *options, const cJSON *root, const char *text)
 {
     for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
-        if (options->format && !g_str_equal(options->format, format->name))
+        if (format->is_log || !is_allowed(options, format))
             continue;
         if (root ? format->is_json && format->is_json(root) : format->is_text && format->is_text(text, options))
             return format;
@@ -85,10 +119,11 @@ static bool read_json_values(Import *import, const char *text, size_t length)
 
 bool formats_read(Import *import, const char *text, size_t length)
 {
+    const Format *format = format_of_log(import->options, text);
     /* Criterion's messages are lines of JSON, with other output perhaps among them. */
-    if (starts_as_json(text) && !criterion_is_message(text))
+    if (!format && starts_as_json(text) && !criterion_is_message(text))
         return read_json_values(import, text, length);
-    const Format *format = recognise(import->options, NULL, text);
+    format = format ? format : recognise(import->options, NULL, text);
     if (format && strlen(text) < length) {
         import_fail(import, "byte %zu is NUL, so this is not text, or the file is damaged", strlen(text) + 1);
     } else if (format) {
@@ -96,6 +131,8 @@ bool formats_read(Import *import, const char *text, size_t length)
         format->read_text(import, text);
     } else if (text[0] == '\'' && starts_as_json(text + 1)) {
         import_fail(import, "line 1: the JSON is wrapped in a shell's quotes; remove them");
+    } else if (vegeta_is_binary(text, length)) {
+        import_fail(import, "this is vegeta's binary format; pipe it through 'vegeta encode' first");
     }
     return format || import->error;
 }

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "import/formats.h"
 #include "import/reader/internal.h"
+#include "import/reader/stream.h"
 #include <sys/stat.h>
 
 #define FILE_CLOCK_STEP_US 10000 /* the kernel dates files by its tick, which is at most this long */
@@ -22,36 +23,50 @@ static void mark_writing(Import *import, guint first, uint64_t writing)
         import->run->writing += writing;
 }
 
-/* Takes over `bytes`, which is NULL if reading them failed. */
-static FileOutcome read_bytes(Import *import, char *bytes, size_t length, uint64_t writing)
+/* `text` is the whole of a file, or the first piece of import->stream. Frees *owned once the text has been read. */
+static FileOutcome read_text(Import *import, const char *text, size_t length, char **owned, uint64_t writing)
 {
     guint first = import->runs->len;
-    g_autofree char *text = source_decode(import, bytes, &length);
     size_t measured = import->measured;
     import->expanded = 0;
     g_clear_pointer(&import->first_left_out, g_free);
-    if (!text)
-        return FILE_READ;
     const char *start = skip_blanks(text);
     if (start == text + length)
         return FILE_EMPTY;
     g_snprintf(import->opening, sizeof import->opening, "%.*s", (int)sizeof import->opening - 1, start);
     if (!formats_read(import, text, length))
         return FILE_UNKNOWN;
-    g_clear_pointer(&text, g_free);
+    g_clear_pointer(owned, g_free);
     import->line = 0;
     if (import->format && !import->format->is_scattered)
         import_finish_run(import);
-    if (import->measured == measured)
+    if (import->measured == measured || (import->runs->len == first && !import->run))
         return FILE_EMPTY;
     mark_writing(import, first, writing);
     return FILE_READ;
 }
 
+/* Takes over `bytes`, which is NULL if reading them failed. */
+static FileOutcome read_bytes(Import *import, char *bytes, size_t length, uint64_t writing)
+{
+    g_autofree char *text = source_decode(import, bytes, &length);
+    return text ? read_text(import, text, length, &text, writing) : FILE_READ;
+}
+
 static FileOutcome read_file(Import *import, const char *path)
 {
-    size_t length = 0;
-    char *bytes = source_read(import, path, &length);
+    g_autoptr(Stream) stream = stream_open(import, path);
+    if (!stream)
+        return FILE_READ;
+    const char *piece = stream_first_piece(stream);
+    if (piece && format_of_log(import->options, piece)) {
+        import->stream = stream;
+        FileOutcome outcome = read_text(import, piece, strlen(piece), &(char *){NULL}, source_writing(path));
+        import->stream = NULL;
+        return outcome;
+    }
+    size_t length;
+    char *bytes = stream_read_whole(stream, &length);
     return read_bytes(import, bytes, length, source_writing(path));
 }
 
@@ -65,6 +80,8 @@ static void require_read(Import *import, FileOutcome outcome)
                     import->opening);
     else if (outcome == FILE_EMPTY && import->first_left_out)
         import_fail(import, "no measurement is left in the file (%s)", import->first_left_out);
+    else if (outcome == FILE_EMPTY && import->first_forgiven)
+        import_fail(import, "no measurement is left in the file (%s)", import->first_forgiven);
     else if (outcome == FILE_EMPTY)
         import_fail(import, "there is no measurement in the file");
 }
@@ -141,11 +158,13 @@ static void read_folder(Import *import, const char *folder)
     g_ptr_array_sort(paths, compare_paths);
     const char *first_unknown = NULL;
     size_t unknown = 0;
+    bool has_results = false;
     for (guint i = 0; i < paths->len && !import->error; i++) {
         import->path = paths->pdata[i];
         FileOutcome outcome = read_file(import, import->path);
         if (outcome == FILE_EMPTY && !import->error)
             import_note(import, "passed over, since there is no measurement in it");
+        has_results |= outcome == FILE_READ;
         if (outcome == FILE_UNKNOWN && unknown++ == 0)
             first_unknown = import->path;
     }
@@ -153,7 +172,7 @@ static void read_folder(Import *import, const char *folder)
     import->line = 0;
     if (unknown)
         import_note(import, "files passed over as not being results: %zu, such as %s", unknown, first_unknown);
-    if (!import->measured)
+    if (!has_results)
         import_fail(import, "there is no %sfile with a measurement in the folder",
                     import->options->written_after ? "newly written " : "");
 }
@@ -178,6 +197,7 @@ static Import import_begin(const char *path, const ImportOptions *options, GPtrA
         .notes = notes,
         .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
         .entries_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .key = g_string_new(NULL),
         .scales = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)scale_free),
         .side_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete),
     };
@@ -197,6 +217,8 @@ static bool import_end(Import *import, GPtrArray *runs, GError **error)
 {
     import_finish_run(import);
     bool ok = !import->error;
+    if (ok && import->forgiven)
+        import_note(import, "rows left out as unusable: %zu, such as %s", import->forgiven, import->first_forgiven);
     if (ok) {
         for (guint i = is_history(import->runs) ? import->runs->len : 0; i-- > 0;)
             ((Run *)import->runs->pdata[i])->writing = 0;
@@ -209,7 +231,9 @@ static bool import_end(Import *import, GPtrArray *runs, GError **error)
     g_hash_table_unref(import->entries_by_key);
     g_hash_table_unref(import->scales);
     g_hash_table_unref(import->side_files);
+    g_string_free(import->key, true);
     g_free(import->first_left_out);
+    g_free(import->first_forgiven);
     return ok;
 }
 

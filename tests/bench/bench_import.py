@@ -1,9 +1,10 @@
-"""Times `tailmark convert` on 10 MB and 100 MB of each family of formats, with its peak memory."""
+"""Times `tailmark convert` on 10 MB and 100 MB of each family of formats, or on the megabytes given, with its peak memory."""
 
 import json
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -23,6 +24,31 @@ CATCH2 = (
 )
 GOOGLE = {"name": "BM_Load/@", "run_name": "BM_Load/@", "run_type": "iteration", "repetitions": 20, "threads": 1,
           "iterations": 5000, "real_time": 412.0625, "cpu_time": 411.5625, "time_unit": "ns"}
+K6_POINT = ('{"metric":"%s","type":"Point","data":{"time":"2026-09-21T14:13:20.162365347Z","value":%.6f,"tags":{'
+            '"expected_response":"true","group":"","method":"GET","name":"http://shop.test/items/@","proto":"HTTP/1.1",'
+            '"scenario":"default","status":"200","url":"http://shop.test/items/@"}}}\n')
+K6_ROW = "%s,1790000000,%.6f,,,,true,,GET,http://shop.test/items/@,HTTP/1.1,default,,200,,,http://shop.test/items/@,,\n"
+K6_HEADER = ("metric_name,timestamp,metric_value,check,error,error_code,expected_response,group,method,name,proto,"
+             "scenario,service,status,subproto,tls_version,url,extra_tags,metadata\n")
+K6_METRICS = ["http_reqs", *(f"http_req_{part}" for part in (
+    "duration", "blocked", "connecting", "tls_handshaking", "sending", "waiting", "receiving", "failed"))]
+VEGETA = ('{"attack":"","seq":@,"code":200,"timestamp":"2026-09-21T14:13:20.162365347Z","latency":%.0f,"bytes_out":0,'
+          '"bytes_in":2,"error":"","body":"b2s=","method":"GET","url":"http://shop.test/items/@",'
+          '"headers":{"Content-Length":["2"],"Content-Type":["text/plain"]}}\n')
+JTL_HEADER = ("timeStamp,elapsed,label,responseCode,responseMessage,threadName,dataType,success,failureMessage,bytes,"
+              "sentBytes,grpThreads,allThreads,URL,Latency,IdleTime,Connect\n")
+JTL_ROW = "1790000000000,%.0f,sign in,200,OK,Shoppers 1-@,text,true,,512,210,2,2,http://shop.test/session,9,0,2\n"
+JTL_ELEMENT = ('<httpSample t="%.0f" it="0" lt="9" ct="2" ts="1790000000000" s="true" lb="sign in" rc="200" rm="OK" '
+               'tn="Shoppers 1-@" dt="text" by="512" ng="2" na="2"/>\n')
+
+
+def requests(row: str, scale: float) -> str:
+    return "".join(row % (seconds * scale) for seconds in SECONDS[:2000])
+
+
+def k6_points(row: str) -> str:
+    return "".join(row % (metric, seconds * 1e3) for seconds in SECONDS[:200] for metric in K6_METRICS)
+
 
 # A file's start, its repeated part (in which @ is a counter), what joins the parts, its end, and the goal in MB/s.
 FAMILIES: dict[str, tuple[str, str, str, str, str]] = {
@@ -33,6 +59,12 @@ FAMILIES: dict[str, tuple[str, str, str, str, str]] = {
     "XML": ("<Catch2TestRun>", CATCH2, "", "</Catch2TestRun>", "-"),
     "text": ("goos: linux\n", GO, "", "PASS\n", "-"),
     "CSV": ("name,time_ms\n", CSV, "", "", "-"),
+    "log: k6 JSON": ("", k6_points(K6_POINT), "", "", "-"),
+    "log: k6 CSV": (K6_HEADER, k6_points(K6_ROW), "", "", "-"),
+    "log: vegeta JSON": ("", requests(VEGETA, 1e9), "", "", "-"),
+    "log: JMeter CSV": (JTL_HEADER, requests(JTL_ROW, 1e5), "", "", "-"),
+    "log: JMeter XML": ("<testResults>\n", requests(JTL_ELEMENT, 1e5), "", "</testResults>", "-"),
+    "log: fio": ("", requests("@, %.0f, 0, 4096, 0\n", 1e9), "", "", "-"),
 }
 
 
@@ -59,9 +91,9 @@ def convert(path: Path) -> tuple[float, float]:
 def main() -> None:
     print(f"{'tailmark convert':<22}{'MB':>6}{'seconds':>9}{'MB/s':>7}{'goal':>6}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "results"
+        path = Path(folder) / "results_lat.log"  # by which name a log of fio's is known to be of latency
         for family, (*_, goal) in FAMILIES.items():
-            for size in (10**7, 10**8):
+            for size in [int(megabytes) * 10**6 for megabytes in sys.argv[1:] or (10, 100)]:
                 write_file(path, family, size)
                 megabytes = path.stat().st_size / 1e6
                 seconds, peak = min(convert(path) for _ in range(2))

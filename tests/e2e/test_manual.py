@@ -20,7 +20,9 @@ pytestmark = pytest.mark.once
 
 # These build Tailmark itself, or run its tests.
 NOT_RUN = re.compile(r"make (run|test)$|.*(tests/bench/own|build/bench/functions)")
-FLAGS_OF_OTHER_PROGRAMS = {"--benchmark-save-data", "--exporters", "--reporter", "--outputJson"}
+FLAGS_OF_OTHER_PROGRAMS = {"--benchmark-save-data", "--exporters", "--reporter", "--outputJson", "--out", "--csv",
+                           "--summary-export", "--latency", "--write_lat_log", "--output-format", "--save-result",
+                           "--percentile-metrics"}
 # A refused request is a failure, and sampling is cut short.
 PRELUDE = """
 curl() { command curl --fail-with-body "$@"; }

@@ -167,7 +167,8 @@ def test_the_server_takes_every_fixture(tailmark, server):
     paths = sorted(FORMATS.iterdir())
     tailmark("post", "--unit", "ms", *paths, env=server.cli_env())
     stored = sum(run["result_count"] for run in server.get("runs", limit=100)["runs"])
-    assert stored == sum(len(run["results"]) for run in convert(tailmark, "--unit", "ms", *paths))
+    results = [result for run in convert(tailmark, "--unit", "ms", *paths) for result in run["results"]]
+    assert stored == len(results) + sum("total_calls" in result for result in results)
 
 
 @pytest.mark.once

@@ -106,8 +106,8 @@ def test_a_statistic_is_never_taken_for_calls_or_for_the_time(tailmark):
 
     assert read("name,stddev_ns,Mean (ns),max_rss_bytes\na,1,30,512\n") == {
         "time": ("batch_mean", [30], None), "stddev": (None, None, 1), "max_rss": ("call", [512], None)}
-    assert read("name,p99_ns,median_ns\na,90,30\n") == {"time": (None, None, 30), "p99": (None, None, 90)}
-    assert read("name,p99_ns\na,90\n") == {"p99": (None, None, 90)}
+    assert read("name,max_ns,median_ns\na,90,30\n") == {"time": (None, None, 30), "max": (None, None, 90)}
+    assert read("name,p99_ns\na,90\n") == {"time": ("percentiles", None, None)}
     assert read("name,time,time_unit\na,2,us\n") == {"time": ("call", [2000], None)}
 
 

@@ -32,6 +32,7 @@ typedef struct {
 static void check_clear(Check *check)
 {
     g_clear_pointer(&check->inputs.failures, g_hash_table_unref);
+    g_clear_pointer(&check->inputs.selectors, g_hash_table_unref);
     origin_clear(&check->origin);
     destination_clear(&check->destination);
     g_clear_pointer(&check->runs, g_ptr_array_unref);
@@ -108,12 +109,32 @@ static void replace_budgets(Result *result, Budgets given)
     result->budgets = all;
 }
 
+/* The names of the benchmarks that have a `time`. It borrows them. */
+static GHashTable *timed_benchmarks(const Run *run)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < run->results->len; i++) {
+        const Result *result = run->results->pdata[i];
+        if (g_str_equal(result->metric, "time"))
+            g_hash_table_add(names, result->benchmark);
+    }
+    return names;
+}
+
+/* Beside a benchmark's time, a summary or a mean of other times may be anything: a maximum, a spread, or a sum. */
+static bool is_side_figure(const Result *result, GHashTable *timed)
+{
+    return is_time(result->unit) && !g_str_equal(result->metric, "time") && !kind_is_of_calls(result->kind) &&
+           g_hash_table_contains(timed, result->benchmark);
+}
+
 /* The budget and frames that flags give to results which were measured elsewhere. */
 static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
 {
     g_auto(BudgetsByMetric) budgets = {0};
     int frames = 0;
     bool counts_failures = false;
+    g_autoptr(GHashTable) timed = timed_benchmarks(run);
     if (!workload_read_budgets(flags, &budgets, error) ||
         !parse_count("--frames", flags->frames, 1, LIMIT_COUNT, &frames, error))
         return false;
@@ -121,7 +142,7 @@ static bool apply_budget_flags(const Workload *flags, Run *run, GError **error)
         Result *result = run->results->pdata[i];
         if (frames)
             result->frames = frames;
-        if (unit_find(result->unit))
+        if (unit_find(result->unit) && !is_side_figure(result, timed))
             replace_budgets(result, is_time(result->unit) ? budgets.time : budgets.size);
         if (result->failures.total)
             replace_budgets(result, budgets.failures);
@@ -157,6 +178,7 @@ static bool measure(Check *check, char *const *only, GError **error)
 static bool gather(Check *check, GError **error)
 {
     check->inputs.failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)result_free);
+    check->inputs.selectors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     check->runs = check->measures ? run_list_new() : inputs_read(&check->inputs, check->operands, error);
     return check->runs && (!check->measures || measure(check, NULL, error)) && label_runs_from(check, 0, error);
 }

@@ -58,9 +58,23 @@ static bool is_unchanged_file(const char *path, const struct stat *before)
            now.st_size == before->st_size && memcmp(&now.st_ctim, &before->st_ctim, sizeof now.st_ctim) == 0;
 }
 
-bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptions *inputs, const char *like,
+/* The suspects as their own tool picks them, each once. */
+static GStrv selectors_of(char *const *names, GHashTable *selectors)
+{
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *names; names++) {
+        char *selector = g_hash_table_lookup(selectors, *names);
+        if (g_hash_table_add(listed, selector ? selector : *names))
+            g_strv_builder_add(list, selector ? selector : *names);
+    }
+    return g_strv_builder_end(list);
+}
+
+bool rerun_suspects(const Rerun *rerun, char *const *names, const ImportOptions *inputs, const char *like,
                     GPtrArray *runs, GError **error)
 {
+    g_auto(GStrv) suspects = selectors_of(names, inputs->selectors);
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     if (!rerun->output) {
         g_autoptr(GString) printed = g_string_new(NULL);
@@ -69,7 +83,9 @@ bool rerun_suspects(const Rerun *rerun, char *const *suspects, const ImportOptio
         if (is_blank(printed->str))
             return fail(error, ERROR_INVALID,
                         "it printed no results; if it writes a file, name that with --rerun-output");
-        return import_bytes(like, printed->str, printed->len, inputs, runs, left_out, error);
+        ImportOptions alike = *inputs;
+        alike.named_after = like;
+        return import_bytes("what it printed", printed->str, printed->len, &alike, runs, left_out, error);
     }
     struct stat before = {0};
     stat(rerun->output, &before);

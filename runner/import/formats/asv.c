@@ -113,6 +113,7 @@ static void read_benchmark(Import *import, const cJSON *root, cJSON *row, const 
     const cJSON *result = is_list ? columns.result->child : columns.result, *number = json_first(columns.number);
     cJSON *samples = columns.samples ? columns.samples->child : NULL;
     do {
+        guint before = import->entries->len;
         Entry *entry = entry_new(import, row->string);
         entry->group = dot ? g_strndup(row->string, dot - row->string) : NULL;
         entry->version = version ? g_strndup(version, VERSION_CHARACTERS) : NULL;
@@ -124,6 +125,7 @@ static void read_benchmark(Import *import, const cJSON *root, cJSON *row, const 
             entry_report(entry, !cJSON_IsNumber(result), cJSON_IsNumber(result) ? "skipped" : "failed");
         else if (!entry_add_array(entry, metric, unit, samples, kind_of_batch(calls)))
             entry_add(entry, metric, unit, result->valuedouble, SAMPLE_SUMMARY);
+        import_forgive_row(import, before);
         next_combination(axes, count);
         number = number ? number->next : NULL;
         samples = samples ? samples->next : NULL;
@@ -155,7 +157,8 @@ void asv_read_json(Import *import, cJSON *root)
         int64_t started = facts_time(column(root, row, "started_at"));
         if (started && (!import->run->time || started < import->run->time))
             import->run->time = started;
-        read_benchmark(import, root, row, g_hash_table_lookup(descriptions, row->string));
+        if (!import->error)
+            read_benchmark(import, root, row, g_hash_table_lookup(descriptions, row->string));
     }
     if (!import->run->time)
         import->run->time = facts_time(json_first(json_get(root, "started_at")));

@@ -1,6 +1,8 @@
-/* A CSV of samples. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does. */
+/* A CSV of samples or of percentiles. Its header names the values' unit ("time_ms", "Time (ms)") or a column that does.
+ */
 #include "core/base/text.h"
 #include "core/base/unit.h"
+#include "import/formats/csv_titles.h"
 #include "import/formats/readers.h"
 #include "import/reader/sheet.h"
 
@@ -12,12 +14,14 @@ typedef struct {
     char *metric; /* MAIN_METRIC for the main column */
     char *unit;   /* NULL where the unit column or --unit gives it */
     SampleKind kind;
+    double percentile; /* that its title names, or NAN */
+    char *subject;     /* its title without the statistic and the unit */
 } ValueColumn;
 
 typedef struct {
-    int name, unit, status, exit_code; /* columns, or -1 */
-    GArray *values;                    /* of ValueColumn, the main one first */
-    GArray *params;                    /* of int */
+    int name, unit, status, exit_code, count; /* columns, or -1 */
+    GArray *values;                           /* of ValueColumn, the main one first */
+    GArray *params;                           /* of int */
     char *default_name;
     GString *scope;
     double sum; /* of the main column so far */
@@ -26,86 +30,20 @@ typedef struct {
 static const char *const unit_titles[] = {"unit", "units", "time_unit", NULL};
 static const char *const status_titles[] = {"status", "outcome", "success", "ok", NULL};
 static const char *const exit_code_titles[] = {"exit_code", "exit code", "exit_status", "returncode", NULL};
-/* In the order in which they are preferred as the main column. */
-static const char *const value_titles[] = {"value",   "values",    "time",    "times",  "latency", "duration",
-                                           "elapsed", "real_time", "samples", "sample", NULL};
-
-/* Splits "time_ms", "time (ms)" or "time [ms]", and gives the unit. NULL if the title does not end in one. */
-static char *split_title(const char *title, char **stem)
-{
-    g_autofree char *text = g_strdup(title);
-    size_t end = strlen(text);
-    while (end && strchr(")] ", text[end - 1]))
-        text[--end] = '\0';
-    size_t start = end;
-    while (start && !strchr("_ ([/-.", text[start - 1]))
-        start--;
-    const char *unit = text + start;
-    bool is_bracketed = start && strchr("([", text[start - 1]);
-    /* "time_min" is a minimum, and "rows/s" and "rows_per_second" are rates. */
-    bool is_rate = start > 1 &&
-                   ((text[start - 1] == '/' && text[start - 2] != ' ') || strstr(text, "per_") || strstr(text, "per "));
-    bool is_size = g_str_equal(unit, "kb") || g_str_equal(unit, "mb") || g_str_equal(unit, "gb");
-    if ((!unit_find(unit) && !is_size) || (is_rate && !is_bracketed) || (g_str_equal(unit, "min") && !is_bracketed))
-        return NULL;
-    char *found = is_size ? g_ascii_strup(unit, -1) : g_strdup(unit);
-    while (start && strchr("_ ([/-.", text[start - 1]))
-        start--;
-    *stem = g_strndup(text, start);
-    return found;
-}
-
-typedef enum { FIGURE_CALL, FIGURE_MEAN, FIGURE_MEDIAN, FIGURE_OTHER } Figure;
-
-/* What a column of times holds, by the words of its title: "mean_ms" and "p99_ms" are not calls. */
-static Figure figure_of(const char *title)
-{
-    static const char *const patterns[] = {
-        [FIGURE_MEAN] = "(?<![a-z])(mean|avg|average)(?![a-z])",
-        [FIGURE_MEDIAN] = "(?<![a-z])(median|p50)(?![a-z0-9])",
-        [FIGURE_OTHER] = "(?<![a-z])(std|stdev|stddev|sd|deviation|error|iqr|min|max|p[0-9]+)(?![a-z])",
-    };
-    static GRegex *compiled[G_N_ELEMENTS(patterns)];
-    for (Figure figure = FIGURE_MEAN; figure <= FIGURE_OTHER; figure++) {
-        if (!compiled[figure])
-            compiled[figure] = g_regex_new(patterns[figure], G_REGEX_RAW, 0, NULL);
-        if (g_regex_match(compiled[figure], title, 0, NULL))
-            return figure;
-    }
-    return FIGURE_CALL;
-}
-
-static bool names_time_unit(const char *unit)
-{
-    return unit && unit_is_time(unit_find(unit));
-}
-
-/* How fit a column is to be the main one: 0 for one that holds no values. */
-static int rank_column(const char *title)
-{
-    static const char *const moments[] = {"timestamp", "start", "end", "date", "epoch", NULL};
-    g_autofree char *stem = NULL;
-    g_autofree char *unit = split_title(title, &stem);
-    if (unit && g_strv_contains(moments, stem))
-        return 0;
-    int rank = !unit ? 0 : !names_time_unit(unit) ? 1 : figure_of(stem) == FIGURE_OTHER ? 2 : 200;
-    for (int i = 0; value_titles[i]; i++)
-        if (g_str_equal(unit ? stem : title, value_titles[i]))
-            return rank + 100 - i;
-    return rank;
-}
+static const char *const count_titles[] = {"count", "n", "calls", "requests", "samples", NULL};
 
 static int find_main_column(char *const *header, const ImportOptions *options)
 {
-    /* The CSVs of Criterion, JMH and Google Benchmark, known by these columns, hold no single calls. */
-    if (sheet_column(header, "iteration_count") >= 0 || sheet_column(header, "score error (99.9%)") >= 0 ||
+    /* The CSVs of Criterion and Google Benchmark, known by these columns, hold no single calls. */
+    if (sheet_column(header, "iteration_count") >= 0 ||
         (sheet_column(header, "iterations") >= 0 && sheet_column(header, "error_occurred") >= 0))
         return -1;
     int name = sheet_name_column(header), best = -1, best_rank = 0, other = -1, others = 0;
     for (int i = 0; header[i]; i++) {
         /* A bare unit is more often a cell of a unit column than a title. */
-        bool is_cell = g_ascii_isdigit(header[i][0]) || (unit_find(header[i]) && name < 0 && header[1]);
-        int rank = is_cell ? 0 : rank_column(header[i]);
+        bool is_cell = (g_ascii_isdigit(header[i][0]) && title_figure(header[i]) == FIGURE_CALL) ||
+                       (unit_find(header[i]) && name < 0 && header[1]);
+        int rank = is_cell ? 0 : title_rank(header[i]);
         if (rank > best_rank) {
             best = i;
             best_rank = rank;
@@ -129,35 +67,114 @@ static void value_column_clear(ValueColumn *column)
 {
     g_free(column->metric);
     g_free(column->unit);
+    g_free(column->subject);
+}
+
+static ValueColumn describe_column(const Sheet *sheet, int index)
+{
+    const char *title = sheet->header[index];
+    ValueColumn column = {.index = index, .percentile = NAN};
+    column.unit = title_rank(title) ? title_split(title, &column.metric) : NULL;
+    /* Beside "latency (max)", "latency (min)" is not in minutes. */
+    g_autofree char *most = g_strcmp0(column.unit, "min") == 0 ? g_strconcat(column.metric, " (max)", NULL) : NULL;
+    if (most && sheet_column(sheet->header, most) >= 0) {
+        g_clear_pointer(&column.unit, g_free);
+        g_clear_pointer(&column.metric, g_free);
+    }
+    const char *stem = column.metric ? column.metric : title;
+    bool may_be_time = !column.unit || names_time_unit(column.unit);
+    Figure figure = may_be_time ? title_figure(stem) : FIGURE_CALL;
+    column.kind = figure == FIGURE_CALL ? SAMPLE_CALL : figure == FIGURE_MEAN ? SAMPLE_BATCH_MEAN : SAMPLE_SUMMARY;
+    if (may_be_time)
+        column.percentile = title_percentile(stem, &column.subject);
+    if (index == sheet->value_column &&
+        (!column.metric || !*column.metric || (names_time_unit(column.unit) && figure != FIGURE_OTHER)))
+        g_clear_pointer(&column.metric, g_free);
+    else if (index != sheet->value_column && column.metric && (!*column.metric || g_str_equal(column.metric, "time")))
+        text_set(&column.metric, title);
+    return column;
+}
+
+static bool same_subject(const ValueColumn *one, const ValueColumn *other)
+{
+    return one->subject && other->subject &&
+           (g_str_equal(one->subject, other->subject) || (!*one->subject && title_names_values(other->subject)) ||
+            (!*other->subject && title_names_values(one->subject)));
+}
+
+/* A percentile such as p99, with the others and the extremes of its subject, makes one result. Beside the calls
+ * themselves it stays a figure of its own. Returns whether there is such a result. */
+static bool join_percentiles(ValueColumn *columns, size_t n, ValueColumn *main_column)
+{
+    bool found = false, main_is_joined = false;
+    for (ValueColumn *column = columns; column < columns + n; column++) {
+        bool has_tail = false, is_of_main = same_subject(column, main_column);
+        for (const ValueColumn *other = columns; other < columns + n && !isnan(column->percentile); other++)
+            has_tail |= other->percentile > 0 && other->percentile < 100 && other->percentile != 50 &&
+                        same_subject(column, other) && !other->unit == !column->unit;
+        if (!has_tail || (is_of_main && main_column->kind == SAMPLE_CALL))
+            continue;
+        column->kind = SAMPLE_PERCENTILES;
+        text_set(&column->metric, is_of_main ? MAIN_METRIC : column->subject);
+        found = true;
+        main_is_joined |= is_of_main;
+    }
+    if (main_is_joined && main_column->kind == SAMPLE_BATCH_MEAN)
+        text_set(&main_column->metric, "mean");
+    return found;
+}
+
+/* With no unit in its title to vouch for it, a column holds the values only if no other could. */
+static void refuse_rival(Import *import, const Sheet *sheet, const Layout *layout, const ValueColumn *chosen, int other)
+{
+    static const char *const counts[] = {"samples", "sample", NULL}, *const times[] = {"latency", "duration", "elapsed",
+                                                                                       NULL};
+    const char *title = sheet->header[chosen->index], *rival = sheet->header[other];
+    bool is_rival;
+    if (chosen->unit)
+        is_rival = chosen->subject && !title_names_values(chosen->subject) && chosen->kind == SAMPLE_CALL &&
+                   g_strv_contains(times, rival);
+    else if (g_str_has_prefix(title, "value") && layout->unit >= 0)
+        is_rival = false;
+    else
+        is_rival = g_strv_contains(counts, title) || (title_names_values(rival) && !g_strv_contains(counts, rival));
+    if (is_rival)
+        import_fail(import, "the values could be in '%s' or in '%s': end the right one's name in its unit (time_ms)",
+                    sheet->titles[chosen->index], sheet->titles[other]);
 }
 
 static void read_header(Import *import, const Sheet *sheet, Layout *layout)
 {
+    size_t n = g_strv_length(sheet->header);
+    g_autofree ValueColumn *columns = g_new(ValueColumn, n);
+    for (size_t i = 0; i < n; i++)
+        columns[i] = describe_column(sheet, (int)i);
+    const ValueColumn *chosen = &columns[sheet->value_column];
+    if (join_percentiles(columns, n, &columns[sheet->value_column]))
+        layout->count = sheet_first_column(sheet->header, count_titles);
+    g_array_append_vals(layout->values, chosen, 1);
     for (int i = 0; sheet->header[i]; i++) {
         const char *title = sheet->header[i];
-        ValueColumn column = {.index = i};
-        column.unit = rank_column(title) ? split_title(title, &column.metric) : NULL;
-        Figure figure = column.unit && !names_time_unit(column.unit) ? FIGURE_CALL
-                                                                     : figure_of(column.metric ? column.metric : title);
-        column.kind = figure == FIGURE_CALL ? SAMPLE_CALL : figure == FIGURE_MEAN ? SAMPLE_BATCH_MEAN : SAMPLE_SUMMARY;
         if (*title && sheet_column(sheet->header, title) != i)
             import_fail(import, "two columns are called '%s'", sheet->titles[i]);
-        if (i == sheet->value_column) {
-            if (!column.metric || !*column.metric || (names_time_unit(column.unit) && figure != FIGURE_OTHER))
-                g_clear_pointer(&column.metric, g_free);
-            g_array_prepend_val(layout->values, column);
-        } else if (column.metric) {
-            if (!*column.metric || g_str_equal(column.metric, "time"))
-                text_set(&column.metric, title);
-            g_array_append_val(layout->values, column);
-        } else if (g_str_has_prefix(title, PARAM_PREFIX)) {
+        if (i == sheet->value_column)
+            continue;
+        if (columns[i].unit || (columns[i].kind == SAMPLE_PERCENTILES && !chosen->unit)) {
+            g_array_append_val(layout->values, columns[i]);
+            continue;
+        }
+        value_column_clear(&columns[i]);
+        if (g_str_has_prefix(title, PARAM_PREFIX)) {
             g_array_append_val(layout->params, i);
-        } else if (*title && i != layout->name && i != layout->unit && i != layout->status && i != layout->exit_code) {
-            import_note(import, "the column '%s' is not read; one called param_%s would be a parameter",
-                        sheet->titles[i], title);
+        } else if (*title && i != layout->name && i != layout->unit && i != layout->status && i != layout->exit_code &&
+                   i != layout->count) {
+            refuse_rival(import, sheet, layout, chosen, i);
+            if (!import->error)
+                import_note(import, "the column '%s' is not read; one called param_%s would be a parameter",
+                            sheet->titles[i], title);
         }
     }
-    if (!g_array_index(layout->values, ValueColumn, 0).unit && layout->unit < 0 && !import->options->unit)
+    if (!chosen->unit && layout->unit < 0 && !import->options->unit)
         import_fail(import, "the column '%s' has no unit: end its name in one (time_ms), or give --unit",
                     sheet->titles[sheet->value_column]);
 }
@@ -240,8 +257,12 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
             return;
         }
         layout->sum += i == 0 ? value : 0;
-        entry_add(entry, column->metric, column->unit ? column->unit : unit_of_row(import, layout, cells), value,
-                  column->kind);
+        const char *unit = column->unit ? column->unit : unit_of_row(import, layout, cells);
+        if (column->kind == SAMPLE_PERCENTILES)
+            entry_add_percentile(entry, column->metric, unit, (GivenPercentile){column->percentile, value},
+                                 sheet_figure(import, sheet, sheet_cell(cells, layout->count)));
+        else
+            entry_add(entry, column->metric, unit, value, column->kind);
     }
 }
 
@@ -251,12 +272,13 @@ void csv_read_text(Import *import, const char *text)
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(ValueColumn));
     g_array_set_clear_func(values, (GDestroyNotify)value_column_clear);
     g_autoptr(GArray) params = g_array_new(false, false, sizeof(int));
-    g_autofree char *default_name = numbers_default_name(import);
+    g_autofree char *default_name = import_default_name(import);
     g_autoptr(GString) scope = g_string_new(NULL);
     Layout layout = {sheet_name_column(sheet->header),
                      sheet_first_column(sheet->header, unit_titles),
                      sheet_first_column(sheet->header, status_titles),
                      sheet_first_column(sheet->header, exit_code_titles),
+                     -1,
                      values,
                      params,
                      default_name,

@@ -127,8 +127,14 @@ static void read_run(Import *import, const char *suite, const cJSON *record, boo
         if (json_get_string(row, "name"))
             g_hash_table_add(names, (char *)json_get_string(row, "name"));
     const char *tool = json_get_string(record, "tool");
-    cJSON_ArrayForEach (row, rows)
-        read_row(import, tool ? tool : "", row, names);
+    for (row = json_first(rows); row && !import->error; row = row->next) {
+        guint before = import->entries->len;
+        if (is_blank(json_get_string(row, "name") ? json_get_string(row, "name") : ""))
+            import_fail(import, "a row with no name");
+        else
+            read_row(import, tool ? tool : "", row, names);
+        import_forgive_row(import, before);
+    }
     for (guint i = 0; needs_suite && i < import->entries->len; i++)
         json_set_string(&((Entry *)import->entries->pdata[i])->params, "suite", suite);
 }

@@ -14,17 +14,21 @@ typedef struct {
     GHashTable *betters; /* from "Unit X better=higher" lines */
 } Reading;
 
+/* The length of a name without its "-8", which may be GOMAXPROCS or part of the last value. */
+static size_t length_without_procs(const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    bool has_procs = dash && dash > name && dash[-1] != '=' && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")];
+    return has_procs ? (size_t)(dash - name) : strlen(name);
+}
+
 Entry *go_entry(Import *import, const char *name, const char *package)
 {
     bool is_new;
     Entry *entry = entry_for(import, name, package, &is_new);
     if (!is_new)
         return entry;
-    /* The name keeps its "-8", which may be GOMAXPROCS or part of the last value. */
-    g_autofree char *path = g_strdup(name);
-    char *dash = strrchr(path, '-');
-    if (dash && dash > path && dash[-1] != '=' && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")])
-        *dash = '\0';
+    g_autofree char *path = g_strndup(name, length_without_procs(name));
     entry_parse_path(entry, path, '=');
     json_set_string(&entry->params, "pkg", package);
     return entry;
@@ -198,6 +202,25 @@ static void read_line(Reading *reading, char *line, bool is_unended)
     }
 }
 
+/* `-bench` matches names without GOMAXPROCS. Go leaves that out when it is 1, so beside a name that has none, a number
+ * is GOMAXPROCS only if the rest is a name too, as after `-cpu 1,2`. */
+static void set_selectors(Import *import)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    bool all_have_procs = true;
+    for (guint i = 0; i < import->entries->len; i++) {
+        const Entry *entry = import->entries->pdata[i];
+        g_hash_table_add(names, entry->name);
+        all_have_procs &= !entry->measures->len || entry->name[length_without_procs(entry->name)];
+    }
+    for (guint i = 0; i < import->entries->len; i++) {
+        Entry *entry = import->entries->pdata[i];
+        g_autofree char *bare = g_strndup(entry->name, length_without_procs(entry->name));
+        if (all_have_procs || g_hash_table_contains(names, bare))
+            entry->selector = g_steal_pointer(&bare);
+    }
+}
+
 void go_read_text(Import *import, const char *text)
 {
     g_auto(Lines) lines = lines_begin(text);
@@ -210,5 +233,6 @@ void go_read_text(Import *import, const char *text)
     import->line = lines.number;
     if (waiting->len)
         import_fail(import, "the file is cut short in the middle of %s", waiting->str);
+    set_selectors(import);
     g_free(reading.package);
 }

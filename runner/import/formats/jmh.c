@@ -1,6 +1,9 @@
-/* JMH's JSON, in its four modes. Every time becomes the time of one call. */
+/* JMH's JSON and CSV, in its four modes. Every time becomes the time of one call. */
 #include "core/base/limits.h"
 #include "import/formats/readers.h"
+#include "import/reader/sheet.h"
+
+#define PARAM_PREFIX "param: "
 
 /* JMH writes an empty array when every benchmark has failed. */
 bool jmh_is_json(const cJSON *root)
@@ -93,16 +96,25 @@ static void read_primary(Entry *entry, const cJSON *benchmark, const char *mode,
               SAMPLE_SUMMARY);
 }
 
-static void read_secondary(Entry *entry, const cJSON *metric)
+/* Older versions put a dot before a secondary metric's name, and the method before that of a percentile. */
+static const char *after_dot(const char *label)
 {
-    const char *dot = metric->string ? g_strrstr(metric->string, "·") : NULL; /* older versions put one before it */
-    const char *name = dot && dot == metric->string ? dot + strlen("·") : metric->string;
-    const char *last = dot ? dot + strlen("·") : name;
-    double score = json_get_number(metric, "score");
-    bool is_percentile = last && (g_str_has_prefix(last, "p0.") || g_str_has_prefix(last, "p1."));
-    if (name && !is_percentile && isfinite(score))
-        entry_add(entry, g_str_equal(name, "time") ? "secondary_time" : name, json_get_string(metric, "scoreUnit"),
-                  score, SAMPLE_SUMMARY);
+    const char *dot = g_strrstr(label, "·");
+    return dot ? dot + strlen("·") : label;
+}
+
+/* The percentile that a secondary metric such as "p0.99" is, or NAN. */
+static double percentile_of(const char *label)
+{
+    const char *name = after_dot(label);
+    return g_str_has_prefix(name, "p0.") || g_str_has_prefix(name, "p1.") ? 100 * g_ascii_strtod(name + 1, NULL) : NAN;
+}
+
+static void add_secondary(Entry *entry, const char *label, const char *unit, double score)
+{
+    const char *name = g_str_has_prefix(label, "·") ? label + strlen("·") : label;
+    if (isnan(percentile_of(label)) && isfinite(score))
+        entry_add(entry, g_str_equal(name, "time") ? "secondary_time" : name, unit, score, SAMPLE_SUMMARY);
 }
 
 void jmh_read_json(Import *import, cJSON *root)
@@ -120,6 +132,66 @@ void jmh_read_json(Import *import, cJSON *root)
         read_primary(entry, benchmark, mode, threads);
         const cJSON *metric;
         cJSON_ArrayForEach (metric, json_get(benchmark, "secondaryMetrics"))
-            read_secondary(entry, metric);
+            if (metric->string)
+                add_secondary(entry, metric->string, json_get_string(metric, "scoreUnit"),
+                              json_get_number(metric, "score"));
     }
+}
+
+static const char *const titles[] = {"score", "benchmark", "mode", "threads", "samples", "unit", NULL};
+
+bool jmh_is_text(const char *text, const ImportOptions *options)
+{
+    return sheet_has_titles(text, titles);
+}
+
+static const char *cell_of(const Sheet *sheet, char *const *cells, const char *title)
+{
+    return cells[sheet_column(sheet->header, title)];
+}
+
+/* The benchmark that the rows are of, and how many calls it sampled. */
+typedef struct {
+    Entry *entry;
+    double count;
+} Current;
+
+static Entry *entry_of_row(Import *import, const Sheet *sheet, char *const *cells, double threads)
+{
+    Entry *entry = entry_new(import, cell_of(sheet, cells, "benchmark"));
+    for (int i = 0; sheet->header[i]; i++)
+        if (g_str_has_prefix(sheet->header[i], PARAM_PREFIX) && *cells[i])
+            json_set_string(&entry->params, sheet->titles[i] + strlen(PARAM_PREFIX), cells[i]);
+    jmh_describe(entry, cell_of(sheet, cells, "mode"), threads);
+    return entry;
+}
+
+/* A score is a mean. The rows "NAME:LABEL" that follow it are its secondary metrics, and in `sample` its percentiles.
+ */
+static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *data)
+{
+    Current *current = data;
+    const char *name = cell_of(sheet, cells, "benchmark"), *unit = cell_of(sheet, cells, "unit");
+    double score = sheet_figure(import, sheet, cells[sheet->value_column]);
+    size_t length = current->entry ? strlen(current->entry->name) : 0;
+    if (length && strncmp(name, current->entry->name, length) == 0 && name[length] == ':') {
+        const char *label = name + length + 1, *method = strrchr(current->entry->name, '.');
+        /* In a group of threads, each member has percentiles of its own too. */
+        bool is_own = after_dot(label) == label || (method && g_str_has_prefix(label, method + 1));
+        entry_add_percentile(current->entry, MAIN_METRIC, unit,
+                             (GivenPercentile){is_own ? percentile_of(label) : NAN, score}, current->count);
+        add_secondary(current->entry, label, unit, score);
+        return;
+    }
+    double threads = fmax(1, sheet_figure(import, sheet, cell_of(sheet, cells, "threads")));
+    *current = (Current){entry_of_row(import, sheet, cells, threads),
+                         sheet_figure(import, sheet, cell_of(sheet, cells, "samples"))};
+    entry_add(current->entry, MAIN_METRIC, unit,
+              g_str_equal(cell_of(sheet, cells, "mode"), "thrpt") ? score / threads : score, SAMPLE_SUMMARY);
+}
+
+void jmh_read_text(Import *import, const char *text)
+{
+    g_autoptr(Sheet) sheet = sheet_open_titled(text, titles);
+    sheet_read(import, sheet, read_row, &(Current){0});
 }

@@ -21,19 +21,6 @@ bool numbers_is_text(const char *text, const ImportOptions *options)
     return true;
 }
 
-char *numbers_default_name(const Import *import)
-{
-    if (import->options->name)
-        return g_strdup(import->options->name);
-    char *name = g_path_get_basename(import->path);
-    if (g_str_has_suffix(name, ".gz") && strlen(name) > strlen(".gz"))
-        name[strlen(name) - strlen(".gz")] = '\0';
-    char *dot = strrchr(name, '.');
-    if (dot && dot != name && g_ascii_isalpha(dot[1]))
-        *dot = '\0';
-    return name;
-}
-
 void numbers_read_text(Import *import, const char *text)
 {
     const char *unit = import->options->unit;
@@ -41,7 +28,7 @@ void numbers_read_text(Import *import, const char *text)
         import_fail(import, "these numbers have no unit: give one, such as --unit ms");
         return;
     }
-    g_autofree char *name = numbers_default_name(import);
+    g_autofree char *name = import_default_name(import);
     Entry *entry = entry_new(import, name);
     g_auto(Lines) lines = lines_begin(text);
     for (char *line; (line = lines_read(&lines, import));) {

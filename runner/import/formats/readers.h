@@ -25,6 +25,13 @@ DECLARE_JSON(bmf);
 DECLARE_JSON(gab_custom);
 DECLARE_JSON(gab_history);
 DECLARE_JSON(criterion);
+DECLARE_JSON(nanobench);
+DECLARE_JSON(k6_summary);
+DECLARE_JSON(locust);
+DECLARE_JSON(vegeta);
+DECLARE_JSON(oha);
+DECLARE_JSON(fio);
+DECLARE_JSON(vllm);
 
 DECLARE_TEXT(hyperfine);
 DECLARE_TEXT(gab_history);
@@ -34,6 +41,35 @@ DECLARE_TEXT(go);
 DECLARE_TEXT(libtest);
 DECLARE_TEXT(csv);
 DECLARE_TEXT(numbers);
+DECLARE_TEXT(jmh);
+DECLARE_TEXT(nanobench);
+DECLARE_TEXT(k6_lines);
+DECLARE_TEXT(k6_csv);
+DECLARE_TEXT(jmeter);
+DECLARE_TEXT(locust);
+DECLARE_TEXT(vegeta);
+DECLARE_TEXT(vegeta_log);
+DECLARE_TEXT(oha_log);
+DECLARE_TEXT(hey);
+DECLARE_TEXT(hey_log);
+DECLARE_TEXT(wrk);
+DECLARE_TEXT(hdr);
+DECLARE_TEXT(hdr_log);
+DECLARE_TEXT(fio);
+DECLARE_TEXT(fio_log);
+DECLARE_TEXT(presentmon);
+
+/* oha prints its report as hey does. Among its errors are the requests under way when the time was up. */
+#define OHA_AT_DEADLINE "aborted due to deadline"
+bool oha_is_text(const char *text, const ImportOptions *options);
+/* Reads a CSV with a request a row: its time in seconds under titles[0], and its HTTP status under `status`. */
+Entry *hey_read_requests(Import *import, const char *text, const char *const *titles, const char *status);
+
+/* Whether the bytes are what `vegeta attack` itself writes. */
+bool vegeta_is_binary(const char *text, size_t length);
+
+/* Reads a row "VALUE SHARE COUNT ..." of the spectrum that HdrHistogram and wrk2 print. Alters the line. */
+bool hdr_parse_spectrum_row(char *line, double *value, double *share, double *count);
 
 /* Reads the JSON value at *offset a row at a time, if it opens as Google Benchmark writes it: a tree of all its rows
  * would take six times the file's size. False, with nothing read, for any other value. */
@@ -52,6 +88,3 @@ void jmh_describe(Entry *entry, const char *mode, double threads);
 /* A row of the action's, {name, unit, value, range, extra}: its value, and adding a value in its unit. */
 double gab_value(const cJSON *row);
 void gab_add(Entry *entry, const cJSON *row, double value);
-
-/* The benchmark of numbers that name none. The caller frees it. */
-char *numbers_default_name(const Import *import);

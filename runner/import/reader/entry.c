@@ -1,30 +1,10 @@
-/* Gathers the figures that a reader finds, and turns them into results. */
+/* The benchmarks that a reader finds, and turning them into results. */
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
 #include "import/reader/internal.h"
+#include "import/reader/measure.h"
 #include <math.h>
-
-#define SHUFFLE_SEED 1
-
-/* One metric of an entry. */
-typedef struct {
-    char *metric;
-    const char *unit; /* as stored */
-    double *values;
-    size_t n, capacity;
-    size_t dropped; /* values that were not finite */
-    SampleKind kind;
-    bool better_is_stated;
-    Better better;
-} Measure;
-
-static void measure_free(Measure *measure)
-{
-    g_free(measure->metric);
-    g_free(measure->values);
-    g_free(measure);
-}
 
 Entry *entry_new(Import *import, const char *name)
 {
@@ -46,8 +26,10 @@ Entry *entry_for(Import *import, const char *name, const char *scope, bool *is_n
     const char *key = scoped ? scoped : name;
     Entry *entry = g_hash_table_lookup(import->entries_by_key, key);
     *is_new = !entry;
-    if (!entry)
-        g_hash_table_insert(import->entries_by_key, g_strdup(key), entry = entry_new(import, name));
+    if (!entry) {
+        entry = entry_new(import, name);
+        g_hash_table_insert(import->entries_by_key, entry->key = g_strdup(key), entry);
+    }
     return entry;
 }
 
@@ -56,6 +38,7 @@ void entry_free(Entry *entry)
     g_free(entry->name);
     g_free(entry->group);
     g_free(entry->version);
+    g_free(entry->selector);
     cJSON_Delete(entry->params);
     cJSON_Delete(entry->metadata);
     g_ptr_array_unref(entry->measures);
@@ -66,114 +49,6 @@ void entry_free(Entry *entry)
 SampleKind kind_of_batch(double calls)
 {
     return calls == 1 ? SAMPLE_CALL : SAMPLE_BATCH_MEAN;
-}
-
-static Measure *find_measure(Entry *entry, const char *metric, const char *unit, SampleKind kind)
-{
-    /* Only a time may be called that, and every metric needs a name. */
-    if (is_blank(metric) || (g_str_equal(metric, "time") && !is_time(unit)))
-        metric = "value";
-    for (guint i = 0; i < entry->measures->len; i++) {
-        Measure *measure = entry->measures->pdata[i];
-        if (g_str_equal(measure->metric, metric) && g_str_equal(measure->unit, unit)) {
-            entry->last_measure = i;
-            return measure;
-        }
-    }
-    if (entry->measures->len == IMPORT_LIMIT_METRICS) {
-        import_fail(entry->import, "%s: has more than the limit of %d metrics", entry->name, IMPORT_LIMIT_METRICS);
-        return NULL;
-    }
-    Measure *measure = g_new(Measure, 1);
-    *measure = (Measure){.metric = g_strdup(metric), .unit = unit, .kind = kind};
-    entry->last_measure = entry->measures->len;
-    g_ptr_array_add(entry->measures, measure);
-    return measure;
-}
-
-/* Makes room for n more values of this kind. False if they are not to be added. */
-static bool admit(Entry *entry, Measure *measure, size_t n, SampleKind kind)
-{
-    if (kind == SAMPLE_SUMMARY && measure->kind != SAMPLE_SUMMARY && measure->n)
-        return false;
-    if (kind != SAMPLE_SUMMARY && measure->kind == SAMPLE_SUMMARY)
-        measure->n = 0;
-    if (!measure->n || kind == SAMPLE_BATCH_MEAN)
-        measure->kind = kind;
-    if (measure->n + n > LIMIT_SAMPLES) {
-        import_fail(entry->import, "%s: has more than the limit of %d samples", entry->name, LIMIT_SAMPLES);
-        return false;
-    }
-    if (measure->n + n > measure->capacity) {
-        measure->capacity = MAX(measure->n + n, 2 * measure->capacity);
-        measure->values = g_renew(double, measure->values, measure->capacity);
-    }
-    return true;
-}
-
-static void add_values(Entry *entry, const char *metric, const char *unit, const double *values, size_t n,
-                       SampleKind kind)
-{
-    Import *import = entry->import;
-    if (!unit)
-        import_fail(import, "%s: has no unit", entry->name);
-    if (!unit || !n || import->error)
-        return;
-    const Scale *scale = scale_find(import, unit);
-    const Unit *per = metric == MAIN_METRIC ? scale->per : NULL;
-    Measure *measure = find_measure(entry, metric ? metric : scale->main_metric, per ? "ns" : scale->unit, kind);
-    if (!measure || !admit(entry, measure, n, kind))
-        return;
-
-    bool must_be_sound = g_str_equal(measure->metric, "time");
-    for (size_t i = 0; i < n; i++) {
-        double value = per ? per->factor / values[i] : scale->known ? unit_convert(scale->known, values[i]) : values[i];
-        if (must_be_sound && (value < 0 || (isnan(value) && kind != SAMPLE_SUMMARY))) {
-            import_fail(import, "%s: a time is %s", entry->name, value < 0 ? "negative" : "missing or not a number");
-            return;
-        }
-        if (!isfinite(value) || (is_time(measure->unit) && value < 0)) {
-            measure->dropped++;
-            continue;
-        }
-        measure->values[measure->n++] = value;
-        import->measured++;
-    }
-}
-
-void entry_add(Entry *entry, const char *metric, const char *unit, double value, SampleKind kind)
-{
-    add_values(entry, metric, unit, &value, 1, kind);
-}
-
-size_t entry_add_array(Entry *entry, const char *metric, const char *unit, cJSON *array, SampleKind kind)
-{
-    size_t n;
-    g_autofree double *values = json_take_numbers(array, &n);
-    add_values(entry, metric, unit, values, n, kind);
-    return n;
-}
-
-void entry_add_sorted(Entry *entry, const char *unit, double *values, size_t n, SampleKind kind)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(SHUFFLE_SEED + n);
-    for (size_t i = MIN(n, LIMIT_SAMPLES); i > 1; i--) {
-        size_t other = (uint64_t)g_rand_int(random) * i >> 32;
-        double value = values[i - 1];
-        values[i - 1] = values[other];
-        values[other] = value;
-    }
-    add_values(entry, MAIN_METRIC, unit, values, n, kind);
-    json_set_string(&entry->metadata, "sample_order", "shuffled: the tool does not record it");
-}
-
-void entry_set_better(Entry *entry, Better better)
-{
-    if (!entry->measures->len)
-        return;
-    Measure *measure = entry->measures->pdata[entry->last_measure];
-    measure->better_is_stated = true;
-    measure->better = better;
 }
 
 void entry_report(Entry *entry, bool failed, const char *format, ...)
@@ -198,21 +73,25 @@ static void report(Entry *entry, const char *verb, const char *metric, const cha
         import->first_left_out = g_strdup_printf("%s: %s", label, problem);
 }
 
-static Better choose_better(const Entry *entry, const Measure *measure)
+static void choose_better(const Entry *entry, const Measure *measure, Result *result)
 {
     const char *option = entry->import->options->better;
     if (is_time(measure->unit))
-        return BETTER_LOWER;
-    if (measure->better_is_stated)
-        return measure->better;
-    if (option)
-        return g_str_equal(option, "higher") ? BETTER_HIGHER : BETTER_LOWER;
-    return scale_guess_better(entry->name, measure->metric, measure->unit);
+        result->better = BETTER_LOWER;
+    else if (measure->better_is_stated)
+        result->better = measure->better;
+    else if (option)
+        result->better = g_str_equal(option, "higher") ? BETTER_HIGHER : BETTER_LOWER;
+    else
+        result->better = scale_guess_better(entry->name, measure->metric, measure->unit, &result->better_is_guessed);
 }
 
-static Result *make_result(const Entry *entry, Measure *measure)
+/* NULL if the measure holds nothing. */
+static Result *make_result(Entry *entry, Measure *measure)
 {
-    Result *result = result_new(entry->name);
+    g_autoptr(Result) result = result_new(entry->name);
+    if (!measure_take_outcome(entry, measure, result))
+        return NULL;
     g_free(result->metric);
     g_free(result->unit);
     result->metric = fit_name(g_strdup(measure->metric), LIMIT_LABEL_BYTES);
@@ -220,16 +99,13 @@ static Result *make_result(const Entry *entry, Measure *measure)
     result->group = fit_name(g_strdup(entry->group), LIMIT_NAME_BYTES);
     result->version = fit_name(g_strdup(entry->version), LIMIT_LABEL_BYTES);
     result->params = json_copy(entry->params);
-    result->better = choose_better(entry, measure);
-    result->kind = measure->kind;
-    if (measure->kind == SAMPLE_SUMMARY) {
-        sort_values(measure->values, measure->n);
-        result->value = measure->values[(measure->n - 1) / 2] / 2 + measure->values[measure->n / 2] / 2;
-    } else {
-        result->samples = g_renew(double, g_steal_pointer(&measure->values), measure->n);
-        result->n = measure->n;
+    choose_better(entry, measure, result);
+    if (is_time(result->unit)) {
+        result->conditions.clock_step_ns = entry->clock_step_ns;
+        result->conditions.under_load = entry->under_load;
+        result->given.includes_failed = result->given.length && entry->includes_failed;
     }
-    return result;
+    return g_steal_pointer(&result);
 }
 
 /* Numbers a repeated label with the parameter "occurrence", so that two results of one run never share a series.
@@ -264,26 +140,57 @@ static void note_failure(const Entry *entry, bool passed, GHashTable *failures)
 
 static void finish_entry(Entry *entry, GHashTable *seen)
 {
+    const ImportOptions *options = entry->import->options;
     fit_params(&entry->params);
     fit_metadata(entry->import, &entry->metadata, entry->name);
+    bool all_failed = entry->failures.total && entry->failures.failed == entry->failures.total;
+    if (all_failed)
+        entry_report(entry, true, "all %" G_GINT64_FORMAT " calls failed", entry->failures.total);
     size_t kept = 0;
-    for (guint i = 0; i < entry->measures->len; i++) {
+    for (guint i = 0; i < entry->measures->len && !all_failed; i++) {
         Measure *measure = entry->measures->pdata[i];
-        if (measure->dropped && !entry->problem)
-            report(entry, measure->n ? "left out part of" : "left out", measure->metric, "not a finite number");
-        if (!measure->n)
-            continue;
         Result *result = make_result(entry, measure);
-        /* The metadata describes the benchmark, and goes with its first metric. */
+        if (measure->dropped && !entry->problem)
+            report(entry, result ? "left out part of" : "left out", measure->metric, "not a finite number");
+        if (!result)
+            continue;
+        /* These describe the benchmark, and go with its first metric. */
         result->metadata = g_steal_pointer(&entry->metadata);
+        result->failures = kept++ ? (Failures){0} : entry->failures;
         tell_apart(result, seen);
         g_ptr_array_add(entry->import->run->results, result);
-        kept++;
     }
-    if (entry->import->options->failures)
-        note_failure(entry, kept > 0, entry->import->options->failures);
+    if (options->failures)
+        note_failure(entry, kept > 0, options->failures);
+    if (options->selectors && entry->selector)
+        g_hash_table_insert(options->selectors, g_strdup(entry->name), g_strdup(entry->selector));
     if (entry->problem || !entry->measures->len)
         report(entry, kept ? "left out part of" : "left out", NULL, entry->problem ? entry->problem : "no measurement");
+}
+
+void entry_count_calls(Entry *entry, double failed, double total)
+{
+    if (!(failed >= 0 && failed <= total && total + (double)entry->failures.total <= LIMIT_CALLS)) {
+        import_fail(entry->import, "%s: its counts of calls and of failures are missing or do not fit", entry->name);
+        return;
+    }
+    entry->failures.failed += (int64_t)failed;
+    entry->failures.total += (int64_t)total;
+}
+
+void import_forgive_row(Import *import, guint entries_before)
+{
+    if (!import->error)
+        return;
+    if (!import->forgiven++)
+        import->first_forgiven = g_strdup(import->error->message + strlen(import->path) + strlen(": "));
+    g_clear_error(&import->error);
+    for (guint i = import->entries->len; i-- > entries_before;) {
+        const Entry *entry = import->entries->pdata[i];
+        if (entry->key)
+            g_hash_table_remove(import->entries_by_key, entry->key);
+        g_ptr_array_remove_index(import->entries, i);
+    }
 }
 
 static bool is_all_zero(const Measure *measure)
@@ -317,6 +224,7 @@ void import_finish_run(Import *import)
         finish_entry(import->entries->pdata[i], seen);
     g_hash_table_remove_all(import->entries_by_key);
     g_ptr_array_set_size(import->entries, 0);
+    import->logged = 0;
     fit_run(import, g_steal_pointer(&import->run));
     import->line = line;
 }

@@ -3,12 +3,17 @@
 #include "core/base/unit.h"
 #include "import/reader/reader.h"
 
+#define GZIP_MARK "\x1f\x8b"
+
 /* source.c. Each gives NUL-terminated bytes for the caller to free, or fails the import and gives NULL. */
-char *source_read(Import *import, const char *path, size_t *length);
+/* The *length bytes at `start`, and then all that is left to read from `fd`, unless that is -1. */
+char *source_read_rest(Import *import, int fd, const void *start, size_t *length);
 /* A number that changes whenever the file is written, and is random for a pipe or for NULL. See Run.writing. */
 uint64_t source_writing(const char *path);
 /* Unpacks gzip and UTF-16, and drops a byte order mark. Takes over `bytes`. */
 char *source_decode(Import *import, char *bytes, size_t *length);
+/* Fails the import for what zlib has said. `message` may be NULL. */
+void source_fail_gzip(Import *import, int status, const char *message);
 
 /* scale.c: what a unit, as a file writes it, means. */
 typedef struct {
@@ -20,8 +25,8 @@ typedef struct {
 
 const Scale *scale_find(Import *import, const char *unit);
 void scale_free(Scale *scale);
-/* The direction that a figure's names suggest. */
-Better scale_guess_better(const char *benchmark, const char *metric, const char *unit);
+/* The direction that a figure's names suggest. It is a guess unless the unit settles it. */
+Better scale_guess_better(const char *benchmark, const char *metric, const char *unit, bool *is_guess);
 
 /* entry.c */
 void entry_free(Entry *entry);

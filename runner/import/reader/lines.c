@@ -1,5 +1,9 @@
 /* Reads console output and other text a line at a time. */
 #include "import/reader/lines.h"
+#include "core/base/text.h"
+#include <math.h>
+
+#define OPENING_BYTES 8192
 
 Lines lines_begin(const char *text)
 {
@@ -40,6 +44,10 @@ char *lines_next(Lines *lines)
 
 char *lines_read(Lines *lines, Import *import)
 {
+    if (!*lines->rest) {
+        const char *piece = import_next_piece(import);
+        lines->rest = piece ? piece : "";
+    }
     char *line = import->error ? NULL : lines_next(lines);
     import->line = line ? lines->number : 0;
     return line;
@@ -54,6 +62,54 @@ bool lines_any(const char *text, const char *needle, bool (*test)(char *line))
         if (test(line))
             return true;
     return false;
+}
+
+bool text_opens_like(const char *text, const char *pattern)
+{
+    g_autofree char *opening = g_strndup(skip_blanks(text), OPENING_BYTES);
+    return g_regex_match_simple(pattern, opening, G_REGEX_RAW, G_REGEX_MATCH_ANCHORED);
+}
+
+bool text_mentions_early(const char *text, const char *words)
+{
+    char opening[OPENING_BYTES + 1];
+    *(char *)mempcpy(opening, text, strnlen(text, OPENING_BYTES)) = '\0';
+    return strcasestr(opening, words) != NULL;
+}
+
+cJSON *line_parse_json(Import *import, const char *line)
+{
+    g_autoptr(GError) error = NULL;
+    cJSON *root = json_parse(line, strlen(line), JSON_NON_FINITE | JSON_UNBOUNDED, &error);
+    if (!root) {
+        const char *place = g_strrstr(error->message, " (line "); /* the import knows the true one */
+        import_fail(import, "%.*s", place ? (int)(place - error->message) : INT_MAX, error->message);
+    }
+    return root;
+}
+
+double next_time(const char **text)
+{
+    static const struct {
+        const char *name;
+        Unit unit;
+    } more[] = {{"m", {"ns", 60e9}}, {"h", {"ns", 3600e9}}, {"hr", {"ns", 3600e9}}};
+    char *end, name[16];
+    double value = g_ascii_strtod(*text, &end);
+    if (end == *text)
+        return NAN;
+    end += strspn(end, " ");
+    size_t length = 0;
+    while (length < sizeof name - 1 && (g_ascii_isalpha(end[length]) || end[length] & 0x80))
+        length++;
+    *(char *)mempcpy(name, end, length) = '\0';
+    *text = end + length;
+    const Unit *unit = unit_find(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(more); i++)
+        unit = g_str_equal(name, more[i].name) ? &more[i].unit : unit;
+    if (!unit_is_time(unit))
+        return NAN;
+    return unit_convert(unit, value);
 }
 
 char *next_word(char **rest)

@@ -21,6 +21,16 @@ char *lines_read(Lines *lines, Import *import);
 /* Whether any line passes `test`. Text without `needle` is dismissed quickly. */
 bool lines_any(const char *text, const char *needle, bool (*test)(char *line));
 
+/* Whether the text starts as a regular expression says, and whether its first lines hold these words, in any case. */
+bool text_opens_like(const char *text, const char *pattern);
+bool text_mentions_early(const char *text, const char *words);
+
+/* Parses a line of JSON. On failure it fails the import and gives NULL. */
+cJSON *line_parse_json(Import *import, const char *line);
+
+/* Reads a time such as "1.20ms" or "0.5 secs" as nanoseconds, and moves past it. NAN if there is none. */
+double next_time(const char **text);
+
 /* Cuts the next word off *rest, in place. NULL when there is none. */
 char *next_word(char **rest);
 

@@ -64,14 +64,17 @@ void scale_free(Scale *scale)
     g_free(scale);
 }
 
-Better scale_guess_better(const char *benchmark, const char *metric, const char *unit)
+Better scale_guess_better(const char *benchmark, const char *metric, const char *unit, bool *is_guess)
 {
+    static const char *const costs[] = {"allocs", "allocs_per_iter", "cycles", "instructions", NULL};
     static const char *const bad[] = {"alloc", "allocs", "churn",  "dropped", "error",  "errors",
                                       "fail",  "faults", "failed", "miss",    "misses", NULL};
     static const char *const good[] = {"accuracy", "bandwidth", "coverage", "flops", "gflops",     "fps",   "hit",
                                        "hits",     "hz",        "iops",     "qps",   "rps",        "score", "speedup",
                                        "tps",      "mbps",      "gbps",     "ipc",   "throughput", NULL};
-    if (is_time(unit) || g_str_equal(unit, "bytes"))
+    *is_guess = false;
+    g_autofree char *name = g_ascii_strdown(metric, -1);
+    if (is_time(unit) || g_str_equal(unit, "bytes") || g_strv_contains(costs, unit) || g_strv_contains(costs, name))
         return BETTER_LOWER;
     /* A share says nothing of what it is a share of. */
     bool is_share = g_str_equal(unit, "%") || g_ascii_strcasecmp(unit, "percent") == 0;
@@ -79,12 +82,14 @@ Better scale_guess_better(const char *benchmark, const char *metric, const char 
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_auto(GStrv) words = g_strsplit_set(lower, " -_./:()", -1);
     const char *slash = strrchr(unit, '/');
-    bool higher = slash && unit_is_time(find_unit(slash + 1));
+    bool is_rate = (slash && unit_is_time(find_unit(slash + 1))) || g_str_equal(unit, "fps"), higher = is_rate;
+    *is_guess = true;
     for (char **word = words; *word; word++) {
         if (g_strv_contains(bad, *word))
             return BETTER_LOWER;
         higher |=
             g_strv_contains(good, *word) || (g_str_equal(*word, "per") && word[1] && unit_is_time(find_unit(word[1])));
     }
+    *is_guess = !is_rate;
     return higher ? BETTER_HIGHER : BETTER_LOWER;
 }

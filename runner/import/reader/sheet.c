@@ -36,6 +36,7 @@ char *sheet_trim(char *text)
 typedef struct {
     struct csv_parser parser;
     const char *rest, *end;
+    Import *import;          /* gives a log's further pieces; may be NULL */
     size_t lines_read, line; /* the latter is where the row began */
     GString *bytes;          /* the row's cells, each ended by NUL */
     char *cells[MOST_COLUMNS + 1];
@@ -77,13 +78,23 @@ static void rows_clear(Rows *rows)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rows, rows_clear)
 
+static bool has_text_left(Rows *rows)
+{
+    if (rows->rest >= rows->end && rows->import && rows->import->stream) {
+        const char *piece = import_next_piece(rows->import);
+        rows->rest = piece ? piece : "";
+        rows->end = rows->rest + strlen(rows->rest);
+    }
+    return rows->rest < rows->end;
+}
+
 /* Feeds libcsv a line at a time, so that a row's line number is known. */
 static void parse_row(Rows *rows)
 {
     g_string_truncate(rows->bytes, 0);
     rows->is_complete = false;
     rows->line = rows->lines_read + 1;
-    while (!rows->is_complete && rows->rest < rows->end) {
+    while (!rows->is_complete && has_text_left(rows)) {
         const char *start = rows->rest, *stop = start + strcspn(start, "\r\n");
         bool is_blank = stop == start && rows->line == rows->lines_read + 1;
         rows->is_unended = stop >= rows->end;
@@ -92,6 +103,8 @@ static void parse_row(Rows *rows)
         csv_parse(&rows->parser, "\n", 1, on_cell, on_row_end, rows);
         rows->lines_read++;
         rows->line += is_blank;
+        if (rows->import && rows->import->stream && rows->parser.entry_pos + rows->bytes->len > IMPORT_LIMIT_LINE_BYTES)
+            break; /* an open quote must not draw the whole log into memory */
     }
     if (!rows->is_complete) {
         csv_fini(&rows->parser, on_cell, on_row_end, rows);
@@ -102,7 +115,7 @@ static void parse_row(Rows *rows)
 static bool rows_next(Rows *rows)
 {
     do {
-        if (rows->rest >= rows->end)
+        if (!has_text_left(rows))
             return false;
         parse_row(rows);
         rows->count = rows->filled = 0;
@@ -135,8 +148,8 @@ int sheet_first_column(char *const *header, const char *const *titles)
 
 int sheet_name_column(char *const *header)
 {
-    static const char *const titles[] = {"name", "benchmark", "benchmark name", "benchmark_name",
-                                         "test", "case",      "command",        NULL};
+    static const char *const titles[] = {"name", "benchmark", "benchmark name", "benchmark_name", "test",
+                                         "case", "command",   "label",          "endpoint",       NULL};
     return sheet_first_column(header, titles);
 }
 
@@ -166,9 +179,27 @@ static bool looks_like_number(const char *cell)
     return length && (!cell[length] || cell[length] == 'e' || cell[length] == 'E');
 }
 
-/* A title can look like a header, so the header is the last such row before the first number beneath one. */
-static Sheet *find_header(const char *text, char delimiter, FindValues find_values, const ImportOptions *options)
+/* What makes a row the header: the caller's function, or else having all of these titles. */
+typedef struct {
+    FindValues find_values;
+    const ImportOptions *options;
+    const char *const *titles;
+} Wanted;
+
+static int value_column_of(char *const *header, Wanted wanted)
 {
+    if (wanted.find_values)
+        return wanted.find_values(header, wanted.options);
+    for (const char *const *title = wanted.titles; *title; title++)
+        if (sheet_column(header, *title) < 0)
+            return -1;
+    return sheet_column(header, wanted.titles[0]);
+}
+
+/* A title can look like a header, so the header is the last such row before the first number beneath one. */
+static Sheet *find_header(const char *text, char delimiter, Wanted wanted)
+{
+    const ImportOptions *options = wanted.options;
     g_auto(Rows) rows;
     rows_begin(&rows, text, strnlen(text, HEADER_WITHIN_BYTES), delimiter);
     Sheet *found = NULL;
@@ -180,10 +211,11 @@ static Sheet *find_header(const char *text, char delimiter, FindValues find_valu
         if (rows.cells[0][0] == '#' && (rows.cells[0][1] || rows.filled == 1)) /* a comment, not a column of indexes */
             continue;
         double number;
-        if (!found && rows.filled == 1 && parse_number(rows.cells[0], &number) && !options->format && options->unit)
+        if (!found && rows.filled == 1 && parse_number(rows.cells[0], &number) && options && !options->format &&
+            options->unit)
             break; /* a list of numbers, whatever comes further down */
         g_autoptr(Sheet) candidate = sheet_from_row(&rows, text, delimiter);
-        candidate->value_column = find_values(candidate->header, options);
+        candidate->value_column = value_column_of(candidate->header, wanted);
         /* Below a header with names, a row such as "load,n/a,ms" is a bad row and not a better header. */
         bool is_weaker = found && sheet_name_column(found->header) >= 0 && sheet_name_column(candidate->header) < 0;
         if (candidate->value_column >= 0 && !is_weaker) {
@@ -194,18 +226,47 @@ static Sheet *find_header(const char *text, char delimiter, FindValues find_valu
     return found;
 }
 
-Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions *options)
+static Sheet *find_sheet(const char *text, Wanted wanted)
 {
     /* The delimiter that gives the most columns. A single column gets the tab, which leaves its commas whole. */
     Sheet *best = NULL;
     for (const char *delimiter = "\t,;|"; *delimiter; delimiter++) {
-        g_autoptr(Sheet) sheet = find_header(text, *delimiter, find_values, options);
+        g_autoptr(Sheet) sheet = find_header(text, *delimiter, wanted);
         if (sheet && (!best || g_strv_length(sheet->header) > g_strv_length(best->header))) {
             sheet_free(best);
             best = g_steal_pointer(&sheet);
         }
     }
     return best;
+}
+
+Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions *options)
+{
+    return find_sheet(text, (Wanted){find_values, options});
+}
+
+Sheet *sheet_open_titled(const char *text, const char *const *titles)
+{
+    return text_mentions_early(text, titles[0]) ? find_sheet(text, (Wanted){.titles = titles}) : NULL;
+}
+
+bool sheet_has_titles(const char *text, const char *const *titles)
+{
+    g_autoptr(Sheet) sheet = sheet_open_titled(text, titles);
+    return sheet != NULL;
+}
+
+Sheet *sheet_open_headless(const char *text, const char *const *titles, int fewest, int value_column)
+{
+    g_auto(Rows) rows;
+    rows_begin(&rows, text, strnlen(text, HEADER_WITHIN_BYTES), ',');
+    int columns = rows_next(&rows) ? MAX(rows.count, fewest) : fewest;
+    Sheet *sheet = g_new(Sheet, 1);
+    *sheet = (Sheet){text, ',', 0, g_new0(char *, columns + 1), NULL, value_column};
+    for (int i = 0; i < columns; i++, titles += *titles != NULL)
+        sheet->titles[i] = g_strdup(*titles ? *titles : "");
+    sheet->header = g_strdupv(sheet->titles);
+    return sheet;
 }
 
 /* Whether `mark` could be grouping thousands in this number: 1 to 3 digits, then threes. */
@@ -283,6 +344,7 @@ void sheet_read(Import *import, Sheet *sheet, ReadRow read_row, void *data)
     find_decimal_mark(sheet, length);
     g_auto(Rows) rows;
     rows_begin(&rows, sheet->text, length, sheet->delimiter);
+    rows.import = import;
     while (!import->error && rows_next(&rows)) {
         import->line = rows.line;
         sheet->at_last_row = !rows.rest[strspn(rows.rest, ",;|\" \t\r\n")];
@@ -351,4 +413,12 @@ bool sheet_number(Import *import, const Sheet *sheet, const char *cell, double *
     else if (!is_number || !isfinite(*value) || *value < 0)
         import_fail(import, "'%.40s' is not a finite number of zero or more", cell);
     return !import->error;
+}
+
+double sheet_figure(Import *import, const Sheet *sheet, const char *cell)
+{
+    static const char *const nothing[] = {"", "NA", "N/A", "NaN", NULL};
+    double value;
+    bool is_absent = !g_ascii_isdigit(*cell) && g_strv_contains(nothing, cell);
+    return !is_absent && sheet_number(import, sheet, cell, &value) ? value : NAN;
 }

@@ -24,6 +24,11 @@ typedef int (*FindValues)(char *const *header, const ImportOptions *options);
 
 /* Finds the delimiter and the header near the top of `text`, which it borrows. NULL if there is no such header. */
 Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions *options);
+/* The same for a tool's own table, whose header has all of these titles, in lower case. The first is of the values. */
+Sheet *sheet_open_titled(const char *text, const char *const *titles);
+bool sheet_has_titles(const char *text, const char *const *titles);
+/* For rows of commas with no header: they get these titles as far as the first row has cells, but at least `fewest`. */
+Sheet *sheet_open_headless(const char *text, const char *const *titles, int fewest, int value_column);
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
@@ -40,6 +45,15 @@ void sheet_read(Import *import, Sheet *sheet, ReadRow read_row, void *data);
 
 /* Reads a cell as a finite number that is not negative, or fails the import. With no sheet, no comma is allowed. */
 bool sheet_number(Import *import, const Sheet *sheet, const char *cell, double *value);
+
+/* The cell of a column that the header may lack: empty for -1. */
+static inline const char *sheet_cell(char *const *cells, int column)
+{
+    return column >= 0 ? cells[column] : "";
+}
+
+/* As sheet_number, for a cell that may hold no figure: NAN for "", "NA", "N/A" and "NaN", and after a failure. */
+double sheet_figure(Import *import, const Sheet *sheet, const char *cell);
 
 /* Cuts spaces, no-break ones too, off both ends. Returns the new start. */
 char *sheet_trim(char *text);

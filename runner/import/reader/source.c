@@ -16,13 +16,15 @@ static void fail_too_large(Import *import, const char *verb)
     import_fail(import, "the file %s more than the limit of %d MiB", verb, IMPORT_LIMIT_BYTES >> 20);
 }
 
-static char *read_all(Import *import, int fd, size_t *length)
+char *source_read_rest(Import *import, int fd, const void *start, size_t *length)
 {
+    if (fd < 0)
+        return g_string_free(g_string_new_len(start, (gssize)*length), false);
     struct stat status;
     size_t size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-    size_t capacity = MIN(size, IMPORT_LIMIT_BYTES) + CHUNK_BYTES;
-    g_autofree char *bytes = g_malloc(capacity + 1);
-    for (*length = 0; MAX(size, *length) <= IMPORT_LIMIT_BYTES;) {
+    size_t capacity = MAX(MIN(size, IMPORT_LIMIT_BYTES), *length) + CHUNK_BYTES;
+    g_autofree char *bytes = memcpy(g_malloc(capacity + 1), start, *length);
+    while (MAX(size, *length) <= IMPORT_LIMIT_BYTES) {
         if (*length == capacity) {
             capacity = MIN(2 * capacity, IMPORT_LIMIT_BYTES + CHUNK_BYTES);
             bytes = g_realloc(bytes, capacity + 1);
@@ -42,16 +44,14 @@ static char *read_all(Import *import, int fd, size_t *length)
     return NULL;
 }
 
-char *source_read(Import *import, const char *path, size_t *length)
+static char *source_read(Import *import, const char *path, size_t *length)
 {
-    if (g_str_equal(path, "-"))
-        return read_all(import, STDIN_FILENO, length);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
         import_fail(import, "cannot open it: %s", g_strerror(errno));
         return NULL;
     }
-    char *bytes = read_all(import, fd, length);
+    char *bytes = source_read_rest(import, fd, "", length);
     close(fd);
     return bytes;
 }
@@ -64,6 +64,14 @@ uint64_t source_writing(const char *path)
         return (uint64_t)g_random_int() << 32 | g_random_int();
     uint64_t written = (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec;
     return (written * SCATTER + file.st_ino) * SCATTER;
+}
+
+void source_fail_gzip(Import *import, int status, const char *message)
+{
+    if (status == Z_BUF_ERROR)
+        import_fail(import, "the gzip data is cut short");
+    else
+        import_fail(import, "the gzip data is damaged: %s", message ? message : zError(status));
 }
 
 /* Inflates every member, and returns their whole size. Whatever does not fit in `out` is only counted. */
@@ -84,10 +92,8 @@ static size_t inflate_into(Import *import, const char *packed, size_t length, ch
     }
     if (total > IMPORT_LIMIT_BYTES)
         fail_too_large(import, "unpacks to");
-    else if (status == Z_BUF_ERROR)
-        import_fail(import, "the gzip data is cut short");
     else if (status != Z_STREAM_END)
-        import_fail(import, "the gzip data is damaged: %s", stream.msg ? stream.msg : zError(status));
+        source_fail_gzip(import, status, stream.msg);
     inflateEnd(&stream);
     return total;
 }
@@ -113,13 +119,26 @@ static char *gunzip(Import *import, const char *packed, size_t *length)
 
 char *source_decode(Import *import, char *bytes, size_t *length)
 {
-    if (bytes && *length >= 4 && g_str_has_prefix(bytes, "\x1f\x8b")) {
+    if (bytes && *length >= 4 && g_str_has_prefix(bytes, GZIP_MARK)) {
         g_autofree char *packed = bytes;
         bytes = gunzip(import, packed, length);
     }
     if (bytes && !(bytes = text_decode(bytes, length)))
         import_fail(import, "its UTF-16 text is damaged or cut short");
     return bytes;
+}
+
+char *import_default_name(const Import *import)
+{
+    if (import->options->name)
+        return g_strdup(import->options->name);
+    char *name = g_path_get_basename(import->options->named_after ? import->options->named_after : import->path);
+    if (g_str_has_suffix(name, ".gz") && strlen(name) > strlen(".gz"))
+        name[strlen(name) - strlen(".gz")] = '\0';
+    char *dot = strrchr(name, '.');
+    if (dot && dot != name && g_ascii_isalpha(dot[1]))
+        *dot = '\0';
+    return name;
 }
 
 static char *side_path(const Import *import, const char *relative)
