@@ -8,13 +8,13 @@
 #include <stdio.h>
 
 extern const Command command_run, command_suite, command_ab, command_profile, command_post, command_convert,
-    command_import, command_history, command_check, command_compare, command_changes, command_backfill, command_bisect,
-    command_token, command_login, command_admin;
+    command_import, command_history, command_stacks, command_check, command_compare, command_changes, command_backfill,
+    command_bisect, command_token, command_login, command_admin;
 
 static const Command *const commands[] = {
-    &command_run,    &command_suite,   &command_ab,      &command_profile, &command_post,    &command_convert,
-    &command_import, &command_history, &command_changes, &command_check,   &command_compare, &command_backfill,
-    &command_bisect, &command_login,   &command_token,   &command_admin,
+    &command_run,      &command_suite,   &command_ab,     &command_profile, &command_post,  &command_convert,
+    &command_import,   &command_history, &command_stacks, &command_changes, &command_check, &command_compare,
+    &command_backfill, &command_bisect,  &command_login,  &command_token,   &command_admin,
 };
 
 static GArray *flags;                        /* of GOptionEntry: the command's */

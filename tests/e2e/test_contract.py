@@ -78,6 +78,7 @@ def fill(server):
     server.request("POST", "budgets", {"benchmark": "other", "fps": 30}, status=201)
     for index, level in enumerate(levels((14, 1000), (8, 2000))):
         outcomes = {"decode": levels((400, level), seed=index), "broken": {"error": "crashed"} if index > 19 else 5}
+        outcomes["decode"] = {"samples": outcomes["decode"], "profile": {"typical": f"main;decode {level}"}}
         run = post_commit(server, index, outcomes, metadata={"compiler": 12 + (index > 13)})
     post_commit(server, 30, {"decode": [1000] * 9}, branch="topic")
     server.request("PUT", "benchmark-settings", {"benchmark": "a", "muted": True}, status=200)

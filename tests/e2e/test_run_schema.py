@@ -41,6 +41,7 @@ OUTCOMES = [
     {"samples_ms": [1], "failed_calls": 1, "total_calls": 2, "budget": {"failed_percent": 0}},
     {"percentiles": {"50": 1, "99.9": 1.5}, "count": 900, "unit": "ms", "includes_failed": True},
     {"histogram": [[1, 2, 30], [2, 100, 1]], "unit": "us"},
+    {"samples_ms": [1], "profile": {"unit": "ns", "typical": "main;f 1\n", "tail": "main;g 2\n"}},
     {"value": -3, "better_is_guessed": True, "unit": "dB", "metric": "gain"},
     {"summary": {"n": 9, "p50": 2, "p99_high": 3, "sample_kind": "call", "doubts": ["few_samples"]}, "unit": "ns"},
 ]
@@ -78,6 +79,8 @@ UNSTATED = {
     r"total_calls: is required": one({"error": "crashed", "failed_calls": 1}),
     r"cannot be more than total_calls": one(FINE | {"failed_calls": 2, "total_calls": 1}),
     r"process_starts: must list": one(FINE | {"process_starts": [2, 1]}),
+    r"a folded stack is": one(FINE | {"profile": {"typical": "main"}}),
+    r"holds no stack": one(FINE | {"profile": {"typical": ""}}),
     r"did you mean": one(FINE, branch="topic"),
     r"seed: there is no such field": one(FINE | {"seed": 1, "metadata": {"seed": 2}}),
 }
@@ -212,7 +215,7 @@ def test_a_misplaced_or_mistyped_field_is_refused_by_the_right_name(server, tail
     for name in SCHEMA["properties"].keys() - {"metadata"}:
         assert f"the run's {name}?" in refusal(one(FINE | {name: 1}))
     for name in definitions["result"]["properties"].keys() - {"metadata"}:
-        assert f"a result's {name}?" in refusal(one(FINE, **{name: 1}))
+        assert f"a result's {name}?" in refusal(one(FINE, **{name: {"typical": "f 1"} if name == "profile" else 1}))
     for run, right in [
         (one(FINE, git={"brnach": "topic"}), "git.branch"), (one(FINE, git={"pullRequest": 7}), "git.pull_request"),
         (one(FINE, git={"testbed": "ci"}), "the run's testbed"), (one(FINE, git={"author": "x"}), "git.author: "),

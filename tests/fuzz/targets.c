@@ -9,21 +9,14 @@ static const struct {
     const char *name;
     FuzzTarget *run;
 } targets[] = {
-    {"json", fuzz_json},
-    {"number", fuzz_number},
-    {"document", fuzz_document},
-    {"import", fuzz_import},
-    {"packing", fuzz_packing},
-    {"chunk", fuzz_chunk},
-    {"statistics", fuzz_statistics},
-    {"report", fuzz_report},
-    {"compare", fuzz_compare},
-    {"ini", fuzz_ini},
-    {"options", fuzz_options},
-    {"protocol", fuzz_protocol},
-    {"elf", fuzz_elf},
-    {"git", fuzz_git},
-    {"ci", fuzz_ci},
+    {"json", fuzz_json},         {"number", fuzz_number},
+    {"document", fuzz_document}, {"import", fuzz_import},
+    {"stacks", fuzz_stacks},     {"packing", fuzz_packing},
+    {"chunk", fuzz_chunk},       {"statistics", fuzz_statistics},
+    {"report", fuzz_report},     {"compare", fuzz_compare},
+    {"ini", fuzz_ini},           {"options", fuzz_options},
+    {"protocol", fuzz_protocol}, {"elf", fuzz_elf},
+    {"git", fuzz_git},           {"ci", fuzz_ci},
     {"api", fuzz_api},
 };
 

@@ -208,6 +208,8 @@ static void print_preview(const cJSON *rules, const cJSON *loss)
            json_get_number(loss, "results"), *branches ? ", from " : "", branches);
     printf("To keep as summaries: %.0f runs.\nSamples removed in all: %.0f.\n", json_get_number(loss, "thinned_runs"),
            json_get_number(loss, "samples"));
+    if (json_get_number(loss, "profiles") > 0)
+        printf("Profiles removed: %.0f.\n", json_get_number(loss, "profiles"));
 }
 
 /* Writes what the flags ask for into `rules`. */

@@ -297,7 +297,7 @@ static bool decode_result(cJSON *object, Result *result, GError **error)
     return field_label(object, "version", LIMIT_LABEL_BYTES, &result->version, error) &&
            field_name(object, "group", LIMIT_NAME_BYTES, &result->group, error) &&
            field_names(object, "tags", LIMIT_TAGS, LIMIT_LABEL_BYTES, &result->tags, error) &&
-           keep_unknown(object, IN_RESULT, &result->metadata, error);
+           profile_decode(object, &result->profile, error) && keep_unknown(object, IN_RESULT, &result->metadata, error);
 }
 
 static bool decode_git(cJSON *object, void *out, GError **error)

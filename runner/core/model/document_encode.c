@@ -196,6 +196,7 @@ static void result_encode(JsonWriter *out, const Result *result)
     } else if (!result->error && !result->kept) {
         json_number(out, "value", result->value);
     }
+    profile_encode(out, result->profile);
     json_end_object(out);
 }
 

@@ -148,6 +148,10 @@ bool refuse_mistaken_fields(const cJSON *unknown, FieldPlace place, GError **err
             home = IN_RUN;
             meant = "git";
         }
+        if (!meant && json_get_string(member, "typical")) { /* by its content: a build has a "profile" too */
+            home = IN_RESULT;
+            meant = "profile";
+        }
         if (meant)
             return fail(error, ERROR_INVALID,
                         "%s: there is no such field here; did you mean %s%s? Facts of your own go in metadata",

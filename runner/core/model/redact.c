@@ -110,6 +110,28 @@ void redact_values(cJSON *tree)
     redact_tree(tree, false);
 }
 
+/* Stack by stack, so that no mask can take a weight with it. */
+static void redact_profile(Profile **profile)
+{
+    g_autoptr(Stacks) typical = stacks_new();
+    g_autoptr(Stacks) tail = stacks_new();
+    bool changed = false;
+    for (ProfileCalls calls = 0; *profile && calls < CALLS_COUNT; calls++) {
+        g_autoptr(Stacks) stacks = profile_stacks(*profile, calls);
+        g_autoptr(GArray) list = stacks ? stacks_list(stacks) : NULL;
+        for (guint i = 0; list && i < list->len; i++) {
+            g_autofree char *stack = g_strdup(g_array_index(list, Stack, i).stack);
+            changed |= mask(&stack);
+            stacks_add_folded(calls == CALLS_TAIL ? tail : typical, stack, g_array_index(list, Stack, i).weight);
+        }
+    }
+    if (!changed)
+        return;
+    ProfileUnit unit = (*profile)->unit;
+    profile_free(*profile);
+    *profile = profile_new(unit, typical, tail);
+}
+
 void result_redact(Result *result)
 {
     char **texts[] = {&result->benchmark, &result->group, &result->version,
@@ -120,6 +142,7 @@ void result_redact(Result *result)
         mask(tag);
     redact_tree(result->params, true);
     redact_tree(result->metadata, true);
+    redact_profile(&result->profile);
 }
 
 void run_redact(Run *run)

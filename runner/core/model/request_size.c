@@ -40,6 +40,7 @@ static Load load_of(const Result *result, bool exactly)
     result_encode_details(&out, result);
     histogram_encode(&out, &result->given);
     causes_write(&out, &result->causes);
+    profile_encode(&out, result->profile);
     size_t fixed = out.length + 128, samples = result->n * LONGEST_NUMBER;
     if (exactly || fixed + samples > ROOM_FOR_RESULTS)
         samples = sample_bytes(result);

@@ -30,6 +30,7 @@ void result_free(Result *result)
     g_strfreev(result->tags);
     g_free(result->samples);
     g_free(result->causes.calls);
+    profile_free(result->profile);
     g_free(result->process_starts);
     g_free(result->given.percentiles);
     g_free(result->given.buckets);

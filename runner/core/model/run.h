@@ -4,6 +4,7 @@
 #pragma once
 #include "core/base/unit.h"
 #include "core/json/reader.h"
+#include "core/profile/profile.h"
 #include "core/stats/budget.h"
 #include "core/stats/given.h"
 #include "core/stats/policy.h"
@@ -46,6 +47,7 @@ typedef struct {
     size_t process_start_count;
     Failures failures;
     bool is_derived; /* made from another result (failures.h), and so in no document */
+    Profile *profile;
     cJSON *metadata;
 } Result;
 

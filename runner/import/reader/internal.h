@@ -6,6 +6,8 @@
 #define GZIP_MARK "\x1f\x8b"
 
 /* source.c. Each gives NUL-terminated bytes for the caller to free, or fails the import and gives NULL. */
+/* A whole file, or standard input for "-". *length starts at 0. */
+char *source_read(Import *import, const char *path, size_t *length);
 /* The *length bytes at `start`, and then all that is left to read from `fd`, unless that is -1. */
 char *source_read_rest(Import *import, int fd, const void *start, size_t *length);
 /* A number that changes whenever the file is written, and is random for a pipe or for NULL. See Run.writing. */

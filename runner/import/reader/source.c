@@ -44,8 +44,10 @@ char *source_read_rest(Import *import, int fd, const void *start, size_t *length
     return NULL;
 }
 
-static char *source_read(Import *import, const char *path, size_t *length)
+char *source_read(Import *import, const char *path, size_t *length)
 {
+    if (g_str_equal(path, "-"))
+        return source_read_rest(import, STDIN_FILENO, "", length);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
         import_fail(import, "cannot open it: %s", g_strerror(errno));

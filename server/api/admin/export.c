@@ -107,6 +107,7 @@ static void write_run(Export *export, int64_t id)
     g_autoptr(StoredRun) stored = run_load(export->db, export->project, id);
     if (!stored || !stored->run->results->len)
         return;
+    run_add_profiles(export->db, stored);
     Git *git = &stored->run->git;
     if (git->commit && !g_str_equal(stored->row->branch, LOCAL_BRANCH)) {
         GStrvBuilder *merged = g_hash_table_lookup(export->merged, git->commit);

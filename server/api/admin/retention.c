@@ -79,6 +79,7 @@ static bool preview_retention(Request *request, GError **error)
     json_int(out, "results", preview.results);
     json_int(out, "thinned_runs", preview.thinned_runs);
     json_int(out, "samples", preview.samples);
+    json_int(out, "profiles", preview.profiles);
     json_strings(out, "branches", preview.branches);
     json_end_object(out);
     g_strfreev(preview.branches);

@@ -1,7 +1,7 @@
 /* Routes for the shape of samples: one result's histogram and tail curve, and a history's heat map. */
 #include "analysis/budget_check.h"
 #include "api/encode.h"
-#include "api/request.h"
+#include "api/history/baseline.h"
 #include "core/base/limits.h"
 #include "stats/histogram.h"
 #include "store/history/branches.h"
@@ -114,27 +114,9 @@ static bool locate(const Request *request, int64_t id, Located *located)
     return located->row != NULL;
 }
 
-/* The nearest earlier result on a branch that has samples of the same kind, or 0. */
-static int64_t earlier_like(const Request *request, const Located *head, int64_t branch)
+static bool has_samples_of(Db *db, int64_t project, const Point *point, int kind)
 {
-    HistoryKey history = {request->project->id, head->series->id, branch};
-    g_autoptr(Points) points = points_before(request->db, history, head->place, BASELINE_REACH);
-    for (size_t i = points->count; i-- > 0;) {
-        const Digest *digest = &points->items[i].digest;
-        if (digest->summary.n > 0 && digest->summary.kind == head->result->kind && !digest->overridden)
-            return points->items[i].place.result;
-    }
-    return 0;
-}
-
-/* A long-lived history is its own baseline. Any other branch is set against the default one, where it can be. */
-static int64_t usual_baseline(const Request *request, const Located *head)
-{
-    const Project *project = request->project;
-    int64_t baseline = 0;
-    if (!g_str_equal(head->row->branch, LOCAL_BRANCH) && !project_tracks(project, head->row->branch))
-        baseline = earlier_like(request, head, branch_find(request->db, project->id, project->default_branch));
-    return baseline ? baseline : earlier_like(request, head, head->row->place.branch);
+    return point->digest.summary.n > 0 && point->digest.summary.kind == (SampleKind)kind;
 }
 
 static bool load_baseline(const Request *request, const Located *head, Located *base, GError **error)
@@ -143,7 +125,8 @@ static bool load_baseline(const Request *request, const Located *head, Located *
     if (!query_int(request, "baseline", 1, INT64_MAX, &id, error))
         return false;
     if (!id) {
-        id = usual_baseline(request, head);
+        id = usual_baseline(request, &(BaselineSearch){head->row, head->series->id, head->place.result, BASELINE_REACH,
+                                                       has_samples_of, (int)head->result->kind});
         if (id)
             locate(request, id, base);
         return true;

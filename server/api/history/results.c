@@ -7,6 +7,7 @@
 #include "core/model/slow_calls.h"
 #include "core/report/csv_writer.h"
 #include "core/stats/summarise.h"
+#include "store/history/profiles.h"
 #include <math.h>
 
 /* As the CSV reader takes percentiles back: a column for each. A histogram has a bucket a row. */
@@ -65,6 +66,15 @@ static void causes_encode(JsonWriter *out, const Summary *summary)
     summary_causes_encode(out, summary);
     json_number(out, "p99_undisturbed", summary_undisturbed_p99(summary));
     json_string(out, "tail_story", *story.text ? story.text : NULL);
+}
+
+static void profiled_encode(Request *request)
+{
+    json_begin_array(&request->out, "profiled");
+    for (ProfileCalls calls = 0;
+         calls < CALLS_COUNT && profile_exists(request->db, request->project_id, request->id, calls); calls++)
+        json_string(&request->out, NULL, profile_calls_names[calls]);
+    json_end_array(&request->out);
 }
 
 /* The run's metadata, under the result's own. */
@@ -127,6 +137,7 @@ static bool get_result(Request *request, GError **error)
     details_encode(out, result);
     rates_encode(out, result, &point.digest.summary);
     causes_encode(out, &point.digest.summary);
+    profiled_encode(request);
     advice_encode(out, "advice", point.digest.summary.doubts);
     metadata_encode(out, run, metadata);
     series_encode(out, "series", series);

@@ -152,6 +152,7 @@ static bool get_document(Request *request, GError **error)
     g_autoptr(StoredRun) stored = run_load(request->db, request->project_id, request->id);
     if (!stored)
         return not_found(request, "run", error);
+    run_add_profiles(request->db, stored);
     Git *git = &stored->run->git;
     if (git->commit)
         git->ancestors = commit_ancestors(request->db, request->project_id, git->commit, DOCUMENT_ANCESTORS);

@@ -94,8 +94,9 @@ RetentionPreview retention_preview(Db *db, const Project *project, Retention rul
             samples_count(db, project->id, due.run, due.action == DELETE_RUN ? KEEP_NOTHING : KEEP_SUMMARY);
         preview.runs += due.action == DELETE_RUN;
         preview.results += counted.results;
-        preview.thinned_runs += due.action == DROP_SAMPLES && counted.samples;
+        preview.thinned_runs += due.action == DROP_SAMPLES && (counted.samples || counted.profiles);
         preview.samples += counted.samples;
+        preview.profiles += counted.profiles;
     }
     guint count;
     preview.branches = (GStrv)g_hash_table_get_keys_as_array(branches, &count);

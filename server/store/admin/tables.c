@@ -24,6 +24,7 @@ static const char *const by_steps[] = {
     SOME("branches", "name", 5000),  SOME("standings", "branch_id", 5000),
     SOME("changes", "id", 2000),     SOME("suite_steps", "id", 5000),
     SOME("alerts", "id", 2000),      SOME("deleted_origins", "origin", 5000),
+    SOME("profiles", "id", 200),
 };
 
 void project_delete(Db *db, int64_t project)

@@ -6,6 +6,7 @@
 #include "store/db/read_limits.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
+#include "store/history/profiles.h"
 #include <errno.h>
 
 #define MOST_SUMMARISED 10000 /* samples; with more, it is quicker to look their summary up */
@@ -346,23 +347,47 @@ StoredRun *run_load_summaries(Db *db, int64_t project, int64_t id)
     return load_run(db, project, id, KEEP_SUMMARY);
 }
 
-Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series)
+void run_add_profiles(Db *db, StoredRun *stored)
 {
-    size_t before = db_kept(db);
-    g_autoptr(Rows) rows = db_query(db, CHUNK_OF_RESULT, project, id);
+    const RunPlace *run = &stored->row->place;
+    g_autoptr(GArray) ids =
+        profiles_list(db, run->project, (ResultRange){run->id + 1, run->id + stored->row->result_count});
+    for (guint i = 0, next = 0; i < stored->ids->len && next < ids->len; i++)
+        if (IDS(stored->ids)[i] == IDS(ids)[next])
+            ((Result *)stored->run->results->pdata[i])->profile = profile_load(db, run->project, IDS(ids)[next++]);
+}
+
+/* Moves `rows`, of CHUNK_OF_RESULT, to the chunk, and tells whether the result is in it. */
+static bool find_in_chunk(Rows *rows, int64_t id, int64_t *run, int64_t *series)
+{
     if (!rows_next(rows))
-        return NULL;
+        return false;
     size_t count, index = (size_t)(id - rows_int(rows, 2));
     g_autofree int64_t *ids = rows_series_ids(rows, 0, &count);
     if (index >= count || !ids[index])
-        return NULL;
+        return false;
     if (run)
         *run = rows_int(rows, 5);
     if (series)
         *series = ids[index];
+    return true;
+}
+
+bool result_locate(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series)
+{
+    g_autoptr(Rows) rows = db_query(db, CHUNK_OF_RESULT, project, id);
+    return find_in_chunk(rows, id, run, series);
+}
+
+Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series)
+{
+    size_t before = db_kept(db);
+    g_autoptr(Rows) rows = db_query(db, CHUNK_OF_RESULT, project, id);
+    if (!find_in_chunk(rows, id, run, series))
+        return NULL;
     g_autoptr(Rows) large = NULL;
     ChunkReader reader = open_chunk(db, project, rows, &large);
-    while (index-- > 0)
+    for (int64_t at = rows_int(rows, 2); at < id; at++)
         chunk_skip(&reader);
     Result *result = read_result(db, &reader, KEEP_ALL, NULL, &(size_t){0});
     db_keeps_only(db, before);

@@ -73,6 +73,8 @@ typedef struct {
 StoredRun *run_load(Db *db, int64_t project, int64_t id);
 /* The same, with each result's summary (`kept`) in place of its samples. */
 StoredRun *run_load_summaries(Db *db, int64_t project, int64_t id);
+/* Gives the results their profiles. */
+void run_add_profiles(Db *db, StoredRun *stored);
 void stored_run_free(StoredRun *stored);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredRun, stored_run_free)
 
@@ -80,6 +82,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredRun, stored_run_free)
  * Hold at most two at a time. `run` and `series` may be NULL; pass the series' id to series_load, as it may have been
  * merged. */
 Result *result_load(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series);
+/* The same without reading it: whether there is one. */
+bool result_locate(Db *db, int64_t project, int64_t id, int64_t *run, int64_t *series);
 
 /* The newest `limit` measured commits of a branch, newest first, as Places with the time of their last run. */
 GArray *branch_newest_places(Db *db, int64_t project, int64_t branch, int64_t limit);

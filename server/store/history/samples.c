@@ -1,9 +1,11 @@
 /* Counting and removing the samples of a stored run. */
 #include "store/history/samples.h"
+#include "store/history/profiles.h"
 
-#define OF_RUN                                                                                                         \
-    " FROM chunks WHERE project_id = ?1 AND id > ?2 "                                                                  \
+#define WITHIN_RUN                                                                                                     \
+    " WHERE project_id = ?1 AND id > ?2 "                                                                              \
     "AND id <= (SELECT r.id + r.result_count FROM runs r WHERE r.project_id = ?1 AND r.id = ?2)"
+#define OF_RUN " FROM chunks" WITHIN_RUN
 
 typedef struct {
     int64_t id;
@@ -14,6 +16,11 @@ typedef struct {
 static void chunk_clear(void *item)
 {
     g_free(((Chunk *)item)->series);
+}
+
+static ResultRange results_of(const Chunk *chunk)
+{
+    return (ResultRange){chunk->id, chunk->id + (int64_t)chunk->count - 1};
 }
 
 static GArray *list_chunks(Db *db, int64_t project, int64_t run)
@@ -63,6 +70,8 @@ SampleCount samples_count(Db *db, int64_t project, int64_t run, Keep keep)
     for (guint i = 0; i < chunks->len; i++) {
         const Chunk *chunk = &g_array_index(chunks, Chunk, i);
         counted.samples += copy_entries(db, project, chunk, keep, NULL);
+        g_autoptr(GArray) profiled = profiles_list(db, project, results_of(chunk));
+        counted.profiles += profiled->len;
         for (size_t j = 0; keep == KEEP_NOTHING && j < chunk->count; j++)
             counted.results += chunk->series[j] != 0;
     }
@@ -72,8 +81,10 @@ SampleCount samples_count(Db *db, int64_t project, int64_t run, Keep keep)
 void samples_drop(Db *db, int64_t project, int64_t run)
 {
     g_autoptr(GArray) chunks = list_chunks(db, project, run);
-    for (guint i = 0; i < chunks->len; i++)
+    for (guint i = 0; i < chunks->len; i++) {
         rewrite(db, project, &g_array_index(chunks, Chunk, i), KEEP_SUMMARY);
+        profiles_delete(db, project, results_of(&g_array_index(chunks, Chunk, i)));
+    }
 }
 
 bool samples_erase(Db *db, int64_t project, int64_t run, const GArray *series)
@@ -85,8 +96,11 @@ bool samples_erase(Db *db, int64_t project, int64_t run, const GArray *series)
         bool changed = false;
         for (size_t j = 0; j < chunk->count; j++) {
             for (guint k = 0; k < series->len; k++) {
-                changed |= chunk->series[j] == IDS(series)[k];
-                chunk->series[j] = chunk->series[j] == IDS(series)[k] ? 0 : chunk->series[j];
+                if (chunk->series[j] != IDS(series)[k])
+                    continue;
+                changed = true;
+                chunk->series[j] = 0;
+                profiles_delete(db, project, (ResultRange){chunk->id + (int64_t)j, chunk->id + (int64_t)j});
             }
             has_others |= chunk->series[j] != 0;
         }
@@ -111,4 +125,5 @@ void samples_set_series(Db *db, int64_t project, int64_t run, const int64_t *ser
 void samples_delete(Db *db, int64_t project, int64_t run)
 {
     db_exec(db, "DELETE" OF_RUN, project, run);
+    db_exec(db, "DELETE FROM profiles" WITHIN_RUN, project, run);
 }

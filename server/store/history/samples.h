@@ -1,10 +1,11 @@
-/* Counting and removing the samples of a stored run, one row of `chunks` at a time. Results keep their ids. */
+/* Counting and removing the samples of a stored run, one row of `chunks` at a time. Results keep their ids.
+ * A profile goes whenever its samples do. */
 #pragma once
 #include "store/codec/chunk.h"
 #include "store/db/db.h"
 
 typedef struct {
-    int64_t results, samples;
+    int64_t results, samples, profiles;
 } SampleCount;
 
 /* What a run would lose if each of its results kept only `keep`. */

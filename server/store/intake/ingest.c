@@ -6,6 +6,7 @@
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
+#include "store/history/profiles.h"
 #include "store/history/runs.h"
 #include "store/intake/dates.h"
 #include "store/intake/default_branch.h"
@@ -22,6 +23,7 @@ struct Ingest {
     Platform platform;
 
     PackedDigests digests;
+    PackedProfiles profiles;
     GArray *chunks;      /* of ChunkWriter */
     uint8_t content[16]; /* a hash of all of the run, where it has a key */
 
@@ -47,6 +49,7 @@ static void hash_content(Ingest *ingest)
         json_string(&names, NULL, result->group);
         json_strings(&names, NULL, result->tags);
         json_int(&names, NULL, result->better);
+        profile_encode(&names, result->profile);
     }
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, sizeof ingest->content);
@@ -69,6 +72,7 @@ static void summarise_and_pack(Ingest *ingest)
         Digest digest = digest_of(ingest->run->results->pdata[i]);
         packed_digests_add(&ingest->digests, &digest);
         chunk_append(chunk, ingest->run->results->pdata[i], digest.summary.p50.value);
+        packed_profiles_add(&ingest->profiles, i, ((const Result *)ingest->run->results->pdata[i])->profile);
     }
     if (ingest->run->key)
         hash_content(ingest);
@@ -106,6 +110,7 @@ void ingest_free(Ingest *ingest)
     platform_clear(&ingest->platform);
     g_array_unref(ingest->chunks);
     packed_digests_clear(&ingest->digests);
+    packed_profiles_clear(&ingest->profiles);
     g_free(ingest->branch);
     g_free(ingest->series);
     g_free(ingest);
@@ -213,6 +218,7 @@ static int64_t insert_run(Db *db, const Project *project, bool is_restored, Inge
             project->id, place.id, run->key, db_bytes(run->key ? ingest->content : NULL, sizeof ingest->content),
             ingest->header);
     insert_chunks(db, &place, ingest);
+    profiles_insert(db, project->id, place.id, &ingest->profiles);
     if (follows_commit && is_restored) {
         commit_note_merged(db, project->id, &run->git);
     } else if (follows_commit && arrival.is_tracked &&

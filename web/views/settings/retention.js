@@ -19,7 +19,7 @@ const keptFor = (count) => (count ? `for ${counted(count, 'day')}` : 'for ever')
  * @param {string} outcome */
 async function preview(edits, title, submitLabel, outcome) {
   const rules = { ...(await request(apiUrl('retention'))), ...edits };
-  /** @type {{runs: number, results: number, samples: number, branches: string[]}} */
+  /** @type {{runs: number, results: number, samples: number, profiles: number, branches: string[]}} */
   const loss = await send('POST', 'retention/preview', rules);
   ask(
     title,
@@ -29,6 +29,7 @@ async function preview(edits, title, submitLabel, outcome) {
       ['Runs', formatCount(loss.runs)],
       ['Results', formatCount(loss.results)],
       ['Samples', formatCount(loss.samples)],
+      ['Profiles', loss.profiles > 0 && formatCount(loss.profiles)],
       ['From branches', shortened(loss.branches.map(branchName).join(', '), 400) || 'none'],
     ]),
     submitLabel,
