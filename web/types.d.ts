@@ -152,11 +152,32 @@ declare namespace Api {
     failed_calls?: number;
     total_calls?: number;
     tail_story: string | null;
+    profiled: Calls[];
     metadata: object | null;
     conditions: Record<string, number | boolean> | null;
     advice: Doubt[];
     run_details: Run;
     previous: number | null;
+  }
+  type Calls = 'typical' | 'tail';
+  interface Cost {
+    function: string;
+    own: number;
+    total: number;
+    own_before?: number;
+    total_before?: number;
+    change?: number;
+  }
+  interface Profile {
+    unit: string;
+    calls: Calls;
+    baseline: number | null;
+    usual_baseline: number | null;
+    by_shares: boolean;
+    total: number;
+    total_before: Figure;
+    functions: Cost[];
+    frames: (Cost & { depth: number })[];
   }
   interface Shape {
     result: number;
@@ -313,6 +334,10 @@ declare namespace Api {
     sample_days: Figure;
   }
 }
+
+// These come with no types.
+declare module 'd3-flame-graph';
+declare module 'd3-selection';
 
 /** Anything that h() takes as a child. Strings become text nodes; null, undefined and booleans are skipped. */
 type Child = Node | string | number | boolean | null | undefined | Child[];

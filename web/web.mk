@@ -4,6 +4,7 @@ WEB_FILES := $(sort $(shell find web -name node_modules -prune -o -type f \
 WEB_PACKAGES := $(BUILD)/npm/node_modules
 WEB_TOOLS := web/node_modules/.package-lock.json
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel=error
+BUNDLE := --outdir=../web --bundle --minify --sourcemap --log-level=warning
 PRETTIER := web/node_modules/.bin/prettier --print-width 120 --single-quote --object-wrap collapse --log-level warn \
 	'web/**/*.{js,ts}' $(wildcard tests/browser/*.mjs)
 
@@ -17,15 +18,17 @@ $(WEB_TOOLS): web/package.json web/package-lock.json | $(BUILD)/needs/web
 	@cd web && $(NPM_CI) --include=dev >/dev/null
 
 # The modules are joined into one file, and so are the styles: fetching them one by one takes a quarter of a page's time.
-# Chart.js gets a file of its own, which only pages with charts fetch.
+# Chart.js and d3-flame-graph each get a file of their own, which only the pages that draw with them fetch.
 $(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(WEB_PACKAGES)/.package-lock.json \
 		| $(BUILD)/needs/web
 	@echo "  stage web"
 	@rm -rf $(BUILD)/web $(BUILD)/npm/web && mkdir -p $(BUILD)/web/vendor $(BUILD)/npm/web
 	@cd web && cp --parents $(WEB_FILES) $(abspath $(BUILD))/npm/web/
-	@cd $(BUILD)/npm && node_modules/.bin/esbuild main=web/main.js main=web/styles/main.css --outdir=../web --bundle \
-		--format=esm --splitting '--chunk-names=[name]' --minify --sourcemap --loader:.svg=dataurl '--external:*.woff2' \
-		--log-level=warning
+	@cd $(BUILD)/npm && node_modules/.bin/esbuild web/main.js $(BUNDLE) --format=esm --splitting \
+		'--chunk-names=[name]' --loader:.css=empty
+	@cd $(BUILD)/npm && node_modules/.bin/esbuild web/styles/main.css $(BUNDLE) --loader:.svg=dataurl '--external:*.woff2'
+	@tail -n +1 $(WEB_PACKAGES)/d3-*/LICENSE $(WEB_PACKAGES)/internmap/LICENSE | sed 's|$(WEB_PACKAGES)/||' \
+		>$(BUILD)/web/vendor/d3.LICENSE.txt
 	@cp web/index.html web/icon.svg $(BUILD)/web/
 	@cp $(WEB_PACKAGES)/chart.js/LICENSE.md $(BUILD)/web/vendor/chart.js.LICENSE.txt
 	@cp $(WEB_PACKAGES)/@kurkle/color/LICENSE $(BUILD)/web/vendor/kurkle-color.LICENSE.txt

@@ -182,5 +182,6 @@ export function saveFile(content, name) {
   setTimeout(() => URL.revokeObjectURL(href), TOAST_MS);
 }
 
-/** @param {string} label @param {string} href @param {string} name */
-export const downloadLink = (label, href, name) => h('a.button', { href, download: name }, icon('download'), label);
+/** @param {string} label @param {string} href @param {string} name @param {string} [classes] */
+export const downloadLink = (label, href, name, classes = '') =>
+  h(`a.button.${classes}`, { href, download: name }, icon('download'), label);

@@ -34,6 +34,7 @@ import {
 } from '../ui/labels.js';
 import { banner, card, facts, flattened, nothingHere, pageHead, tile } from '../ui/layout.js';
 import { percentileFigure } from './point.js';
+import { loadProfile, profileCard } from './profile.js';
 import { excludedBanner, runFacts } from './run.js';
 import { STATISTICS, frameRate, rowKey } from './histories.js';
 
@@ -82,11 +83,12 @@ async function loadResultPage(id) {
     get(`results/${id}/distribution`, { baseline: param('baseline') }),
     loadCharts(),
   ]);
-  const [neighbours, baseline] = await Promise.all([
+  const [neighbours, baseline, profile] = await Promise.all([
     loadNeighbours(result),
     distribution.baseline && getResult(distribution.baseline.result),
+    loadProfile(result),
   ]);
-  return { result, distribution, neighbours, baseline };
+  return { result, distribution, neighbours, profile, baseline };
 }
 
 /** @param {Api.Result} result */
@@ -247,7 +249,7 @@ function measurementFacts(result) {
 /** @type {View<Awaited<ReturnType<typeof loadResultPage>>>} */
 export const resultView = {
   load: loadResultPage,
-  render({ result, distribution, neighbours, baseline }) {
+  render({ result, distribution, neighbours, profile, baseline }) {
     const { series, run_details: run, result: id } = result;
     const name = `${fullName(series)} ${id}`;
     return {
@@ -272,6 +274,7 @@ export const resultView = {
         excludedBanner(run),
         tiles(result, distribution.budget, neighbours),
         verdict(result),
+        profileCard(result, profile),
         sampleCharts(result, distribution, baseline),
         h(
           'div.pair',
