@@ -16,7 +16,7 @@
 
 #define DEFAULT_TIMEOUT_NS 600e9
 #define TICK_MS 100
-#define PIPE_BYTES (1 << 16)
+#define PIPE_BYTES (1 << 20) /* so that a command seldom waits for its reader */
 #define SHOWN_LOG_BYTES 4096
 #define KEPT_LOG_BYTES (1 << 20)
 #define LATE_VARIABLES_BYTES (1 << 20)
@@ -84,6 +84,8 @@ static bool spawn(Worker *worker, const WorkerOptions *options, const int channe
         worker->output = ends[0];
         shown = ends[1];
         fcntl(worker->output, F_SETFL, O_NONBLOCK);
+        if (!options->schedule) /* many such pipes would use up the user's allowance */
+            fcntl(worker->output, F_SETPIPE_SZ, PIPE_BYTES);
     }
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | (shown < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0);
     ChildSetup setup = {keeper_settings(CHILD_IN_OWN_GROUP, 0), options->plan};

@@ -5,6 +5,7 @@ to fetch it from conda-forge.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -68,21 +69,23 @@ def service(program):
 
 
 def beside_k6(k6, folder, seconds):
-    """What a client adds is its median less the service's own."""
+    """All share one CPU, since waking an idle one takes longer, and varies more, than anything that a client adds."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     program = compile_c(Path(__file__).parent / "pacing" / "service.c", folder / "service")
     with service(program) as (port, held):
         ours = paced(program, "get", RATE, seconds, "--concurrency", IN_FLIGHT, SERVICE_PORT=port)
-    we_add = (median(ours) - median(held)) / 1e3
-    with service(program) as (port, held):
+        bare = subprocess.check_output([program, "ask", str(RATE * seconds // 2)], env={"SERVICE_PORT": port})
+    with service(program) as (port, _):
         script = write(folder / "script.js", K6_SCRIPT % (RATE, seconds, IN_FLIGHT, port))
         subprocess.run([k6, "run", "--no-usage-report", "--address", "", "--quiet", "--summary-export",
                         folder / "k6.json", script], env=clean_env(folder), capture_output=True, check=True)
     theirs = json.loads((folder / "k6.json").read_text())["metrics"]["http_req_duration"]
-    it_adds = theirs["med"] * 1e3 - median(held) / 1e3
     print(f"p99 of a service with that stall: {p99(ours) / 1e6:.1f} ms, and {theirs['p(99)']:.1f} ms by k6: "
           f"{p99(ours) / 1e6 / theirs['p(99)'] - 1:+.1%} (goal: within 10%)")
-    print(f"added to its median: {we_add:.0f} µs, and {it_adds:.0f} µs by k6: "
-          f"{we_add / it_adds:.2f} (goal: at most 0.5)")
+    for name, floor in ("a bare client's", median(map(int, bare.split()))), ("the service's own", median(held)):
+        we_add, it_adds = (median(ours) - floor) / 1e3, theirs["med"] * 1e3 - floor / 1e3
+        print(f"added to {name} median of {floor / 1e3:.0f} µs: {we_add:.0f} µs, and {it_adds:.0f} µs by k6: "
+              f"{we_add / it_adds:.2f} (goal: at most 0.5)")
 
 
 def main(seconds=15):

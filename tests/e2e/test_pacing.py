@@ -83,6 +83,11 @@ def test_what_is_refused(tailmark, flags, words):
     assert words in done.stderr
 
 
+def test_a_rate_alone_is_nothing_to_judge_by(tailmark):
+    done = tailmark("check", *COLD, "--repeats", 3, "--rate", 500, "--", "true", status=2)
+    assert "nothing to judge by" in done.stderr
+
+
 def test_a_schedule_that_is_not_kept_is_doubted(tailmark):
     slow = tailmark("run", *COLD, "--repeats", 10, "--rate", 1000, "sleep", 0.01).stdout
     assert "(rate_not_reached)" in slow

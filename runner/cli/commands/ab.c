@@ -70,7 +70,7 @@ static Status compare_two(Ab *ab, char **arguments, GError **error)
     if (ab->reporting.printed && ab->reporting.json)
         paired_show_json(pairings);
     else if (ab->reporting.printed)
-        paired_show(pairings, ab->of_suites);
+        paired_show(pairings, ab->of_suites || pairings->len > 1);
     bool has_failures = false;
     for (guint i = 0; i < pairings->len; i++)
         has_failures |= result_note_failure(((Pairing *)pairings->pdata[i])->head);

@@ -156,8 +156,7 @@ void result_show_budgets(FILE *to, const Result *result)
     for (size_t i = 0; !result->error && i < result->budgets.count; i++) {
         const Result *judged = result->budgets.items[i].of_failures && share ? share : result;
         BudgetCheck check = budgets_judge_one(result->budgets, i, judged);
-        bool is_plain = check.budget.of_failures && check.budget.limit == 0 && !result->failures.failed;
-        if (check.budget.percentile > 0 && !is_plain)
+        if (check.budget.percentile > 0)
             show_budget(to, result, &check);
     }
 }

@@ -195,6 +195,7 @@ void load_start_again(Load *load)
 {
     g_array_set_size(load->calls, 0);
     load->span = load->backlog = 0;
+    load->failures = (Failures){0};
 }
 
 /* The median and p99 of one member of the calls that were kept. */

@@ -20,7 +20,7 @@ int load_schedule(const Load *load);
 bool load_take(Load *load, const GPtrArray *workers, int count, GArray *samples, Causes *causes,
                Observation *observation, GError **error);
 
-/* For samples that are dropped. Their failures still count. */
+/* Forgets the calls so far. */
 void load_start_again(Load *load);
 
 /* Completes a result that has the samples, all their causes and their process starts: leaves failed calls out, and adds

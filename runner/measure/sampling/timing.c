@@ -247,8 +247,10 @@ static void fill_outcome(const Timing *timing, int side, Result *result)
     if (timing->load || !is_paced(timing->lead->one))
         result->budgets = budgets_copy(measurement_budgets(&timing->measurements[side], false));
     Budgets on_failures = failure_budgets(timing->lead);
-    for (size_t i = 0; timing->load && i < MAX(on_failures.count, 1); i++)
-        budgets_add(&result->budgets, on_failures.count ? on_failures.items[i] : budget_of_failures(0));
+    for (size_t i = 0; timing->load && i < on_failures.count; i++)
+        budgets_add(&result->budgets, on_failures.items[i]);
+    if (result->failures.failed && !on_failures.count)
+        budgets_add(&result->budgets, budget_of_failures(0));
 }
 
 /* Drops the samples, if there is time to take as many again. A neighbour may have left by then. */
@@ -284,7 +286,7 @@ static int next_stage(Timing *timing)
         wanted = timing->sides == 2 ? wanted_for_pairs(timing) : wanted_for_precision(timing, sorted, n);
 
     double affordable = fmax((timing->max_time - since(timing->started)) / timing->round_cost, 0);
-    if (result_summary(so_far).doubts & DOUBT_DISTURBED && start_again(timing, affordable))
+    if (result_summary(so_far).doubts & DOUBT_DISTURBED && !so_far->failures.failed && start_again(timing, affordable))
         return (int)calls;
     for (size_t i = 0; i < budgets.count; i++) {
         BudgetOutcome outcome = budgets_judge_one(so_far->budgets, i, so_far).outcome;
@@ -314,7 +316,8 @@ static void add_result(Timing *timing, int side)
     }
     if (failures)
         note("%s: %s", timing->lead->progress->label, failures);
-    result->warmup = timing->warmup;
+    result->warmup =
+        timing->load && timing->warmup ? MAX(timing->warmup, measurement->one->concurrency) : timing->warmup;
     result->conditions.preliminary = timing->lead->one->rounds && result->n < P99_FEWEST_SAMPLES;
     observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
                       result);

@@ -1,6 +1,10 @@
-/* With an argument: a loopback HTTP service of one thread, which stalls for 500 ms once in 300 requests. It prints its
- * port, serves until its input ends, and prints the ns for which it held each request. With none: a suite that calls
- * it. */
+/* A loopback HTTP service and its clients.
+ *
+ *   serve    has one thread, and stalls for 500 ms once in 300 requests. It prints its port, serves until its input
+ *            ends, and prints the ns for which it held each request
+ *   ask N    the barest client: makes N requests 10 ms apart, and prints the ns that each took
+ *
+ * With no argument, it is a suite that makes the same request. */
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,8 +91,23 @@ static const char *make_get(TailmarkWork *work)
     return connect(connection, (struct sockaddr *)&address, sizeof address) == 0 ? NULL : "cannot connect";
 }
 
+static int ask(long count)
+{
+    if (make_get(&(TailmarkWork){0}))
+        return 1;
+    for (; count > 0; count--) {
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+        long start = now_ns();
+        get(NULL);
+        printf("%ld\n", now_ns() - start);
+    }
+    return check(NULL) != NULL;
+}
+
 int main(int argc, char **argv)
 {
     TailmarkCase cases[] = {{.id = "get", .factory = make_get}};
+    if (argc > 2)
+        return ask(strtol(argv[2], NULL, 10));
     return argc > 1 ? serve() : tailmark_suite_main(&(TailmarkSuite){.cases = cases, .case_count = 1});
 }
