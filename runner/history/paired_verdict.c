@@ -90,6 +90,7 @@ static void fill_row(ReportRow *row, const Pairing *pairing)
         comparison->verdict = verdicts[outcome->statistics[i].verdict];
     }
     row->deciding = outcome->deciding;
+    row->functions = json_copy(pairing->functions);
     row->verdict = verdicts[outcome->verdict];
     if (pairing->unconfirmed)
         row_set_reason(row, "a change showed in one measurement and not in the others");

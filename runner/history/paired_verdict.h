@@ -29,6 +29,7 @@ typedef struct {
     Result *base, *head;
     PairedOutcome outcome; /* "slower" means worse, whichever way that is */
     bool unconfirmed;      /* it showed a change that other measurements did not */
+    cJSON *functions;      /* owned: those behind the change, as top_functions gives them; or NULL */
 } Pairing;
 
 /* An array of Pairing as the gate reports it, with no baseline named yet. The report borrows the results. */

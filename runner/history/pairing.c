@@ -29,6 +29,7 @@ static void pairing_free(void *data)
     Pairing *pairing = data;
     result_free(pairing->base);
     result_free(pairing->head);
+    cJSON_Delete(pairing->functions);
     g_free(pairing);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/output/paired_view.h"
 #include "cli/output/results_view.h"
 #include "core/base/quantity.h"
+#include "core/profile/listing.h"
 #include "core/report/render_text.h"
 #include <math.h>
 
@@ -66,6 +67,16 @@ static void show_counts(const GPtrArray *pairings)
         printf("In %u of the inconclusive, a change showed in one measurement and not in the others.\n", unconfirmed);
 }
 
+static void show_functions(const Pairing *pairing, bool of_suites)
+{
+    g_autofree char *label = result_shown_label(pairing->head);
+    g_autoptr(GString) line = g_string_new(of_suites ? label : "B");
+    top_functions_describe(g_string_append(line, ": "), pairing->functions, pairing->head->unit, NULL, NULL);
+    g_autofree char *shown = terminal_text(line->str);
+    if (pairing->functions)
+        puts(shown);
+}
+
 void paired_show(const GPtrArray *pairings, bool of_suites)
 {
     Pairing *const *all = (Pairing *const *)pairings->pdata;
@@ -87,6 +98,7 @@ void paired_show(const GPtrArray *pairings, bool of_suites)
         show_conclusion(all[0]->head, &all[0]->outcome);
     const Result *overridden = NULL;
     for (guint i = 0; i < pairings->len; i++) {
+        show_functions(all[i], of_suites);
         result_show_budgets(stdout, all[i]->head);
         const Result *side = all[i]->head->conditions.overridden ? all[i]->head : all[i]->base;
         if (!overridden && side->conditions.overridden)
@@ -129,6 +141,8 @@ static void write_case(JsonWriter *out, const Pairing *pairing)
         json_end_object(out);
     }
     json_end_array(out);
+    if (pairing->functions)
+        json_tree(out, "functions", pairing->functions);
     if (!head->error && head->budgets.count) {
         BudgetCheck check = budgets_judge(head->budgets, &head, 1);
         budget_check_encode(out, "budget", &check);

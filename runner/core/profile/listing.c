@@ -52,7 +52,7 @@ static void append_with(AppendText *append, GString *out, const char *text)
 
 void top_functions_describe(GString *out, const cJSON *functions, const char *unit, AppendText *name, AppendText *words)
 {
-    for (FunctionsKind kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+    for (FunctionsKind kind = 0; unit && kind < G_N_ELEMENTS(kinds); kind++) {
         const char *lead = kinds[kind].lead;
         const cJSON *entry;
         cJSON_ArrayForEach (entry, json_get(functions, kinds[kind].name)) {

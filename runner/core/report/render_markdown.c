@@ -1,4 +1,5 @@
 /* A report as Markdown for GitHub and GitLab, within a size limit. */
+#include "core/profile/listing.h"
 #include "core/report/render_words.h"
 
 #define LONGEST_NAME 200     /* characters */
@@ -66,7 +67,11 @@ static void append_row(GString *out, const cJSON *row)
     g_string_append(out, " | ");
     for (guint i = 0; i < words.details->len; i++) {
         g_string_append(out, i ? "<br>" : "");
-        append_prose(out, words.details->pdata[i]);
+        if (words.names_functions && i + 1 == words.details->len)
+            top_functions_describe(out, json_get(row, "functions"), json_get_string(row, "unit"), append_name,
+                                   append_prose);
+        else
+            append_prose(out, words.details->pdata[i]);
     }
     g_string_append(out, " |\n");
 }

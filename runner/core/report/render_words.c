@@ -1,5 +1,6 @@
 /* The wording of reports. */
 #include "core/report/render_words.h"
+#include "core/profile/listing.h"
 #include "core/stats/summary.h"
 #include <math.h>
 
@@ -191,6 +192,10 @@ RowWords row_words(const cJSON *row)
         add_line(words.details, "%.0f rounds, from %s to %s", json_get_number(row, "n"),
                  quantity_format(json_get_number(row, "min"), unit).text,
                  quantity_format(json_get_number(row, "max"), unit).text);
+    g_autoptr(GString) functions = g_string_new(NULL);
+    top_functions_describe(functions, json_get(row, "functions"), unit, NULL, NULL);
+    if ((words.names_functions = functions->len > 0))
+        add_line(words.details, "%s", functions->str);
     return words;
 }
 

@@ -23,7 +23,8 @@ typedef struct {
     const char *word, *statistic; /* borrowed */
     char *label;                  /* with its variant */
     Quantity base, value, change, interval;
-    GPtrArray *details; /* sentences: the error, the reason, the budget, other statistics that moved */
+    GPtrArray *details;   /* sentences: the error, the reason, the budget, other statistics that moved, functions */
+    bool names_functions; /* in the last of them */
 } RowWords;
 
 RowWords row_words(const cJSON *row);

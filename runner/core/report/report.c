@@ -10,6 +10,7 @@ static void row_free(void *data)
     g_array_unref(row->readings);
     g_free(row->reason);
     g_free(row->variant);
+    cJSON_Delete(row->functions);
     if (row->removed)
         result_free((Result *)row->result);
     g_free(row);

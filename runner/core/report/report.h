@@ -38,6 +38,7 @@ typedef struct {
     bool suspect;  /* a repeat would decide */
     Comparison statistics[STATISTIC_COUNT];
     Statistic deciding;
+    cJSON *functions;   /* owned: as top_functions gives them, or NULL */
     BudgetCheck budget; /* the one that it does worst by */
 } ReportRow;
 

@@ -162,6 +162,8 @@ static void write_row(JsonWriter *out, const Report *report, const ReportRow *ro
     write_samples(out, row);
     write_statistics(out, row);
     budget_check_encode(out, "budget", &row->budget);
+    if (row->functions)
+        json_tree(out, "functions", row->functions);
     json_end_object(out);
 }
 
