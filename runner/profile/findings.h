@@ -19,7 +19,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
 #define MOST_ROUNDS 8
 
-/* One of two builds that took turns. Round r is its calls from ends[r - 1], or 0, to before ends[r]. */
+/* One of two builds that alternated. Round r is its calls from ends[r - 1], or 0, to before ends[r]. */
 typedef struct {
     Recording *recording;
     size_t ends[MOST_ROUNDS];

@@ -1,5 +1,5 @@
-/* Two builds take short turns, so that the machine's moods touch both, and get fresh processes for each round, since
- * one process is a little faster or slower than the next for its whole life. */
+/* Two builds alternate in short batches, so that the machine's moods touch both, and get fresh processes for each
+ * round, since one process is a little faster or slower than the next for its whole life. */
 #include "profile/pass.h"
 #include "lib/clock.h"
 #include "measure/sampling/timing.h"
@@ -10,7 +10,7 @@
 #define ENOUGH_CALLS 300
 #define MOST_CALLS 4000000
 #define FEWEST_ROUNDS 3
-#define TURN_NS 40e6
+#define PAIRED_BATCH_NS 40e6
 #define LONE_BATCH_NS 250e6
 #define LARGEST_BATCH 200000
 #define WARMUP_SHARE 0.1  /* of a round's time */
@@ -22,10 +22,10 @@ typedef struct {
     Rounds rounds;
     size_t calls;
     double call_cost; /* the wall time of one, in the last batch */
-} Turns;
+} PassSide;
 
 typedef struct {
-    Turns sides[MOST_SIDES];
+    PassSide sides[MOST_SIDES];
     int count;
     PassLimits limits;
     size_t rounds;
@@ -46,7 +46,7 @@ static double now(void)
     return (double)clock_ns(CLOCK_MONOTONIC);
 }
 
-static bool warm_up(const Pass *pass, Turns *side, GError **error)
+static bool warm_up(const Pass *pass, PassSide *side, GError **error)
 {
     bool is_fixed = pass->limits.warmup != PLAN_AUTO;
     int own = side->measurement.one->warmup;
@@ -60,7 +60,7 @@ static bool warm_up(const Pass *pass, Turns *side, GError **error)
 
 static bool start_processes(Pass *pass, GError **error)
 {
-    for (Turns *side = pass->sides; side < pass->sides + pass->count; side++)
+    for (PassSide *side = pass->sides; side < pass->sides + pass->count; side++)
         if (!(side->recorder = recorder_start(&side->measurement, error)) || !warm_up(pass, side, error))
             return false;
     return true;
@@ -68,7 +68,7 @@ static bool start_processes(Pass *pass, GError **error)
 
 static bool finish_processes(Pass *pass, GError **error)
 {
-    for (Turns *side = pass->sides; side < pass->sides + pass->count; side++) {
+    for (PassSide *side = pass->sides; side < pass->sides + pass->count; side++) {
         if (side->recorder && !recorder_finish(side->recorder, side->rounds.recording, error))
             return false;
         g_clear_pointer(&side->recorder, recorder_free);
@@ -77,17 +77,17 @@ static bool finish_processes(Pass *pass, GError **error)
 }
 
 /* Both sides make the same number of calls, so that a slow path that comes every so often comes in both. */
-static bool take_turns(Pass *pass, size_t most, double time_left, GError **error)
+static bool take_batches(Pass *pass, size_t most, double time_left, GError **error)
 {
     double cost = 0;
     for (int i = 0; i < pass->count; i++)
         cost += pass->sides[i].call_cost;
-    double fitting = fmin(pass->count == 1 ? LONE_BATCH_NS : 2 * TURN_NS, time_left) / fmax(cost, 1);
+    double fitting = fmin(pass->count == 1 ? LONE_BATCH_NS : 2 * PAIRED_BATCH_NS, time_left) / fmax(cost, 1);
     size_t so_far = pass->sides[0].calls;
     int count = (int)fmax(fmin(fmin(fitting, (double)MIN(most, LARGEST_BATCH)), 4 * (double)so_far), 1);
     int first = g_random_int_range(0, pass->count);
     for (int i = 0; i < pass->count; i++) {
-        Turns *side = &pass->sides[i ^ first];
+        PassSide *side = &pass->sides[i ^ first];
         int discarded = so_far && side->call_cost < SHORT_CALL_NS && !pass->limits.calls;
         double start = now();
         if (!recorder_call(side->recorder, discarded, count, error))
@@ -109,7 +109,7 @@ static bool take_round(Pass *pass, size_t round, GError **error)
         until = enough = INFINITY;
     do {
         double end = (double)*calls < part * ENOUGH_CALLS ? until : fmin(until, enough);
-        if (!take_turns(pass, most - *calls, end - now(), error))
+        if (!take_batches(pass, most - *calls, end - now(), error))
             return false;
     } while (*calls < most && now() < until && (now() < enough || (double)*calls < part * ENOUGH_CALLS));
     for (int i = 0; i < pass->count; i++)
@@ -153,7 +153,7 @@ bool pass_carry_out(const Side *sides, int count, const Plan *plan, PassLimits l
         limits.calls = MAX(limits.calls, MOST_ROUNDS);
     g_auto(Pass) pass = {.count = count, .limits = limits, .rounds = count > 1 ? MOST_ROUNDS : 1, .started = now()};
     for (int i = 0; i < count; i++)
-        pass.sides[i] = (Turns){
+        pass.sides[i] = (PassSide){
             {.suite = sides[i].suite, .one = sides[i].one, .plan = &traced, .progress = &progress, .run = sides[i].run},
             .rounds.recording = recording_new()};
     if (!take_rounds(&pass, error))

@@ -1,4 +1,4 @@
-/* The profiling pass over one case, or over two builds of it in turns: how many calls, in how many processes. */
+/* The profiling pass over one case, or over two builds of it, alternating: how many calls, in how many processes. */
 #pragma once
 #include "measure/measure.h"
 #include "profile/findings.h"

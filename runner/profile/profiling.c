@@ -54,7 +54,7 @@ static Profiled *profile_case(const Suite *base, const Suite *head, const Case *
 }
 
 /* With no `given` limits, those of the head's flags hold. */
-static GPtrArray *profile_cases(const Subject *base, const Subject *head, const PassLimits *given, GError **error)
+static GPtrArray *profile_cases(const Program *base, const Program *head, const PassLimits *given, GError **error)
 {
     g_auto(Plan) plan = {0};
     if (!workload_plan(&head->workload, &plan, error))
@@ -77,7 +77,7 @@ static GPtrArray *profile_cases(const Subject *base, const Subject *head, const 
     return g_steal_pointer(&all);
 }
 
-GPtrArray *profiling_run(const Subject *base, const Subject *head, GError **error)
+GPtrArray *profiling_run(const Program *base, const Program *head, GError **error)
 {
     if (recorder_check_system(error))
         return profile_cases(base, head, NULL, error);
@@ -85,7 +85,7 @@ GPtrArray *profiling_run(const Subject *base, const Subject *head, GError **erro
     return NULL;
 }
 
-static Profiled *profile_result(const Subject *base, Subject head, const Result *result, double time)
+static Profiled *profile_result(const Program *base, Program head, const Result *result, double time)
 {
     g_autofree char *label = benchmark_label(result->benchmark, result->params, NULL);
     char *only[] = {label, NULL};
@@ -102,7 +102,7 @@ static Profiled *profile_result(const Subject *base, Subject head, const Result 
     return NULL;
 }
 
-GPtrArray *profiling_follow_up(const Subject *base, const Subject *head, const GPtrArray *results, double limit)
+GPtrArray *profiling_follow_up(const Program *base, const Program *head, const GPtrArray *results, double limit)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)profiled_free);
     g_autoptr(GError) failure = NULL;

@@ -14,6 +14,7 @@ struct Recorder {
     char *folder;
     SamplerControl *control;
     GArray *durations;
+    Causes causes;
 };
 
 bool recorder_check_system(GError **error)
@@ -65,7 +66,8 @@ Recorder *recorder_start(const Measurement *measurement, GError **error)
 bool recorder_call(Recorder *recorder, int discarded, int count, GError **error)
 {
     recorder->control->worker = session_pid(recorder->session);
-    bool called = session_time(recorder->session, discarded, count, ANY_CPU, recorder->durations, NULL, error);
+    bool called =
+        session_time(recorder->session, discarded, count, ANY_CPU, recorder->durations, &recorder->causes, error);
     recorder->control->worker = 0;
     return called && (recorder->measurement.starts->len == recorder->durations->len ||
                       fail(error, ERROR_INVALID,
@@ -77,9 +79,11 @@ bool recorder_call(Recorder *recorder, int discarded, int count, GError **error)
 bool recorder_warm_up(Recorder *recorder, int count, GError **error)
 {
     guint kept = recorder->durations->len;
+    size_t kept_causes = recorder->causes.count;
     bool called = recorder_call(recorder, count - 1, 1, error);
     g_array_set_size(recorder->durations, kept);
     g_array_set_size(recorder->measurement.starts, kept);
+    recorder->causes.count = kept_causes;
     return called;
 }
 
@@ -101,9 +105,10 @@ bool recorder_finish(Recorder *recorder, Recording *recording, GError **error)
         return false;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_auto(GStrv) stacks = g_strsplit(valid, "\n", -1);
-    recording_add(recording, &(Sampled){(const void *)recorder->measurement.starts->data,
-                                        (const void *)recorder->durations->data, recorder->durations->len,
-                                        (const void *)samples, size / sizeof(Sample), stacks, g_strv_length(stacks)});
+    recording_add(recording,
+                  &(Sampled){(const void *)recorder->measurement.starts->data, (const void *)recorder->durations->data,
+                             recorder->durations->len, (const void *)samples, size / sizeof(Sample), stacks,
+                             g_strv_length(stacks), recorder->causes});
     return true;
 }
 
@@ -119,5 +124,6 @@ void recorder_free(Recorder *recorder)
     g_strfreev(recorder->measurement.sampler);
     g_array_unref(recorder->measurement.starts);
     g_array_unref(recorder->durations);
+    g_free(recorder->causes.calls);
     g_free(recorder);
 }

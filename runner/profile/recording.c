@@ -42,22 +42,39 @@ static size_t first_to_end_after(const Sampled *from, size_t call, double time)
     return call;
 }
 
+/* The sampler misses delays while it has no CPU itself. But the worker knows for how long each call was off the CPU,
+ * and only what the samples show as waiting is the call's own, with one short wait that may have fallen between two. */
+static void limit_to_waiting(const Sampled *from, const double *waited, bool any_waited, double *times)
+{
+    for (size_t i = 0; i < from->causes.count; i++) {
+        const SlowCall *call = &from->causes.calls[i];
+        double running = fmax(from->durations[call->index] - ((double)call->blocked + call->preempted) * 1e3, 0);
+        double unseen = any_waited ? SAMPLER_LONGEST_PERIOD_NS : 0;
+        times[call->index] = fmin(times[call->index], running + waited[call->index] + unseen);
+    }
+}
+
 void recording_add(Recording *recording, const Sampled *from)
 {
     size_t before = recording->times->len, call = 0;
     g_array_append_vals(recording->times, from->durations, (guint)from->calls);
+    double *times = &g_array_index(recording->times, double, before);
+    g_autofree double *waited = g_new0(double, from->calls);
+    bool any_waited = false;
     for (size_t i = 0; i < from->sample_count && call < from->calls; i++) {
         const Sample *sample = &from->samples[i];
-        double *times = &g_array_index(recording->times, double, before);
         call = first_to_end_after(from, call, sample->since);
         discount_delay(from, call, sample, times);
         call = first_to_end_after(from, call, sample->at);
         if (call == from->calls || from->starts[call] > sample->at || sample->stack >= from->stack_count)
             continue;
         times[call] = fmax(times[call] - sample->stopped, 0);
+        waited[call] += sample->waits ? sample->weight : 0;
+        any_waited |= sample->waits;
         CallSample kept = {before + call, g_string_chunk_insert_const(recording->stacks, from->stacks[sample->stack]),
                            sample->weight};
         if (kept.weight > 0)
             g_array_append_val(recording->samples, kept);
     }
+    limit_to_waiting(from, waited, any_waited, times);
 }

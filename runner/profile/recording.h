@@ -1,5 +1,6 @@
 /* Calls and their stack samples, joined by the clock. No I/O. */
 #pragma once
+#include "core/stats/causes.h"
 #include "profile/sampler_files.h"
 #include <glib.h>
 
@@ -27,6 +28,7 @@ typedef struct {
     size_t sample_count;
     char *const *stacks; /* as the samples number them */
     size_t stack_count;
+    Causes causes; /* of every call */
 } Sampled;
 
 /* Appends the calls, with those samples that fell inside one. */

@@ -12,6 +12,7 @@
 #define SAMPLER_STACKS_FILE "stacks"
 
 #define SAMPLER_PERIOD_NS 500e3 /* on average */
+#define SAMPLER_LONGEST_PERIOD_NS (1.5 * SAMPLER_PERIOD_NS)
 
 typedef struct {
     volatile int32_t worker;      /* the thread that makes the calls; 0 while none are made */
@@ -25,5 +26,6 @@ typedef struct {
     double stopped; /* what taking it cost the workload, around `at` */
     double since;   /* when the sample before it ended */
     double delayed; /* for how long the workload was ready and had no CPU, between `since` and `at` */
-    uint64_t stack; /* the number of its line */
+    uint32_t stack; /* the number of its line */
+    uint32_t waits; /* or it was running */
 } Sample;

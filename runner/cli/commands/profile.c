@@ -43,13 +43,13 @@ static GPtrArray *profile_with_base(Request *request, GError **error)
     g_autoptr(Build) base = head ? build_or_fail(recipe, commit, error) : NULL;
     if (!base)
         return NULL;
-    return profiling_run(&(Subject){build_workload(base), base->command},
-                         &(Subject){build_workload(head), head->command}, error);
+    return profiling_run(&(Program){build_workload(base), base->command},
+                         &(Program){build_workload(head), head->command}, error);
 }
 
 static GPtrArray *profile_as_built(const Request *request, char **arguments, GError **error)
 {
-    Subject head = {request->recipe.workload, request->recipe.command}, base = head;
+    Program head = {request->recipe.workload, request->recipe.command}, base = head;
     if (!request->of_suites)
         return profiling_run(NULL, &head, error);
     base.workload.suite = arguments[0];

@@ -21,7 +21,7 @@ static void add_python(GArray *stack, const char *marked)
     g_array_append_val(stack, function);
 }
 
-/* Outermost first. Below a Python frame, only the user's own native code is told apart from it. */
+/* Outermost first. Below a Python frame, only the user's own native code is kept. */
 static void join_frames(GArray *stack, const Trace *trace)
 {
     size_t marked = 0, python = trace->python_depth;

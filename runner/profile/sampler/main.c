@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SHORTEST_TURN_NS 100000
+#define SHORTEST_SLICE_NS 100000
 
 static int refuse(const char *call)
 {
@@ -60,8 +60,8 @@ static void set_variables(const char *folder)
         setenv("PYTHONPATH", search, true);
 }
 
-/* So that it wakes on time, even on a busy CPU. Linux before 6.12 ignores the length of a turn. */
-static void ask_for_short_turns(void)
+/* So that it wakes on time, even on a busy CPU. Linux before 6.12 ignores the length of a slice. */
+static void ask_for_short_slices(void)
 {
     struct {
         uint32_t size, policy;
@@ -69,7 +69,7 @@ static void ask_for_short_turns(void)
         int32_t nice;
         uint32_t priority;
         uint64_t runtime, deadline, period;
-    } attributes = {sizeof attributes, .nice = getpriority(PRIO_PROCESS, 0), .runtime = SHORTEST_TURN_NS};
+    } attributes = {sizeof attributes, .nice = getpriority(PRIO_PROCESS, 0), .runtime = SHORTEST_SLICE_NS};
     syscall(SYS_sched_setattr, 0, &attributes, 0);
     prctl(PR_SET_TIMERSLACK, 1);
 }
@@ -104,7 +104,7 @@ int main(int argc, char **argv)
     }
     close(CHANNEL_SOCKET);
     unsetenv("DEBUGINFOD_URLS"); /* or libdw would ask servers for symbols */
-    ask_for_short_turns();
+    ask_for_short_slices();
     g_autoptr(GError) error = NULL;
     if (!sampling_carry_out(&tracing, control, argv[1], &error)) {
         fprintf(stderr, "%s\n", error->message);

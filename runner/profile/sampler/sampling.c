@@ -60,7 +60,7 @@ static Schedule read_schedule(Thread *thread)
     Schedule schedule = {.at = now()};
     schedule.running = (double)strtoull(at, &at, 10);
     schedule.queued = (double)strtoull(at, &at, 10);
-    schedule.turns = strtol(at, NULL, 10);
+    schedule.slices = strtol(at, NULL, 10);
     return schedule;
 }
 
@@ -111,7 +111,7 @@ static Look look_at_command(const Tracing *tracing, pid_t worker, int *count)
     return *count ? draw_running(running, *count) : waiting;
 }
 
-static uint64_t number_of_stack(Sampling *sampling, bool waits)
+static uint32_t number_of_stack(Sampling *sampling, bool waits)
 {
     const Trace *trace = &sampling->trace;
     GByteArray *bytes = g_byte_array_new();
@@ -127,14 +127,18 @@ static uint64_t number_of_stack(Sampling *sampling, bool waits)
     return GPOINTER_TO_UINT(g_hash_table_lookup(sampling->numbers, key)) - 1;
 }
 
-/* Finds what the thread has lost since its last sample. `asked` is when it was told to stop. */
+/* Finds what the thread has lost since its last sample. `asked` is when it was asked to stop. */
 static void account(Sample *sample, Thread *thread, bool waits, double asked)
 {
     Schedule last = thread->schedule, next = thread->schedule = read_schedule(thread);
     double off_cpu = fmax(next.at - last.at - (next.running - last.running), 0);
-    bool never_waited = thread->was_running && !waits && next.turns == last.turns + 1;
+    bool never_waited = thread->was_running && !waits && next.slices == last.slices + 1;
+    double late = fmin(next.at - asked, off_cpu);
+    /* A call such as fsync may have gone on to wait, and cannot be stopped until it ends. */
+    waits |= next.slices > last.slices + 1 && late - (next.queued - last.queued) > SAMPLER_PERIOD_NS;
+    sample->waits = waits;
     sample->at = next.at;
-    sample->stopped = waits ? 0 : fmin(next.at - asked, off_cpu);
+    sample->stopped = waits ? 0 : late;
     sample->delayed = fmax((never_waited ? off_cpu : next.queued - last.queued) - sample->stopped, 0);
     thread->was_running = !waits;
 }
@@ -187,7 +191,7 @@ static void take_sample(Sampling *sampling, pid_t worker, bool of_commands)
     sample.delayed = fmin(sample.delayed, asked - sample.since);
     sample.weight = fmin(asked - sample.since - sample.delayed, LONGEST_GAP_NS) +
                     fmax(sample.at - asked - sample.stopped, 0); /* a system call is never stopped halfway */
-    sample.stack = number_of_stack(sampling, look.waits);
+    sample.stack = number_of_stack(sampling, sample.waits);
     g_array_append_val(sampling->samples, sample);
 }
 
@@ -225,7 +229,9 @@ bool sampling_carry_out(Tracing *tracing, const SamplerControl *control, const c
     sampling.last_end = now();
     while (!tracing->ended) {
         /* At uneven times, so that no rhythm of the workload's can hide. */
-        tracing_serve_until(tracing, (int64_t)(now() + SAMPLER_PERIOD_NS * g_random_double_range(0.5, 1.5)));
+        tracing_serve_until(tracing,
+                            (int64_t)(now() + g_random_double_range(2 * SAMPLER_PERIOD_NS - SAMPLER_LONGEST_PERIOD_NS,
+                                                                    SAMPLER_LONGEST_PERIOD_NS)));
         pid_t worker = control->worker;
         if (worker)
             take_sample(&sampling, worker, control->of_commands);

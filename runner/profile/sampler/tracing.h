@@ -5,7 +5,7 @@
 /* The kernel's account of a thread so far. */
 typedef struct {
     double at, running, queued; /* ns */
-    long turns;                 /* on a CPU */
+    long slices;                /* on a CPU */
 } Schedule;
 
 typedef struct {

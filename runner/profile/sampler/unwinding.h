@@ -1,4 +1,4 @@
-/* Turns a thread's registers and a copy of its stack into addresses, with libdw. */
+/* PassSide a thread's registers and a copy of its stack into addresses, with libdw. */
 #pragma once
 #include "profile/sampler/registers.h"
 #include <elfutils/libdwfl.h>
