@@ -5,6 +5,7 @@
 #include "core/model/failures.h"
 #include "core/report/report.h"
 #include "process/files.h"
+#include "process/interrupt.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -22,6 +23,7 @@ void measured_add_options(Measured *measured, GOptionContext *options, WorkloadK
         {0},
     };
     workload_add_options_for(&measured->workload, options, kinds);
+    explaining_add_options(&measured->explaining, options, EXPLAIN_ON_REQUEST);
     command_add_flags(options, entries);
     origin_add_options(&measured->origin, options);
     destination_add_options(&measured->destination, options);
@@ -47,8 +49,8 @@ static bool check_writable(const char *path, GError **error)
 static bool prepare(Measured *measured, GError **error)
 {
     bool posts = destination_is_set(&measured->destination);
-    return check_writable(measured->output, error) && origin_prepare(&measured->origin, error) &&
-           (!posts || destination_client(&measured->destination, error));
+    return explaining_prepare(&measured->explaining, error) && check_writable(measured->output, error) &&
+           origin_prepare(&measured->origin, error) && (!posts || destination_client(&measured->destination, error));
 }
 
 static bool save(Run *run, const char *path, GError **error)
@@ -98,7 +100,9 @@ Status measured_carry_out(Measured *measured, char **argv, GError **error)
     g_autoptr(Run) run = prepare(measured, error) ? workload_measure(&measured->workload, argv, NULL, error) : NULL;
     if (!run)
         return STATUS_ERROR;
-    results_show(is_standard_output(measured->output) ? stderr : stdout, run);
+    FILE *shown = is_standard_output(measured->output) ? stderr : stdout;
+    results_show(shown, run);
     results_note_failures(run);
-    return deliver(measured, run, error) ? status_of(run) : STATUS_ERROR;
+    explain_run(&measured->explaining, &(Program){measured->workload, argv}, run, shown);
+    return deliver(measured, run, error) && interrupt_check(error) ? status_of(run) : STATUS_ERROR;
 }

@@ -1,6 +1,7 @@
 /* What `run` and `suite` do alike: measure a workload, show the results, save and post them. */
 #pragma once
 #include "ci/publish.h"
+#include "cli/explaining.h"
 #include "cli/options/options.h"
 
 /* Starts as {0}. */
@@ -8,6 +9,7 @@ typedef struct {
     Workload workload;
     Origin origin;
     Destination destination;
+    Explaining explaining;
     char *output;
 } Measured;
 

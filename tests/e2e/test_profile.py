@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.programs import BUILD
-from support.workloads import SOURCES, compile_c, python_suite, write
+from support.workloads import FEW, SOURCES, compile_c, only_result, python_suite, write
 
 pytestmark = pytest.mark.once
 
@@ -163,3 +163,18 @@ def test_a_system_that_cannot_profile_is_told_what_to_change(tailmark, forbid, t
     assert done.returncode == 2 and "kernel.yama.ptrace_scope" in done.stderr and "seccomp" in done.stderr
     broken = {"LD_LIBRARY_PATH": str(write(tmp_path / "lib" / "libdw.so.1", "").parent)}
     assert "Install libdw1" in tailmark("profile", "--", "true", status=2, env=broken).stderr
+    for words, env in (([forbid, "ptrace"], {}), ([], broken)):
+        done = run_under(tailmark, words, "run", "--profile", *FEW, "--output", "-", "--", "true", env=env)
+        [result] = json.loads(done.stdout)["results"]
+        assert done.returncode == 0 and "nothing was profiled" in done.stderr
+        assert len(result["samples"]) == 3 and "profile" not in result
+
+
+@pytest.mark.plain_build
+def test_a_run_keeps_its_profile_and_its_own_samples(tailmark, builds):
+    result = only_result(tailmark, "suite", builds[0], "--case", "sleeps", *FEW, "--profile", "--profile-time", "2s")
+    assert len(result["samples"]) == 3 and not result.get("conditions", {}).get("overridden")
+    stacks = {calls: dict(line.rsplit(" ", 1) for line in result["profile"][calls].splitlines())
+              for calls in ("typical", "tail")}
+    assert result["profile"]["unit"] == "ns" and "sleeps;steady;render" in stacks["typical"]
+    assert float(stacks["tail"]["sleeps;await_reply"]) > 2e6

@@ -16,6 +16,7 @@ def clean_env(home, **extra):
         "PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(home), "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1",
         "GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.invalid",
         "GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.invalid", "G_SLICE": "always-malloc",
+        "TAILMARK_NO_PROFILE": "1",  # it takes seconds for each regression; test_profile.py turns it on
         # A sanitizer's report must not pass for one of Tailmark's own exit statuses.
         "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1", "TSAN_OPTIONS": "exitcode=99",
     }
