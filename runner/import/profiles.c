@@ -41,8 +41,21 @@ static size_t name_length(const char *argument, const char *name)
     return g_str_has_prefix(argument, name) && argument[strlen(name)] == '=' ? strlen(name) + 1 : 0;
 }
 
-/* The result that the argument names best, and its file. A name and a path may both hold '=', so the results' own names
- * show where it divides. Among a benchmark's metrics, it means the time unless it names another. */
+/* How well the argument names a result; *length is where its file begins. A name and a path may both hold '=', so the
+ * result's own name shows where they divide. The longest name wins, then a whole label, then the metric "time". */
+static size_t rank_of(const Result *result, const char *argument, size_t *length)
+{
+    if (result->is_derived)
+        return 0;
+    g_autofree char *label = g_str_has_prefix(argument, result->benchmark)
+                                 ? benchmark_label(result->benchmark, result->params, result->metric)
+                                 : NULL;
+    size_t whole = label ? name_length(argument, label) : 0;
+    *length = MAX(whole, name_length(argument, result->benchmark));
+    return 1 + 4 * *length + (whole ? 2 : 0) + g_str_equal(result->metric, "time");
+}
+
+/* The one result that the argument names best, and its file. */
 static Result *find_result(GPtrArray *runs, const char *argument, const char **path, GError **error)
 {
     Result *best = NULL, *rival = NULL;
@@ -51,16 +64,14 @@ static Result *find_result(GPtrArray *runs, const char *argument, const char **p
         const GPtrArray *results = ((const Run *)runs->pdata[i])->results;
         for (guint j = 0; j < results->len; j++) {
             Result *result = results->pdata[j];
-            if (result->is_derived)
-                continue;
-            g_autofree char *label = benchmark_label(result->benchmark, result->params, result->metric);
-            size_t whole = name_length(argument, label), length = MAX(whole, name_length(argument, result->benchmark));
-            size_t rank = 1 + 4 * length + 2 * (size_t)(whole > 0) + g_str_equal(result->metric, "time");
-            rival = rank > best_rank ? NULL : rank == best_rank && !rival ? result : rival;
-            if (rank > best_rank) {
+            size_t length = 0, rank = rank_of(result, argument, &length);
+            if (!best || rank > best_rank) {
                 best = result;
                 best_rank = rank;
+                rival = NULL;
                 *path = argument + length;
+            } else if (rank == best_rank && !rival) {
+                rival = result;
             }
         }
     }

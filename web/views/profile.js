@@ -78,7 +78,8 @@ function boxLabel(profile, { function: name, total, total_before: before }) {
 
 /** @param {Api.Profile} profile @param {(name: string) => void} find @returns {Column<Api.Cost>[]} */
 function columnsOf(profile, find) {
-  /** @param {string} label @param {'own' | 'total' | 'own_before'} key @param {string} [kind] @returns {Column<Api.Cost>} */
+  /** @param {string} label @param {'own' | 'total' | 'own_before'} key @param {string} [kind]
+   * @returns {Column<Api.Cost>} */
   const weight = (label, key, kind = 'number') => ({
     label,
     key,
