@@ -163,6 +163,17 @@ def test_a_file_that_is_cut_short_is_refused(tailmark, name):
     assert "cut short" in refusal(tailmark, "-", input=(LOAD / name).read_text().rstrip()[:-60])
 
 
+@pytest.mark.parametrize("name, old, new", [
+    ("wrk2.txt", "Latency Distribution", "Latency\xa0Distribution"), ("oha.txt", "due to", "due\xa0to"),
+    ("vegeta.csv", ",", ";"), ("jmeter.jtl", ",30000,", ',"30,000",'), ("../jmh.csv", "90000", "90.000"),
+    ("jmeter.jtl", "47,sign in", "47,sign\xa0in"),
+    ("jmeter.jtl", (LOAD / "jmeter.jtl").read_text().split("1790")[0], ""),  # old versions write no header
+])
+def test_a_file_that_was_pasted_or_saved_again_reads_the_same(tailmark, name, old, new):
+    text = (LOAD / name).read_text().replace(old, new)
+    assert times(convert(tailmark, "--name", EXPECTED[name][0][0], "-", input=text)) == EXPECTED[name]
+
+
 JTL = "timeStamp,elapsed,label,success\n"
 
 
@@ -173,7 +184,10 @@ def jtl(rows):
 def test_a_service_that_mostly_fails_meets_no_budget(tailmark):
     text = jtl(("get", 50 if i % 10 == 0 else 1, i % 10 == 0) for i in range(5000))
     assert "4500 of 5000 calls failed" in tailmark("check", "--budget", "p99:100ms", "-", input=text, status=1).stdout
-    assert "all 3 calls failed" in refusal(tailmark, "-", input=jtl([("get", 1, False)] * 3))
+    [down] = convert(tailmark, "-", input=jtl([("get", 1, False)] * 3))[0]["results"]
+    assert (down["error"], down["failed_calls"], down["total_calls"]) == ("all 3 calls failed", 3, 3)
+    table = "name,time_ms,status\n" + "get,50,ok\n" * 400 + "get,1,error\n" * 3600 + "get,,skipped\n"
+    assert "3600 of 4000 calls failed" in tailmark("check", "--budget", "p99:100ms", "-", input=table, status=1).stdout
     tailmark("check", "--budget", "1s", "-", input=jtl([("get", 1, False), ("put", 1, True)]), status=2)
 
 

@@ -18,7 +18,7 @@ static void check_accepted(const Run *run)
 
 static bool try_import(const GString *text)
 {
-    ImportOptions options = {.unit = "ms"};
+    ImportOptions options = {.unit = "ms", .named_after = "job_clat.1.log"};
     g_autoptr(GPtrArray) runs = run_list_new();
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) error = NULL;
@@ -41,11 +41,11 @@ static void damage(GString *text, GRand *random)
     g_string_insert(text, (gssize)at, values[g_rand_int_range(random, 0, G_N_ELEMENTS(values))]);
 }
 
-static void check_file(const char *path, GRand *random)
+static void check_file(const char *path, int rounds, GRand *random)
 {
     g_autofree char *original = NULL;
     g_assert_true(g_file_get_contents(path, &original, NULL, NULL));
-    for (int round = 0; round < (g_test_thorough() ? 100 * ROUNDS : ROUNDS); round++) {
+    for (int round = 0; round < (g_test_thorough() ? 100 * rounds : rounds); round++) {
         g_autoptr(GString) text = g_string_new(original);
         for (int i = 0; round && i <= round % 3 && text->len; i++)
             damage(text, random);
@@ -61,7 +61,18 @@ static void test_damaged_files(void)
         g_autofree char *path = g_build_filename(FOLDER, name, NULL);
         g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(name));
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            check_file(path, random);
+            check_file(path, ROUNDS, random);
+    }
+}
+
+static void test_damaged_logs(void)
+{
+    g_autoptr(GDir) folder = g_dir_open(FOLDER "/load", 0, NULL);
+    g_assert_nonnull(folder);
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(FOLDER, "load", name, NULL);
+        g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(name));
+        check_file(path, ROUNDS / 3, random);
     }
 }
 
@@ -69,5 +80,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/import/damaged-files", test_damaged_files);
+    g_test_add_func("/import/damaged-logs", test_damaged_logs);
     return g_test_run();
 }

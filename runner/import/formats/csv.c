@@ -179,21 +179,13 @@ static void read_header(Import *import, const Sheet *sheet, Layout *layout)
                     sheet->titles[sheet->value_column]);
 }
 
-/* A typed or pasted name can differ unseen: in how an accent is composed, or by a no-break space. */
-static char *tidy_name(Import *import, const char *name)
-{
-    GString *tidy = g_string_new(NULL);
-    g_autofree char *composed = g_utf8_validate(name, -1, NULL) ? g_utf8_normalize(name, -1, G_NORMALIZE_NFC) : NULL;
-    if (!composed)
-        import_fail(import, NOT_UTF8);
-    g_string_replace(g_string_append(tidy, composed ? composed : ""), "\xc2\xa0", " ", 0);
-    return g_string_free(tidy, false);
-}
-
 static Entry *entry_of_row(Import *import, const Sheet *sheet, const Layout *layout, char *const *cells)
 {
     const char *name = layout->name >= 0 ? cells[layout->name] : layout->default_name;
-    g_autofree char *tidy = layout->name >= 0 && !g_str_is_ascii(name) ? tidy_name(import, name) : NULL;
+    bool is_plain = layout->name < 0 || g_str_is_ascii(name);
+    g_autofree char *tidy = is_plain ? NULL : name_tidy(name);
+    if (!is_plain && !tidy)
+        import_fail(import, NOT_UTF8);
     name = tidy ? tidy : name;
     if (!*name)
         import_fail(import, "the name is empty");
@@ -247,12 +239,17 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
     const char *failure = failure_of_row(layout, cells);
     if (failure)
         entry_report(entry, true, "calls failed, as on line %zu (%.40s)", import->line, failure);
+    bool has_outcome = layout->status >= 0 || layout->exit_code >= 0;
+    if (has_outcome && g_array_index(layout->values, ValueColumn, 0).kind == SAMPLE_CALL &&
+        !(failure && g_ascii_strncasecmp(failure, "skip", 4) == 0))
+        entry_count_calls(entry, failure != NULL, 1);
     for (guint i = 0; !failure && i < layout->values->len; i++) {
         const ValueColumn *column = &g_array_index(layout->values, ValueColumn, i);
         double value;
         if ((i > 0 && !*cells[column->index]) || !sheet_number(import, sheet, cells[column->index], &value))
             continue;
         if (i == 0 && is_total(sheet, layout, entry, value)) {
+            entry->failures = (Failures){0};
             entry_report(entry, false, "it is the sum of the rows above it");
             return;
         }
@@ -260,7 +257,7 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
         const char *unit = column->unit ? column->unit : unit_of_row(import, layout, cells);
         if (column->kind == SAMPLE_PERCENTILES)
             entry_add_percentile(entry, column->metric, unit, (GivenPercentile){column->percentile, value},
-                                 sheet_figure(import, sheet, sheet_cell(cells, layout->count)));
+                                 sheet_count(import, sheet, sheet_cell(cells, layout->count)));
         else
             entry_add(entry, column->metric, unit, value, column->kind);
     }

@@ -134,7 +134,8 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
 
 void fio_log_read_text(Import *import, const char *text)
 {
-    g_autofree char *file = g_path_get_basename(import->path);
+    g_autofree char *file =
+        g_path_get_basename(import->options->named_after ? import->options->named_after : import->path);
     if (!import->options->format && !g_regex_match_simple("_[cs]?lat\\.", file, G_REGEX_RAW, 0)) {
         import_note(import,
                     "fio's logs of latency, bandwidth and IOPS look alike; if this is of latency, give --format fio");

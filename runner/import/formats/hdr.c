@@ -162,7 +162,7 @@ bool hdr_parse_spectrum_row(char *line, double *value, double *share, double *co
 
 bool hdr_is_text(const char *text, const ImportOptions *options)
 {
-    return text_mentions_early(text, "TotalCount 1/(1-Percentile)");
+    return text_mentions_early(text, "TotalCount") && text_mentions_early(text, "1/(1-Percentile)");
 }
 
 void hdr_read_text(Import *import, const char *text)
@@ -175,7 +175,7 @@ void hdr_read_text(Import *import, const char *text)
     double value, share = 0, count, reached = NAN, counted = 0;
     g_auto(Lines) lines = lines_begin(text);
     for (char *line; (line = lines_read(&lines, import));) {
-        if (!hdr_parse_spectrum_row(line, &value, &share, &count))
+        if (!hdr_parse_spectrum_row(line_tidy(line), &value, &share, &count))
             continue;
         entry_add_bucket(entry, import->options->unit, isnan(reached) ? value : reached, value, count - counted);
         reached = value;

@@ -33,6 +33,8 @@ Entry *hey_read_requests(Import *import, const char *text, const char *const *ti
     g_autoptr(Sheet) sheet = sheet_open_titled(text, titles);
     Log log = {entry_for_endpoint(import, (Endpoint){0}), sheet_column(sheet->header, status)};
     sheet_read(import, sheet, read_row, &log);
+    if (log.status < 0) /* as in old versions, so nothing is known of failures */
+        log.entry->failures = (Failures){0};
     return log.entry;
 }
 
@@ -121,7 +123,7 @@ void hey_read_text(Import *import, const char *text)
     Section section = ELSEWHERE;
     g_auto(Lines) lines = lines_begin(text);
     for (char *line; (line = lines_read(&lines, import));) {
-        bool is_heading = g_str_has_suffix(g_strstrip(line), ":") && *line != '[';
+        bool is_heading = g_str_has_suffix(line_tidy(line), ":") && *line != '[';
         section = is_heading ? section_of(line) : section;
         if (is_heading && section == SUMMARY) {
             finish_report(import, &report);

@@ -28,8 +28,10 @@ static void read_command(Import *import, cJSON *command)
         else
             entry_add(entry, MAIN_METRIC, "s", times[i], SAMPLE_CALL);
     }
-    if (failed)
+    if (failed) {
         entry_report(entry, true, "%zu of %zu runs failed", failed, runs);
+        entry_count_calls(entry, (double)failed, (double)runs);
+    }
     if (!runs)
         entry_add(entry, MAIN_METRIC, "s", json_get_number(command, json_get(command, "median") ? "median" : "mean"),
                   SAMPLE_SUMMARY);

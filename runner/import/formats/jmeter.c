@@ -11,7 +11,7 @@ static const char *const titles[] = {"elapsed", "label", "timestamp", NULL};
 /* Old versions write no header. */
 static bool is_headless(const char *text)
 {
-    return g_ascii_isdigit(*text) && text_opens_like(text, "\\d{13},\\d+,[^\n]*,(true|false)[,\r\n]");
+    return sheet_opens_with(text, "\\d{13} \\d+ [^\n]* (?i:true|false)\\b");
 }
 
 static bool is_xml(const char *text)
@@ -42,9 +42,11 @@ typedef struct {
 static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *data)
 {
     const Columns *columns = data;
-    double elapsed;
-    if (sheet_number(import, sheet, cells[sheet->value_column], &elapsed))
-        add_sample(import, cells[columns->label], elapsed, sheet_cell(cells, columns->success));
+    if (sheet->at_last_row && !*cells[columns->label] && import->entries->len)
+        import_note(import, "left out the last row, which has no label, as a spreadsheet's total");
+    else
+        add_sample(import, cells[columns->label], sheet_count(import, sheet, cells[sheet->value_column]),
+                   sheet_cell(cells, columns->success));
 }
 
 /* Samples within a sample, such as the requests of a transaction, are rows of their own in the CSV too. */

@@ -185,7 +185,7 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
     }
     double threads = fmax(1, sheet_figure(import, sheet, cell_of(sheet, cells, "threads")));
     *current = (Current){entry_of_row(import, sheet, cells, threads),
-                         sheet_figure(import, sheet, cell_of(sheet, cells, "samples"))};
+                         sheet_count(import, sheet, cell_of(sheet, cells, "samples"))};
     entry_add(current->entry, MAIN_METRIC, unit,
               g_str_equal(cell_of(sheet, cells, "mode"), "thrpt") ? score / threads : score, SAMPLE_SUMMARY);
 }

@@ -224,6 +224,7 @@ static void read_requests(Import *import, GHashTable *metrics, const cJSON *metr
 void k6_summary_read_json(Import *import, cJSON *root)
 {
     g_autoptr(GHashTable) metrics = g_hash_table_new(g_str_hash, g_str_equal);
+    json_sort(json_get(root, "metrics")); /* k6 writes them in any order */
     cJSON *metric;
     cJSON_ArrayForEach (metric, json_get(root, "metrics"))
         g_hash_table_insert(metrics, metric->string, metric);

@@ -68,6 +68,11 @@ static double figure(Import *import, const Sheet *sheet, char *const *cells, con
     return sheet_figure(import, sheet, sheet_cell(cells, sheet_column(sheet->header, title)));
 }
 
+static double count_of(Import *import, const Sheet *sheet, char *const *cells, const char *title)
+{
+    return sheet_count(import, sheet, sheet_cell(cells, sheet_column(sheet->header, title)));
+}
+
 static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *data)
 {
     size_t *left_out = data;
@@ -78,8 +83,8 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
         *left_out += !is_total;
         return;
     }
-    double count = figure(import, sheet, cells, "request count");
-    Entry *entry = add_endpoint(import, name, method, figure(import, sheet, cells, "failure count"), count);
+    double count = count_of(import, sheet, cells, "request count");
+    Entry *entry = add_endpoint(import, name, method, count_of(import, sheet, cells, "failure count"), count);
     if (count == 0)
         return;
     entry->clock_step_ns = 1e6 * step_ms(figure(import, sheet, cells, "50%"));

@@ -28,7 +28,7 @@ bool nanobench_is_json(const cJSON *root)
 static void read_result(Import *import, const cJSON *result)
 {
     Entry *entry = add_benchmark(import, json_get_string(result, "title"), json_get_string(result, "name"));
-    double batch = json_get_number(result, "batch") > 0 ? json_get_number(result, "batch") : 1;
+    double batch = json_get(result, "batch") ? json_get_number(result, "batch") : 1;
     if (json_get_number(result, "complexityN") > 0)
         json_set_number(&entry->params, "n", json_get_number(result, "complexityN"));
     facts_copy(&entry->metadata, result, "unit", "batch", NULL);
@@ -59,9 +59,8 @@ bool nanobench_is_text(const char *text, const ImportOptions *options)
 
 static void read_row(Import *import, const Sheet *sheet, char *const *cells, void *unused)
 {
-    double elapsed, batch;
-    if (sheet_number(import, sheet, cells[sheet->value_column], &elapsed) &&
-        sheet_number(import, sheet, cells[sheet_column(sheet->header, "batch")], &batch))
+    double elapsed, batch = sheet_count(import, sheet, cells[sheet_column(sheet->header, "batch")]);
+    if (sheet_number(import, sheet, cells[sheet->value_column], &elapsed))
         entry_add(add_benchmark(import, cells[sheet_column(sheet->header, "title")],
                                 cells[sheet_column(sheet->header, "name")]),
                   MAIN_METRIC, "s", elapsed / batch, SAMPLE_SUMMARY);

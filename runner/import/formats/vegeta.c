@@ -16,7 +16,7 @@ bool vegeta_is_binary(const char *text, size_t length)
 
 static bool is_csv(const char *text)
 {
-    return g_ascii_isdigit(*text) && text_opens_like(text, "\\d{18,19},\\d{1,3},\\d+,\\d+,\\d+,");
+    return sheet_opens_with(text, "1(\\d{18}|\\.\\d+[eE]\\+?18) [\\d.eE+]+ [\\d.eE+]+ [\\d.eE+]+ [\\d.eE+]+ ");
 }
 
 bool vegeta_log_is_text(const char *text, const ImportOptions *options)
@@ -145,11 +145,10 @@ void vegeta_read_text(Import *import, const char *text)
     double total = NAN;
     g_auto(Lines) lines = lines_begin(text);
     for (char *line; (line = lines_read(&lines, import));) {
-        char *names = strchr(line, '['), *values = names ? strchr(names, ']') : NULL;
+        char *names = strchr(line_tidy(line), '['), *values = names ? strchr(names, ']') : NULL;
         if (!values)
             continue;
         *values = '\0';
-        line += strspn(line, " \t");
         if (g_str_has_prefix(line, "Requests")) {
             entry = add_report(import);
             total = g_ascii_strtod(values + 1, NULL);

@@ -107,7 +107,7 @@ void wrk_read_text(Import *import, const char *text)
     Printed report = {0};
     g_auto(Lines) lines = lines_begin(text);
     for (char *line; (line = lines_read(&lines, import));) {
-        const char *url = g_str_has_prefix(g_strstrip(line), "Running ") ? strstr(line, " test @ ") : NULL;
+        const char *url = g_str_has_prefix(line_tidy(line), "Running ") ? strstr(line, " test @ ") : NULL;
         if (url && report.entry) {
             break;
         } else if (url) {

@@ -1,5 +1,6 @@
 /* Names the endpoints of a load test, and bounds their number. */
 #include "import/reader/endpoints.h"
+#include "import/reader/lines.h"
 
 #define OTHERS "other endpoints"
 #define SHORTEST_HASH 16
@@ -76,7 +77,8 @@ static const char *unless_empty(const char *text)
 
 Entry *entry_for_endpoint(Import *import, Endpoint endpoint)
 {
-    const char *label = endpoint.label ? endpoint.label : "", *host = host_of(label);
+    g_autofree char *tidy = endpoint.label && !g_str_is_ascii(endpoint.label) ? name_tidy(endpoint.label) : NULL;
+    const char *label = tidy ? tidy : endpoint.label ? endpoint.label : "", *host = host_of(label);
     size_t host_length = host ? strcspn(host, "/?#") : 0;
     GString *key = g_string_truncate(import->key, 0);
     if (host)

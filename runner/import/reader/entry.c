@@ -138,6 +138,20 @@ static void note_failure(const Entry *entry, bool passed, GHashTable *failures)
     }
 }
 
+/* A load test says which series an endpoint has even if it never answered, so its failure can be stored. */
+static void add_failed_result(Entry *entry, GHashTable *seen)
+{
+    Result *result = result_new(entry->name);
+    result->params = json_copy(entry->params);
+    result->kind = SAMPLE_SUMMARY;
+    result->error = g_strdup(entry->problem);
+    result->failures = entry->failures;
+    tell_apart(result, seen);
+    g_ptr_array_add(entry->import->run->results, result);
+    entry->import->measured++;
+    report(entry, "failed", NULL, entry->problem);
+}
+
 static void finish_entry(Entry *entry, GHashTable *seen)
 {
     const ImportOptions *options = entry->import->options;
@@ -146,6 +160,10 @@ static void finish_entry(Entry *entry, GHashTable *seen)
     bool all_failed = entry->failures.total && entry->failures.failed == entry->failures.total;
     if (all_failed)
         entry_report(entry, true, "all %" G_GINT64_FORMAT " calls failed", entry->failures.total);
+    if (all_failed && entry->under_load) {
+        add_failed_result(entry, seen);
+        return;
+    }
     size_t kept = 0;
     for (guint i = 0; i < entry->measures->len && !all_failed; i++) {
         Measure *measure = entry->measures->pdata[i];

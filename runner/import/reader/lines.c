@@ -112,6 +112,24 @@ double next_time(const char **text)
     return unit_convert(unit, value);
 }
 
+char *line_tidy(char *line)
+{
+    char *to = line;
+    for (const char *from = line; *from; from++) {
+        bool is_no_break_space = from[0] == '\xc2' && from[1] == '\xa0';
+        *to++ = is_no_break_space ? ' ' : *from;
+        from += is_no_break_space;
+    }
+    *to = '\0';
+    return g_strstrip(line);
+}
+
+char *name_tidy(const char *name)
+{
+    char *composed = g_utf8_validate(name, -1, NULL) ? g_utf8_normalize(name, -1, G_NORMALIZE_NFC) : NULL;
+    return composed ? line_tidy(composed) : NULL;
+}
+
 char *next_word(char **rest)
 {
     char *word = *rest + strspn(*rest, " \t");

@@ -31,6 +31,12 @@ cJSON *line_parse_json(Import *import, const char *line);
 /* Reads a time such as "1.20ms" or "0.5 secs" as nanoseconds, and moves past it. NAN if there is none. */
 double next_time(const char **text);
 
+/* Makes no-break spaces plain, as pasted text needs, and strips both ends. Returns `line`. */
+char *line_tidy(char *line);
+/* A typed or pasted name can also differ unseen in how an accent is composed. NULL if it is not UTF-8. The caller
+ * frees it. */
+char *name_tidy(const char *name);
+
 /* Cuts the next word off *rest, in place. NULL when there is none. */
 char *next_word(char **rest);
 

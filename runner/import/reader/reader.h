@@ -120,7 +120,7 @@ void entry_add_bucket(Entry *entry, const char *unit, double low, double high, d
 /* Adds a percentile of `count` calls, or of an unknown number with NAN. Does nothing if its value is NAN. Percentiles
  * rank between samples and summaries. */
 void entry_add_percentile(Entry *entry, const char *metric, const char *unit, GivenPercentile given, double count);
-/* Adds to the counts of calls. An entry whose calls all failed is left out, as failed. */
+/* Adds to the counts of calls. An entry whose calls all failed has no figures. */
 void entry_count_calls(Entry *entry, double failed, double total);
 /* Sets the direction of the metric last added to, where the file states it. Times always improve downwards. */
 void entry_set_better(Entry *entry, Better better);

@@ -1,5 +1,6 @@
 /* A table as programs and spreadsheets save it. libcsv splits the cells; this finds the dialect and the header. */
 #include "import/reader/sheet.h"
+#include "core/base/text.h"
 #include "import/reader/lines.h"
 #include <csv.h>
 #include <math.h>
@@ -256,13 +257,25 @@ bool sheet_has_titles(const char *text, const char *const *titles)
     return sheet != NULL;
 }
 
+bool sheet_opens_with(const char *text, const char *cells)
+{
+    const char *start = skip_blanks(text);
+    if (!g_ascii_isdigit(start[*start == '"']))
+        return false;
+    g_autoptr(GString) pattern = g_string_new(cells);
+    g_string_replace(pattern, " ", "\"?[,;\t] *\"?", 0);
+    return text_opens_like(start + (*start == '"'), pattern->str);
+}
+
 Sheet *sheet_open_headless(const char *text, const char *const *titles, int fewest, int value_column)
 {
     g_auto(Rows) rows;
-    rows_begin(&rows, text, strnlen(text, HEADER_WITHIN_BYTES), ',');
+    const char *first = strpbrk(text, ",;\t");
+    char delimiter = first ? *first : ',';
+    rows_begin(&rows, text, strnlen(text, HEADER_WITHIN_BYTES), delimiter);
     int columns = rows_next(&rows) ? MAX(rows.count, fewest) : fewest;
     Sheet *sheet = g_new(Sheet, 1);
-    *sheet = (Sheet){text, ',', 0, g_new0(char *, columns + 1), NULL, value_column};
+    *sheet = (Sheet){text, delimiter, 0, g_new0(char *, columns + 1), NULL, value_column};
     for (int i = 0; i < columns; i++, titles += *titles != NULL)
         sheet->titles[i] = g_strdup(*titles ? *titles : "");
     sheet->header = g_strdupv(sheet->titles);
@@ -421,4 +434,12 @@ double sheet_figure(Import *import, const Sheet *sheet, const char *cell)
     double value;
     bool is_absent = !g_ascii_isdigit(*cell) && g_strv_contains(nothing, cell);
     return !is_absent && sheet_number(import, sheet, cell, &value) ? value : NAN;
+}
+
+double sheet_count(Import *import, const Sheet *sheet, const char *cell)
+{
+    if (!could_group(cell, ',') && !could_group(cell, '.'))
+        return sheet_figure(import, sheet, cell);
+    Sheet grouped = {.decimal_mark = could_group(cell, ',') ? '.' : ',', .is_grouped = true};
+    return sheet_figure(import, &grouped, cell);
 }

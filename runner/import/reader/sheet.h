@@ -27,7 +27,10 @@ Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions 
 /* The same for a tool's own table, whose header has all of these titles, in lower case. The first is of the values. */
 Sheet *sheet_open_titled(const char *text, const char *const *titles);
 bool sheet_has_titles(const char *text, const char *const *titles);
-/* For rows of commas with no header: they get these titles as far as the first row has cells, but at least `fewest`. */
+/* Whether the first row starts with cells like these: regular expressions, with a space between each two. */
+bool sheet_opens_with(const char *text, const char *cells);
+/* For rows with no header, which start with a number: they get these titles as far as the first row has cells, but at
+ * least `fewest`. */
 Sheet *sheet_open_headless(const char *text, const char *const *titles, int fewest, int value_column);
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
@@ -54,6 +57,9 @@ static inline const char *sheet_cell(char *const *cells, int column)
 
 /* As sheet_number, for a cell that may hold no figure: NAN for "", "NA", "N/A" and "NaN", and after a failure. */
 double sheet_figure(Import *import, const Sheet *sheet, const char *cell);
+
+/* The same for a whole number, in which "90,000" and "90.000" can have only one meaning. */
+double sheet_count(Import *import, const Sheet *sheet, const char *cell);
 
 /* Cuts spaces, no-break ones too, off both ends. Returns the new start. */
 char *sheet_trim(char *text);
