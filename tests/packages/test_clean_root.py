@@ -4,21 +4,27 @@ The root is made by debootstrap from this machine's mirror, or copied from the f
 The clone is of the checkout's last commit.
 """
 
+import json
 import os
 import re
 import resource
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from support.first_run import first_run
+from support.jobs import Machine, Pipeline, recipe
+from support.postgres import free_port
 from support.programs import PLAIN_BUILD, ROOT
 
 SUITE = "bookworm"
 CERTIFICATES = "usr/local/share/ca-certificates"
+INSTALL = "apt-get install -y -qq --no-install-recommends"
 CLONE = "git clone -q file:///srv/tailmark.git ~/tailmark && cd ~/tailmark"
 
 MAIN_JOB = """
@@ -92,16 +98,15 @@ def root(base, tmp_path):
 def test_the_packages(root):
     for package in (PLAIN_BUILD / "deb").glob("*.deb"):
         shutil.copy(package, root.folder / "srv")
-    install = "apt-get install -y -qq --no-install-recommends"
-    root.run(f"apt-get purge -y -qq --autoremove git make; apt-get update -qq; {install} /srv/tailmark_*.deb")
+    root.run(f"apt-get purge -y -qq --autoremove git make; apt-get update -qq; {INSTALL} /srv/tailmark_*.deb")
     assert not root.has("libmicrohttpd12")
     assert '"samples"' in root.run("tailmark run --output - -- true", "user").stdout
 
-    root.run(f"{install} /srv/tailmark-server_*.deb")
+    root.run(f"{INSTALL} /srv/tailmark-server_*.deb")
     assert len(root.run(MAIN_JOB, "tailmark").stdout.splitlines()) == 2
     assert "Permission denied" in root.run("ls /var/lib/tailmark", "user", status=2).stderr
 
-    root.run(f"{install} systemd")
+    root.run(f"{INSTALL} systemd")
     assert root.run("systemctl is-enabled tailmark-server").stdout == "enabled\n"
     assert not root.run("systemd-analyze verify --man=no tailmark-server.service 2>&1").stdout
     review = root.run("systemd-analyze security --offline=yes --threshold=20 tailmark-server.service").stdout
@@ -115,6 +120,64 @@ def test_the_runner_alone_from_a_clone(root):
     root.run(f"{CLONE} && make runner && make install-runner && rm -rf ~/tailmark")
     assert not any(map(root.has, ("nodejs", "libmicrohttpd-dev", "libsqlite3-dev", "libpq-dev")))
     assert '"samples"' in root.run("tailmark run --output - -- true", "user").stdout
+
+
+def test_the_servers_runner_needs_only_libc_and_curl(root, server):
+    root.run(f"apt-get purge -y -qq --autoremove git make libexpat1; apt-get update -qq; {INSTALL} curl")
+    assert not any(map(root.has, ("gcc", "libglib2.0-0", "libcjson1", "libcsv3", "libexpat1")))
+    settings = "export " + " ".join(f"{name}={value}" for name, value in server.cli_env().items())
+    [line] = re.findall(r"script=.*", recipe("merge_group"))
+    started = time.monotonic()
+    root.run(f"{settings}\n{line}", "user")
+    print(f"\nInstalling took {time.monotonic() - started:.2f} s at a load of {os.getloadavg()[0]:.1f} (goal: 5 s).")
+    root.run(f"{settings}\n~/.local/bin/tailmark run --name listing --repeats 20 -- ls /usr", "user")
+    assert len(server.history("listing")) == 1
+
+
+class RootMachine(Machine):
+    def __init__(self, root):
+        self.root, self.home, self.outside = root, Path("/home/user"), root.folder / "home/user"
+
+    def command(self, script):
+        return self.root.command(script, "user")
+
+
+@pytest.mark.parametrize("words", ["merge_group", "rules:"])
+def test_a_recipe_from_install_to_a_failed_pull_request(root, server, tmp_path, words):
+    root.run(f"git config --system --unset safe.directory; apt-get update -qq; {INSTALL} curl")
+    project = Pipeline(recipe(words), server, RootMachine(root), tmp_path / "upstream")
+    project.fill_main(pushes=6)
+    project.fail_the_pull_request()
+    assert "dubious ownership" in root.run("cd ~/app; git status", "user", status=128).stderr
+    if project.is_github:
+        project.fail_a_forks_pull_request()
+
+
+def test_the_container(root, tmp_path):
+    root.run("apt-get purge -y -qq --autoremove git make")
+    buildah = ["buildah", f"--root={tmp_path}/images", f"--runroot={tmp_path}/run", "--storage-driver=vfs"]
+    empty = host(*buildah, "from", "scratch").strip()
+    host(*buildah, "add", empty, root.folder, "/")
+    host(*buildah, "config", "--env=NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt", empty)
+    host(*buildah, "commit", "--rm", empty, "base")
+    host(*buildah, "build", "--isolation=chroot", "--pull-never", "--build-arg=BASE=localhost/base", "-t", "tailmark", ROOT)
+
+    container = host(*buildah, "from", "--pull-never", "localhost/tailmark").strip()
+    entry = json.loads(host(*buildah, "inspect", container))["OCIv1"]["config"]["Entrypoint"]
+    data = tmp_path / "data"
+    host("install", "-d", "-o900", "-g900", data)
+    run = [*buildah, "run", "--isolation=chroot", f"--volume={data}:/var/lib/tailmark", container, "--"]
+    address = f"127.0.0.1:{free_port()}"  # the container has this machine's network
+    with subprocess.Popen([*run, *entry, "--listen", address], stdout=subprocess.PIPE, text=True,
+                          start_new_session=True) as started:
+        try:
+            assert "listening on" in started.stdout.readline()
+            told = host(*run, "tailmark", "run", f"--server={address}", "--repeats=3", "--", "true")
+            assert "p50" in told and "/signin#" in host(*run, "tailmark", "login", f"--server={address}")
+            assert b"sha256=" in build_opener(ProxyHandler({})).open(f"http://{address}/install.sh").read()
+        finally:
+            os.killpg(started.pid, signal.SIGTERM)
+    assert (data / "tailmark.db").stat().st_uid == 900
 
 
 def test_make_run_from_a_clone(root):
