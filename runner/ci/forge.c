@@ -105,6 +105,24 @@ static bool ask_for_pull_request(Ci *ci, GError **error)
     return true;
 }
 
+bool forge_merged_by(const ForgeApi *api, Forge forge, const char *commit, char **number)
+{
+    static const char *const paths[] = {[FORGE_GITHUB] = "%s/commits/%s/pulls",
+                                        [FORGE_GITLAB] = "%s/repository/commits/%s/merge_requests",
+                                        [FORGE_GITEA] = "%s/commits/%s/pull"};
+    g_autofree char *url = g_strdup_printf(paths[forge], api->repository, commit);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(cJSON) reply = forge_call(api, "GET", url, NULL, &problem);
+    for (const cJSON *pull = cJSON_IsArray(reply) ? reply->child : reply; pull && !*number; pull = pull->next) {
+        const cJSON *id = json_get(pull, forge == FORGE_GITLAB ? "iid" : "number");
+        bool ends_in_it = json_has_string(pull, "merge_commit_sha", commit) ||
+                          json_has_string(pull, "squash_commit_sha", commit) || json_has_string(pull, "sha", commit);
+        if (id && ends_in_it && json_get_string(pull, "merged_at"))
+            *number = json_display(id);
+    }
+    return reply || problem->code == ERROR_NOT_FOUND;
+}
+
 bool forge_find_pull_request(Ci *ci, GError **error)
 {
     g_autoptr(GError) problem = NULL;

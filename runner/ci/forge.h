@@ -25,3 +25,7 @@ bool forge_find(const ForgeApi *api, const char *url, bool (*is_wanted)(const cJ
 /* Where `ci` follows a pull request's job, asks for that pull request: the event names none for a fork, and never has
  * the description. Fails only if the number stays unknown. */
 bool forge_find_pull_request(Ci *ci, GError **error);
+
+/* Sets *number, for the caller to free, if a pull request was merged as this commit. False if the forge does not say.
+ */
+bool forge_merged_by(const ForgeApi *api, Forge forge, const char *commit, char **number);

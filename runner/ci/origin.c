@@ -2,6 +2,7 @@
 #include "ci/origin.h"
 #include "ci/forge.h"
 #include "ci/publish.h"
+#include "core/base/limits.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
@@ -15,6 +16,7 @@ void origin_clear(Origin *origin)
 {
     g_free(origin->own_commit);
     g_strfreev(origin->merged);
+    g_strfreev(origin->accepted);
     ci_free(origin->ci);
     checkout_free(origin->checkout);
     cJSON_Delete(origin->machine);
@@ -174,11 +176,24 @@ static void correct_by_git(const Origin *origin, Git *git)
             text_set(&git->branch, target);
             g_clear_pointer(&git->pull_request, g_free);
             g_clear_pointer(&git->target_branch, g_free);
+            g_clear_pointer(&git->accepted, g_strfreev);
         }
     } else if (ci->branch && (is_other || (!ci->commit && checkout_has_branch(checkout, ci->branch) &&
                                            !checkout_branch_holds(checkout, ci->branch, git->commit)))) {
         place_by_git(origin, git, is_other);
     }
+}
+
+/* Keeps the names that a run document can hold. */
+static void record_accepted(Git *git, char *const *names)
+{
+    g_clear_pointer(&git->accepted, g_strfreev);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(0, g_free, true);
+    for (; names && *names && kept->len < LIMIT_ACCEPTED; names++)
+        if (strlen(*names) <= LIMIT_NAME_BYTES && g_regex_match_simple("\\A\\P{Cc}+\\z", *names, 0, 0))
+            g_ptr_array_add(kept, g_strdup(*names));
+    if (kept->len)
+        git->accepted = (GStrv)g_ptr_array_free(g_steal_pointer(&kept), false);
 }
 
 static void take_from_ci(const Ci *ci, Git *git)
@@ -191,6 +206,7 @@ static void take_from_ci(const Ci *ci, Git *git)
         git->pull_request = g_strdup(ci->pull_request);
         git->target_branch = g_strdup(ci->target_branch);
         git->fork = ci->fork;
+        record_accepted(git, ci->pull_request ? ci->accepted : NULL);
         git->detached = false;
     }
 }
@@ -205,6 +221,8 @@ static void take_from_flags(const Origin *origin, Run *run)
     replace(&run->testbed, origin->testbed);
     git->fork |= origin->fork;
     git->detached &= !origin->branch && !origin->pull_request;
+    if (origin->accepted && origin->accepted[0] && (git->pull_request || origin->ci->queued))
+        record_accepted(git, origin->accepted);
     for (char **pair = origin->meta; pair && *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
         redact_learn_parameter(*pair);
@@ -295,6 +313,18 @@ static void take_from_git(Origin *origin, Run *run, bool own)
     git->detached &= !run->imported;
     if (own || time)
         text_fill(&git->default_branch, checkout->default_branch);
+}
+
+const char *origin_base_commit(const Origin *origin, const Git *git)
+{
+    if (!git->ancestors || !origin->checkout)
+        return git->ancestors ? git->ancestors[0] : NULL;
+    const char *target = git->target_branch ? git->target_branch : origin->checkout->default_branch;
+    bool is_proposal = target && (git->pull_request || git->target_branch);
+    for (GStrv ancestor = git->ancestors; is_proposal && *ancestor; ancestor++)
+        if (branch_holds(origin, target, *ancestor, ancestor == git->ancestors))
+            return *ancestor;
+    return git->ancestors[0];
 }
 
 const char *origin_testbed(const Origin *origin)

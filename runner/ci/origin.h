@@ -8,7 +8,8 @@ typedef struct {
     /* The flags, all borrowed. */
     char *commit, *branch, *default_branch, *target_branch, *pull_request, *testbed;
     gboolean fork;
-    GStrv meta; /* "KEY=VALUE" */
+    GStrv meta;     /* "KEY=VALUE" */
+    GStrv accepted; /* owned: what a pull request's runs record in place of its description's names */
 
     /* Filled by origin_prepare. */
     Ci *ci;
@@ -40,6 +41,10 @@ bool origin_apply_all(Origin *origin, GPtrArray *runs, GError **error);
 /* A part of origin_apply, for a run that is known to come from this machine: one that names no hardware, and no other
  * host, gets this machine's facts, so that the gate can tell CPUs apart. */
 void origin_describe_machine(Origin *origin, Run *run);
+
+/* After origin_apply: the ancestor at which a pull request left its target, and for any other commit its parent. It is
+ * borrowed from `git`, and NULL where there is none. It may ask origin for the target's history. */
+const char *origin_base_commit(const Origin *origin, const Git *git);
 
 /* After origin_prepare: --testbed, else TAILMARK_TESTBED, else "ci" or "local". */
 const char *origin_testbed(const Origin *origin);

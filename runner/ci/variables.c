@@ -1,5 +1,6 @@
 /* Reads each CI service's variables. A service is one function and one row of the table at the end. */
 #include "ci/variables.h"
+#include "core/base/limits.h"
 
 const char *variable(const char *name)
 {
@@ -77,19 +78,19 @@ static void read_ref(Ci *ci, const char *ref)
         offer_branch(&ci->branch, ref);
 }
 
-static void read_description(Ci *ci, const char *description)
+GStrv accept_lines(const char *text)
 {
     static const char prefix[] = "tailmark-accept:";
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_auto(GStrv) lines = g_strsplit(description ? description : "", "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         if (g_ascii_strncasecmp(g_strstrip(*line), prefix, strlen(prefix)) != 0)
             continue;
         char *name = g_strstrip(g_strdelimit(*line + strlen(prefix), "`", ' '));
-        if (*name)
+        if (*name && strlen(name) <= LIMIT_NAME_BYTES && g_utf8_validate(name, -1, NULL))
             g_strv_builder_add(names, name);
     }
-    ci->accepted = g_strv_builder_end(names);
+    return g_strv_builder_end(names);
 }
 
 static cJSON *github_event(void)
@@ -103,7 +104,7 @@ static cJSON *github_event(void)
 void ci_read_pull_request(Ci *ci, const cJSON *pull)
 {
     if (!ci->accepted && json_get(pull, "body"))
-        read_description(ci, json_get_string(pull, "body"));
+        ci->accepted = accept_lines(json_get_string(pull, "body"));
     g_autofree char *number = json_get(pull, "number") ? json_display(json_get(pull, "number")) : NULL;
     offer_pull_request(ci, number);
     offer(&ci->branch, json_get_string(json_get(pull, "head"), "ref"));
@@ -178,7 +179,7 @@ static void read_gitlab(Ci *ci)
     /* An external pull request is one on GitHub, whose repository GitLab mirrors. */
     bool is_external = variable("CI_EXTERNAL_PULL_REQUEST_IID") && !variable("CI_MERGE_REQUEST_IID");
     ci->forge = is_external ? FORGE_GITHUB : FORGE_GITLAB;
-    read_description(ci, variable("CI_MERGE_REQUEST_DESCRIPTION"));
+    ci->accepted = accept_lines(variable("CI_MERGE_REQUEST_DESCRIPTION"));
     ci->tag = variable("CI_COMMIT_TAG") != NULL;
     if (!ci->tag)
         offer(&ci->branch, first_variable("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME "
@@ -309,6 +310,19 @@ static const struct {
      .read = read_jenkins},
 };
 
+/* GitHub's queue tries a pull request on the branch gh-readonly-queue/TARGET/pr-NUMBER-HASH. */
+static void read_merge_queue(Ci *ci)
+{
+    static const char prefix[] = "gh-readonly-queue/";
+    const char *last = ci->branch && g_str_has_prefix(ci->branch, prefix) ? g_strrstr(ci->branch, "/pr-") : NULL;
+    if (!last || last < ci->branch + strlen(prefix) || ci->fork || ci->pull_request)
+        return;
+    g_autofree char *target = g_strndup(ci->branch + strlen(prefix), last - ci->branch - strlen(prefix));
+    g_autofree char *number = g_strndup(last + strlen("/pr-"), strspn(last + strlen("/pr-"), G_CSET_DIGITS));
+    offer(&ci->target_branch, target);
+    offer(&ci->queued, number);
+}
+
 const char *ci_workspace(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
@@ -326,6 +340,7 @@ Ci *ci_detect(void)
             continue;
         ci->present = true;
         services[i].read(ci);
+        read_merge_queue(ci);
         if (g_strcmp0(first_variable(services[i].commit), "HEAD") != 0)
             offer(&ci->commit, first_variable(services[i].commit));
         offer(&ci->job_url, first_variable(services[i].job_url));
@@ -342,8 +357,8 @@ void ci_free(Ci *ci)
 {
     if (!ci)
         return;
-    char *texts[] = {ci->commit,  ci->branch, ci->default_branch, ci->target_branch, ci->pull_request, ci->repository,
-                     ci->job_url, ci->job,    ci->head_repository};
+    char *texts[] = {ci->commit,  ci->branch, ci->default_branch,  ci->target_branch, ci->pull_request, ci->repository,
+                     ci->job_url, ci->job,    ci->head_repository, ci->queued};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(ci->accepted);

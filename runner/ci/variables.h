@@ -12,6 +12,7 @@ typedef struct {
     char *commit; /* for a job with no clone; otherwise HEAD is what was built */
     char *branch, *default_branch, *target_branch, *pull_request;
     char *repository; /* its name, without the owner */
+    char *queued;     /* the pull request that a merge queue is trying */
     char *job_url;
     char *job;      /* differs between any two jobs, and between two attempts at one */
     GStrv accepted; /* the names on the "Tailmark-Accept:" lines of the pull request's description */
@@ -25,6 +26,9 @@ typedef struct {
 Ci *ci_detect(void);
 void ci_free(Ci *ci);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ci, ci_free)
+
+/* The names on a text's "Tailmark-Accept:" lines. `text` may be NULL. The caller frees the list. */
+GStrv accept_lines(const char *text);
 
 /* Fills in what `ci` lacks from a pull request in the form that GitHub's events and API give it. */
 void ci_read_pull_request(Ci *ci, const cJSON *pull);

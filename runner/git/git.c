@@ -58,7 +58,7 @@ static void graph_add(CommitGraph *graph, const char *listing, GHashTable *seen)
     }
 }
 
-static bool is_full_hash(const char *text)
+bool is_full_hash(const char *text)
 {
     size_t length = strlen(text);
     return (length == 40 || length == SHA256_DIGITS) && strspn(text, "0123456789abcdef") == length;

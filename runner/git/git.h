@@ -34,6 +34,8 @@ char *checkout_resolve(const Checkout *checkout, const char *revision);
 /* All the parents of a commit that the clone has, even where it is shallow. Never NULL; the caller frees it. */
 GStrv checkout_parents(const Checkout *checkout, const char *commit);
 
+bool is_full_hash(const char *text);
+
 /* The rest take full hashes, and stay cheap when asked about thousands of commits. */
 
 /* A commit's time in milliseconds since 1970, or 0 when the commit is not known. */

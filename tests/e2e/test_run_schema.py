@@ -22,7 +22,7 @@ HEADER = {
     "job_url": "https://ci.example/1", "imported": True, "environment": {"libc": "2.36"}, "metadata": {"cc": "gcc"},
     "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"}, "first_sent": TIME,
     "git": {"commit": "c2", "branch": "topic", "time": TIME, "ancestors": ["c1"], "merged": ["c0"],
-            "default_branch": "main",
+            "default_branch": "main", "accepted_regressions": ["decode*"],
             "pull_request": 7, "target_branch": "main", "fork": False, "dirty": False, "detached": False},
 }
 DETAILS = {

@@ -1,4 +1,5 @@
 /* tailmark check: the CI gate. Judges files or a workload, repeats the suspects, reports, and may post. */
+#include "ci/accepted.h"
 #include "ci/publish.h"
 #include "cli/commands/check_rerun.h"
 #include "cli/options/options.h"
@@ -26,6 +27,7 @@ typedef struct {
     bool measures;   /* a command or suite, not files */
     char **operands; /* borrowed: the command, or the paths */
     GPtrArray *runs;
+    Accepted accepted;
     bool same_job; /* the only repeat was taken here, on the first run's host */
 } Check;
 
@@ -34,6 +36,7 @@ static void check_clear(Check *check)
     g_clear_pointer(&check->inputs.failures, g_hash_table_unref);
     g_clear_pointer(&check->inputs.selectors, g_hash_table_unref);
     origin_clear(&check->origin);
+    accepted_clear(&check->accepted);
     destination_clear(&check->destination);
     g_clear_pointer(&check->runs, g_ptr_array_unref);
 }
@@ -92,8 +95,11 @@ static bool prepare(Check *check, GError **error)
     if (!parse_duration("--timeout", check->workload.timeout, &check->rerun.timeout, error))
         return false;
     bool needs_server = check->post || destination_is_set(&check->destination);
-    return reporting_prepare(&check->reporting, error) && origin_prepare(&check->origin, error) &&
-           (!needs_server || destination_client(&check->destination, error));
+    if (!reporting_prepare(&check->reporting, error) || !origin_prepare(&check->origin, error) ||
+        (needs_server && !destination_client(&check->destination, error)))
+        return false;
+    accepted_start(&check->accepted, &check->origin, check->destination.client, check->accept);
+    return true;
 }
 
 /* Flags replace a result's budgets of their own kind: on failures, or the others. */
@@ -210,19 +216,6 @@ static Run *failures_as_run(GHashTable *failures, const Run *like)
     return run;
 }
 
-static GStrv accepted_names(const Check *check)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    char **lists[] = {check->accept, check->origin.ci->accepted};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        if (lists[i])
-            g_strv_builder_addv(names, (const char **)lists[i]);
-    GStrv accepted = g_strv_builder_end(names);
-    for (char **name = accepted; *name; name++)
-        redact_text(name);
-    return accepted;
-}
-
 static cJSON *judge_without_history(const Check *check, GPtrArray *runs, char *const *accepted, GError **error)
 {
     JsonWriter out = {0};
@@ -259,9 +252,9 @@ static cJSON *judge_on_server(const Check *check, const GPtrArray *runs, char *c
     return report;
 }
 
-static cJSON *judge(const Check *check, GError **error)
+static cJSON *judge_once(const Check *check, GError **error)
 {
-    g_auto(GStrv) accepted = accepted_names(check);
+    char *const *accepted = (GStrv)check->accepted.names->pdata;
     g_autoptr(Run) failures = failures_as_run(check->inputs.failures, check->runs->pdata[0]);
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     g_ptr_array_extend(runs, check->runs, NULL, NULL);
@@ -280,6 +273,22 @@ static cJSON *judge(const Check *check, GError **error)
         return judge_without_history(check, runs, accepted, error); /* the post will say why it cannot be */
     if (problem)
         g_propagate_error(error, g_steal_pointer(&problem));
+    return report;
+}
+
+/* Only a report tells the baseline, and so which commits may accept what it finds. */
+static cJSON *judge(Check *check, GError **error)
+{
+    cJSON *report = judge_once(check, error);
+    bool finds_fault = cJSON_IsTrue(json_get(report, "failed")) || cJSON_GetArraySize(json_get(report, "repeat"));
+    if (finds_fault &&
+        accepted_search(&check->accepted, &check->origin, check->destination.client, check->runs->pdata[0],
+                        json_get_string(json_get(report, "baseline"), "commit"))) {
+        cJSON_Delete(report);
+        report = judge_once(check, error);
+    }
+    for (guint i = 0; json_get(report, "notes") && i < check->accepted.notes->len; i++)
+        cJSON_AddItemToArray(json_get(report, "notes"), cJSON_CreateString(check->accepted.notes->pdata[i]));
     return report;
 }
 

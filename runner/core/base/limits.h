@@ -21,5 +21,7 @@
 #define LIMIT_TAGS 64
 #define LIMIT_OWN_BUDGETS 1000 /* of one result */
 #define LIMIT_ANCESTORS 10000
-#define LIMIT_COUNT 1000000000 /* frames, warm-up calls */
-#define LIMIT_DAYS 36500       /* of a retention rule, or of a token's life */
+#define LIMIT_ACCEPTED 1000       /* names in one run */
+#define LIMIT_ACCEPTED_SOURCES 50 /* pull requests, and commits, whose accepted names one request asks for */
+#define LIMIT_COUNT 1000000000    /* frames, warm-up calls */
+#define LIMIT_DAYS 36500          /* of a retention rule, or of a token's life */

@@ -320,6 +320,7 @@ static bool decode_git(cJSON *object, void *out, GError **error)
         !field_time(object, "time", &git->time, error) ||
         !field_names(object, "ancestors", LIMIT_ANCESTORS, LIMIT_LABEL_BYTES, &git->ancestors, error) ||
         !field_names(object, "merged", LIMIT_ANCESTORS, LIMIT_LABEL_BYTES, &git->merged, error) ||
+        !field_names(object, "accepted_regressions", LIMIT_ACCEPTED, LIMIT_NAME_BYTES, &git->accepted, error) ||
         !field_bool(object, "dirty", &git->dirty, error) || !field_bool(object, "detached", &git->detached, error) ||
         !field_bool(object, "fork", &git->fork, error))
         return false;

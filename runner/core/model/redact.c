@@ -159,6 +159,8 @@ void run_redact(Run *run)
                       &run->job_url, &git->branch, &git->default_branch, &git->target_branch, &git->pull_request};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         mask(texts[i]);
+    for (GStrv name = git->accepted; name && *name; name++)
+        mask(name);
     redact_tree(run->machine, true);
     redact_tree(run->environment, true);
     redact_tree(run->metadata, true);

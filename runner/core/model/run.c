@@ -144,6 +144,7 @@ void run_free(Run *run)
         g_free(texts[i]);
     g_strfreev(run->git.ancestors);
     g_strfreev(run->git.merged);
+    g_strfreev(run->git.accepted);
     cJSON_Delete(run->machine);
     cJSON_Delete(run->environment);
     cJSON_Delete(run->metadata);

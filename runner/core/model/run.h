@@ -69,6 +69,7 @@ typedef struct {
     int64_t time;
     GStrv ancestors; /* first parents, nearest first */
     GStrv merged;    /* other ancestors, which merges brought in */
+    GStrv accepted;  /* benchmarks, by name or glob, whose regression its pull request intends */
     bool dirty;
     bool detached; /* on no branch, and not known to be on the default one */
     bool fork;

@@ -128,6 +128,8 @@ Report *compare_sides(Db *db, const Project *project, Side **base, const Side *h
     if (!report)
         return NULL;
     report->kind = "compare";
+    if (as_check)
+        report_accept(report, ((const Run *)head->runs->pdata[0])->git.accepted);
     if (report->baseline_run)
         side_move(db, project, base, report->baseline_run);
     if (((*base)->is_cut && !as_check) || head->is_cut)

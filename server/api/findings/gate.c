@@ -1,5 +1,6 @@
-/* The routes of the gate: check, compare and budgets. */
+/* The routes of the gate: check, compare, accepted regressions and budgets. */
 #include "analysis/budget_check.h"
+#include "analysis/gate/accepted.h"
 #include "analysis/gate/check.h"
 #include "analysis/gate/compare.h"
 #include "analysis/gate/elsewhere.h"
@@ -18,10 +19,14 @@ static bool may_read(const void *request, const Project *project)
     return access_to(request, project) >= ACCESS_READ;
 }
 
-static void accept_as_asked(const Request *request, Report *report)
+/* `own` is what the judged run accepts, or NULL. */
+static void accept_as_asked(const Request *request, Report *report, char *const *own)
 {
     g_auto(GStrv) accepted = exchange_query_all(request->exchange, "accept");
     report_accept(report, accepted);
+    for (; own && *own; own++)
+        if (!g_strv_contains((const char *const *)accepted, *own))
+            report_accept(report, (char *[]){*own, NULL});
 }
 
 typedef struct {
@@ -64,7 +69,7 @@ static bool post_check(Request *request, GError **error)
     if (!judged)
         return false;
     report->strict = strict;
-    accept_as_asked(request, report);
+    accept_as_asked(request, report, ((const Run *)runs->pdata[0])->git.accepted);
     report_write(&request->out, report);
     return true;
 }
@@ -113,7 +118,7 @@ static bool get_compare(Request *request, GError **error)
     g_autoptr(Report) report = head ? compare_sides(request->db, request->project, &base, head, error) : NULL;
     if (!report)
         return false;
-    accept_as_asked(request, report);
+    accept_as_asked(request, report, NULL);
     if (report->baseline_run)
         elsewhere_note(request->db, request->project, report, may_read, request);
     if (markdown)
@@ -122,6 +127,29 @@ static bool get_compare(Request *request, GError **error)
     side_encode(&request->out, "base", base);
     side_encode(&request->out, "head", head);
     report_write_members(&request->out, report);
+    json_end_object(&request->out);
+    return true;
+}
+
+static void accepted_encode(const char *name, const char *pull_request, const char *commit, void *out)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "name", name);
+    json_string(out, "pull_request", pull_request);
+    json_string(out, "commit", commit);
+    json_end_object(out);
+}
+
+static bool get_accepted(Request *request, GError **error)
+{
+    g_auto(GStrv) pull_requests = exchange_query_all(request->exchange, "pull_request");
+    g_auto(GStrv) commits = exchange_query_all(request->exchange, "commit");
+    if (g_strv_length(pull_requests) > LIMIT_ACCEPTED_SOURCES || g_strv_length(commits) > LIMIT_ACCEPTED_SOURCES)
+        return fail(error, ERROR_INVALID, "pull_request, commit: give at most %d of each", LIMIT_ACCEPTED_SOURCES);
+    json_begin_object(&request->out, NULL);
+    json_begin_array(&request->out, "accepted");
+    accepted_find(request->db, request->project->id, pull_requests, commits, accepted_encode, &request->out);
+    json_end_array(&request->out);
     json_end_object(&request->out);
     return true;
 }
@@ -200,6 +228,7 @@ const Route gate_routes[] = {
     {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES,
      .creates_project = true},
     {"GET", PROJECT_PATH "/compare", ACCESS_READ, IN_READ, get_compare},
+    {"GET", PROJECT_PATH "/accepted", ACCESS_READ, IN_READ, get_accepted},
     {"GET", PROJECT_PATH "/budgets", ACCESS_READ, IN_READ, get_budgets},
     {"POST", PROJECT_PATH "/budgets", ACCESS_WRITE, IN_WRITE, post_budget, .takes_object = true},
     {"DELETE", PROJECT_PATH "/budgets/{id}", ACCESS_WRITE, IN_WRITE, delete_budget},

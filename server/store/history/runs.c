@@ -88,13 +88,28 @@ static Rows *query_runs(Db *db, int64_t project, const RunFilter *filter)
                     project, filter->testbed, before, filter->limit, filter->branch, last.position, last.time);
 }
 
-GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter)
+/* Takes over `query`. */
+static GPtrArray *all_runs(Rows *query, int64_t project)
 {
     GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)run_row_free);
-    g_autoptr(Rows) rows = query_runs(db, project, filter);
+    g_autoptr(Rows) rows = query;
     for (RunRow *row; (row = next_run(rows, project));)
         g_ptr_array_add(list, row);
     return list;
+}
+
+GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter)
+{
+    return all_runs(query_runs(db, project, filter), project);
+}
+
+GPtrArray *runs_of_pull_request(Db *db, int64_t project, const char *number, int64_t limit)
+{
+    return all_runs(db_query(db,
+                             SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND pull_request = ?2",
+                                         "r.pull_request = ?2 ORDER BY chosen.id DESC LIMIT ?3"),
+                             project, number, limit),
+                    project);
 }
 
 GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until)

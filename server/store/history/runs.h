@@ -32,6 +32,9 @@ typedef struct {
 /* RunRows, newest first: in history order for one branch, else in order of arrival. */
 GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter);
 
+/* The newest RunRows of a pull request, newest first. */
+GPtrArray *runs_of_pull_request(Db *db, int64_t project, const char *number, int64_t limit);
+
 typedef struct {
     int64_t branch, low, high;
 } BranchSpan;

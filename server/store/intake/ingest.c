@@ -183,11 +183,11 @@ static void insert_row(Db *db, const Project *project, Arrival *arrival, RunPlac
     place->id = project_take_ids(db, project->id, 1 + run.results->len);
     db_exec(db,
             "INSERT INTO runs (project_id, id, commit_hash, surroundings, branch_id, position, time, testbed, "
-            "result_count, imported, runtime, operating_system) "
-            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+            "result_count, imported, runtime, operating_system, pull_request) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
             project->id, place->id, run.git.commit, ingest->surroundings, place->branch, place->position, place->time,
             run.testbed ? run.testbed : DEFAULT_TESTBED, run.results->len, run.imported,
-            ingest->platform.parts[PLATFORM_RUNTIME], ingest->platform.parts[PLATFORM_SYSTEM]);
+            ingest->platform.parts[PLATFORM_RUNTIME], ingest->platform.parts[PLATFORM_SYSTEM], run.git.pull_request);
 }
 
 /* An export gives each link once, with whichever run comes first, so none of them is provisional. */
