@@ -151,6 +151,8 @@ declare namespace Api {
     fps_p99: Figure;
     failed_calls?: number;
     total_calls?: number;
+    percentiles?: Record<string, number>;
+    includes_failed?: boolean;
     tail_story: string | null;
     profiled: Calls[];
     metadata: object | null;

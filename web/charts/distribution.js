@@ -124,8 +124,8 @@ const ninesOf = (percentile) => -Math.log10(1 - percentile / 100);
 /** @param {number} percentile */
 const percentileName = (percentile) => (percentile ? `p${Number(percentile.toFixed(5))}` : 'min');
 
-/** @param {Samples} samples */
-export function tailFigure({ sides, result: { unit }, subject }) {
+/** @param {Omit<Samples, 'distribution'>} samples */
+export function tailFigure({ sides, result: { unit, percentiles }, subject }) {
   const rows = sides.flatMap(({ label, shape }) =>
     shape.tail.map(([percentile, value]) => ({ label, percentile, value })),
   );
@@ -137,6 +137,7 @@ export function tailFigure({ sides, result: { unit }, subject }) {
   /** @param {Side} side */
   const dataset = (side) => ({
     ...lineOf(side),
+    ...(percentiles && { pointRadius: 4, borderDash: [2, 4] }),
     data: side.shape.tail.map(([percentile, y]) => ({ x: ninesOf(percentile), y, percentile })),
   });
   /** @param {HTMLCanvasElement} canvas */
@@ -158,8 +159,8 @@ export function tailFigure({ sides, result: { unit }, subject }) {
     });
   return figure({
     id: 'tail',
-    title: 'Tail curve',
-    note: 'Each percentile, as far out as the samples reach.',
+    title: percentiles ? 'Percentiles, as given' : 'Tail curve',
+    note: percentiles ? 'Nothing is known between the points.' : 'Each percentile, as far out as the samples reach.',
     subject,
     draw,
     legend: sides,
@@ -183,6 +184,18 @@ export function tailFigure({ sides, result: { unit }, subject }) {
       { key: 'unit', value: () => unit },
     ],
   });
+}
+
+/** The tail curve of a result that has only some percentiles. Its maximum has no place on that axis.
+ * @param {Api.Result} result @param {string} subject */
+export function givenFigure(result, subject) {
+  const tail = Object.entries(result.percentiles ?? {})
+    .map(([percentile, value]) => /** @type {[number, number]} */ ([Number(percentile), value]))
+    .filter(([percentile]) => percentile < 100)
+    .sort(([one], [other]) => one - other);
+  const shape = { result: result.result, n: result.n, shares: [], above: 0, tail };
+  const sides = [{ shape, label: 'This result', color: color('p50'), dash: [] }];
+  return tail.length > 0 && tailFigure({ sides, result, subject });
 }
 
 /** @param {Samples} samples */

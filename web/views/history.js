@@ -184,7 +184,7 @@ let heatmapHeight = 0;
 function heatmapSection(histories, plot, subject) {
   /** @param {PlacedHistory} history */
   const isSampledIn = (history) => (/** @type {import('./point.js').Spot} */ spot) =>
-    spot.history === history && spot.point.n > 0;
+    spot.history === history && spot.point.n > 0 && spot.point.sample_kind !== 'percentiles';
   const sampled = histories.filter((history) => plot.spots.some(isSampledIn(history)));
   if (!sampled.length) return null;
   const keyOf = (/** @type {PlacedHistory} */ { series, branch }) => `${series.id}:${branch}`;

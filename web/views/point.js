@@ -50,12 +50,16 @@ export function pointSummary({ point, history }) {
         h(
           'div',
           { title: formatInterval(point, name, history.unit) },
-          h('dt', null, point.n ? name : 'value'),
+          h('dt', null, point.sample_kind === 'summary' ? 'value' : name),
           h('dd', null, reading(name)),
         ),
       ),
     ),
-    h('a.button.primary', { href: pageUrl(`results/${point.result}`) }, point.n ? 'Samples and details' : 'Details'),
+    h(
+      'a.button.primary',
+      { href: pageUrl(`results/${point.result}`) },
+      point.n && point.sample_kind !== 'percentiles' ? 'Samples and details' : 'Details',
+    ),
     point.failed && failure,
     loudDoubts(point)
       .slice(0, 1)

@@ -1,6 +1,6 @@
 // One result: its figures, whether its tail can be believed, its samples, and all that is known about it.
 import { apiUrl, get, getResult, getSeriesOf } from '../api.js';
-import { histogramFigure, orderFigure, tailFigure } from '../charts/distribution.js';
+import { givenFigure, histogramFigure, orderFigure, tailFigure } from '../charts/distribution.js';
 import { loadCharts } from '../charts/setup.js';
 import { grouped } from '../collections.js';
 import { seriesUrl } from '../context.js';
@@ -45,6 +45,8 @@ const NEIGHBOUR_POINTS = 500;
 const SAMPLE_KINDS = new Map([
   ['call', 'one call each'],
   ['batch_mean', 'means of batches of calls'],
+  ['percentiles', 'known only by the percentiles that were given'],
+  ['histogram', 'counted in a histogram'],
 ]);
 
 /** The same case's other metrics, memory above all: from this run, else this commit, else the nearest in time.
@@ -94,21 +96,26 @@ async function loadResultPage(id) {
 /** @param {Api.Result} result */
 function verdict(result) {
   const trust = result.trust;
-  const samples = counted(result.n, 'sample');
+  const samples = result.n ? counted(result.n, 'sample') : 'an unknown number of samples';
+  const kind = SAMPLE_KINDS.get(result.sample_kind);
+  const basis = `Its p99 rests on ${samples}, ${result.sample_kind === 'call' ? 'each one call' : kind}.`;
+  const lacksTail = result.sample_kind === 'percentiles' && result.p99 == null;
   const [title, story] = {
     failed: ['This benchmark failed', h('pre', { tabindex: 0 }, result.error)],
-    none: result.n
-      ? ['No tail to judge', `This is not a time, and has ${samples}: read its median and range.`]
-      : result.series.metric === 'failed_calls' && result.total_calls
-        ? [
-            'The share of calls that failed',
-            `${formatCount(result.failed_calls ?? 0)} of ${counted(result.total_calls, 'call')} failed.`,
-          ]
-        : ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
+    none: lacksTail
+      ? ['No p99 was given', 'Have the tool report it, or post its log of every call.']
+      : result.n
+        ? ['No tail to judge', `This is not a time, and has ${samples}: read its median and range.`]
+        : result.series.metric === 'failed_calls' && result.total_calls
+          ? [
+              'The share of calls that failed',
+              `${formatCount(result.failed_calls ?? 0)} of ${counted(result.total_calls, 'call')} failed.`,
+            ]
+          : ['One figure, with no samples behind it', 'Its harness gave only a summary, so there is no tail to judge.'],
     untrusted: ['Do not trust this tail', `Its p95 and p99 rest on ${samples}.`],
-    doubtful: ['This tail has enough samples, but there are doubts', `Its p99 rests on ${samples}, each one call.`],
-    unbounded: ['This tail may be longer than it looks', `Its p99 rests on ${samples}, each one call.`],
-    trusted: ['This tail can be trusted', `Its p99 rests on ${samples}, each one call.`],
+    doubtful: ['This tail has enough samples, but there are doubts', basis],
+    unbounded: ['This tail may be longer than it looks', basis],
+    trusted: ['This tail can be trusted', basis],
   }[trust];
   const [tone, sign] = TRUST_LOOKS[trust];
   return banner(
@@ -117,7 +124,7 @@ function verdict(result) {
     title,
     h('div', null, story),
     result.tail_story && h('div', null, `Where the time went: ${result.tail_story}.`),
-    trust !== 'none' &&
+    (trust !== 'none' || lacksTail) &&
       result.advice.length > 0 &&
       h(
         'ul',
@@ -130,7 +137,12 @@ function verdict(result) {
 /** @param {Api.Result} result @param {Api.BudgetOutcome | null} budget @param {Neighbour[]} neighbours */
 function tiles(result, budget, neighbours) {
   const { unit } = result;
-  const range = result.n > 1 && `min ${formatValue(result.min, unit)}, max ${formatValue(result.max, unit)}`;
+  const range =
+    result.n > 1 &&
+    /** @type {const} */ (['min', 'max'])
+      .filter((name) => result[name] != null)
+      .map((name) => `${name} ${formatValue(result[name], unit)}`)
+      .join(', ');
   /** @param {Api.Statistic} name */
   const interval = (name) => {
     const text = formatInterval(result, name, unit);
@@ -142,7 +154,9 @@ function tiles(result, budget, neighbours) {
     h(
       'dl.tiles',
       null,
-      names.map((name) => tile(result.n ? name : 'Value', percentileFigure(result, name, unit), interval(name))),
+      names.map((name) =>
+        tile(result.sample_kind === 'summary' ? 'Value' : name, percentileFigure(result, name, unit), interval(name)),
+      ),
       result.n > 0 && tile('Samples', formatCount(result.n), range),
       result.fps != null &&
         result.frames > 1 &&
@@ -180,6 +194,7 @@ function tiles(result, budget, neighbours) {
 
 /** @param {Api.Result} result @param {Api.Distribution} distribution @param {Api.Result | null} baseline */
 function sampleCharts(result, distribution, baseline) {
+  if (result.percentiles) return givenFigure(result, fullName(result.series));
   if (!distribution.result) {
     return (
       result.n > 0 && card('Samples', null, nothingHere('Retention has dropped these samples. Their summary is kept.'))
@@ -196,7 +211,7 @@ function sampleCharts(result, distribution, baseline) {
   const samples = { distribution, sides, result, subject: fullName(result.series) };
   return [
     h('div.pair', null, histogramFigure(samples, isFewRounds(result) ? ['p50'] : STATISTICS), tailFigure(samples)),
-    orderFigure(samples),
+    distribution.order.length > 0 && orderFigure(samples),
   ];
 }
 
@@ -211,6 +226,7 @@ function measurementFacts(result) {
     ['p50', 'p99'].map((at) => `${at} ${formatValue(conditions[`${name}_${at}_ns`] ?? 0, 'ns')}`).join(', ');
   return [
     ['Samples', result.n > 0 && `${formatCount(result.n)}, ${SAMPLE_KINDS.get(result.sample_kind)}`],
+    ['Failed calls’ times', result.includes_failed && 'included in the figures'],
     ['Warm-up', result.n > 0 && result.warmup != null && result.warmup >= 0 && counted(result.warmup, 'call')],
     [
       'Failed calls',
@@ -267,7 +283,11 @@ export const resultView = {
                 'Compare with baseline',
               ),
             distribution.result &&
-              downloadLink('Samples', apiUrl(`results/${id}`, { format: 'csv' }), fileName(name, 'csv')),
+              downloadLink(
+                result.sample_kind === 'histogram' ? 'Buckets' : 'Samples',
+                apiUrl(`results/${id}`, { format: 'csv' }),
+                fileName(name, 'csv'),
+              ),
             downloadLink('JSON', apiUrl(`results/${id}`), fileName(name, 'json')),
           ],
         ),
