@@ -298,7 +298,7 @@ static cJSON *receive_reply(Worker *worker, const char *request, GError **error)
         return NULL;
     worker->answers = true;
     g_autoptr(cJSON) variables = field_take(reply, "variables");
-    for (const cJSON *entry = variables ? variables->child : NULL; cJSON_IsString(entry); entry = entry->next)
+    for (const cJSON *entry = variables ? variables->child : NULL; entry && cJSON_IsString(entry); entry = entry->next)
         redact_learn_variable(entry->valuestring);
     const char *failure = json_get_string(reply, "error");
     return !failure || fail_with_log(worker, failure, error) ? g_steal_pointer(&reply) : NULL;
