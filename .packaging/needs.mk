@@ -7,6 +7,7 @@ NEEDS_install-server := $(NEEDS_all)
 NEEDS_deb := $(NEEDS_all) deb
 NEEDS_test := $(NEEDS_all) test $(if $(WITH_LINT),lint)
 NEEDS_test-browser := $(NEEDS_test)
+NEEDS_test-forges := $(NEEDS_test)
 NEEDS_test-packages := $(NEEDS_deb) root
 NEEDS_lint := $(NEEDS_test) lint
 NEEDS_bench := $(NEEDS_test) bench

@@ -36,7 +36,7 @@ endef
 
 include .packaging/dist.mk
 
-.PHONY: install install-runner install-server uninstall deb test-packages
+.PHONY: install install-runner install-server uninstall deb test-packages test-forges
 install: install-runner install-server
 
 install-runner: runner $(BUILD)/share/tailmark.stamp
@@ -67,3 +67,10 @@ deb: $(MANUALS) runner | $(BUILD)/needs/deb
 # Takes several minutes, root and the network, so it is no part of `make test`.
 test-packages: deb | $(BUILD)/needs/root
 	@$(PYTHON) -B -m pytest -c tests/pytest.ini -v -s tests/packages
+
+# Debian has neither of these programs.
+$(BUILD)/forges/bin/gitea:
+	micromamba create -y -q -p $(abspath $(BUILD))/forges -c conda-forge gitea actionlint
+
+test-forges: all $(BUILD)/forges/bin/gitea | $(BUILD)/needs/test
+	@$(PYTHON) -B -m pytest -c tests/pytest.ini -v tests/forges
