@@ -113,16 +113,14 @@ static GPtrArray *profile_builds(const Explaining *explaining, const Build *base
                                &(Program){build_workload(head), head->command}, results, explaining->limit);
 }
 
-static bool can_explain(const Explaining *explaining, const Build *head, const Result *result)
+bool explaining_applies(const Explaining *explaining, const Recipe *recipe, const Result *result)
 {
-    return explaining->of_slower && !head->recipe->harness && profiling_suits(result);
+    return explaining->of_slower && !recipe->harness && profiling_suits(result);
 }
 
 cJSON *explain_step(const Explaining *explaining, const Build *base, const Build *head, Result *benchmark,
                     Statistic statistic)
 {
-    if (!can_explain(explaining, head, benchmark))
-        return NULL;
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     g_ptr_array_add(results, benchmark);
     g_autoptr(GPtrArray) all = profile_builds(explaining, base, head, results);
@@ -145,7 +143,7 @@ void explain_pairings(const Explaining *explaining, const Build *base, const Bui
     g_autoptr(GPtrArray) slower = g_ptr_array_new(), results = g_ptr_array_new();
     for (guint i = 0; i < pairings->len; i++) {
         Pairing *pairing = pairings->pdata[i];
-        if (pairing->outcome.verdict == PAIRED_SLOWER && can_explain(explaining, head, pairing->head))
+        if (pairing->outcome.verdict == PAIRED_SLOWER && explaining_applies(explaining, head->recipe, pairing->head))
             g_ptr_array_add(slower, pairing);
     }
     g_ptr_array_sort(slower, worst_first);
@@ -155,6 +153,7 @@ void explain_pairings(const Explaining *explaining, const Build *base, const Bui
     for (guint i = 0; i < slower->len; i++) {
         Pairing *pairing = slower->pdata[i];
         pairing->functions = functions_of_pair(all->pdata[i], pairing->outcome.deciding);
+        redact_values(pairing->functions);
     }
 }
 

@@ -32,7 +32,10 @@ void explain_run(const Explaining *explaining, const Program *program, Run *run,
  * --profile all do. `client` has the baseline's, or is NULL. */
 void explain_report(const Explaining *explaining, const Program *program, Run *run, cJSON *report, Client *client);
 
-/* A row's "functions" for one benchmark that is slower in `head`, or NULL. */
+/* Whether the result is to be profiled, if it is slower in one build than in another. */
+bool explaining_applies(const Explaining *explaining, const Recipe *recipe, const Result *result);
+
+/* A row's "functions" for such a benchmark, or NULL. */
 cJSON *explain_step(const Explaining *explaining, const Build *base, const Build *head, Result *benchmark,
                     Statistic statistic);
 

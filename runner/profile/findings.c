@@ -71,6 +71,8 @@ static Stacks *pooled(const Recording *recording, Calls calls, double total, Squ
     for (guint i = 0; i < recording->samples->len; i++)
         weight += is_among(recording, calls, sample_at(recording, i)->call) ? sample_at(recording, i)->weight : 0;
     Stacks *stacks = stacks_new();
+    if (weight == 0) /* as when a cache's hits take a thousandth of the time */
+        stacks_add_folded(stacks, "(too short to be sampled)", total);
     for (guint i = 0; i < recording->samples->len; i++) {
         const CallSample *sample = sample_at(recording, i);
         if (!is_among(recording, calls, sample->call))

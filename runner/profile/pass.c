@@ -161,7 +161,7 @@ bool pass_carry_out(const Side *sides, int count, const Plan *plan, PassLimits l
     *found = findings_of(pass.sides[count - 1].rounds.recording);
     if (count > 1)
         *changed = findings_changed(&pass.sides[0].rounds, &pass.sides[1].rounds, pass.rounds);
-    return found->typical_functions->len ||
+    return (found->samples && found->typical_functions->len) ||
            fail(error, ERROR_INVALID,
                 "no sample fell inside its %zu calls: it needs more of them (--repeats, --max-time), and a launcher "
                 "must start it as a descendant of its own",

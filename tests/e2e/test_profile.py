@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.programs import BUILD
+from support.repository import Repository
 from support.workloads import FEW, SOURCES, compile_c, only_result, python_suite, write
 
 pytestmark = pytest.mark.once
@@ -172,9 +173,70 @@ def test_a_system_that_cannot_profile_is_told_what_to_change(tailmark, forbid, t
 
 @pytest.mark.plain_build
 def test_a_run_keeps_its_profile_and_its_own_samples(tailmark, builds):
-    result = only_result(tailmark, "suite", builds[0], "--case", "sleeps", *FEW, "--profile", "--profile-time", "2s")
+    result = only_result(tailmark, "suite", builds[0], "--case", "sleeps", *FEW, "--profile", "--profile-time", "3s")
     assert len(result["samples"]) == 3 and not result.get("conditions", {}).get("overridden")
     stacks = {calls: dict(line.rsplit(" ", 1) for line in result["profile"][calls].splitlines())
               for calls in ("typical", "tail")}
     assert result["profile"]["unit"] == "ns" and "sleeps;steady;render" in stacks["typical"]
     assert float(stacks["tail"]["sleeps;await_reply"]) > 2e6
+
+
+BY_ITSELF = {"TAILMARK_NO_PROFILE": ""}
+BRIEFLY = ("--warmup", 1, "--repeats", 16, "--profile-time", "3s")
+
+
+@pytest.fixture
+def slowed(tmp_path):
+    """A repository whose last commit of three makes the command `file` wait in await_reply."""
+    repository = Repository.create(tmp_path / "app", commits=2)
+    write(repository.path / "slow", "")
+    repository.git("add", "slow")
+    repository.git("commit", "-q", "-m", "wait")
+    return repository
+
+
+@pytest.mark.plain_build
+def test_ab_bisect_and_base_name_the_function_that_got_slower(tailmark, builds, slowed):
+    command, options = ("--", builds[0], "file"), {"cwd": slowed.path, "env": BY_ITSELF}
+    markdown = tailmark("ab", "--base", "HEAD~", *BRIEFLY, "--report", "markdown", *command, status=1, **options).stdout
+    assert "functions that changed: `await_reply` +" in markdown
+    answer = json.loads(tailmark("bisect", "HEAD~2", "HEAD", *BRIEFLY, "--json", *command, **options).stdout)
+    assert answer["commit"] == slowed.line()[0] and names(answer["functions"]["changed"])[0] == "await_reply"
+    [found] = profile(tailmark, "--base", "HEAD~", *command, calls=40, **options)
+    assert names(found["changed"])[0] == "await_reply"
+
+
+@pytest.mark.plain_build
+def test_check_sets_its_profile_against_the_baselines(tailmark, server, builds, slowed):
+    stored = {"unit": "ns", "typical": "main;await_event 4000000\n"}
+    first = {"benchmark": "b", "samples_ms": [4 + i / 100 for i in range(16)], "profile": stored}
+    machine = json.loads(tailmark("run", *FEW, "-o", "-", "--", "true").stdout)["machine"]
+    server.post_run({"machine": machine, "testbed": "local", "git": {"commit": slowed.line()[1]}, "results": [first]})
+    done = tailmark("check", "--json", "--post", "--name", "b", "--budget", "p50:5ms", "--no-repeat", *BRIEFLY, "--",
+                    builds[0], "file", cwd=slowed.path, env=BY_ITSELF | server.cli_env(), status=1)
+    [row] = json.loads(done.stdout)["results"]
+    assert names(row["functions"]["changed"])[0] == "await_reply" and len(row["functions"]["changed"]) <= 3
+    assert server.get(f"results/{server.history('b')[-1]['result']}/profile")["functions"]
+
+
+@pytest.mark.plain_build
+def test_check_names_the_tail_behind_a_missed_budget(tailmark, tmp_path):
+    suite = python_suite(tmp_path / "bench.py", PYTHON_CODE + """
+@suite.case()
+def rare():
+    return Work(lambda: next(calls) % 10 or nap(), lambda output: True)
+""")
+    done = tailmark("check", "--suite", suite, "--budget", "p99:10ms", "--warmup", 0, "--repeats", 50,
+                    "--profile-time", "3s", env=BY_ITSELF, status=1)
+    assert "slow calls spend more in: nap +" in done.stdout
+
+
+@pytest.mark.parametrize("script, flag, said", [("sleep 100", "--profile-time=0.3s", "out of time"),
+                                                ("exit 3", "--profile-time=20s", "exited with status 3"),
+                                                ("exit 3", "--no-profile", None)])
+def test_a_profile_that_fails_or_is_off_changes_no_verdict(tailmark, script, flag, said):
+    done = tailmark("check", "--json", "--budget", "p50:1us", "--warmup", 0, "--repeats", 8, flag, "--", "sh", "-c",
+                    f'[ -z "$TAILMARK_PROFILING" ] || {script}', env=BY_ITSELF, status=1)
+    [row] = json.loads(done.stdout)["results"]
+    assert row["verdict"] == "regressed" and "functions" not in row
+    assert "was not profiled" in done.stderr and said in done.stderr if said else "profil" not in done.stderr

@@ -1,4 +1,5 @@
 /* tailmark ab: compares two commands, two builds of a suite, or the working tree and a commit, in pairs. */
+#include "cli/explaining.h"
 #include "cli/options/options.h"
 #include "cli/output/paired_view.h"
 #include "cli/output/reporting.h"
@@ -11,6 +12,7 @@
 typedef struct {
     Recipe recipe;
     Reporting reporting;
+    Explaining explaining;
     gboolean of_suites;
     char *base, *base_python;
     GStrv accept;
@@ -53,6 +55,8 @@ static bool measure_two(const Ab *ab, char **arguments, GPtrArray **pairings, GE
                   .python = ab->base_python ? ab->base_python : python};
     Build head = {recipe, .command = head_argv, .suite = ab->of_suites ? arguments[1] : NULL, .python = python};
     *pairings = builds_compare_confirmed(&base, &head, 0, ab->of_suites, error);
+    if (*pairings)
+        explain_pairings(&ab->explaining, &base, &head, *pairings);
     return *pairings != NULL;
 }
 
@@ -90,6 +94,8 @@ static Status compare_with_base(Ab *ab, char **arguments, GError **error)
     g_autoptr(Build) base = head ? build_or_fail(&ab->recipe, commit, error) : NULL;
     g_autoptr(GPtrArray) pairings =
         base ? builds_compare_confirmed(base, head, TAILMARK_DEFAULT_REPEATS, true, error) : NULL;
+    if (pairings)
+        explain_pairings(&ab->explaining, base, head, pairings);
     return pairings ? deliver(ab, pairings, commit, error) : STATUS_ERROR;
 }
 
@@ -106,8 +112,10 @@ static Status ab_main(GOptionContext *options, GStrv *argv, GError **error)
     };
     command_add_flags(options, entries);
     recipe_add_options(&ab.recipe, options);
+    explaining_add_options(&ab.explaining, options, EXPLAIN_SLOWER);
     reporting_add_options(&ab.reporting, options);
-    if (!recipe_parse(&ab.recipe, options, argv, error) || !reporting_prepare(&ab.reporting, error))
+    if (!recipe_parse(&ab.recipe, options, argv, error) || !reporting_prepare(&ab.reporting, error) ||
+        !explaining_prepare(&ab.explaining, error))
         return STATUS_ERROR;
     return (ab.base ? compare_with_base : compare_two)(&ab, *argv, error);
 }

@@ -1,4 +1,5 @@
 /* tailmark bisect: finds the first slow commit with paired measurements. */
+#include "cli/explaining.h"
 #include "cli/options/options.h"
 #include "cli/output/bisect_view.h"
 #include "cli/output/results_view.h"
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     Recipe recipe;
     Destination destination;
+    Explaining explaining;
     const char *change, *statistic_name, *wanted; /* a benchmark's name or label */
     gboolean json;
 
@@ -209,7 +211,7 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
         return fail(error, ERROR_INVALID, "give GOOD and BAD, or --change ID; a command goes after --");
     if (bisect->recipe.command && !bisect->recipe.workload.warmup)
         bisect->recipe.workload.warmup = COMMAND_WARMUP;
-    if (!recipe_prepare(&bisect->recipe, error) ||
+    if (!explaining_prepare(&bisect->explaining, error) || !recipe_prepare(&bisect->recipe, error) ||
         !(bisect->change ? read_change(bisect, error) : line_between(arguments[0], arguments[1], &bisect->line, error)))
         return false;
     if (!bisect->statistic_name)
@@ -220,6 +222,18 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
     bisect->unusable = g_new0(bool, bisect->line.count);
     bisect->bisection = (Bisection){.count = bisect->line.count, .direction = 1, .probe = probe, .context = bisect};
     return true;
+}
+
+/* Those that are slower across the step that was found, or NULL. */
+static cJSON *functions_of_step(Bisect *bisect, BisectionOutcome outcome)
+{
+    if ((outcome.verdict != BISECTION_COMMIT && outcome.verdict != BISECTION_RANGE) || bisect->seeks_improvement ||
+        !explaining_applies(&bisect->explaining, &bisect->recipe, bisect->benchmark))
+        return NULL;
+    const Build *base = build_at(bisect, outcome.from), *head = base ? build_at(bisect, outcome.to) : NULL;
+    if (!head || base->failure || head->failure)
+        return NULL;
+    return explain_step(&bisect->explaining, base, head, bisect->benchmark, bisect->statistic);
 }
 
 static Status bisect_main(GOptionContext *options, GStrv *argv, GError **error)
@@ -235,6 +249,7 @@ static Status bisect_main(GOptionContext *options, GStrv *argv, GError **error)
     };
     command_add_flags(options, entries);
     recipe_add_options(&bisect.recipe, options);
+    explaining_add_options(&bisect.explaining, options, EXPLAIN_SLOWER);
     destination_add_options(&bisect.destination, options);
     if (!recipe_parse(&bisect.recipe, options, argv, error) || !prepare(&bisect, *argv, error))
         return STATUS_ERROR;
@@ -246,9 +261,12 @@ static Status bisect_main(GOptionContext *options, GStrv *argv, GError **error)
         g_propagate_error(error, g_steal_pointer(&bisect.error));
         return STATUS_ERROR;
     }
+    g_autoptr(cJSON) functions = functions_of_step(&bisect, outcome);
+    redact_values(functions);
     result_redact(bisect.benchmark);
     BisectAnswer answer = {
-        outcome, &bisect.line, bisect.benchmark, bisect.statistic_name, bisect.seeks_improvement, bisect.unusable};
+        outcome,         &bisect.line, bisect.benchmark, bisect.statistic_name, bisect.seeks_improvement,
+        bisect.unusable, functions};
     (bisect.json ? bisect_show_json : bisect_show)(&answer);
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 #include "ci/accepted.h"
 #include "ci/publish.h"
 #include "cli/commands/check_rerun.h"
+#include "cli/explaining.h"
 #include "cli/options/options.h"
 #include "cli/output/reporting.h"
 #include "core/base/limits.h"
@@ -20,6 +21,7 @@ typedef struct {
     Origin origin;
     Destination destination;
     Reporting reporting;
+    Explaining explaining;
     GStrv accept;
     char *output;
     gboolean post, no_repeat, strict;
@@ -82,6 +84,7 @@ static void add_options(Check *check, GOptionContext *options)
     reporting_add_options(&check->reporting, options);
     destination_add_options(&check->destination, options);
     origin_add_options(&check->origin, options);
+    explaining_add_options(&check->explaining, options, EXPLAIN_SLOWER | (check->measures ? EXPLAIN_ON_REQUEST : 0));
     if (check->measures)
         workload_add_options(&check->workload, options);
     else
@@ -92,7 +95,8 @@ static bool prepare(Check *check, GError **error)
 {
     if (check->rerun.output && !check->rerun.command)
         return fail(error, ERROR_INVALID, "--rerun-output needs --rerun");
-    if (!parse_duration("--timeout", check->workload.timeout, &check->rerun.timeout, error))
+    if (!explaining_prepare(&check->explaining, error) ||
+        !parse_duration("--timeout", check->workload.timeout, &check->rerun.timeout, error))
         return false;
     bool needs_server = check->post || destination_is_set(&check->destination);
     if (!reporting_prepare(&check->reporting, error) || !origin_prepare(&check->origin, error) ||
@@ -363,6 +367,9 @@ static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
     g_autoptr(GError) problem = NULL;
     g_autoptr(cJSON) report = judge(&check, error);
     bool whole = report && went_well(repeat_suspects(&check, &report, &problem), &problem);
+    if (report && check.measures)
+        explain_report(&check.explaining, &(Program){check.workload, check.operands}, check.runs->pdata[0], report,
+                       check.destination.client);
     if (check.output)
         whole &= went_well(runs_save(check.runs, check.output, &problem), &problem);
     if (!report || !interrupt_check(error)) {

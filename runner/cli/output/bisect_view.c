@@ -1,6 +1,7 @@
 /* The answer of `tailmark bisect`. */
 #include "cli/output/bisect_view.h"
 #include "cli/output/results_view.h"
+#include "core/profile/listing.h"
 #include "core/report/render_text.h"
 #include "core/report/report.h"
 #include <math.h>
@@ -41,6 +42,11 @@ static void show_finding(const BisectAnswer *answer, const char *figure)
     show_candidates(answer);
     g_autofree char *step = ratio_with_interval(outcome->step), *whole = ratio_with_interval(outcome->whole);
     printf("%s: %s there, and %s over the whole range.\n", figure, step, whole);
+    g_autoptr(GString) line = g_string_new("There, ");
+    top_functions_describe(line, answer->functions, answer->benchmark->unit, NULL, NULL);
+    g_autofree char *functions = terminal_text(line->str);
+    if (answer->functions)
+        puts(functions);
     if (log(outcome->step.value) / log(outcome->whole.value) < MOST_OF_THE_CHANGE)
         puts("That is only a part of the change. To find the rest, bisect what comes before and after it.");
     g_auto(GStrv) parents = checkout_parents(&(Checkout){0}, to);
@@ -93,6 +99,8 @@ void bisect_show_json(const BisectAnswer *answer)
     json_string(&out, "metric", answer->benchmark->metric);
     json_string(&out, "statistic", answer->statistic);
     ratio_members(&out, outcome->step);
+    if (answer->functions)
+        json_tree(&out, "functions", answer->functions);
     json_begin_object(&out, "whole");
     ratio_members(&out, outcome->whole);
     json_end_object(&out);

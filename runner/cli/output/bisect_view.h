@@ -10,7 +10,8 @@ typedef struct {
     const Result *benchmark;
     const char *statistic;
     bool seeks_improvement;
-    const bool *unusable; /* for each commit, whether it did not build or run */
+    const bool *unusable;   /* for each commit, whether it did not build or run */
+    const cJSON *functions; /* as top_functions gives them, or NULL */
 } BisectAnswer;
 
 void bisect_show(const BisectAnswer *answer);
