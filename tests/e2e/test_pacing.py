@@ -1,11 +1,8 @@
 """Calls on a schedule, several in flight, and failures on every call. A busy machine only ever makes a call later, so
 times are held to lower bounds alone."""
 
-import contextlib
 import json
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -13,6 +10,7 @@ from support import manual
 from support.histories import post_commit
 from support.programs import BUILD
 from support.repository import Repository
+from support.service import service
 from support.workloads import SOURCES, compile_c, document, lines_in, only_result, python_suite, write
 
 COLD = ("--warmup", 0)
@@ -144,29 +142,6 @@ def test_failed_calls_flatter_nothing(tailmark, tmp_path):
     done = tailmark("run", *COLD, "--repeats", 5, "--rate", 500, "-o", "-", "sh", "-c", "echo refused >&2; exit 7",
                     status=2)
     assert json.loads(done.stdout)["results"][0]["error"].endswith("status 7\nrefused")
-
-
-@contextlib.contextmanager
-def service():
-    """Answers with its `status`, on a free loopback port."""
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-
-        def do_GET(self):
-            self.send_response(self.server.status())
-            self.send_header("Content-Length", "0")
-            self.end_headers()
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as started:
-        started.status = lambda: 200
-        threading.Thread(target=started.serve_forever, args=(0.01,)).start()
-        try:
-            yield started
-        finally:
-            started.shutdown()
 
 
 @pytest.mark.once

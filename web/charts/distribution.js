@@ -137,7 +137,7 @@ export function tailFigure({ sides, result: { unit, percentiles }, subject }) {
   /** @param {Side} side */
   const dataset = (side) => ({
     ...lineOf(side),
-    ...(percentiles && { pointRadius: 4, borderDash: [2, 4] }),
+    ...(percentiles && { pointRadius: 4, clip: false, borderDash: [2, 4] }),
     data: side.shape.tail.map(([percentile, y]) => ({ x: ninesOf(percentile), y, percentile })),
   });
   /** @param {HTMLCanvasElement} canvas */
