@@ -123,6 +123,7 @@ export const fullName = ({ benchmark, params, metric }) =>
 const METRIC_NAMES = new Map([
   ['time', 'Time'],
   ['peak_rss', 'Peak memory'],
+  ['instructions', 'Instructions'],
   ['failed_calls', 'Failed calls'],
 ]);
 

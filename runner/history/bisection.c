@@ -65,7 +65,8 @@ static BisectionVerdict compare_ends(Search *search)
     for (int look = 0, proofs = 0; look < MOST_LOOKS + (proofs > 0); look++) {
         if (!measure(search, (Bracket){0, search->outcome.to}, MIN(look, MOST_LOOKS - 1), whole))
             return BISECTION_STOPPED;
-        Estimate change = share_of(*whole, search->bisection->direction * log1p(SMALLEST_CHANGE));
+        double smallest = smallest_change(0, search->bisection->unit ? search->bisection->unit : "ns");
+        Estimate change = share_of(*whole, search->bisection->direction * log1p(smallest));
         if (change.high < 1)
             return BISECTION_NO_CHANGE;
         if (!(change.low > 0 && change.value >= 1))

@@ -11,6 +11,7 @@ typedef struct {
     /* Measures commit `to` over commit `from` afresh, with `effort` times the usual number of pairs. */
     ProbeOutcome (*probe)(void *context, size_t from, size_t to, int effort, Estimate *ratio);
     void *context;
+    const char *unit; /* of the figure, or NULL for a time; read as `direction` is */
 } Bisection;
 
 typedef enum {

@@ -24,12 +24,12 @@ static int proofs_needed(guint benchmarks)
 /* The verdict, or for an inconclusive one "slower" if the median alone points that way. */
 static PairedVerdict leaning_of(const Pairing *pairing)
 {
-    if (pairing->head->error)
+    if (pairing->head->error || pairing->outcome.is_exact)
         return PAIRED_SAME;
     if (pairing->outcome.verdict != PAIRED_INCONCLUSIVE)
         return pairing->outcome.verdict;
     Estimate ratio = pairing->outcome.statistics[STATISTIC_P50].ratio;
-    double smallest = 1 + SMALLEST_CHANGE;
+    double smallest = 1 + smallest_change(0, pairing->head->unit);
     bool worse = pairing->head->better == BETTER_LOWER ? ratio.value > smallest : ratio.value < 1 / smallest;
     return worse ? PAIRED_SLOWER : PAIRED_SAME;
 }
@@ -61,8 +61,8 @@ static bool is_change(PairedVerdict verdict)
 static void withdraw_unconfirmed(Pairing *pairing, const Suspect *suspect, int needed)
 {
     PairedOutcome *outcome = &pairing->outcome;
-    pairing->unconfirmed =
-        is_change(outcome->verdict) && (outcome->verdict != suspect->leaning || suspect->proofs < needed);
+    pairing->unconfirmed = !outcome->is_exact && is_change(outcome->verdict) &&
+                           (outcome->verdict != suspect->leaning || suspect->proofs < needed);
     for (Statistic i = STATISTIC_P50; pairing->unconfirmed && i < STATISTIC_COUNT; i++)
         if (is_change(outcome->statistics[i].verdict))
             outcome->verdict = outcome->statistics[i].verdict = PAIRED_INCONCLUSIVE;

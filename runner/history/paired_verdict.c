@@ -41,8 +41,28 @@ static void decide(PairedOutcome *outcome, const Result *base, const Result *hea
     outcome->one_tick = one_tick && outcome->verdict == PAIRED_INCONCLUSIVE;
 }
 
+static const Verdict verdicts[] = {[PAIRED_SAME] = VERDICT_PASS,
+                                   [PAIRED_SLOWER] = VERDICT_REGRESSED,
+                                   [PAIRED_FASTER] = VERDICT_IMPROVED,
+                                   [PAIRED_INCONCLUSIVE] = VERDICT_INCONCLUSIVE};
+
+static PairedOutcome judge_counts(const Result *base, const Result *head)
+{
+    Summary before = result_summary(base), after = result_summary(head);
+    Estimate from = summary_count(&before), to = summary_count(&after);
+    PairedOutcome outcome = {.pairs = head->n, .is_exact = true};
+    while (verdicts[outcome.verdict] != count_verdict(from, to, 0, false))
+        outcome.verdict++;
+    outcome.statistics[STATISTIC_P50] = (Paired){outcome.verdict, count_ratio(from, to)};
+    outcome.statistics[STATISTIC_P95] = outcome.statistics[STATISTIC_P99] =
+        (Paired){PAIRED_INCONCLUSIVE, {NAN, NAN, NAN}};
+    return outcome;
+}
+
 PairedOutcome paired_judge(const Result *base, const Result *head)
 {
+    if (is_instructions(head->unit) && !base->error && !head->error)
+        return judge_counts(base, head);
     static const double quantiles[STATISTIC_COUNT] = {0.5, 0.95, 0.99};
     size_t n = base->error || head->error ? 0 : head->n;
     size_t processes = (size_t)fmax(json_get_number(json_get(head->metadata, "observed"), "processes"), 1);
@@ -54,12 +74,13 @@ PairedOutcome paired_judge(const Result *base, const Result *head)
     return outcome;
 }
 
-static Paired compare_figures(PairedFigures figures, size_t pairs, Better better)
+static Paired compare_figures(PairedFigures figures, size_t pairs, const Result *head)
 {
     if (figures.base && pairs > 1 && memcmp(figures.base, figures.head, pairs * sizeof(double)) == 0)
         return (Paired){PAIRED_SAME, {1, 1, 1}}; /* a count, which may be zero */
-    Paired paired = paired_compare(figures.base, figures.head, figures.base ? pairs : 0, 0.5, SMALLEST_CHANGE);
-    if (better == BETTER_HIGHER && (paired.verdict == PAIRED_SLOWER || paired.verdict == PAIRED_FASTER))
+    Paired paired =
+        paired_compare(figures.base, figures.head, figures.base ? pairs : 0, 0.5, smallest_change(0, head->unit));
+    if (head->better == BETTER_HIGHER && (paired.verdict == PAIRED_SLOWER || paired.verdict == PAIRED_FASTER))
         paired.verdict = paired.verdict == PAIRED_SLOWER ? PAIRED_FASTER : PAIRED_SLOWER;
     return paired;
 }
@@ -69,7 +90,7 @@ PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT],
 {
     PairedOutcome outcome = {.pairs = pairs};
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++)
-        outcome.statistics[i] = compare_figures(figures[i], pairs, head->better);
+        outcome.statistics[i] = compare_figures(figures[i], pairs, head);
     decide(&outcome, base, head);
     return outcome;
 }
@@ -77,10 +98,6 @@ PairedOutcome paired_judge_figures(const PairedFigures figures[STATISTIC_COUNT],
 static void fill_row(ReportRow *row, const Pairing *pairing)
 {
     const PairedOutcome *outcome = &pairing->outcome;
-    static const Verdict verdicts[] = {[PAIRED_SAME] = VERDICT_PASS,
-                                       [PAIRED_SLOWER] = VERDICT_REGRESSED,
-                                       [PAIRED_FASTER] = VERDICT_IMPROVED,
-                                       [PAIRED_INCONCLUSIVE] = VERDICT_INCONCLUSIVE};
     Summary before = result_summary(pairing->base);
     for (Statistic i = STATISTIC_P50; i < STATISTIC_COUNT; i++) {
         Comparison *comparison = &row->statistics[i];
@@ -96,6 +113,8 @@ static void fill_row(ReportRow *row, const Pairing *pairing)
         row_set_reason(row, "a change showed in one measurement and not in the others");
     else if (outcome->one_tick)
         row_set_reason(row, "within one tick of the clock");
+    else if (outcome->verdict == PAIRED_INCONCLUSIVE && outcome->is_exact)
+        row_set_reason(row, COUNT_VARIES);
     else if (outcome->verdict == PAIRED_INCONCLUSIVE)
         row_set_reason(row, "%zu pairs cannot tell; %s", outcome->pairs,
                        pairing->head->conditions.preliminary ? "the case fixes its own rounds"

@@ -8,6 +8,7 @@ typedef struct {
     Statistic deciding;
     PairedVerdict verdict;
     size_t pairs;
+    bool is_exact; /* of counts, which chance does not move: measuring again would add nothing */
     bool one_tick; /* inconclusive, since a change was no larger than that */
 } PairedOutcome;
 

@@ -2,6 +2,7 @@
 #include "history/pairing.h"
 #include "core/base/limits.h"
 #include "core/base/parse.h"
+#include "core/report/evidence/counts.h"
 #include "core/report/render_text.h"
 #include "measure/sampling/memory.h"
 #include "process/console.h"
@@ -64,7 +65,7 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
 {
     Workload base_workload = build_workload(base), workload = build_workload(head);
     g_autofree char *repeats = NULL;
-    if (g_strcmp0(workload.repeats, "auto") != 0 && (plan->usual_pairs || plan->effort > 1)) {
+    if (!workload.instructions && g_strcmp0(workload.repeats, "auto") != 0 && (plan->usual_pairs || plan->effort > 1)) {
         int pairs, usual = workload.memory ? MEMORY_PAIRS : TAILMARK_DEFAULT_REPEATS;
         if (!count_pairs(head->recipe, plan->usual_pairs ? plan->usual_pairs : usual, plan->effort, &pairs, error))
             return false;
@@ -79,7 +80,11 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
     while (runs.head->results->len) {
         Result *before = g_ptr_array_steal_index(runs.base->results, 0);
         Result *after = g_ptr_array_steal_index(runs.head->results, 0);
-        add_pairing(pairings, (Pairing){before, after, paired_judge(before, after)});
+        Pairing pairing = {before, after, paired_judge(before, after)};
+        PairedVerdict verdict = pairing.outcome.verdict;
+        if (verdict == PAIRED_SLOWER || verdict == PAIRED_FASTER)
+            pairing.functions = count_functions(before->profile, after->profile, verdict == PAIRED_SLOWER);
+        add_pairing(pairings, pairing);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* Measures one case in the way that the plan asks for, and records its failure. */
 #include "measure/measure.h"
 #include "core/json/fields.h"
+#include "measure/counting/instructions.h"
 #include "measure/sampling/memory.h"
 #include "measure/sampling/timing.h"
 #include "process/console.h"
@@ -26,6 +27,8 @@ Run *measure_new_run(const Suite *suite, const Plan *plan)
 
 static Result *add_empty_result(const Measurement *measurement)
 {
+    if (measurement->plan->instructions)
+        return measurement_add_result(measurement, INSTRUCTIONS, INSTRUCTIONS);
     bool memory = measurement->plan->memory;
     return measurement_add_result(measurement, memory ? "peak_rss" : "time", memory ? "bytes" : "ns");
 }
@@ -54,9 +57,10 @@ static bool measure_metric(const Side *sides, int count, const Plan *plan, GErro
             .suite = sides[i].suite, .one = sides[i].one, .plan = plan, .progress = &progress, .run = sides[i].run};
 
     g_autoptr(GError) failure = NULL;
-    bool measured = plan->validate_only ? validate(measurements, &failure)
-                    : plan->memory      ? memory_measure(measurements, count, &failure)
-                                        : timing_measure(measurements, count, &failure);
+    bool measured = plan->validate_only  ? validate(measurements, &failure)
+                    : plan->instructions ? instructions_measure(measurements, count, &failure)
+                    : plan->memory       ? memory_measure(measurements, count, &failure)
+                                         : timing_measure(measurements, count, &failure);
     const char *culprit = lead->one->id;
     for (int i = 0; i < count; i++) {
         observation_clear(&measurements[i].observation);
@@ -80,7 +84,9 @@ static bool has_both_kinds(const BudgetsByMetric *budgets)
 bool measure_case(const Side *sides, int count, const Plan *plan, GError **error)
 {
     const Case *one = sides[count - 1].one;
-    if (plan->validate_only)
+    if (plan->instructions && one->budgets.time.count + one->budgets.size.count)
+        note("%s: its budget is not judged with --instructions", one->id);
+    if (plan->validate_only || plan->instructions)
         return measure_metric(sides, count, plan, error);
     if (!has_both_kinds(&plan->budgets) && !has_both_kinds(&one->budgets)) {
         if ((plan->memory ? one->budgets.time : one->budgets.size).count)

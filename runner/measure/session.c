@@ -115,6 +115,8 @@ static GStrv helper_argv(Session *session, GError **error)
 static bool check_distortion(Session *session, const char *cause, GError **error)
 {
     Observation *observation = &session->measurement->observation;
+    if (session->measurement->plan->instructions && session->measurement->sampler && g_strcmp0(cause, "valgrind") == 0)
+        return true; /* it is our own */
     if (cause && !observation->instrumented)
         observation->instrumented = g_strdup(cause);
     return refusal_check(session->measurement->plan, cause, error);

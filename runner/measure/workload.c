@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/redact.h"
+#include "measure/counting/instructions.h"
 #include "measure/host/machine.h"
 #include "measure/input.h"
 #include "measure/measure.h"
@@ -19,7 +20,7 @@ bool workload_has_sampling_flags(const Workload *w)
     return w->version || w->frames || w->setup || w->validator || w->params || w->python || w->launcher || w->tags ||
            w->set || w->cases || w->warmup || w->processes || w->precision || w->max_time || w->threads || w->cpus ||
            w->budgets || w->rates || w->may_miss || w->input || w->exit_statuses || w->call_rates || w->concurrencies ||
-           w->validated_calls || w->discard_output || w->memory || w->allow_instrumented;
+           w->validated_calls || w->discard_output || w->memory || w->instructions || w->allow_instrumented;
 }
 
 static bool parse_count_or_auto(const char *what, const char *text, int low, int high, int *out, GError **error)
@@ -51,6 +52,15 @@ bool workload_read_budgets(const Workload *workload, BudgetsByMetric *budgets, G
            fail(error, ERROR_INVALID, "--may-miss needs --fps, or a --budget that names no percentile");
 }
 
+static bool check_counting(const Workload *w, GError **error)
+{
+    if (w->memory || w->budgets || w->rates || w->precision || w->call_rates || w->concurrencies)
+        return fail(error, ERROR_INVALID,
+                    "--instructions counts single calls in place of time and memory, so --memory, --budget, --fps, "
+                    "--precision, --rate and --concurrency do not go with it");
+    return w->validate || instructions_check(error);
+}
+
 static bool read_budgets(const Workload *workload, BudgetsByMetric *budgets, GError **error)
 {
     if (!workload_read_budgets(workload, budgets, error))
@@ -75,13 +85,16 @@ static bool read_load(const Workload *workload, Plan *plan, GError **error)
 
 bool workload_plan(const Workload *workload, Plan *plan, GError **error)
 {
-    *plan = (Plan){.warmup = TAILMARK_DEFAULT_WARMUP,
+    *plan = (Plan){.warmup = workload->instructions ? COUNT_WARMUP : TAILMARK_DEFAULT_WARMUP,
                    .cpu_list = workload->cpus ? g_strjoinv(",", workload->cpus) : NULL,
                    .memory = workload->memory,
+                   .instructions = workload->instructions,
                    .validate_only = workload->validate,
                    .allow_instrumented = workload->allow_instrumented,
                    .show_output = workload->show_output,
                    .discard_output = workload->discard_output};
+    if (workload->instructions && !check_counting(workload, error))
+        return false;
     if (workload->precision && g_strcmp0(workload->repeats, "auto") != 0)
         return fail(error, ERROR_INVALID, "--precision needs --repeats auto");
     return parse_count_or_auto("--warmup", workload->warmup, 0, LIMIT_COUNT, &plan->warmup, error) &&

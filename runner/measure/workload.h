@@ -17,7 +17,7 @@ typedef struct {
     GStrv cpus;
     GStrv budgets, rates; /* --budget and --fps */
     const char *may_miss;
-    gboolean memory, allow_instrumented, show_output, discard_output;
+    gboolean memory, instructions, allow_instrumented, show_output, discard_output;
     gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
     gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
 } Workload;

@@ -39,7 +39,7 @@ LimitRule figure_rule(const GateFigure *figure)
 {
     return (LimitRule){
         .margin = figure->is_tail ? TAIL_MARGIN : MEDIAN_MARGIN,
-        .smallest = log1p(smallest_change(figure->smallest)),
+        .smallest = log1p(figure->smallest > 0 ? figure->smallest : SMALLEST_CHANGE),
         .widening = fmin(sqrt(fmax(figure->thinness, 1)), MOST_THIN_WIDENING),
         .spiky = figure->is_tail,
         .exact = !figure->is_time,

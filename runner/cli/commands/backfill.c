@@ -74,7 +74,9 @@ static char *key_prefix_of(const Recipe *recipe)
                                  w->set,
                                  w->threads,
                                  w->python,
-                                 w->memory ? "memory" : NULL};
+                                 w->memory         ? "memory"
+                                 : w->instructions ? INSTRUCTIONS
+                                                   : NULL};
     char *const *const lists[] = {recipe->command, recipe->carried, w->params, w->cases};
     g_autoptr(GString) all = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

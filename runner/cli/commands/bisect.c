@@ -113,6 +113,7 @@ static const Pairing *choose_benchmark(Bisect *bisect)
     if (chosen) {
         bisect->benchmark = chosen->head;
         bisect->bisection.direction = direction_of(bisect, chosen->head);
+        bisect->bisection.unit = chosen->head->unit;
         measure_only(bisect, chosen->head->benchmark, chosen->head->params);
     }
     return chosen;
@@ -126,8 +127,9 @@ static bool read_ratio(const Bisect *bisect, const Pairing *pairing, Estimate *r
     if (pairing->head->error)
         return fail(error, ERROR_INVALID, "%s", pairing->head->error);
     *ratio = pairing->outcome.statistics[bisect->statistic].ratio;
-    bool more_would_help =
-        bisect->recipe.harness ? pairing->outcome.pairs < FEWEST_USEFUL_PAIRS : !pairing->head->conditions.preliminary;
+    bool more_would_help = bisect->recipe.harness
+                               ? pairing->outcome.pairs < FEWEST_USEFUL_PAIRS
+                               : !pairing->head->conditions.preliminary && !pairing->outcome.is_exact;
     if (isnan(ratio->value) && !more_would_help)
         return fail(error, ERROR_INVALID, "the benchmark's samples give no ratio for %s", bisect->statistic_name);
     return true;
@@ -199,8 +201,10 @@ static bool read_change(Bisect *bisect, GError **error)
         measure_only(bisect, benchmark, json_get(change, "params"));
     if (!bisect->wanted)
         bisect->wanted = bisect->change_label = reply_label(change);
-    if (!bisect->recipe.harness && g_strcmp0(json_get_string(change, "unit"), "bytes") == 0)
-        workload->memory = true;
+    if (!bisect->recipe.harness) {
+        workload->memory = json_has_string(change, "unit", "bytes");
+        workload->instructions = json_has_string(change, "unit", INSTRUCTIONS);
+    }
     g_autofree char *old = terminal_text(good), *new = terminal_text(bad);
     return line_between(old, new, &bisect->line, error);
 }

@@ -21,8 +21,9 @@ static bool check_flags(const Request *request, char **arguments, GError **error
     const Workload *w = &recipe->workload;
     if (recipe->harness)
         return fail(error, ERROR_INVALID, "a harness makes its own calls: profile it as a command, after --");
-    if (w->memory || w->budgets || w->rates || w->precision || w->processes)
-        return fail(error, ERROR_INVALID, "--memory, --budget, --fps, --precision and --processes are for measuring");
+    if (w->memory || w->instructions || w->budgets || w->rates || w->precision || w->processes)
+        return fail(error, ERROR_INVALID,
+                    "--memory, --instructions, --budget, --fps, --precision and --processes are for measuring");
     if (!request->base && (recipe->build || recipe->build_timeout || recipe->carried))
         return fail(error, ERROR_INVALID, "--build and --carry need --base REVISION");
     if (request->base_python && !request->of_suites)

@@ -58,6 +58,7 @@ static void add_plan_options(Workload *w, GOptionContext *options)
         TEXT_FLAG("validate-calls", &w->validated_calls, "Calls in a row to validate at the end (default 5), or all",
                   "N"),
         SWITCH_FLAG("memory", &w->memory, "Measure peak memory in place of time"),
+        SWITCH_FLAG("instructions", &w->instructions, "Count instructions with Valgrind in place of time"),
         TEXT_FLAG("threads", &w->threads, "Set OMP_NUM_THREADS and its like (a suite: 1)", "N[,N]"),
         TEXT_LIST_FLAG("pin", &w->cpus, "Run only on these CPUs, as in 0,2-3; repeatable", "CPUS"),
         TEXT_FLAG("timeout", &w->timeout, "The limit for one call or step (default 10min)", "TIME"),

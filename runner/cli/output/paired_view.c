@@ -40,9 +40,11 @@ static void show_conclusion(const Result *head, const PairedOutcome *outcome)
     double ratio = outcome->statistics[outcome->deciding].ratio.value;
 
     if (outcome->verdict == PAIRED_SAME)
-        printf("B is the same as A, to within %g%%, over %zu pairs.\n", 100 * SMALLEST_CHANGE, head->n);
+        printf("B is the same as A, to within %g%%, over %zu pairs.\n", 100 * smallest_change(0, head->unit), head->n);
     else if (outcome->one_tick)
         printf("Inconclusive: B is within one tick of the clock of A. Do more work in each call.\n");
+    else if (outcome->verdict == PAIRED_INCONCLUSIVE && is_instructions(head->unit))
+        printf("Inconclusive: " COUNT_VARIES ".\n");
     else if (outcome->verdict == PAIRED_INCONCLUSIVE)
         printf("Inconclusive: %zu pairs cannot tell B from A. More may (--repeats).\n", head->n);
     else

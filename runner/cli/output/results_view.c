@@ -48,11 +48,25 @@ static void show_pacing(FILE *to, const char *lead, const Result *result)
     fputc('\n', to);
 }
 
+static void show_count(FILE *to, const Result *result, const Summary *summary)
+{
+    fprintf(to, "  %s a call", SHOWN(summary->p50.value, result));
+    if (summary->min < summary->max)
+        fprintf(to, ", from %.0f to %.0f over %zu fresh processes", summary->min, summary->max, result->n);
+    else if (result->n > 1)
+        fprintf(to, ", the same in %zu fresh processes", result->n);
+    fputc('\n', to);
+}
+
 static void show_in_full(FILE *to, const Result *result)
 {
     Summary summary = result_summary(result);
     g_autofree char *label = result_shown_label(result);
     fprintf(to, "%s\n", label);
+    if (is_instructions(result->unit)) {
+        show_count(to, result, &summary);
+        return;
+    }
     show_estimate(to, "p50", summary.p50, result);
     if (shows_tail(result, &summary)) {
         show_estimate(to, "p95", summary.p95, result);

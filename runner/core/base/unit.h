@@ -17,7 +17,15 @@ static inline bool is_time(const char *unit)
     return strcmp(unit, "ns") == 0;
 }
 
-/* The same of what unit_find gave, which may be NULL. */
+/* The metric of `--instructions`, and its unit. */
+#define INSTRUCTIONS "instructions"
+
+static inline bool is_instructions(const char *unit)
+{
+    return strcmp(unit, INSTRUCTIONS) == 0;
+}
+
+/* As is_time, of what unit_find gave, which may be NULL. */
 static inline bool unit_is_time(const Unit *unit)
 {
     return unit && is_time(unit->stored);

@@ -2,6 +2,7 @@
  * clears both the samples' own intervals and a fixed allowance for that noise. */
 #include "core/report/compare.h"
 #include "core/model/failures.h"
+#include "core/report/evidence/counts.h"
 #include "core/report/removed.h"
 #include "core/report/surroundings.h"
 #include <math.h>
@@ -101,8 +102,13 @@ bool compare_row(ReportRow *row, const ReportRow *base, double smallest)
         return false;
     }
     g_autofree char *unlike = why_unlike(row_reading(base, 0), row_reading(row, 0));
+    if (is_instructions(row->result->unit) && !unlike) {
+        row_judge_count(row, row_count(base), smallest);
+        row_list_count_changes(row, base->result->profile);
+        return false;
+    }
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
-        compare_statistic(row, base, statistic, smallest_change(smallest));
+        compare_statistic(row, base, statistic, smallest_change(smallest, row->result->unit));
         if (unlike && row->statistics[statistic].verdict != VERDICT_NO_BASELINE)
             row->statistics[statistic].verdict = VERDICT_INCONCLUSIVE;
     }

@@ -84,7 +84,7 @@ static void add_caveats(GPtrArray *lines, const cJSON *report)
     int few_rounds = 0;
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(report, "results"))
-        few_rounds += cJSON_IsTrue(json_get(row, "few_rounds"));
+        few_rounds += cJSON_IsTrue(json_get(row, "few_rounds")) && !is_instructions(text_of(row, "unit"));
     if (few_rounds)
         add_line(lines, "Only a few rounds for %d of them: these show their median and range, and no tail.",
                  few_rounds);
@@ -188,7 +188,7 @@ RowWords row_words(const cJSON *row)
     const cJSON *statistic;
     cJSON_ArrayForEach (statistic, json_get(row, "statistics"))
         add_statistic(&words, statistic, unit);
-    if (cJSON_IsTrue(json_get(row, "few_rounds")) && json_get_number(row, "n") > 1)
+    if (cJSON_IsTrue(json_get(row, "few_rounds")) && json_get_number(row, "n") > 1 && !is_instructions(unit))
         add_line(words.details, "%.0f rounds, from %s to %s", json_get_number(row, "n"),
                  quantity_format(json_get_number(row, "min"), unit).text,
                  quantity_format(json_get_number(row, "max"), unit).text);

@@ -1,6 +1,7 @@
 /* The one policy: which figures may be shown, which may be judged, and how small a change still counts. The library,
  * the CLI, the gate, changes, Prometheus and the dashboard all follow it. docs/figures.md has it in a table. */
 #pragma once
+#include "core/base/unit.h"
 #include "core/stats/statistic.h"
 #include "core/stats/summary.h"
 #include "core/stats/verdict.h"
@@ -76,6 +77,8 @@ static inline bool summaries_are_alike(const Summary *a, const Summary *b)
 /* Rebuilding the same code, or starting it again, moves its time by up to about this much. On the server, a
  * benchmark's own `smallest_change` replaces it. */
 #define SMALLEST_CHANGE 0.02
+/* The same for a count of instructions, which moves only with where its data happen to lie. */
+#define SMALLEST_COUNT_CHANGE 0.005
 /* A tail rests on a few samples and moves far more than the median, so a change of the tail alone must be this large.
  */
 #define SMALLEST_TAIL_CHANGE 0.10
@@ -89,9 +92,45 @@ static inline bool summaries_are_alike(const Summary *a, const Summary *b)
 #define TAIL_ALLOWANCE 1.0
 #define TAIL_WORTH_A_LOOK 0.25 /* a tail that is this far apart is inconclusive, not a pass */
 
-static inline double smallest_change(double own)
+static inline double smallest_change(double own, const char *unit)
 {
-    return own > 0 ? own : SMALLEST_CHANGE;
+    return own > 0 ? own : is_instructions(unit) ? SMALLEST_COUNT_CHANGE : SMALLEST_CHANGE;
+}
+
+/* ---- A count of instructions needs no history ---- */
+
+/* The host does not move it, and its samples come from fresh processes, so they show what noise it has. */
+#define COUNT_PAST_FEWEST 1
+#define COUNT_VARIES "the count varies this much from one process to the next"
+
+/* Whether two processes' counts are so close that more would add nothing. */
+static inline bool counts_agree(double one, double other)
+{
+    return fabs(one - other) <= SMALLEST_COUNT_CHANGE / 5 * fmax(one, other);
+}
+
+/* The median, with the range of the samples as its bounds. */
+static inline Estimate summary_count(const Summary *summary)
+{
+    double median = summary->p50.value;
+    return (Estimate){median, fmin(summary->min, median), fmax(summary->max, median)};
+}
+
+static inline Estimate count_ratio(Estimate base, Estimate head)
+{
+    if (!(base.low > 0))
+        return (Estimate){head.value == base.value ? 1 : head.value / base.value, NAN, NAN};
+    return (Estimate){head.value / base.value, head.low / base.high, head.high / base.low};
+}
+
+/* A change counts if the two ranges are apart by half of the wider one. `smallest` is the benchmark's own, or 0. */
+static inline Verdict count_verdict(Estimate base, Estimate head, double smallest, bool higher_is_better)
+{
+    if (fabs(head.value - base.value) <= smallest_change(smallest, INSTRUCTIONS) * fabs(base.value))
+        return VERDICT_PASS;
+    if (2 * fmax(head.low - base.high, base.low - head.high) <= fmax(base.high - base.low, head.high - head.low))
+        return VERDICT_INCONCLUSIVE;
+    return (head.value > base.value) != higher_is_better ? VERDICT_REGRESSED : VERDICT_IMPROVED;
 }
 
 /* ---- No verdict rests on one tick of the clock ---- */

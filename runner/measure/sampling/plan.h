@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #define PLAN_AUTO (-1)
+#define COUNT_WARMUP 1 /* the calls before one whose instructions are counted, by default */
 #define MOST_THREADS 4096
 #define MOST_CONCURRENCY 256
 #define VALIDATE_ALL (-1)
@@ -21,7 +22,7 @@ typedef struct {
     char *cpu_list;                          /* as typed; NULL when not pinned */
     cpu_set_t cpus;
     BudgetsByMetric budgets;
-    bool memory, validate_only, allow_instrumented, show_output, discard_output;
+    bool memory, instructions, validate_only, allow_instrumented, show_output, discard_output;
 } Plan;
 
 static inline void plan_clear(Plan *plan)

@@ -27,7 +27,8 @@ bool step_is_worth_announcing(const SeriesAnalysis *analysis, const Window *wind
                               const Step *step, size_t from, size_t to)
 {
     size_t age = to - step->at;
-    if (age < SMALL_STEP_POINTS && !levels_differ(step->before, step->after, SMALL_STEP))
+    if (age < SMALL_STEP_POINTS && !is_instructions(analysis->series->unit) &&
+        !levels_differ(step->before, step->after, SMALL_STEP))
         return false;
     if (is_far_beyond_noise(window, statistic, step, from))
         return true;
@@ -51,11 +52,18 @@ static bool is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window
     if (isnan(values[at]) || count < 2)
         return false;
     const Series *series = analysis->series;
+    const Summary *now = &window->usable[at]->digest.summary, *before = &window->usable[at - 1]->digest.summary;
+    if (is_instructions(series->unit) && now->n) {
+        *step = (Step){at, before->p50.value, now->p50.value};
+        return statistic == STATISTIC_P50 &&
+               count_verdict(summary_count(before), summary_count(now), analysis_smallest(analysis),
+                             series->better == BETTER_HIGHER) == VERDICT_REGRESSED;
+    }
     GateOutcome outcome = gate_judge_newest(known, count,
                                             (GateFigure){.is_tail = statistic != STATISTIC_P50,
                                                          .is_time = is_time(series->unit),
                                                          .higher_is_better = series->better == BETTER_HIGHER,
-                                                         .smallest = analysis->setting.smallest_change});
+                                                         .smallest = analysis_smallest(analysis)});
     *step = (Step){at, outcome.base, values[at]};
     bool is_stray = g_str_equal(series->metric, FAILURE_METRIC) &&
                     failures_within_chance(window->usable[at]->digest.summary.p50, outcome.base);

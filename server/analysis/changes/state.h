@@ -30,7 +30,7 @@ typedef struct {
 
 static inline double analysis_smallest(const SeriesAnalysis *analysis)
 {
-    return smallest_change(analysis->setting.smallest_change);
+    return smallest_change(analysis->setting.smallest_change, analysis->series->unit);
 }
 
 static inline bool analysis_is_arrival(const SeriesAnalysis *analysis, const Point *point)

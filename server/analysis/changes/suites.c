@@ -204,7 +204,8 @@ static void window_factors(const Window *window, double smallest, double factors
 double *host_factors(Db *db, HistoryKey history, const Series *series, const Points *points)
 {
     g_autoptr(Suites) suites = suites_new();
-    double smallest = smallest_change(benchmark_setting_find(db, history.project, series->benchmark).smallest_change);
+    double smallest =
+        smallest_change(benchmark_setting_find(db, history.project, series->benchmark).smallest_change, series->unit);
     double *factors = g_new(double, points->count);
     /* Each window ends at the newest point that is left, or later if it would else be too short. */
     g_autoptr(Points) oldest = points_after(db, history, PLACE_FIRST, STEPS_WINDOW);

@@ -134,7 +134,7 @@ void gate_batch_add(GateBatch *batch, ReportRow *row, const GArray *points, doub
         .higher_is_better = result->better == BETTER_HIGHER,
         .against_last = batch->kind == GATE_COMPARE,
         .same_job = batch->kind == GATE_CHECK_SAME_JOB,
-        .smallest = smallest,
+        .smallest = smallest_change(smallest, result->unit),
     };
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         if (row->statistics[statistic].shown)

@@ -4,9 +4,11 @@
 #include "analysis/gate/baseline.h"
 #include "analysis/gate/batch.h"
 #include "analysis/gate/removed.h"
+#include "core/report/evidence/counts.h"
 #include "core/report/surroundings.h"
 #include "stats/past.h"
 #include "store/findings/statuses.h"
+#include "store/history/profiles.h"
 
 #define NAMESAKES_TO_READ 50
 
@@ -67,6 +69,18 @@ static void note_directions(Report *report, const GPtrArray *turned)
                 label, others);
 }
 
+static int past_fewest(const ReportRow *row)
+{
+    return is_instructions(row->result->unit) ? COUNT_PAST_FEWEST : PAST_FEWEST;
+}
+
+static void judge_count(Db *db, int64_t project, ReportRow *row, const Point *last, double smallest)
+{
+    row_judge_count(row, summary_count(&last->digest.summary), smallest);
+    g_autoptr(Profile) profile = row->verdict == VERDICT_PASS ? NULL : profile_load(db, project, last->place.result);
+    row_list_count_changes(row, profile);
+}
+
 /* Puts a row in the batch if it can be judged, and keeps in *newest the newest point that any row is held against.
  * Adds its result to `turned` if that had the wrong direction. */
 static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, ReportRow *row, Point *newest,
@@ -87,24 +101,31 @@ static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, Repo
         return;
     }
     g_autoptr(GArray) points = baseline_points(db, baseline, row->series, first);
-    if (points->len < PAST_FEWEST) {
-        row_set_reason(row, "too little history: %u of the %d comparable runs that it takes", points->len, PAST_FEWEST);
+    if (points->len < (guint)past_fewest(row)) {
+        row_set_reason(row, "too little history: %u of the %d comparable runs that it takes", points->len,
+                       past_fewest(row));
         return;
     }
     if (take_direction(db, baseline->project, row))
         g_ptr_array_add(turned, (Result *)row->result);
-    gate_batch_add(batch, row, points, smallest);
     const Point *last = &g_array_index(points, Point, points->len - 1);
+    /* Another tool's bare count does not show its own noise, so a history that does is the better judge. */
+    if (is_instructions(row->result->unit) && (first->summary.n || points->len < PAST_FEWEST))
+        judge_count(db, baseline->project, row, last, smallest);
+    else
+        gate_batch_add(batch, row, points, smallest);
     if (!newest->run || place_precedes(newest->place, last->place))
         *newest = *last;
 }
 
-static bool lacks_history(const Report *report)
+/* The runs that it takes to judge the benchmarks that have too few; 0 if none has. */
+static int lacks_history(const Report *report)
 {
+    int needed = 0;
     for (size_t i = 0; i < report->rows->len; i++)
         if (((const ReportRow *)report->rows->pdata[i])->verdict == VERDICT_NO_BASELINE)
-            return true;
-    return false;
+            needed = MAX(needed, past_fewest(report->rows->pdata[i]));
+    return needed;
 }
 
 static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_run, const Run *run, Report *report)
@@ -131,11 +152,12 @@ static void describe_baseline(Db *db, const Baseline *baseline, int64_t newest_r
 
 static void advise_on_short_history(Report *report)
 {
-    if (lacks_history(report))
+    int needed = lacks_history(report);
+    if (needed)
         report_note(report,
-                    "A benchmark cannot regress until it has %d comparable runs on %s. `tailmark backfill` "
+                    "A benchmark cannot regress until it has %d comparable run%s on %s. `tailmark backfill` "
                     "measures past commits, and `tailmark ab --base` needs none.",
-                    PAST_FEWEST, report->baseline_branch);
+                    needed, needed == 1 ? "" : "s", report->baseline_branch);
 }
 
 /* Stored runs say by themselves that a check took its one repeat in the same job. */

@@ -1,0 +1,124 @@
+/* Chooses the variables of a counted command. */
+#include "measure/counting/steady_environment.h"
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define PAGE_BYTES 4096
+#define LARGEST_SCRIPT_BYTES (1 << 20) /* a larger file that cannot be run is data */
+#define LONGEST_NAME 255
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+#define WORD_ENDS " \t\n\"'`;&|<>()="
+
+static const char *const always_kept[] = {
+    "PATH",
+    "HOME",
+    "TMPDIR",
+    "TZ",
+    "LANG",
+    "LC_*",
+    "LD_*",
+    "GLIBC_TUNABLES",
+    "MALLOC_*",
+    "PYTHON*",
+    "PERL*",
+    "RUBY*",
+    "GEM_*",
+    "NODE_*",
+    "JAVA_*",
+    "CLASSPATH",
+    "VIRTUAL_ENV",
+    "GOGC",
+    "GOMAXPROCS",
+    "GODEBUG",
+    "*_THREADS*",
+    "VALGRIND_LIB",
+    "TAILMARK_PARAM_*",
+};
+static const char *const set_by_shells[] = {"_", "PWD", "OLDPWD", "SHLVL", NULL};
+
+static bool is_always_kept(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(always_kept); i++)
+        if (g_pattern_match_simple(always_kept[i], name))
+            return true;
+    return false;
+}
+
+/* Takes each word of the bytes out of `unnamed`. */
+static void strike_words(GHashTable *unnamed, const char *bytes, size_t size)
+{
+    char word[LONGEST_NAME + 1];
+    for (size_t at = 0, length = 0; at <= size; at++) {
+        if (at < size && (g_ascii_isalnum(bytes[at]) || bytes[at] == '_')) {
+            word[MIN(length, LONGEST_NAME)] = bytes[at];
+            length++;
+        } else if (length) {
+            word[MIN(length, LONGEST_NAME)] = '\0';
+            g_hash_table_remove(unnamed, word);
+            length = 0;
+        }
+    }
+}
+
+static void strike_words_of_file(GHashTable *unnamed, const char *path)
+{
+    struct stat facts;
+    if (!path || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+        (facts.st_size > LARGEST_SCRIPT_BYTES && !(facts.st_mode & S_IXUSR)))
+        return;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (file)
+        strike_words(unnamed, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+}
+
+static void strike_words_of_named(GHashTable *unnamed, const char *word, const char *directory)
+{
+    g_autofree char *here = g_canonicalize_filename(word, directory);
+    g_autofree char *on_path = strchr(word, '/') ? NULL : g_find_program_in_path(word);
+    strike_words_of_file(unnamed, here);
+    strike_words_of_file(unnamed, on_path);
+}
+
+static int by_name(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+GStrv steady_names(char *const *argv, char *const *environment, const char *directory)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, true);
+    g_autoptr(GHashTable) unnamed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *environment; environment++) {
+        g_autofree char *name = g_strndup(*environment, strspn(*environment, NAME_CHARACTERS));
+        if (!*name || (*environment)[strlen(name)] != '=' || g_strv_contains(set_by_shells, name))
+            continue;
+        if (!is_always_kept(name))
+            g_hash_table_add(unnamed, name);
+        g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    for (; *argv; argv++) {
+        strike_words(unnamed, *argv, strlen(*argv));
+        strike_words_of_named(unnamed, *argv, directory);
+        g_auto(GStrv) words = g_strsplit_set(*argv, WORD_ENDS, -1); /* as of sh -c '...' */
+        for (char **word = words; *word; word++)
+            if (**word && words[1])
+                strike_words_of_named(unnamed, *word, directory);
+    }
+    for (guint i = names->len; i-- > 0;)
+        if (g_hash_table_remove(unnamed, names->pdata[i]))
+            g_ptr_array_remove_index_fast(names, i);
+    g_ptr_array_sort(names, by_name);
+    return (GStrv)g_ptr_array_free(g_steal_pointer(&names), false);
+}
+
+size_t steady_padding(char *const *argv, char *const *environment, char *const *names, const char *directory)
+{
+    const size_t overhead = 1 + sizeof(char *);      /* of each string: its NUL, and the pointer to it */
+    size_t size = strlen(directory) + strlen(*argv); /* PWD, and the name that the kernel keeps of the program */
+    for (; *argv; argv++)
+        size += strlen(*argv) + overhead;
+    for (; *names; names++)
+        size += strlen(*names) + 1 + strlen(g_environ_getenv((char **)environment, *names)) + overhead;
+    return PAGE_BYTES - size % PAGE_BYTES;
+}
