@@ -34,10 +34,24 @@ fi
 export TAILMARK_SERVER="$url" TAILMARK_PROJECT=examples TAILMARK_TOKEN_FILE="$data/tailmark.db.admin-token"
 # Runs of one commit are never taken for its regression. A copy of the sources with no repository is one commit too.
 commit=$(git rev-parse --verify --quiet HEAD 2>/dev/null) || commit=examples
+
+quietly() {
+    "$build/tailmark" "$@" --commit "$commit" >"$log.post" 2>&1 || { cat "$log.post" >&2 && return 1; }
+}
+
 echo "Timing the example workloads $runs times..."
-for _ in $(seq "$runs"); do
-    "$build/examples/demo" | "$build/tailmark" post --commit "$commit" - >"$log.post" 2>&1 || { cat "$log.post" >&2 && exit 1; }
+for left in $(seq "$runs" -1 1); do
+    "$build/examples/demo" | quietly post -
+    # The last two get a profile, so that the last has a baseline with one.
+    set --
+    [ "$left" -gt 2 ] || set -- --profile
+    quietly suite "$build/examples/cache" --repeats 1000 "$@"
 done
+page=$(sed -n 's/.*posted: //p' "$log.post")
+traced="Then see which function makes the tail of serve_request:"
+"$build/tailmark" stacks --tail "${page##*/}" >/dev/null 2>&1 ||
+    traced="$(sed -n '/profiled/s/^tailmark: /Here /p' "$log.post")
+So the page of serve_request shows its tail, but no function:"
 rm "$log.post"
 
 cat <<TEXT
@@ -47,6 +61,10 @@ Tailmark is running at $url, with its data in $data.
 Open this link to sign in. It works once; '$build/tailmark login' gives another.
 
   $("$build/tailmark" login)
+
+$traced
+
+  $page
 
 Time your own program and post it: paste this into another terminal, with your command after the two dashes.
 

@@ -33,5 +33,5 @@ DATA ?= data
 LISTEN ?= 127.0.0.1:8080
 
 .PHONY: run
-run: all $(BUILD)/examples/demo
+run: all $(BUILD)/examples/demo $(BUILD)/examples/cache
 	@exec server/run.sh $(BUILD) "$(DATA)" $(LISTEN)

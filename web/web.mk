@@ -50,5 +50,5 @@ browser-tools: $(WEB_TOOLS) | $(BUILD)/needs/test
 test-browser: browser-tools $(if $(TAILMARK_TEST_BUILD),,server)
 	@node --test --test-reporter=tap $(wildcard tests/browser/*.test.mjs)
 
-screenshot: browser-tools server
-	TAILMARK_TEST_BUILD=$(BUILD) node tests/browser/screenshot.mjs docs/screenshot.png
+screenshot: browser-tools all examples
+	TAILMARK_TEST_BUILD=$(BUILD) node tests/browser/screenshot.mjs docs/screenshot.png docs/history.png

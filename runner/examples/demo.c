@@ -8,9 +8,6 @@
 #define WIDTH 96
 #define HEIGHT 64
 #define CLIP_FRAMES 15
-#define TABLE_SLOTS 65536
-#define KEYS_A_CALL 1000
-#define CALLS_BETWEEN_REBUILDS 30
 
 static uint32_t numbers[MOST_NUMBERS];
 
@@ -30,31 +27,6 @@ static void checksum(void *unused)
     for (size_t i = 0; i < sizeof numbers / 4; i++)
         hash = (hash ^ bytes[i]) * 16777619U;
     tailmark_keep(&hash);
-}
-
-static void table_insert(uint32_t *table, uint32_t key)
-{
-    size_t slot = (key * 2654435761U) % TABLE_SLOTS;
-    while (table[slot] && table[slot] != key)
-        slot = (slot + 1) % TABLE_SLOTS;
-    table[slot] = key;
-}
-
-/* A long tail: now and then a call also evicts most keys, and rebuilds the table from the rest. */
-static void cache_insert(void *unused)
-{
-    static uint32_t table[TABLE_SLOTS], old[TABLE_SLOTS];
-    static int calls;
-    for (int i = 0; i < KEYS_A_CALL; i++)
-        table_insert(table, next_random());
-    if (++calls % CALLS_BETWEEN_REBUILDS == 0) {
-        memcpy(old, table, sizeof table);
-        memset(table, 0, sizeof table);
-        for (size_t slot = 0; slot < TABLE_SLOTS; slot++)
-            if (old[slot] && next_random() % 8 == 0)
-                table_insert(table, old[slot]);
-    }
-    tailmark_keep(table);
 }
 
 /* Too slow to repeat often, so its tail cannot be trusted. */
@@ -111,7 +83,6 @@ int main(void)
         TailmarkResult result;
     } workloads[] = {
         {checksum, 1, 500, {.benchmark = "checksum"}},
-        {cache_insert, 1, 1000, {.benchmark = "cache_insert"}},
         {count_primes, 1, 30, {.benchmark = "count_primes"}},
         {blur_clip, CLIP_FRAMES, 400, {.benchmark = "blur_clip", .budget = &real_time}},
         {sort_copy, 1, 400, {.benchmark = "sort", .params = sizes[0]}},

@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const ADMIN = 'admin-token-for-tests';
-const BUILD = resolve(ROOT, process.env.TAILMARK_TEST_BUILD || 'build');
+export const BUILD = resolve(ROOT, process.env.TAILMARK_TEST_BUILD || 'build');
 
 export async function startServer(...flags) {
   const folder = mkdtempSync(join(tmpdir(), 'tailmark-browser-'));

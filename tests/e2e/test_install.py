@@ -9,6 +9,7 @@ import pytest
 
 from support.first_run import first_run
 from support.programs import BUILD, ROOT, clean_env
+from support.workloads import SOURCES, compile_c
 
 pytestmark = [pytest.mark.once, pytest.mark.plain_build]
 
@@ -104,12 +105,17 @@ def test_the_first_run_measures_and_the_second_keeps_the_data(tmp_path):
     with first_run([*script, "127.0.0.1:0"], cwd=tmp_path, env=clean_env(tmp_path, RUNS=1)) as first:
         doubts = [row["doubts"] for row in first.get("overview", token)["rows"]]
         assert len(doubts) >= 3 and any("few_samples" in each for each in doubts)
+        traced = first.get(f"results/{first.offered('/results/').split('/')[-1]}/profile?calls=tail", token)
+        assert "which function makes the tail" in first.text
+        assert "evict_oldest" in [each["function"] for each in traced["functions"] if each["change"] > 0]
         assert first.offered("/signin#").split("#")[1] not in (data / "server.log").read_text()
         run(tmp_path, "sh", "-c", first.offered(" run --server").replace("-- ls -l /usr/bin", "--name mine -- true"))
         assert "mine" in run(tmp_path, "sh", "-c", first.offered("curl")).stdout
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
-        with first_run([*script, address], cwd=tmp_path, env=clean_env(tmp_path, RUNS=1)) as second:
-            assert second.url != f"http://{address}" and len(second.get("runs", token)["runs"]) == 3
+        forbidding = [compile_c(SOURCES / "forbid.c", tmp_path / "forbid"), "ptrace"]
+        with first_run([*forbidding, *script, address], cwd=tmp_path, env=clean_env(tmp_path, RUNS=1)) as second:
+            assert second.url != f"http://{address}" and len(second.get("runs", token)["runs"]) == 5
+            assert "ptrace_scope" in second.text and "but no function" in second.text
     assert (data / "server.log").read_text().count("stopping") == 2
