@@ -2,7 +2,7 @@
 import { color, faded } from '../theme.js';
 
 const ROW_PIXELS = 22;
-/** A smaller change, as a share of the box, gets no colour. */
+/** A smaller change, as a share of the box or of the largest change, gets no colour. */
 const LEAST_CHANGE = 0.05;
 
 /** @typedef {{name: string, value: number, cost: Api.Cost, key: string, children: Box[]}} Box */
@@ -42,16 +42,24 @@ export const flameColors = () => ({
   found: faded(color('accent'), 0.48),
 });
 
-/** @param {Placed} placed */
-function fillOf({ data: { cost, name }, highlight }) {
+/** @param {Api.Cost} cost */
+const changeOf = ({ total, total_before: before = total }) => total - before;
+
+/** @param {Box} box @returns {number} */
+const largestChange = ({ cost, children }) =>
+  children.reduce((most, child) => Math.max(most, largestChange(child)), Math.abs(changeOf(cost)));
+
+/** @param {Placed} placed @param {number} largest change in the graph, which gets the strongest colour */
+function fillOf({ data: { cost, name }, highlight }, largest) {
   const { more, less, same, found } = flameColors();
   if (highlight) return found;
   if (cost.total_before == null) {
     const shade = [...name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 101, 0) / 100;
     return faded(color('p99'), 0.22 + 0.23 * shade);
   }
-  const change = (cost.total - cost.total_before) / Math.max(cost.total, cost.total_before);
-  return Math.abs(change) < LEAST_CHANGE ? same : faded(change > 0 ? more : less, 0.14 + 0.34 * Math.abs(change));
+  const change = changeOf(cost);
+  const isSmall = Math.abs(change) < LEAST_CHANGE * Math.max(cost.total, cost.total_before, largest);
+  return isSmall ? same : faded(change > 0 ? more : less, 0.1 + (0.38 * Math.abs(change)) / largest);
 }
 
 /**
@@ -61,6 +69,7 @@ function fillOf({ data: { cost, name }, highlight }) {
  * @param {(share: number) => void} handlers.onFound
  */
 export function drawFlame({ flamegraph, select }, holder, root, { label, onHover, onZoom, onFound }) {
+  const largest = largestChange(root);
   const chart = flamegraph()
     .width(holder.clientWidth)
     .cellHeight(ROW_PIXELS)
@@ -68,7 +77,7 @@ export function drawFlame({ flamegraph, select }, holder, root, { label, onHover
     .minFrameSize(1)
     .transitionDuration(0)
     .resetHeightOnZoom(true)
-    .setColorMapper(fillOf)
+    .setColorMapper((/** @type {Placed} */ placed) => fillOf(placed, largest))
     .setLabelHandler((/** @type {Placed} */ { data }) => label(data))
     .setDetailsHandler(onHover)
     .onClick((/** @type {Placed} */ { data }) => onZoom(data))
