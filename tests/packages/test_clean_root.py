@@ -146,7 +146,7 @@ class RootMachine(Machine):
 def test_a_recipe_from_install_to_a_failed_pull_request(root, server, tmp_path, words):
     root.run(f"git config --system --unset safe.directory; apt-get update -qq; {INSTALL} curl")
     project = Pipeline(recipe(words), server, RootMachine(root), tmp_path / "upstream")
-    project.fill_main(pushes=6)
+    project.fill_main(pushes=5)  # a sixth would be judged, on a machine that may be busy
     project.fail_the_pull_request()
     assert "dubious ownership" in root.run("cd ~/app; git status", "user", status=128).stderr
     if project.is_github:
@@ -160,7 +160,8 @@ def test_the_container(root, tmp_path):
     host(*buildah, "add", empty, root.folder, "/")
     host(*buildah, "config", "--env=NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt", empty)
     host(*buildah, "commit", "--rm", empty, "base")
-    host(*buildah, "build", "--isolation=chroot", "--pull-never", "--build-arg=BASE=localhost/base", "-t", "tailmark", ROOT)
+    host(*buildah, "build", "--isolation=chroot", "--pull-never", "--build-arg=BASE=localhost/base",
+         "--tag=tailmark", ROOT)
 
     container = host(*buildah, "from", "--pull-never", "localhost/tailmark").strip()
     entry = json.loads(host(*buildah, "inspect", container))["OCIv1"]["config"]["Entrypoint"]

@@ -14,6 +14,7 @@ from support.forge import Forge, git_over_http
 from support.programs import clean_env
 from support.standin import StandIn
 from support.timed_history import create
+from support.workloads import write
 
 EXAMPLE_SERVER = "https://tailmark.example.com"
 # As GitLab's runner sets it.
@@ -90,10 +91,8 @@ class Pipeline:
         document = yaml.safe_load(text or self.text)
         with StandIn(self.forge) as api, StandIn(git_over_http(self.upstream, "forge-token")) as git:
             self.machine.check_out(self.upstream, commit, f"{git.url}/app")
-            if downloads:  # in place of a checkout
-                subprocess.run(["find", self.artifact(""), "-mindepth", "1", "-delete"], check=True)
-                for name, content in downloads.items():
-                    self.artifact(name).write_bytes(content)
+            for name, content in (downloads or {}).items():
+                write(self.artifact(name), content)
             if not self.is_github:
                 return self.gitlab(document["benchmarks"], commit, api.url, token)
             [job] = document["jobs"].values()
@@ -156,7 +155,7 @@ class Pipeline:
         cause = {"event": "pull_request", "head_branch": "main", "head_sha": self.slow, "head_repository": head["repo"]}
         done = self.job(self.main[-1], text=recipe("workflow_run").replace(EXAMPLE_SERVER, self.server.url),
                         event={"workflow_run": cause},
-                        downloads={"results.json": self.artifact("results.json").read_bytes()})
+                        downloads={"from-fork/results.json": self.artifact("results.json").read_text()})
         assert done.returncode == 1 and self.runs(branch="pull:7"), done.stdout
         assert ["**regressed**" in comment["body"] for comment in self.forge.comments] == [True]
 
