@@ -84,7 +84,7 @@ static Stacks *pooled(const Recording *recording, Calls calls, double total, Squ
     return stacks;
 }
 
-/* Each sampled slow call counts for its own time, however many samples it has. */
+/* No sample counts for more than its call, since a short call may be among them only for having been sampled. */
 typedef struct {
     Stacks *sum;
     Squares *squares;
@@ -96,14 +96,14 @@ static SlowCalls add_up_slow_calls(const Recording *recording, double shortest)
     SlowCalls slow = {stacks_new(), squares_new()};
     for (guint first = 0, end; first < recording->samples->len; first = end) {
         size_t call = sample_at(recording, first)->call;
-        double weight = 0, time = time_of(recording, call);
-        for (end = first; end < recording->samples->len && sample_at(recording, end)->call == call; end++)
-            weight += sample_at(recording, end)->weight;
+        double time = time_of(recording, call);
+        for (end = first; end < recording->samples->len && sample_at(recording, end)->call == call;)
+            end++;
         if (time < shortest)
             continue;
         g_autoptr(Stacks) one = stacks_new();
         for (guint i = first; i < end; i++)
-            stacks_add_folded(one, sample_at(recording, i)->stack, sample_at(recording, i)->weight / weight * time);
+            stacks_add_folded(one, sample_at(recording, i)->stack, fmin(sample_at(recording, i)->weight, time));
         stacks_merge(slow.sum, one, 1);
         squares_add_changes(slow.squares, one, NULL, 1);
         slow.count++;
@@ -141,7 +141,8 @@ static void find_tail(Findings *found, const Recording *recording, const double 
         double error =
             sqrt(variance_of_mean(cost->own, squares_get(squares, cost->function) * each * each, slow.count) +
                  squares_get(variances, cost->function));
-        if (excess < fmax(SMALLEST_SHARE * mean, RESOLUTION_NS) ||
+        double by_chance = sqrt(cost->own_before * fmin(SAMPLER_PERIOD_NS, mean) / slow.count); /* of sampling */
+        if (excess < fmax(SMALLEST_SHARE * mean, RESOLUTION_NS) || excess < SURE_ERRORS * by_chance ||
             excess < error * (excess >= MAIN_SHARE * (mean - median) ? MORE_THAN_ONE_CALL : SURE_ERRORS))
             g_array_remove_index(found->tail_functions, i);
     }

@@ -108,7 +108,7 @@ bool recorder_finish(Recorder *recorder, Recording *recording, GError **error)
     recording_add(recording,
                   &(Sampled){(const void *)recorder->measurement.starts->data, (const void *)recorder->durations->data,
                              recorder->durations->len, (const void *)samples, size / sizeof(Sample), stacks,
-                             g_strv_length(stacks), recorder->causes});
+                             g_strv_length(stacks), recorder->causes, !recorder->control->of_commands});
     return true;
 }
 

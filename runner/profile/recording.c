@@ -2,6 +2,8 @@
 #include "profile/recording.h"
 #include <math.h>
 
+#define RARE_SHARE 0.01 /* of the samples */
+
 Recording *recording_new(void)
 {
     Recording *recording = g_new(Recording, 1);
@@ -44,13 +46,14 @@ static size_t first_to_end_after(const Sampled *from, size_t call, double time)
 
 /* The sampler misses delays while it has no CPU itself. But the worker knows for how long each call was off the CPU,
  * and only what the samples show as waiting is the call's own, with one short wait that may have fallen between two. */
-static void limit_to_waiting(const Sampled *from, const double *waited, bool any_waited, double *times)
+static void limit_to_waiting(const Sampled *from, const double *waited, bool often_waits, double *times)
 {
     for (size_t i = 0; i < from->causes.count; i++) {
         const SlowCall *call = &from->causes.calls[i];
         double running = fmax(from->durations[call->index] - ((double)call->blocked + call->preempted) * 1e3, 0);
-        double unseen = any_waited ? SAMPLER_LONGEST_PERIOD_NS : 0;
-        times[call->index] = fmin(times[call->index], running + waited[call->index] + unseen);
+        double unseen = often_waits ? SAMPLER_LONGEST_PERIOD_NS : 0;
+        double least = from->one_thread ? running : 0;
+        times[call->index] = CLAMP(times[call->index], least, running + waited[call->index] + unseen);
     }
 }
 
@@ -60,7 +63,7 @@ void recording_add(Recording *recording, const Sampled *from)
     g_array_append_vals(recording->times, from->durations, (guint)from->calls);
     double *times = &g_array_index(recording->times, double, before);
     g_autofree double *waited = g_new0(double, from->calls);
-    bool any_waited = false;
+    size_t waiting = 0;
     for (size_t i = 0; i < from->sample_count && call < from->calls; i++) {
         const Sample *sample = &from->samples[i];
         call = first_to_end_after(from, call, sample->since);
@@ -70,11 +73,11 @@ void recording_add(Recording *recording, const Sampled *from)
             continue;
         times[call] = fmax(times[call] - sample->stopped, 0);
         waited[call] += sample->waits ? sample->weight : 0;
-        any_waited |= sample->waits;
+        waiting += sample->waits;
         CallSample kept = {before + call, g_string_chunk_insert_const(recording->stacks, from->stacks[sample->stack]),
                            sample->weight};
         if (kept.weight > 0)
             g_array_append_val(recording->samples, kept);
     }
-    limit_to_waiting(from, waited, any_waited, times);
+    limit_to_waiting(from, waited, (double)waiting > RARE_SHARE * (double)from->sample_count, times);
 }

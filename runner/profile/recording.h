@@ -28,7 +28,8 @@ typedef struct {
     size_t sample_count;
     char *const *stacks; /* as the samples number them */
     size_t stack_count;
-    Causes causes; /* of every call */
+    Causes causes;   /* of every call */
+    bool one_thread; /* those are of the one thread that was sampled, and not of a command */
 } Sampled;
 
 /* Appends the calls, with those samples that fell inside one. */

@@ -66,10 +66,27 @@ def test_a_command_is_followed_into_its_children_and_threads(tailmark, builds, s
 
 
 @pytest.mark.plain_build
+def test_a_static_programs_c_library_is_not_its_own_code_and_it_may_stop_its_child(tailmark, tmp_path):
+    source = write(tmp_path / "static.c", """
+        #include <signal.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        __attribute__((noinline)) static int rest(void) { return usleep(20000) + 1; }
+        int main(void) {
+            int status, child = fork();
+            if (!child)
+                return raise(SIGSTOP);
+            return waitpid(child, &status, WUNTRACED) < 0 || !WIFSTOPPED(status) || !rest() || kill(child, SIGKILL);
+        }""")
+    [found] = profile(tailmark, "--", compile_c(source, tmp_path / "static", "-static"), calls=5)
+    assert "rest" in names(found["typical"])[:2] and "usleep" not in names(found["typical"])
+
+
+@pytest.mark.plain_build
 def test_cpp_is_demangled_and_its_templates_count_for_their_caller(tailmark, tmp_path):
     source = write(tmp_path / "index.cpp", """
         namespace std { inline void churn(volatile int &n) { while (n < 20000000) n = n + 1; } }
-        namespace app { struct Index { __attribute__((noinline)) void build(int, char) { int n = 0; std::churn(n); } }; }
+        namespace app { struct Index { void build(int, char) { int n = 0; std::churn(n); } }; }
         int main() { app::Index().build(1, 2); }""")
     program = compile_c(source, tmp_path / "index", "-g", "-gdwarf-4", compiler="g++")
     assert "app::Index::build" in names(profile(tailmark, "--", program, calls=4)[0]["typical"])[:2]

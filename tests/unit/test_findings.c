@@ -25,11 +25,12 @@ static void simulate(Recording *recording, Model model, int calls, GRand *random
         for (int part = PARSE; part < PARTS; part++) {
             bool is_skipped = part == REBUILD && (!model.rebuild_every || call % model.rebuild_every);
             double end = now + (is_skipped ? 0 : model.ns[part] * model.speed * g_rand_double_range(random, 0.9, 1.1));
-            for (; next < end; next = last + SAMPLER_PERIOD_NS * g_rand_double_range(random, 0.5, 1.5)) {
+            while (next < end) {
                 double lost = STOP_NS + (call && call == model.freak_call ? 10e6 : 0);
                 g_array_append_vals(samples, &(Sample){next, next - last, lost, last, 0, part}, 1);
                 end += lost;
                 last = next + lost;
+                next = last + SAMPLER_PERIOD_NS * g_rand_double_range(random, 0.5, 1.5);
             }
             now = end;
             if (part == REBUILD)

@@ -32,8 +32,8 @@ static int probe(void)
     static Tracing tracing;
     static Snapshot snapshot;
     pid_t child = tracing_fork(&tracing);
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause()); /* it is killed as the sampler ends */
     int status;
     if (child < 0 || !tracing_stop(&tracing, tracing_find(&tracing, child), &status))
         return refuse("ptrace");

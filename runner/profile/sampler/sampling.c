@@ -19,6 +19,7 @@ typedef struct {
     Thread *thread;
     bool waits, waits_for_another; /* to end */
     uint64_t sp, pc;               /* of one that waits */
+    bool in_call;                  /* of the system */
 } Look;
 
 /* The head of a distinct stack, which its addresses and Python names follow. */
@@ -29,6 +30,7 @@ typedef struct {
 
 typedef struct {
     Tracing *tracing;
+    Thread self;
     GArray *samples;
     GHashTable *numbers; /* of the stacks, plus 1 */
     GPtrArray *stacks;
@@ -77,7 +79,8 @@ static Look look_at(const Tracing *tracing, Thread *thread)
     if (count < 2)
         return (Look){thread};
     bool joins = call == SYS_futex && count > 2 && words[2] <= G_MAXINT && tracing_find(tracing, (pid_t)words[2]);
-    return (Look){thread, true, joins || call == SYS_wait4 || call == SYS_waitid, words[count - 2], words[count - 1]};
+    return (Look){thread,           true,     joins || call == SYS_wait4 || call == SYS_waitid, words[count - 2],
+                  words[count - 1], call >= 0};
 }
 
 /* A runtime's helper wakes often and does little, so a thread's chance goes with its use of the CPU so far. */
@@ -128,14 +131,18 @@ static uint32_t number_of_stack(Sampling *sampling, bool waits)
 }
 
 /* Finds what the thread has lost since its last sample. `asked` is when it was asked to stop. */
-static void account(Sample *sample, Thread *thread, bool waits, double asked)
+static void account(Sampling *sampling, Sample *sample, Thread *thread, bool waits, double asked)
 {
     Schedule last = thread->schedule, next = thread->schedule = read_schedule(thread);
     double off_cpu = fmax(next.at - last.at - (next.running - last.running), 0);
     bool never_waited = thread->was_running && !waits && next.slices == last.slices + 1;
     double late = fmin(next.at - asked, off_cpu);
-    /* A call such as fsync may have gone on to wait, and cannot be stopped until it ends. */
-    waits |= next.slices > last.slices + 1 && late - (next.queued - last.queued) > SAMPLER_PERIOD_NS;
+    /* A system call such as fsync may have gone on to wait, and cannot be stopped until it ends. */
+    double unexplained = late - (next.queued - last.queued);
+    waits |=
+        !waits && next.slices > last.slices + 1 && unexplained > SAMPLER_PERIOD_NS &&
+        unexplained - (read_schedule(&sampling->self).queued - sampling->self.schedule.queued) > SAMPLER_PERIOD_NS &&
+        look_at(sampling->tracing, thread).in_call;
     sample->waits = waits;
     sample->at = next.at;
     sample->stopped = waits ? 0 : late;
@@ -149,7 +156,7 @@ static bool capture(Sampling *sampling, Look look, double asked, Sample *sample)
     Thread *thread = look.thread;
     Registers *registers = &thread->registers;
     if (look.waits && look.sp == registers->sp && look.pc == registers->pc) {
-        account(sample, thread, true, asked);
+        account(sampling, sample, thread, true, asked);
         snapshot_take(&sampling->snapshot, thread->id, registers);
         Look again = look_at(sampling->tracing, thread);
         return again.sp == look.sp && again.pc == look.pc;
@@ -157,7 +164,7 @@ static bool capture(Sampling *sampling, Look look, double asked, Sample *sample)
     int status;
     if (!tracing_stop(sampling->tracing, thread, &status))
         return false;
-    account(sample, thread, look.waits, asked);
+    account(sampling, sample, thread, look.waits, asked);
     bool read = registers_read(thread->id, registers);
     snapshot_take(&sampling->snapshot, thread->id, registers);
     thread->schedule.at = now();
@@ -173,6 +180,7 @@ static void take_sample(Sampling *sampling, pid_t worker, bool of_commands)
         return;
     int running = 0;
     Look look = of_commands ? look_at_command(sampling->tracing, worker, &running) : look_at(sampling->tracing, caller);
+    sampling->self.schedule = read_schedule(&sampling->self);
     double asked = now();
     Sample sample = {.at = asked, .since = sampling->last_end};
     Process *process = look.thread ? process_share(look.thread->process) : NULL;
@@ -184,13 +192,11 @@ static void take_sample(Sampling *sampling, pid_t worker, bool of_commands)
     g_clear_pointer(&process, process_release);
     if (!captured)
         return;
-    if (running > 1) { /* the others went on, and it may have queued behind them */
-        sample.stopped /= running;
-        sample.delayed = 0;
-    }
-    sample.delayed = fmin(sample.delayed, asked - sample.since);
+    /* Where others ran too, they went on meanwhile, and it may have queued behind them. */
+    sample.delayed = running > 1 ? 0 : fmin(sample.delayed, asked - sample.since);
     sample.weight = fmin(asked - sample.since - sample.delayed, LONGEST_GAP_NS) +
                     fmax(sample.at - asked - sample.stopped, 0); /* a system call is never stopped halfway */
+    sample.stopped = running > 1 ? 0 : sample.stopped;
     sample.stack = number_of_stack(sampling, sample.waits);
     g_array_append_val(sampling->samples, sample);
 }
@@ -223,6 +229,7 @@ bool sampling_carry_out(Tracing *tracing, const SamplerControl *control, const c
 {
     static Sampling sampling;
     sampling.tracing = tracing;
+    sampling.self = (Thread){.id = getpid(), .schedule_file = -1};
     sampling.samples = g_array_new(false, false, sizeof(Sample));
     sampling.numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     sampling.stacks = g_ptr_array_new();

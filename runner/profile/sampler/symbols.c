@@ -1,6 +1,8 @@
 /* libdw finds symbols and inlined functions, and libiberty demangles them. */
 #include "profile/sampler/symbols.h"
+#include <dlfcn.h>
 #include <dwarf.h>
+#include <gnu/lib-names.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,13 +115,25 @@ static bool add_scopes(GArray *functions, Dwarf_Die *parent, Dwarf_Addr address,
     return false;
 }
 
-static void add_inlined(GArray *functions, Dwfl_Module *module, Dwarf_Addr address, CodeKind of_file)
+/* False if the address has no debugging information. */
+static bool add_inlined(GArray *functions, Dwfl_Module *module, Dwarf_Addr address, CodeKind of_file)
 {
     Dwarf_Addr bias;
     Dwarf *debugging = dwfl_module_getdwarf(module, &bias);
     Dwarf_Die unit;
-    if (debugging && find_unit(debugging, address - bias, &unit))
-        add_scopes(functions, &unit, address - bias, of_file);
+    return debugging && find_unit(debugging, address - bias, &unit) &&
+           add_scopes(functions, &unit, address - bias, of_file);
+}
+
+/* In a static program, the C library is known only by its functions' names. */
+static bool is_linked_in_libc(Dwfl_Module *module, const char *name)
+{
+    Elf *elf = dwfl_module_getelf(module, &(Dwarf_Addr){0});
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP)
+            return false;
+    return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name) != NULL;
 }
 
 static void add_functions(GArray *functions, Dwfl *code, Dwarf_Addr address)
@@ -142,8 +156,9 @@ static void add_functions(GArray *functions, Dwfl *code, Dwarf_Addr address)
                                  : function_new(g_strdup_printf(*path == '[' ? "%s" : "[%s]", basename(path)),
                                                 module ? MIN(kind, CODE_UNNAMED) : CODE_RUNTIME);
     g_array_append_val(functions, function);
-    if (is_named && kind != CODE_RUNTIME)
-        add_inlined(functions, module, address, kind);
+    if (is_named && kind != CODE_RUNTIME && !add_inlined(functions, module, address, kind) && kind == CODE_OWN &&
+        is_linked_in_libc(module, function.name))
+        g_array_index(functions, Function, 0).kind = CODE_RUNTIME;
 }
 
 const GArray *symbols_at(Dwfl *code, Dwarf_Addr address)
