@@ -7,6 +7,7 @@ import { pagePath, projectName, redraw, startRouter } from './router.js';
 import { startTheme } from './theme.js';
 import { toast } from './ui/actions.js';
 import { headerBar } from './ui/header.js';
+import { activityView } from './views/activity.js';
 import { compareView } from './views/compare.js';
 import { failurePage } from './views/failure.js';
 import { historyView } from './views/history.js';
@@ -26,6 +27,7 @@ const VIEWS = new Map(
   Object.entries({
     '': homeView,
     signin: signInView,
+    activity: activityView,
     'projects/P': projectView,
     'projects/P/scaling': scalingView,
     'projects/P/series/N': historyView,
@@ -33,6 +35,7 @@ const VIEWS = new Map(
     'projects/P/runs': runsView,
     'projects/P/runs/N': runView,
     'projects/P/compare': compareView,
+    'projects/P/activity': activityView,
     'projects/P/settings': settingsView,
   }),
 );

@@ -217,6 +217,7 @@ declare namespace Api {
     after: unknown;
   }
   interface Change extends Named {
+    triaged?: { who: string | null; time: string };
     id: number;
     series: number;
     testbed: string;
@@ -316,6 +317,19 @@ declare namespace Api {
     results: Judged[];
   }
 
+  interface Activity {
+    time: string;
+    action: string;
+    who: string | null;
+    email: string | null;
+    token: string | null;
+    benchmark: string | null;
+    series: number | null;
+    run: number | null;
+    imported: boolean;
+    before: Record<string, any> | null;
+    after: Record<string, any> | null;
+  }
   interface Token {
     id: number;
     name: string;

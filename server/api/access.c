@@ -7,7 +7,9 @@ Caller caller_of(Grant grant)
                     : !grant.project  ? ACCESS_ADMIN
                     : grant.can_write ? ACCESS_WRITE
                                       : ACCESS_READ;
-    return (Caller){.access = access, .project = grant.project};
+    Caller caller = {.access = access, .project = grant.project};
+    g_strlcpy(caller.name, grant.name, sizeof caller.name);
+    return caller;
 }
 
 const char *access_name(Access access)
@@ -21,11 +23,15 @@ static bool token_covers(Caller caller, const Project *project)
     return !caller.project || (project && project->id == caller.project);
 }
 
+Access access_granted(const Request *request, const Project *project)
+{
+    return token_covers(request->caller, project) ? request->caller.access : ACCESS_ANYONE;
+}
+
 Access access_to(const Request *request, const Project *project)
 {
     bool is_public = request->app->public_read || (project && project->public_read);
-    Access granted = token_covers(request->caller, project) ? request->caller.access : ACCESS_ANYONE;
-    return MAX(granted, is_public ? ACCESS_READ : ACCESS_ANYONE);
+    return MAX(access_granted(request, project), is_public ? ACCESS_READ : ACCESS_ANYONE);
 }
 
 /* What follows the scheme in the Authorization header, or NULL. */

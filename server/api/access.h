@@ -14,6 +14,9 @@ bool access_check(Request *request, GError **error);
 /* The most that the caller may do in a project; with NULL, in every project. */
 Access access_to(const Request *request, const Project *project);
 
+/* The same from the credential alone, without what is public. */
+Access access_granted(const Request *request, const Project *project);
+
 /* Fails with 404, naming the {project}. */
 bool no_such_project(const Request *request, GError **error);
 

@@ -2,6 +2,7 @@
 #include "api/dispatch.h"
 #include "analysis/changes/catch_up.h"
 #include "api/access.h"
+#include "api/access/activity.h"
 #include "api/metrics.h"
 #include "api/parameters.h"
 #include "api/routes.h"
@@ -36,7 +37,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
     if (g_str_has_prefix(path, base) && (path[strlen(base)] == '/' || !path[strlen(base)]))
         path += strlen(base);
     request->path = *path ? path : "/";
-    if (!route_match(request, exchange->method, request->path, error))
+    if (!route_match(request, exchange->method, request->path, error) || !activity_check_route(request->route, error))
         return false;
     const Route *route = request->route;
     exchange->body_limit = route->body_limit ? route->body_limit : LIMIT_OBJECT_BYTES;
@@ -49,6 +50,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
 static void discard_reply(Request *request)
 {
     reply_reset(request);
+    deed_clear(&request->deed);
     g_clear_pointer(&request->body, cJSON_Delete);
 }
 
@@ -78,6 +80,11 @@ static bool run_handler(Db *db, void *context, GError **error)
     request->db = db;
     bool ok = (!route->takes_object || read_object(request, error)) && route->handle(request, error);
     request->db = NULL;
+    if (ok && route->logs && *route->logs) {
+        if (route->transaction == IN_WRITE && !request->deed.is_recorded)
+            activity_record(request, db);
+        ok = request->deed.is_recorded || fail(error, ERROR_INTERNAL, "this route wrote no entry in the activity log");
+    }
     if (db && !db_ok(db)) /* it may have to wait before it runs again */
         discard_reply(request);
     return ok;
@@ -85,8 +92,9 @@ static bool run_handler(Db *db, void *context, GError **error)
 
 static bool reply_if_cached(Request *request)
 {
+    bool sees_names = access_granted(request, request->project) >= ACCESS_READ;
     char etag[80];
-    g_snprintf(etag, sizeof etag, "W/\"%x-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "\"", start_mark,
+    g_snprintf(etag, sizeof etag, "W/\"%x-%d-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "\"", start_mark, sees_names,
                request->project->id, request->project->revision);
     return reply_if_unchanged(request->exchange, etag);
 }

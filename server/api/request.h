@@ -1,6 +1,7 @@
 /* What a route's handler works with. A handler holds no SQL, statistics or sockets. */
 #pragma once
 #include "base/app.h"
+#include "core/base/limits.h"
 #include "core/json/fields.h"
 #include "core/model/run.h"
 #include "http/spool.h"
@@ -29,7 +30,18 @@ typedef enum {
 typedef struct {
     Access access;   /* what the credential grants; ACCESS_ANYONE without one */
     int64_t project; /* the one project that it is for; 0 for the admin */
+    char name[LIMIT_LABEL_BYTES + 1];
 } Caller;
+
+/* What a handler tells the activity log. Who, when and the action are known without it. */
+typedef struct {
+    JsonWriter before, after; /* each a JSON object with no secret in it, or left empty for nothing */
+    char *benchmark;          /* this and the next two say what it is about; owned */
+    int64_t change, run;
+    bool changed_nothing; /* where equal states do not show it */
+    bool is_recorded;
+    bool is_part; /* of another request, which has the entry */
+} Deed;
 
 typedef struct Route Route;
 
@@ -47,6 +59,7 @@ typedef struct {
 
     Db *db;
     cJSON *body; /* with `takes_object`: a fresh copy on each try, to be read with core/json/fields.h */
+    Deed deed;
 
     /* The reply: JSON written to `out`, or text of `type` in `text`. With neither it is 204, unless the handler has
      * replied through the exchange. */
@@ -60,14 +73,17 @@ typedef struct {
     Claim room;          /* for a reply that is not spooled, until the client has it */
 } Request;
 
+#define NOT_LOGGED "" /* for posts, signing in, and what stores nothing */
+
 struct Route {
     const char *method;
     const char *path; /* may hold {project} and {id}, and end in a star */
     Access access;
     Transaction transaction;
     bool (*handle)(Request *request, GError **error);
-    size_t body_limit;    /* for a large body, which the handler reads from exchange->body */
-    bool takes_object;    /* the body is a small JSON object */
+    const char *logs;  /* the action of its entry in the activity log; a route that may write is refused without one */
+    size_t body_limit; /* for a large body, which the handler reads from exchange->body */
+    bool takes_object; /* the body is a small JSON object */
     bool creates_project; /* the admin may name a project that does not exist */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
     bool cacheable;       /* the reply depends only on the URL and the project's revision */

@@ -18,7 +18,7 @@ from support.standin import StandIn
 PROJECT = "/api/v1/projects/{project}"
 ACCESS = {route: operation["x-access"] for route, operation in OPERATIONS.items()}
 MANUAL = (ROOT / "docs/api.md").read_text()
-DASHBOARD = {"/", "/signin", "/projects/*", "/assets/*", "//install.sh"}
+DASHBOARD = {"/", "/signin", "/activity", "/projects/*", "/assets/*", "//install.sh"}
 BROWSER = {"headers": {"X-Tailmark": "1"}, "token": None}
 
 
@@ -148,6 +148,9 @@ def test_every_list_pages_alike(server, project):
     for index, level in enumerate(levels((9, 100), (9, 200)), 40):
         post_commit(server, index, {"second": level})
     server.request("POST", "/api/v1/projects", {"name": "other"}, status=201)
+    for name in ("gone", "lost"):
+        server.request("POST", "/api/v1/projects", {"name": name}, status=201)
+        server.request("DELETE", f"/api/v1/projects/{name}", status=204)
     lists = [route for route in OPERATIONS if "cursor" in parameters(route)]
     assert len(lists) >= 13
     for route in lists:

@@ -12,7 +12,7 @@ UNUSED_ID = 987654321
 # What the table may leave open, and the POST that stores nothing. A new row of either kind is added here on purpose.
 OPEN = {"/", "/signin", "/projects/*", "/assets/*", "/healthz", "/readyz", "/api/v1/doubts", "/api/v1/openapi.json",
         "/api/v1/run.schema.json", "/api/v1/session", "/api/v1/projects", "/api/v1/ci-jobs", "/install.sh",
-        "//install.sh", "/runner.tar.gz"}
+        "//install.sh", "/runner.tar.gz", "/activity"}
 ONLY_READS = {"/api/v1/projects/{project}/check", "/api/v1/signin-codes"}
 
 

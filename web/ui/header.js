@@ -11,6 +11,7 @@ const SECTIONS = [
   ['', 'Benchmarks'],
   ['runs', 'Runs'],
   ['compare', 'Compare'],
+  ['activity', 'Activity'],
   ['settings', 'Settings'],
 ];
 

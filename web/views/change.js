@@ -5,7 +5,8 @@ import { fill, h, joined } from '../dom.js';
 import { counted, formatCount, formatValue, metricName, plainText, shortened } from '../format.js';
 import { noteState, pageUrl, param, projectName } from '../router.js';
 import { actionButton, copyable } from '../ui/actions.js';
-import { chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
+import { activityPanel, whoText } from '../ui/activity.js';
+import { age, chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
 import { destinationFlags } from '../ui/layout.js';
 import { muteButton } from './manage.js';
 import { hasUnsavedNote, noteForm, triage } from './triage.js';
@@ -24,6 +25,7 @@ function panelsOf(change) {
   const holder = h('div.panel');
   const panels = [
     ...(canWrite() ? [{ label: 'Note', draw: noteForm }] : []),
+    ...(change.triaged ? [{ label: 'Activity', draw: () => activityPanel({ change: change.id }) }] : []),
     ...(change.commit && change.previous_commit ? [{ label: 'Bisect', draw: bisectPanel }] : []),
   ].map(({ label, draw }) => {
     const id = `${label.toLowerCase()}-${change.id}`;
@@ -122,6 +124,7 @@ export function changeItem(change, { withCommit = false, asSuite = false } = {})
       differencesLine(change.differences ?? []),
       (change.note || change.link) &&
         h('p.note', null, joined([change.note, change.link && outsideLink(change.link, 'Link')])),
+      change.triaged && h('p.subtle', null, joined([whoText(change.triaged.who), age(change.triaged.time)])),
     ),
     h('div.buttons', null, canWrite() && triageButtons(change, Boolean(suite)), panels.buttons),
     panels.holder,

@@ -19,6 +19,7 @@ import {
 import { runEffects, whenShown } from '../lifetime.js';
 import { listWith, pageUrl, param, paramList, setState } from '../router.js';
 import { messageOf } from '../ui/actions.js';
+import { activityCard, getActivity } from '../ui/activity.js';
 import { branchSelect, stateSelect } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
 import { breakable, budgetLabel, chip, chipsOf, commitLink } from '../ui/labels.js';
@@ -56,9 +57,10 @@ async function loadHistoryPage(id) {
   early.catch(() => {}); // awaited below, unless the series itself fails first
   /** @type {Api.Series} */
   const series = await get(`series/${id}`);
-  const [relatives, setting, changes] = await Promise.all([
+  const [relatives, setting, activity, changes] = await Promise.all([
     loadRelatives(series),
     getBenchmarkSetting(series.benchmark),
+    getActivity({ benchmark: series.benchmark }),
     getList('changes', 'changes', { branch, benchmark: series.benchmark }),
   ]);
   /** @param {Api.Series | undefined} one */
@@ -85,6 +87,7 @@ async function loadHistoryPage(id) {
     branches,
     budget,
     setting,
+    activity,
     branch: histories[0].branch,
     changes: /** @type {Api.Change[]} */ (changes),
   };
@@ -298,6 +301,7 @@ export const historyView = {
         ),
         metricTabs(data),
         charts(data),
+        activityCard(data.activity),
         manageCard(series, kin, setting),
       ],
     };

@@ -5,6 +5,7 @@ import { h } from '../dom.js';
 import { NOTHING, branchName, counted, formatCount, formatTime, formatValue } from '../format.js';
 import { pageUrl } from '../router.js';
 import { actionButton, ask, done, downloadLink } from '../ui/actions.js';
+import { activityCard, getActivity } from '../ui/activity.js';
 import { field, fold, input } from '../ui/controls.js';
 import { commitLink, jobLink, nameLink, tailFigure, trustLabel } from '../ui/labels.js';
 import { banner, card, facts, flattened, padded, pageHead } from '../ui/layout.js';
@@ -116,10 +117,10 @@ const COLUMNS = [
   { label: 'Tail', kind: 'trust', cell: trustLabel },
 ];
 
-/** @type {View<Api.Run & {results: Api.RunResult[]}>} */
+/** @type {View<[Api.Run & {results: Api.RunResult[]}, import('../ui/activity.js').Entries]>} */
 export const runView = {
-  load: (id) => get(`runs/${id}`),
-  render(run) {
+  load: (id) => Promise.all([get(`runs/${id}`), getActivity({ run: id })]),
+  render([run, activity]) {
     const title = `Run of ${formatTime(run.time)}`;
     const defaultBranch = context.project?.default_branch;
     const base = run.branch !== defaultBranch && `branch:${defaultBranch}`;
@@ -135,6 +136,7 @@ export const runView = {
           ],
         ),
         excludedBanner(run),
+        activityCard(activity),
         card(counted(run.results.length, 'result'), null, table('results', 'Results', COLUMNS, run.results)),
         card('Surroundings', null, runFacts(run)),
         canWrite() &&

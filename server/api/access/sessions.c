@@ -134,8 +134,8 @@ static bool create_code(Request *request, GError **error)
 
 const Route session_routes[] = {
     {"GET", "/api/v1/session", ACCESS_ANYONE, IN_READ, get_session},
-    {"POST", "/api/v1/session", ACCESS_ANYONE, NO_TRANSACTION, sign_in, .takes_object = true},
-    {"DELETE", "/api/v1/session", ACCESS_ANYONE, IN_WRITE, sign_out},
-    {"POST", "/api/v1/signin-codes", ACCESS_READ, IN_WRITE, create_code},
+    {"POST", "/api/v1/session", ACCESS_ANYONE, NO_TRANSACTION, sign_in, .logs = NOT_LOGGED, .takes_object = true},
+    {"DELETE", "/api/v1/session", ACCESS_ANYONE, IN_WRITE, sign_out, .logs = NOT_LOGGED},
+    {"POST", "/api/v1/signin-codes", ACCESS_READ, IN_WRITE, create_code, .logs = NOT_LOGGED},
     {0},
 };

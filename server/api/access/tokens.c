@@ -49,19 +49,24 @@ static bool create_token(Request *request, GError **error)
     g_autofree char *secret = secret_new(TOKEN_PREFIX);
     token.id = token_add(request->db, request->project->id, &token, secret);
     token_encode(&request->out, &token, secret);
+    token_encode(&request->deed.after, &token, NULL);
     request->status = 201;
     return true;
 }
 
 static bool revoke_token(Request *request, GError **error)
 {
-    return token_revoke(request->db, request->project_id, request->id) || not_found(request, "token", error);
+    g_autoptr(GPtrArray) next = tokens_list(request->db, request->project_id, request->id - 1, 1);
+    if (!next->len || !token_revoke(request->db, request->project_id, request->id))
+        return not_found(request, "token", error);
+    token_encode(&request->deed.before, next->pdata[0], NULL);
+    return true;
 }
 
 const Route token_routes[] = {
     {"GET", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_READ, list_tokens},
-    {"POST", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_WRITE, create_token, .takes_object = true,
-     .creates_project = true},
-    {"DELETE", PROJECT_PATH "/tokens/{id}", ACCESS_ADMIN, IN_WRITE, revoke_token},
+    {"POST", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_WRITE, create_token, .logs = "token.created",
+     .takes_object = true, .creates_project = true},
+    {"DELETE", PROJECT_PATH "/tokens/{id}", ACCESS_ADMIN, IN_WRITE, revoke_token, .logs = "token.revoked"},
     {0},
 };

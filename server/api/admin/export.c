@@ -1,5 +1,6 @@
 /* Writes a whole project as JSON lines, from one consistent view and one run at a time.
  * docs/housekeeping.md gives the format. */
+#include "api/access/activity.h"
 #include "api/admin/retention.h"
 #include "api/encode.h"
 #include "api/request.h"
@@ -10,6 +11,8 @@
 #include "store/findings/budgets.h"
 #include "store/history/branches.h"
 #include "store/history/settings.h"
+
+#define ENTRIES_A_STEP 200
 
 typedef struct {
     Request *request;
@@ -140,9 +143,9 @@ static void write_aliases(Export *export)
     }
 }
 
-static void write_change(Export *export, const Series *series, const char *branch, const Change *change)
+/* What an import finds a change by. */
+static void change_place_members(JsonWriter *out, const Series *series, const char *branch, const Change *change)
 {
-    JsonWriter *out = begin_line(export, "change");
     series_encode(out, "series", series);
     json_string(out, "branch", branch);
     json_string(out, "statistic", statistic_names[change->statistic]);
@@ -151,6 +154,12 @@ static void write_change(Export *export, const Series *series, const char *branc
     json_time(out, "time", change->place.time);
     json_number(out, "before", change->before);
     json_number(out, "after", change->after);
+}
+
+static void write_change(Export *export, const Series *series, const char *branch, const Change *change)
+{
+    JsonWriter *out = begin_line(export, "change");
+    change_place_members(out, series, branch, change);
     json_raw(out, "differences", change->differences);
     json_raw(out, "picture", change->picture);
     if (change->suite_ratio)
@@ -184,6 +193,38 @@ static void write_series(Export *export, const Series *series)
     }
 }
 
+static void write_entry(Export *export, const Activity *entry)
+{
+    Db *db = export->db;
+    JsonWriter *out = begin_line(export, "activity");
+    json_string(out, "origin", entry->origin);
+    activity_members(out, entry, ACCESS_ADMIN);
+    if (entry->run) {
+        g_auto(RunIdentity) identity = run_identity_load(db, export->project, entry->run);
+        json_string(out, "run_origin", identity.origin);
+    }
+    g_autoptr(Change) change = entry->change ? change_load(db, export->project, entry->change) : NULL;
+    if (change) {
+        g_autofree char *branch = branch_name(db, export->project, change->branch);
+        json_begin_object(out, "change");
+        change_place_members(out, change->series, branch, change);
+        json_end_object(out);
+    }
+    end_line(export);
+}
+
+static void write_activity(Export *export)
+{
+    for (int64_t last = 0; !export->error;) {
+        g_autoptr(GPtrArray) entries = activity_after(export->db, export->project, last, ENTRIES_A_STEP);
+        if (!entries->len)
+            break;
+        for (guint i = 0; i < entries->len; i++)
+            write_entry(export, entries->pdata[i]);
+        last = ((const Activity *)entries->pdata[entries->len - 1])->id;
+    }
+}
+
 static bool export_project(Request *request, GError **error)
 {
     Db *db = request->db;
@@ -205,6 +246,7 @@ static bool export_project(Request *request, GError **error)
     g_autoptr(GPtrArray) series = series_list(db, project, &(SeriesFilter){.with_archived = true, .limit = INT64_MAX});
     for (guint i = 0; i < series->len && !export.error; i++)
         write_series(&export, series->pdata[i]);
+    write_activity(&export);
     json_int(begin_line(&export, "end"), "runs", export.runs);
     end_line(&export);
 

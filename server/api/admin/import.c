@@ -1,5 +1,7 @@
 /* Takes the lines of an export into a project. What the project has stays as it is, and what people have undone
  * stays undone. */
+#include "api/access/activity.h"
+#include "api/admin/import_lookup.h"
 #include "api/routes.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
@@ -36,6 +38,7 @@ typedef struct {
     GPtrArray *budgets; /* as they were before, then the export's with no id; NULL until needed */
     int64_t added, known;
     bool settings_applied;
+    bool has_changed; /* anything but runs */
 } Import;
 
 struct LineType {
@@ -46,7 +49,7 @@ struct LineType {
 };
 
 /* Hands a body to one of the project's own routes, so that an import is held to the same checks as any request. */
-static bool call_route(const Import *import, const char *method, const char *below, cJSON *body, GError **error)
+static bool call_route(Import *import, const char *method, const char *below, cJSON *body, GError **error)
 {
     const Request *outer = import->request;
     g_autoptr(Project) project = project_load(import->db, import->project);
@@ -57,16 +60,14 @@ static bool call_route(const Import *import, const char *method, const char *bel
                        .project = project,
                        .project_id = import->project,
                        .db = import->db,
-                       .body = body};
+                       .body = body,
+                       .deed.is_part = true};
     bool ok = project && route_match(&request, method, path, error) && request.route->handle(&request, error);
+    import->has_changed = true;
     json_writer_clear(&request.out);
+    deed_clear(&request.deed);
     g_free(request.project_name);
     return ok;
-}
-
-static bool require(bool is_present, const char *key, GError **error)
-{
-    return is_present || fail(error, ERROR_INVALID, "%s: is required", key);
 }
 
 /* An export that does not say who set its default branch leaves that to be worked out from its runs. */
@@ -199,87 +200,34 @@ static bool take_alias(Import *import, cJSON *members, GError **error)
         !field_name(members, "benchmark", LIMIT_NAME_BYTES, &benchmark, error) ||
         !require(benchmark, "benchmark", error))
         return false;
-    if (import->state.kind != IMPORT_AGAIN)
-        transfer_add_alias(import->db, import->project, alias, benchmark);
-    return true;
-}
-
-/* The series that the member `series` describes; NULL, with no error, where the project has none like it. */
-static bool find_series(const Import *import, const cJSON *members, Series **found, GError **error)
-{
-    const cJSON *object = json_get(members, "series");
-    g_autoptr(cJSON) hardware = json_copy(json_get(object, "hardware"));
-    cJSON *params = json_get(object, "params");
-    if (params)
-        json_sort(params);
-    g_autofree char *params_text = json_print(params);
-    Series like = {.benchmark = json_get_string(object, "benchmark"),
-                   .metric = json_get_string(object, "metric"),
-                   .unit = json_get_string(object, "unit"),
-                   .testbed = json_get_string(object, "testbed"),
-                   .params = params_text,
-                   .version = json_get_string(object, "version"),
-                   .cpu = json_get_string(hardware, "cpu"),
-                   .arch = json_get_string(hardware, "arch")};
-    if (!require(like.benchmark, "series.benchmark", error) ||
-        !field_int(hardware, "cores", 0, LIMIT_COUNT, &like.cores, error))
-        return false;
-    *found = series_load(import->db, import->project, transfer_find_series(import->db, import->project, &like));
+    if (import->state.kind == IMPORT_AGAIN)
+        return true;
+    transfer_add_alias(import->db, import->project, alias, benchmark);
+    import->has_changed = true;
     return true;
 }
 
 static bool take_archived(Import *import, cJSON *members, GError **error)
 {
     g_autoptr(Series) series = NULL;
-    if (!find_series(import, members, &series, error))
+    if (!line_find_series(import->db, import->project, members, &series, error))
         return false;
-    if (series && import->state.kind != IMPORT_AGAIN && import_brought_series(import->db, &import->state, series->id))
+    if (series && import->state.kind != IMPORT_AGAIN && import_brought_series(import->db, &import->state, series->id)) {
         series_set_archived(import->db, import->project, series->id, true);
+        import->has_changed = true;
+    }
     return true;
 }
 
-static bool read_change(cJSON *members, Change *change, GError **error)
+static bool read_finding(cJSON *members, Change *change, GError **error)
 {
     const cJSON *differences = json_get(members, "differences"), *picture = json_get(members, "picture");
-    int statistic = 0;
-    bool ok = field_choice(members, "statistic", statistic_names, &statistic, error) &&
-              field_name(members, "commit", LIMIT_LABEL_BYTES, &change->commit, error) &&
-              field_name(members, "previous_commit", LIMIT_LABEL_BYTES, &change->previous_commit, error) &&
-              field_time(members, "time", &change->place.time, error) && require(change->place.time, "time", error) &&
-              field_number(members, "before", -DBL_MAX, DBL_MAX, &change->before, error) &&
-              field_number(members, "after", -DBL_MAX, DBL_MAX, &change->after, error) &&
-              field_number(members, "suite_ratio", DBL_MIN, DBL_MAX, &change->suite_ratio, error) &&
-              require(cJSON_IsArray(differences), "differences", error) &&
-              require(cJSON_IsArray(json_get(picture, "values")), "picture.values", error);
-    change->statistic = (Statistic)statistic;
     change->differences = json_print(differences);
     change->picture = json_print(picture);
     change->unmeasured = -1;
-    return ok;
-}
-
-/* Gives a change the place and neighbours that its point has here. */
-static void place_change(Db *db, HistoryKey history, Change *change)
-{
-    change->place = transfer_find_place(db, history, change->commit, change->place.time);
-    g_autoptr(Points) before = points_before(db, history, change->place, 2);
-    g_autoptr(Points) after = points_after(db, history, change->place, 1);
-    change->previous_result = before->count ? before->items[before->count - 1].place.result : 0;
-    change->near_low = (before->count ? before->items[0].place : change->place).position;
-    change->near_high = (after->count ? after->items[0].place : change->place).position;
-}
-
-/* Analysis may have found it already, or an earlier import may have brought it. */
-static Change *find_same_change(const GPtrArray *changes, const Change *change)
-{
-    for (guint i = 0; i < changes->len; i++) {
-        Change *own = changes->pdata[i];
-        if (own->statistic == change->statistic && (own->after > own->before) == (change->after > change->before) &&
-            own->near_low <= change->place.position && change->place.position <= own->near_high &&
-            (own->near_low < own->near_high || own->place.time == change->place.time))
-            return own;
-    }
-    return NULL;
+    return field_number(members, "suite_ratio", DBL_MIN, DBL_MAX, &change->suite_ratio, error) &&
+           require(cJSON_IsArray(differences), "differences", error) &&
+           require(cJSON_IsArray(json_get(picture, "values")), "picture.values", error);
 }
 
 /* Where the project has had this history before, only a change whose run this import brought is taken. */
@@ -295,19 +243,15 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     Db *db = import->db;
     g_autoptr(Change) change = g_new0(Change, 1);
     g_autoptr(cJSON) triage = NULL;
-    const char *branch = json_get_string(members, "branch");
-    if (!require(branch, "branch", error) || !read_change(members, change, error) ||
-        !field_object(members, "triage", LIMIT_METADATA_BYTES, &triage, error) ||
-        !find_series(import, members, &change->series, error))
+    g_autoptr(Change) own = NULL;
+    HistoryKey history = {import->project};
+    if (!line_find_change(db, members, &history, change, &own, error) || !read_finding(members, change, error) ||
+        !field_object(members, "triage", LIMIT_METADATA_BYTES, &triage, error))
         return false;
-    HistoryKey history = {import->project, change->series ? change->series->id : 0,
-                          branch_find(db, import->project, branch)};
     if (!history.series || !history.branch)
         return true;
 
-    place_change(db, history, change);
-    g_autoptr(GPtrArray) changes = changes_of_history(db, history);
-    Change *own = find_same_change(changes, change), *kept = own ? own : change;
+    Change *kept = own ? own : change;
     /* Analysis may just have put it in a suite's step, whose triage it does not share in the export. */
     if (own && own->suite_ratio && !change->suite_ratio && own->id > import->state.id)
         own->triaged = own->announced = false;
@@ -329,6 +273,14 @@ static bool take_change(Import *import, cJSON *members, GError **error)
     return !triage || call_route(import, "PATCH", path, triage, error);
 }
 
+static bool take_activity(Import *import, cJSON *members, GError **error)
+{
+    bool is_new = false;
+    bool ok = line_add_activity(import->db, import->project, members, &is_new, error);
+    import->has_changed |= is_new;
+    return ok;
+}
+
 static bool take_end(Import *import, cJSON *members, GError **error);
 
 static const LineType line_types[] = {
@@ -339,6 +291,7 @@ static const LineType line_types[] = {
     {"alias", take_alias},
     {"archived", take_archived},
     {"change", take_change},
+    {"activity", take_activity},
     {"end", take_end},
 };
 
@@ -390,6 +343,21 @@ static bool prefix_line_number(const Line *line, GError **error)
     return false;
 }
 
+/* One entry stands for all that the lines did. */
+static void record_import(const Import *import, Project *project)
+{
+    Request *request = import->request;
+    project_free(request->project);
+    request->project = project;
+    Deed *deed = &request->deed;
+    deed->changed_nothing = !import->added && !import->has_changed;
+    json_begin_object(&deed->after, NULL);
+    json_int(&deed->after, "runs", import->added);
+    json_bool(&deed->after, "settings_applied", import->settings_applied);
+    json_end_object(&deed->after);
+    activity_record(request, import->db);
+}
+
 static bool take_lines(Db *db, void *context, GError **error)
 {
     Import *import = context;
@@ -402,6 +370,8 @@ static bool take_lines(Db *db, void *context, GError **error)
         import->line = &g_array_index(import->lines, Line, i);
         ok = take_line(import, error) || prefix_line_number(import->line, error);
     }
+    if (ok)
+        record_import(import, g_steal_pointer(&locked));
     import_state_clear(&import->state);
     g_clear_pointer(&import->budgets, g_ptr_array_unref);
     return ok;
@@ -468,7 +438,7 @@ static bool import_lines(Request *request, GError **error)
 }
 
 const Route import_routes[] = {
-    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .body_limit = LIMIT_IMPORT_BYTES,
-     .creates_project = true},
+    {"POST", PROJECT_PATH "/import", ACCESS_ADMIN, NO_TRANSACTION, import_lines, .logs = "project.imported",
+     .body_limit = LIMIT_IMPORT_BYTES, .creates_project = true},
     {0},
 };

@@ -29,6 +29,17 @@ static void project_encode(Request *request, const Project *project)
     json_end_object(out);
 }
 
+static void project_state(JsonWriter *out, const Project *project)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "name", project->name);
+    json_string(out, "default_branch", project->default_branch);
+    json_strings(out, "tracked_branches", project->tracked_branches);
+    json_string(out, "repository_url", project->repository_url);
+    json_bool(out, "public_read", project->public_read);
+    json_end_object(out);
+}
+
 static bool list_projects(Request *request, GError **error)
 {
     Page page;
@@ -59,9 +70,12 @@ static bool create_project(Request *request, GError **error)
     g_autoptr(Project) known = project_find(request->db, name);
     if (known)
         return fail(error, ERROR_CONFLICT, "name: there is a project '%s' already", name);
-    g_autoptr(Project) project = project_lock(request->db, project_create(request->db, name));
-    if (project)
-        project_encode(request, project);
+    project_free(request->project); /* of an earlier try */
+    request->project = project_lock(request->db, project_create(request->db, name));
+    if (!request->project)
+        return false;
+    project_encode(request, request->project);
+    project_state(&request->deed.after, request->project);
     request->status = 201;
     return true;
 }
@@ -140,6 +154,9 @@ static bool change_project(Request *request, GError **error)
     default_branch_take_choice(request->db, before, request->project);
     project_save(request->db, request->project);
     analyse_newly_tracked(request->db, before, request->project);
+    if (request->project_id) /* else this request has created it */
+        project_state(&request->deed.before, before);
+    project_state(&request->deed.after, request->project);
     return get_project(request, error);
 }
 
@@ -166,9 +183,11 @@ static bool list_branches(Request *request, GError **error)
 
 const Route project_routes[] = {
     {"GET", "/api/v1/projects", ACCESS_ANYONE, IN_READ, list_projects},
-    {"POST", "/api/v1/projects", ACCESS_ADMIN, IN_WRITE, create_project, .takes_object = true},
+    {"POST", "/api/v1/projects", ACCESS_ADMIN, IN_WRITE, create_project, .logs = "project.created",
+     .takes_object = true},
     {"GET", PROJECT_PATH, ACCESS_READ, IN_READ, get_project},
-    {"PATCH", PROJECT_PATH, ACCESS_ADMIN, IN_WRITE, change_project, .takes_object = true, .creates_project = true},
+    {"PATCH", PROJECT_PATH, ACCESS_ADMIN, IN_WRITE, change_project, .logs = "project.changed", .takes_object = true,
+     .creates_project = true},
     {"GET", PROJECT_PATH "/branches", ACCESS_READ, IN_READ, list_branches, .cacheable = true},
     {0},
 };

@@ -5,11 +5,16 @@
 #include "store/history/settings.h"
 #include <math.h>
 
+static void rules_members(JsonWriter *out, Retention rules)
+{
+    json_number(out, "branch_days", rules.branch_days ? (double)rules.branch_days : NAN);
+    json_number(out, "sample_days", rules.sample_days ? (double)rules.sample_days : NAN);
+}
+
 void retention_encode(JsonWriter *out, const char *key, Retention rules)
 {
     json_begin_object(out, key);
-    json_number(out, "branch_days", rules.branch_days ? (double)rules.branch_days : NAN);
-    json_number(out, "sample_days", rules.sample_days ? (double)rules.sample_days : NAN);
+    rules_members(out, rules);
     json_end_object(out);
 }
 
@@ -45,14 +50,25 @@ static bool get_retention(Request *request, GError **error)
     return true;
 }
 
+static void retention_state(const Request *request, JsonWriter *out)
+{
+    g_auto(GStrv) protected_names = protected_branches(request->db, request->project);
+    json_begin_object(out, NULL);
+    rules_members(out, retention_load(request->db, request->project->id));
+    json_strings(out, "protected_branches", protected_names);
+    json_end_object(out);
+}
+
 static bool save_rules(Request *request, Retention rules, GError **error)
 {
     g_auto(GStrv) release = NULL;
     if (!read_rules(request, &rules, &release, error))
         return false;
+    retention_state(request, &request->deed.before);
     for (GStrv name = release; name && *name; name++)
         protection_set(request->db, request->project->id, *name, PROTECTION_RELEASED);
     retention_save(request->db, request->project->id, rules);
+    retention_state(request, &request->deed.after);
     return get_retention(request, error);
 }
 
@@ -88,8 +104,10 @@ static bool preview_retention(Request *request, GError **error)
 
 const Route retention_routes[] = {
     {"GET", PROJECT_PATH "/retention", ACCESS_READ, IN_READ, get_retention},
-    {"PUT", PROJECT_PATH "/retention", ACCESS_ADMIN, IN_WRITE, put_retention, .takes_object = true},
-    {"PATCH", PROJECT_PATH "/retention", ACCESS_ADMIN, IN_WRITE, patch_retention, .takes_object = true},
+    {"PUT", PROJECT_PATH "/retention", ACCESS_ADMIN, IN_WRITE, put_retention, .logs = "retention.changed",
+     .takes_object = true},
+    {"PATCH", PROJECT_PATH "/retention", ACCESS_ADMIN, IN_WRITE, patch_retention, .logs = "retention.changed",
+     .takes_object = true},
     {"POST", PROJECT_PATH "/retention/preview", ACCESS_ADMIN, IN_READ, preview_retention, .takes_object = true},
     {0},
 };

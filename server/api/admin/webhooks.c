@@ -25,6 +25,18 @@ static void webhook_encode(JsonWriter *out, const Webhook *webhook, const char *
     json_end_object(out);
 }
 
+/* Only the host is logged, since the rest of a URL is often the receiver's secret. */
+static void webhook_state(JsonWriter *out, const Webhook *webhook)
+{
+    g_autofree char *host = NULL;
+    g_uri_split_network(webhook->url, G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
+    json_begin_object(out, NULL);
+    json_int(out, "id", webhook->id);
+    json_string(out, "host", host);
+    json_string(out, "format", format_names[webhook->format]);
+    json_end_object(out);
+}
+
 static bool list_webhooks(Request *request, GError **error)
 {
     Page page;
@@ -66,13 +78,18 @@ static bool create_webhook(Request *request, GError **error)
     Webhook webhook = {.url = url, .format = (WebhookFormat)format};
     webhook.id = webhook_add(request->db, request->project->id, url, webhook.format, secret);
     webhook_encode(&request->out, &webhook, secret);
+    webhook_state(&request->deed.after, &webhook);
     request->status = 201;
     return true;
 }
 
 static bool remove_webhook(Request *request, GError **error)
 {
-    return webhook_remove(request->db, request->project->id, request->id) || not_found(request, "webhook", error);
+    g_autoptr(Webhook) webhook = webhook_load(request->db, request->project->id, request->id);
+    if (!webhook || !webhook_remove(request->db, request->project->id, request->id))
+        return not_found(request, "webhook", error);
+    webhook_state(&request->deed.before, webhook);
+    return true;
 }
 
 static bool test_webhook(Request *request, GError **error)
@@ -87,6 +104,7 @@ static bool test_webhook(Request *request, GError **error)
     json_begin_object(&request->out, NULL);
     json_string(&request->out, "id", rendered.id);
     json_end_object(&request->out);
+    webhook_state(&request->deed.after, webhook);
     request->status = 202;
     return true;
 }
@@ -95,8 +113,9 @@ static bool test_webhook(Request *request, GError **error)
 
 const Route webhook_routes[] = {
     {"GET", WEBHOOKS, ACCESS_ADMIN, IN_READ, list_webhooks},
-    {"POST", WEBHOOKS, ACCESS_ADMIN, IN_WRITE, create_webhook, .takes_object = true, .creates_project = true},
-    {"DELETE", WEBHOOKS "/{id}", ACCESS_ADMIN, IN_WRITE, remove_webhook},
-    {"POST", WEBHOOKS "/{id}/test", ACCESS_ADMIN, IN_WRITE, test_webhook},
+    {"POST", WEBHOOKS, ACCESS_ADMIN, IN_WRITE, create_webhook, .logs = "webhook.created", .takes_object = true,
+     .creates_project = true},
+    {"DELETE", WEBHOOKS "/{id}", ACCESS_ADMIN, IN_WRITE, remove_webhook, .logs = "webhook.deleted"},
+    {"POST", WEBHOOKS "/{id}/test", ACCESS_ADMIN, IN_WRITE, test_webhook, .logs = "webhook.tested"},
     {0},
 };

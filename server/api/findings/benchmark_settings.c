@@ -66,11 +66,15 @@ static bool put_benchmark_setting(Request *request, GError **error)
     if (setting.smallest_change != old.smallest_change)
         analyse_again(request->db, project, benchmark);
     setting_encode(&request->out, benchmark, setting);
+    setting_encode(&request->deed.before, benchmark, old);
+    setting_encode(&request->deed.after, benchmark, setting);
+    request->deed.benchmark = g_steal_pointer(&benchmark);
     return true;
 }
 
 const Route setting_routes[] = {
     {"GET", PROJECT_PATH "/benchmark-settings", ACCESS_READ, IN_READ, list_benchmark_settings},
-    {"PUT", PROJECT_PATH "/benchmark-settings", ACCESS_WRITE, IN_WRITE, put_benchmark_setting, .takes_object = true},
+    {"PUT", PROJECT_PATH "/benchmark-settings", ACCESS_WRITE, IN_WRITE, put_benchmark_setting,
+     .logs = "benchmark.changed", .takes_object = true},
     {0},
 };

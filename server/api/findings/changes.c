@@ -2,6 +2,7 @@
 #include "api/findings/changes.h"
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/markers.h"
+#include "api/access/activity.h"
 #include "core/base/limits.h"
 #include "store/history/branches.h"
 
@@ -22,6 +23,8 @@ void change_encode(Request *request, const Change *change, const char *branch)
     json_string(out, "state", change->state);
     json_string(out, "note", change->note);
     json_string(out, "link", change->link);
+    if (change->triaged)
+        activity_last_triage(request, "triaged", change->id);
     json_strings(out, "cpus", cpus);
     json_raw(out, "picture", change->picture);
     json_end_object(out);
@@ -83,11 +86,25 @@ static bool check_link(const char *link, GError **error)
     return true;
 }
 
+static void triage_state(JsonWriter *out, const Change *change, const char *state)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "commit", change->commit);
+    json_string(out, "state", state);
+    json_string(out, "note", change->note);
+    json_string(out, "link", change->link);
+    json_end_object(out);
+}
+
 static bool patch_change(Request *request, GError **error)
 {
     g_autoptr(Change) change = change_load(request->db, request->project->id, request->id);
     if (!change)
         return not_found(request, "change", error);
+    Deed *deed = &request->deed;
+    deed->change = change->id;
+    deed->benchmark = g_strdup(change->series->benchmark);
+    triage_state(&deed->before, change, change->state);
     int state = -1;
     const StoredField stored[] = {{"note", change->note}, {"link", change->link}, {"state", change->state}};
     if (!check_unchanged(request->body, stored, G_N_ELEMENTS(stored), error) ||
@@ -100,6 +117,8 @@ static bool patch_change(Request *request, GError **error)
                   change->link);
     /* The overview hides a dismissal. */
     statuses_queue(request->db, request->project->id, change->suite_ratio ? "*" : change->series->benchmark);
+    triage_state(&deed->after, change, state < 0 ? change->state : states[state]);
+    activity_record(request, request->db); /* now, since the reply tells of it */
     return get_change(request, error);
 }
 
@@ -146,7 +165,8 @@ static bool list_alerts(Request *request, GError **error)
 const Route change_routes[] = {
     {"GET", PROJECT_PATH "/changes", ACCESS_READ, IN_READ, list_changes, .analysed = true},
     {"GET", PROJECT_PATH "/changes/{id}", ACCESS_READ, IN_READ, get_change, .analysed = true},
-    {"PATCH", PROJECT_PATH "/changes/{id}", ACCESS_WRITE, IN_WRITE, patch_change, .takes_object = true},
+    {"PATCH", PROJECT_PATH "/changes/{id}", ACCESS_WRITE, IN_WRITE, patch_change, .logs = "change.triaged",
+     .takes_object = true},
     {"GET", PROJECT_PATH "/series/{id}/markers", ACCESS_READ, IN_READ, get_markers, .analysed = true},
     {"GET", PROJECT_PATH "/alerts", ACCESS_READ, IN_READ, list_alerts, .analysed = true},
     {0},

@@ -8,6 +8,7 @@
 #include "api/encode.h"
 #include "api/request.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/model/document.h"
 #include "core/model/failures.h"
 #include "core/report/render.h"
@@ -162,6 +163,13 @@ static void rule_encode(JsonWriter *out, const BudgetRule *rule)
     json_end_object(out);
 }
 
+static void rule_state(JsonWriter *out, const BudgetRule *rule)
+{
+    json_begin_object(out, NULL);
+    budget_rule_members(out, rule);
+    json_end_object(out);
+}
+
 static bool get_budgets(Request *request, GError **error)
 {
     Page page;
@@ -179,6 +187,16 @@ static bool get_budgets(Request *request, GError **error)
     return true;
 }
 
+/* Tells the log of the budget that is about to go, if there is one with this id. */
+static void note_old_budget(Request *request, int64_t id)
+{
+    g_autoptr(BudgetRule) old = id ? budget_load(request->db, request->project->id, id) : NULL;
+    if (!old)
+        return;
+    request->deed.benchmark = g_strdup(old->benchmark);
+    rule_state(&request->deed.before, old);
+}
+
 static bool post_budget(Request *request, GError **error)
 {
     g_autoptr(BudgetRule) rule = g_new0(BudgetRule, 1);
@@ -194,8 +212,11 @@ static bool post_budget(Request *request, GError **error)
         return fail(error, ERROR_INVALID, "metric: " FAILURE_METRIC " and failed_percent go together");
     if (is_on_failures)
         rule->budget = budget_of_failures(rule->budget.limit);
+    note_old_budget(request, budget_find(request->db, request->project->id, rule->benchmark, rule));
     if (!budget_save(request->db, request->project->id, rule, error))
         return false;
+    text_fill(&request->deed.benchmark, rule->benchmark);
+    rule_state(&request->deed.after, rule);
     request->status = 201;
     rule_encode(&request->out, rule);
     return true;
@@ -203,6 +224,7 @@ static bool post_budget(Request *request, GError **error)
 
 static bool delete_budget(Request *request, GError **error)
 {
+    note_old_budget(request, request->id);
     return budget_delete(request->db, request->project->id, request->id) || not_found(request, "budget", error);
 }
 
@@ -225,13 +247,13 @@ static bool get_series_budget(Request *request, GError **error)
 }
 
 const Route gate_routes[] = {
-    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .body_limit = LIMIT_BODY_BYTES,
-     .creates_project = true},
+    {"POST", PROJECT_PATH "/check", ACCESS_READ, NO_TRANSACTION, post_check, .logs = NOT_LOGGED,
+     .body_limit = LIMIT_BODY_BYTES, .creates_project = true},
     {"GET", PROJECT_PATH "/compare", ACCESS_READ, IN_READ, get_compare},
     {"GET", PROJECT_PATH "/accepted", ACCESS_READ, IN_READ, get_accepted},
     {"GET", PROJECT_PATH "/budgets", ACCESS_READ, IN_READ, get_budgets},
-    {"POST", PROJECT_PATH "/budgets", ACCESS_WRITE, IN_WRITE, post_budget, .takes_object = true},
-    {"DELETE", PROJECT_PATH "/budgets/{id}", ACCESS_WRITE, IN_WRITE, delete_budget},
+    {"POST", PROJECT_PATH "/budgets", ACCESS_WRITE, IN_WRITE, post_budget, .logs = "budget.set", .takes_object = true},
+    {"DELETE", PROJECT_PATH "/budgets/{id}", ACCESS_WRITE, IN_WRITE, delete_budget, .logs = "budget.deleted"},
     {"GET", PROJECT_PATH "/series/{id}/budget", ACCESS_READ, IN_READ, get_series_budget},
     {0},
 };

@@ -161,8 +161,8 @@ static bool get_document(Request *request, GError **error)
 }
 
 const Route run_routes[] = {
-    {"POST", PROJECT_PATH "/runs", ACCESS_WRITE, NO_TRANSACTION, post_run, .body_limit = LIMIT_BODY_BYTES,
-     .creates_project = true},
+    {"POST", PROJECT_PATH "/runs", ACCESS_WRITE, NO_TRANSACTION, post_run, .logs = NOT_LOGGED,
+     .body_limit = LIMIT_BODY_BYTES, .creates_project = true},
     {"GET", PROJECT_PATH "/runs", ACCESS_READ, IN_READ, list_runs, .cacheable = true},
     {"GET", PROJECT_PATH "/runs/{id}", ACCESS_READ, IN_READ, get_run, .cacheable = true},
     {"GET", PROJECT_PATH "/runs/{id}/document", ACCESS_READ, IN_READ, get_document, .cacheable = true},

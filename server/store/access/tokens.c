@@ -32,7 +32,7 @@ char *secret_new(const char *prefix)
     return g_strconcat(prefix, sodium_bin2hex(text, sizeof text, bytes, sizeof bytes), NULL);
 }
 
-#define GRANT_COLUMNS "t.id, t.project_id, t.can_write"
+#define GRANT_COLUMNS "t.id, t.project_id, t.can_write, t.name"
 #define TOKEN_IS_LIVE "(t.expires IS NULL OR t.expires > ?2)"
 
 /* Reads a stored hash and GRANT_COLUMNS. */
@@ -42,7 +42,9 @@ static Grant grant_if_equal(Rows *rows, const Hash *hash)
     const uint8_t *stored = rows_next(rows) ? rows_bytes(rows, 0, &length) : NULL;
     if (length != sizeof hash->bytes || sodium_memcmp(stored, hash->bytes, length) != 0)
         return (Grant){0};
-    return (Grant){.token = rows_int(rows, 1), .project = rows_int(rows, 2), .can_write = rows_int(rows, 3)};
+    Grant grant = {.token = rows_int(rows, 1), .project = rows_int(rows, 2), .can_write = rows_int(rows, 3)};
+    g_strlcpy(grant.name, rows_text(rows, 4), sizeof grant.name);
+    return grant;
 }
 
 Grant token_grant(Db *db, const char *secret)

@@ -1,5 +1,6 @@
 /* Tokens, browser sessions and sign-in codes. Each is a secret that is shown once and stored only as a hash. */
 #pragma once
+#include "core/base/limits.h"
 #include "store/db/db.h"
 
 /* What a secret opens. All zero when it is unknown, revoked or expired. */
@@ -7,6 +8,7 @@ typedef struct {
     int64_t token;   /* the id of the token that it is, or acts for */
     int64_t project; /* 0 for the admin */
     bool can_write;
+    char name[LIMIT_LABEL_BYTES + 1];
 } Grant;
 
 typedef struct {

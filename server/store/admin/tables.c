@@ -17,13 +17,21 @@ static const char *const at_once[] = {
 };
 
 static const char *const by_steps[] = {
-    SOME("chunks", "id", 200),       SOME("points", "series_id", 10000),
-    SOME("runs", "id", 5000),        SOME("run_headers", "id", 1000),
-    SOME("run_origins", "id", 5000), SOME("thinned_runs", "id", 10000),
-    SOME("commits", "hash", 5000),   SOME("series", "id", 5000),
-    SOME("branches", "name", 5000),  SOME("standings", "branch_id", 5000),
-    SOME("changes", "id", 2000),     SOME("suite_steps", "id", 5000),
-    SOME("alerts", "id", 2000),      SOME("deleted_origins", "origin", 5000),
+    SOME("chunks", "id", 200),
+    SOME("points", "series_id", 10000),
+    SOME("runs", "id", 5000),
+    SOME("run_headers", "id", 1000),
+    SOME("run_origins", "id", 5000),
+    SOME("thinned_runs", "id", 10000),
+    SOME("commits", "hash", 5000),
+    SOME("series", "id", 5000),
+    SOME("branches", "name", 5000),
+    SOME("standings", "branch_id", 5000),
+    SOME("changes", "id", 2000),
+    SOME("suite_steps", "id", 5000),
+    SOME("activity", "id", 2000),
+    SOME("alerts", "id", 2000),
+    SOME("deleted_origins", "origin", 5000),
     SOME("profiles", "id", 200),
 };
 

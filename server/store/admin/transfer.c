@@ -62,18 +62,25 @@ RunIdentity run_identity_load(Db *db, int64_t project, int64_t run)
     return (RunIdentity){g_strdup(rows_text(rows, 0)), length ? g_base64_encode(digest, length) : NULL};
 }
 
-bool run_identity_is_known(Db *db, int64_t project, const RunIdentity *identity, const char *key)
+int64_t run_of_origin(Db *db, int64_t project, const char *origin)
 {
-    const char *dash = strchr(identity->origin, '-');
+    const char *dash = strchr(origin, '-');
     int64_t candidates[] = {
-        db_scalar(db, "SELECT id FROM run_origins WHERE project_id = ?1 AND origin = ?2", project, identity->origin),
+        db_scalar(db, "SELECT id FROM run_origins WHERE project_id = ?1 AND origin = ?2", project, origin),
         dash ? g_ascii_strtoll(dash + 1, NULL, 10) : 0,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         g_auto(RunIdentity) held = candidates[i] ? run_identity_load(db, project, candidates[i]) : (RunIdentity){0};
-        if (g_strcmp0(held.origin, identity->origin) == 0)
-            return true;
+        if (g_strcmp0(held.origin, origin) == 0)
+            return candidates[i];
     }
+    return 0;
+}
+
+bool run_identity_is_known(Db *db, int64_t project, const RunIdentity *identity, const char *key)
+{
+    if (run_of_origin(db, project, identity->origin))
+        return true;
     if (!key || !identity->key_digest)
         return false;
     g_auto(RunIdentity) keyed = run_identity_load(

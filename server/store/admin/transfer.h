@@ -25,6 +25,8 @@ void run_identity_clear(RunIdentity *identity);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunIdentity, run_identity_clear)
 
 RunIdentity run_identity_load(Db *db, int64_t project, int64_t run);
+/* The id that the run of this origin has in the project, or 0. */
+int64_t run_of_origin(Db *db, int64_t project, const char *origin);
 /* Whether the project holds that run, under whatever id. */
 bool run_identity_is_known(Db *db, int64_t project, const RunIdentity *identity, const char *key);
 /* Gives a run that was just stored its identity, and keeps its arrival from raising alerts. */

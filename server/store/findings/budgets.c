@@ -18,22 +18,33 @@ void budget_rule_free(BudgetRule *rule)
     g_free(rule);
 }
 
+#define SELECT_BUDGETS                                                                                                 \
+    "SELECT b.id, " PRESENT_NAME ", b.metric, b.percentile, b.call_limit, b.fps FROM " RENAMED_BUDGETS
+
+static BudgetRule *next_rule(Rows *rows)
+{
+    if (!rows_next(rows))
+        return NULL;
+    BudgetRule *rule = g_new(BudgetRule, 1);
+    *rule = (BudgetRule){rows_int(rows, 0), g_strdup(rows_text(rows, 1)), g_strdup(rows_text(rows, 2)),
+                         (Budget){rows_real(rows, 3), rows_real(rows, 4), rows_real(rows, 5)}};
+    rule->budget.of_failures = g_strcmp0(rule->metric, FAILURE_METRIC) == 0;
+    return rule;
+}
+
 GPtrArray *budgets_list(Db *db, int64_t project)
 {
     GPtrArray *rules = g_ptr_array_new_with_free_func((GDestroyNotify)budget_rule_free);
-    g_autoptr(Rows) rows =
-        db_query(db,
-                 "SELECT b.id, " PRESENT_NAME ", b.metric, b.percentile, b.call_limit, b.fps FROM " RENAMED_BUDGETS
-                 " WHERE b.project_id = ?1 ORDER BY b.id",
-                 project);
-    while (rows_next(rows)) {
-        BudgetRule *rule = g_new(BudgetRule, 1);
-        *rule = (BudgetRule){rows_int(rows, 0), g_strdup(rows_text(rows, 1)), g_strdup(rows_text(rows, 2)),
-                             (Budget){rows_real(rows, 3), rows_real(rows, 4), rows_real(rows, 5)}};
-        rule->budget.of_failures = g_strcmp0(rule->metric, FAILURE_METRIC) == 0;
+    g_autoptr(Rows) rows = db_query(db, SELECT_BUDGETS " WHERE b.project_id = ?1 ORDER BY b.id", project);
+    for (BudgetRule *rule; (rule = next_rule(rows));)
         g_ptr_array_add(rules, rule);
-    }
     return rules;
+}
+
+BudgetRule *budget_load(Db *db, int64_t project, int64_t id)
+{
+    g_autoptr(Rows) rows = db_query(db, SELECT_BUDGETS " WHERE b.project_id = ?1 AND b.id = ?2", project, id);
+    return next_rule(rows);
 }
 
 int64_t budget_find(Db *db, int64_t project, const char *benchmark, const BudgetRule *like)

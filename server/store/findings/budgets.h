@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BudgetRule, budget_rule_free)
 /* All of a project's BudgetRules, in the order of their ids. */
 GPtrArray *budgets_list(Db *db, int64_t project);
 
+/* NULL when there is no such budget. */
+BudgetRule *budget_load(Db *db, int64_t project, int64_t id);
+
 /* The id of the benchmark's budget of the same metric, percentile and kind as `like`, or 0. */
 int64_t budget_find(Db *db, int64_t project, const char *benchmark, const BudgetRule *like);
 

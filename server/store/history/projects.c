@@ -145,6 +145,12 @@ int64_t project_take_ids(Db *db, int64_t project, int64_t count)
     return db->counter.last - count + 1;
 }
 
+int64_t project_or_server_take_id(Db *db, int64_t project)
+{
+    return project ? project_take_ids(db, project, 1)
+                   : db_scalar(db, "UPDATE installation SET last_id = last_id + 1 RETURNING last_id");
+}
+
 bool project_owns_id(int64_t project, int64_t id)
 {
     return id > (project - 1) * IDS_A_PROJECT && id <= project * IDS_A_PROJECT;

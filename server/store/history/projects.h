@@ -56,6 +56,8 @@ Project *project_lock_quietly(Db *db, int64_t id);
 /* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. It locks the
  * project if this transaction has not, and so fails with ERROR_NOT_FOUND if the project is gone. */
 int64_t project_take_ids(Db *db, int64_t project, int64_t count);
+/* One new id of a project, or with 0 of the server itself. That locks the server's own rows in the same way. */
+int64_t project_or_server_take_id(Db *db, int64_t project);
 /* Whether the id is one that this project gives out. */
 bool project_owns_id(int64_t project, int64_t id);
 
