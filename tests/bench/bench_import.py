@@ -1,4 +1,4 @@
-"""Times `tailmark convert` on 10 MB and 100 MB of each family of formats, or on the megabytes given, with its peak memory."""
+"""Times `tailmark convert` on each family of formats, with its peak memory. The arguments are sizes in MB."""
 
 import json
 import os

@@ -146,6 +146,15 @@ def test_a_slower_tail_fails_the_gate_and_is_a_change(server, kind):
     assert [change["statistic"] for change in changes(server)] == ["p99"]
 
 
+@pytest.mark.once
+def test_a_tail_alone_is_gated(server):
+    post_history(server, [{"percentiles": {"99": tail}, "count": 5000} for tail in levels((8, 5000))])
+    run = {"testbed": "ci", "results": [{"benchmark": "decode", "unit": "ns", "percentiles": {"99": 20000}}]}
+    [row] = server.request("POST", "check", [run, run], status=200).json["results"]
+    assert (row["verdict"], [each["name"] for each in row["statistics"]]) == ("regressed", ["p99"])
+    assert b"decode: p99 " in server.request("GET", "badge.svg", benchmark="decode").body
+
+
 @pytest.mark.parametrize("count", [None, 5000])
 def test_two_files_of_percentiles_compare(tailmark, tmp_path, count):
     for name, tail in ("before", 20), ("after", 200):

@@ -95,6 +95,16 @@ def test_k6_s_summary_gives_the_requests_that_succeeded(tailmark, name):
     assert got["login"] == (trend("{name:login}", 4), 0, 4)
 
 
+def test_k6_s_machine_readable_summary_reads_as_the_older_one(tailmark):
+    metrics = json.loads((LOAD / "k6-handle-summary.json").read_text())["metrics"]
+    for metric in metrics.values():
+        if metric["type"] == "rate":
+            values = metric["values"]
+            metric["values"] = {"matches": values["passes"], "total": values["passes"] + values["fails"]}
+    listed = {"version": "1.0.0", "results": {"metrics": [{"name": name} | each for name, each in metrics.items()]}}
+    assert times(convert(tailmark, "-", input=json.dumps(listed))) == read(tailmark, "k6-handle-summary.json")
+
+
 def test_hey(tailmark):
     rows = list(csv.DictReader((LOAD / "hey.csv").open()))
     good = ms(*(float(row["response-time"]) * 1000 for row in rows if row["status-code"] == "200"))
@@ -127,7 +137,8 @@ def test_fio(tailmark):
 
 
 @pytest.mark.parametrize("name, flags, steps, error", [
-    ("latency.hlog", [], {"read": 1000, "write": 50_000}, 0.01), ("latency.hgrm", ["--unit", "us"], {"latency": 1000}, 0.01),
+    ("latency.hlog", [], {"read": 1000, "write": 50_000}, 0.01),
+    ("latency.hgrm", ["--unit", "us"], {"latency": 1000}, 0.01),
     ("latency.hlog", ["--unit", "us"], {"read": 1e6, "write": 50e6}, 0.01),
 ])
 def test_hdrhistogram(tailmark, name, flags, steps, error):
@@ -225,5 +236,6 @@ def test_a_long_log_becomes_a_histogram_in_bounded_memory(tailmark, tmp_path):
     assert (failed, total, buckets[-1]) == (320, 10_002 * 160, [*ms(90_000, 90_000), 160])
     calls = [(low + high) / 2e6 for low, high, count in buckets[:-1] for _ in range(count // 160)]
     assert statistics.quantiles(calls, n=100) == pytest.approx(statistics.quantiles(good, n=100), rel=0.003)
-    peak = only_result(tailmark, "run", "--memory", "--warmup", 0, "--repeats", 1, BUILD / "tailmark", "convert", "long.jtl")
+    once = ("--warmup", 0, "--repeats", 1)
+    peak = only_result(tailmark, "run", "--memory", *once, BUILD / "tailmark", "convert", "long.jtl")
     assert peak["samples"][0] < size / 2

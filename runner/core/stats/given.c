@@ -125,6 +125,11 @@ Estimate given_estimate(const Given *given, double percentile)
     return is_given ? estimate_of_given(given, index) : unknown;
 }
 
+static bool can_bound(const Given *given, double q)
+{
+    return given->count && q < 1 && quantile_ranks_quickly(given->count, q).high <= given->count;
+}
+
 Estimate given_bounds(const Given *given, double percentile)
 {
     Estimate bounds = given_estimate(given, percentile);
@@ -135,7 +140,7 @@ Estimate given_bounds(const Given *given, double percentile)
         Estimate lower = estimate_of_given(given, up_to - 1);
         bounds.low = isnan(lower.low) && (!given->count || given->length < 2) ? lower.value : lower.low;
     }
-    if (above < given->length && given->count >= samples_to_judge_alone(percentile / 100)) {
+    if (above < given->length && can_bound(given, percentile / 100)) {
         Estimate upper = estimate_of_given(given, above);
         bounds.high = isnan(upper.high) ? upper.value : upper.high;
     }

@@ -161,6 +161,8 @@ void k6_csv_read_text(Import *import, const char *text)
 bool k6_summary_is_json(const cJSON *root)
 {
     const cJSON *metrics = json_get(root, "metrics");
+    if (json_get(json_first(json_get(json_get(root, "results"), "metrics")), "contains"))
+        return true;
     return cJSON_IsObject(metrics) && (json_get(root, "root_group") || json_get(metrics, HTTP));
 }
 
@@ -176,7 +178,7 @@ static double percentile_named(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (g_str_equal(name, words[i]))
             return 50 * (double)i;
-    return g_str_has_prefix(name, "p(") ? g_ascii_strtod(name + 2, NULL) : NAN;
+    return *name == 'p' && strpbrk(name, "0123456789") ? g_ascii_strtod(name + 1 + (name[1] == '('), NULL) : NAN;
 }
 
 static void add_trend(Entry *entry, const cJSON *trend, double count)
@@ -208,6 +210,10 @@ static void read_requests(Import *import, GHashTable *metrics, const cJSON *metr
     const cJSON *good = *filter ? NULL : sibling(metrics, HTTP, "{expected_response:true}");
     /* A rate counts as "passes" the points that were true, which here are the failures. */
     double failed = json_get_number(rate, "passes"), total = failed + json_get_number(rate, "fails");
+    if (json_get(rate, "matches")) {
+        failed = json_get_number(rate, "matches");
+        total = json_get_number(rate, "total");
+    }
     if (!isnan(total))
         entry_count_calls(entry, failed, total);
     else
@@ -221,8 +227,22 @@ static void read_requests(Import *import, GHashTable *metrics, const cJSON *metr
                  "requests failed, and the summary does not say which; add a threshold on http_req_failed%s", filter);
 }
 
+/* The machine-readable summary of k6 1.5 lists its metrics, where the others have them by name. */
+static void name_listed_metrics(cJSON *root)
+{
+    const cJSON *listed = json_first(json_get(json_get(root, "results"), "metrics"));
+    if (!listed)
+        return;
+    cJSON *by_name = cJSON_CreateObject();
+    for (; listed; listed = listed->next)
+        if (json_get_string(listed, "name"))
+            cJSON_AddItemToObject(by_name, json_get_string(listed, "name"), json_copy(listed));
+    json_set(&root, "metrics", by_name);
+}
+
 void k6_summary_read_json(Import *import, cJSON *root)
 {
+    name_listed_metrics(root);
     g_autoptr(GHashTable) metrics = g_hash_table_new(g_str_hash, g_str_equal);
     json_sort(json_get(root, "metrics")); /* k6 writes them in any order */
     cJSON *metric;

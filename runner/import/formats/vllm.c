@@ -34,7 +34,8 @@ static void read_requests(Entry *entry, cJSON *root)
     for (size_t i = 0; i < MIN(requests, lengths) && gaps; i++, gaps = gaps->next, error = error ? error->next : NULL) {
         size_t n;
         g_autofree double *between = json_take_numbers(gaps, &n);
-        if ((cJSON_IsString(error) && *error->valuestring) || tokens[i] == 0)
+        const char *message = cJSON_GetStringValue(error);
+        if ((message && *message) || tokens[i] == 0)
             continue;
         double rest = 0;
         for (size_t j = 0; j < n; j++)

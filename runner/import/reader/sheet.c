@@ -191,10 +191,11 @@ static int value_column_of(char *const *header, Wanted wanted)
 {
     if (wanted.find_values)
         return wanted.find_values(header, wanted.options);
-    for (const char *const *title = wanted.titles; *title; title++)
+    int first = sheet_column(header, wanted.titles[0]);
+    for (const char *const *title = wanted.titles + 1; *title; title++)
         if (sheet_column(header, *title) < 0)
             return -1;
-    return sheet_column(header, wanted.titles[0]);
+    return first;
 }
 
 /* A title can look like a header, so the header is the last such row before the first number beneath one. */
@@ -431,7 +432,7 @@ bool sheet_number(Import *import, const Sheet *sheet, const char *cell, double *
 double sheet_figure(Import *import, const Sheet *sheet, const char *cell)
 {
     static const char *const nothing[] = {"", "NA", "N/A", "NaN", NULL};
-    double value;
+    double value = NAN;
     bool is_absent = !g_ascii_isdigit(*cell) && g_strv_contains(nothing, cell);
     return !is_absent && sheet_number(import, sheet, cell, &value) ? value : NAN;
 }

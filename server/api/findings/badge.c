@@ -126,11 +126,12 @@ static void family_badge(Request *request, const Family *family, State state)
     const Summary *summary = &family->newest->digest.summary;
     g_autofree char *label = series_label(series);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (state != FAILED)
+    if (state != FAILED && !isnan(summary->p50.value))
         g_string_printf(text, "%s%s", summary->kind != SAMPLE_SUMMARY ? "p50 " : "",
                         quantity_format(summary->p50.value, series->unit).text);
     if (summary_tail_is_trustworthy(summary))
-        g_string_append_printf(text, ", p99 %s", quantity_format(summary->p99.value, series->unit).text);
+        g_string_append_printf(text, "%sp99 %s", text->len ? ", " : "",
+                               quantity_format(summary->p99.value, series->unit).text);
     if (state != SOUND)
         g_string_append_printf(text, "%s%s", text->len ? ", " : "", state_names[state]);
     reply_badge(request, label, text->str, state == SOUND ? GREEN : RED);
