@@ -33,7 +33,7 @@ function read_option(text,    o) {
 /^Usage:/ { pages++; part = "usage"; $0 = substr($0, 7) }
 part == "usage" { if (NF) read_usage($0); next }
 part == "summary" { if (NF) { summary[pages] = $0; sub(/\.$/, "", summary[pages]); part = "prose" }; next }
-/^[A-Za-z ]*Options:$/ { part = "options"; next }
+/^[A-Za-z ]*[Oo]ptions:$/ { part = "options"; next }
 /^Commands:$/ && pages == 1 { part = "commands"; next }
 part != "prose" && !NF { part = "prose"; next }
 part == "options" { read_option(trimmed($0)) }

@@ -5,6 +5,7 @@
 #include "core/base/parse.h"
 #include "core/model/project_name.h"
 #include "git/git.h"
+#include "measure/config.h"
 #include "process/console.h"
 #include <unistd.h>
 
@@ -23,7 +24,7 @@ bool destination_is_set(const Destination *destination)
 
 /* CI services clone into folders with names such as "s" and "project", so there the repository's own name comes first.
  */
-static char *default_project(void)
+char *project_by_repository(void)
 {
     g_autoptr(Ci) ci = ci_detect();
     g_autofree char *name = ci->repository ? g_strdup(ci->repository) : repository_name(NULL);
@@ -54,8 +55,12 @@ static bool connect_client(Destination *destination, GError **error)
     default_to_variable(&destination->ca_file, "TAILMARK_CA_FILE");
     default_to_variable(&destination->retry_seconds, "TAILMARK_RETRY_FOR");
     default_to_variable(&destination->busy_seconds, "TAILMARK_BUSY_FOR");
+    g_auto(Config) config = {0};
+    if (!destination->project && !config_find(&config, error))
+        return false;
+    const char *named = config_get(&config, "project");
     if (!destination->project)
-        destination->project = destination->default_project = default_project();
+        destination->project = destination->default_project = named ? g_strdup(named) : project_by_repository();
     if (!project_name_check(destination->project, error)) {
         g_prefix_error(error, "'%s' cannot name a ", destination->project);
         return false;

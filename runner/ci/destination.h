@@ -15,6 +15,9 @@ typedef struct {
 void destination_clear(Destination *destination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
 
+/* The project where nothing names one. The caller frees it. */
+char *project_by_repository(void);
+
 /* Whether --server or TAILMARK_SERVER names a server. */
 bool destination_is_set(const Destination *destination);
 

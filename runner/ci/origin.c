@@ -315,16 +315,36 @@ static void take_from_git(Origin *origin, Run *run, bool own)
         text_fill(&git->default_branch, checkout->default_branch);
 }
 
+static const char *first_held(Checkout *checkout, const char *branch, char *const *commits)
+{
+    for (; commits && *commits; commits++)
+        if (checkout_branch_holds(checkout, branch, *commits))
+            return *commits;
+    return NULL;
+}
+
+const char *origin_fork_point(const Origin *origin, const Git *git, const char *target)
+{
+    Checkout *checkout = origin->checkout;
+    if (checkout_branch_holds(checkout, target, git->commit))
+        return git->commit;
+    if (!git->ancestors || !git->ancestors[0])
+        return NULL;
+    branch_holds(origin, target, git->ancestors[0], true); /* which asks origin, where the clone knows too little */
+    const char *left = first_held(checkout, target, git->ancestors),
+               *merged = first_held(checkout, target, git->merged);
+    g_auto(GStrv) older = merged && left ? checkout_ancestors(checkout, left) : NULL;
+    return merged && !(older && g_strv_contains((const char *const *)older, merged)) ? merged : left;
+}
+
 const char *origin_base_commit(const Origin *origin, const Git *git)
 {
     if (!git->ancestors || !origin->checkout)
         return git->ancestors ? git->ancestors[0] : NULL;
     const char *target = git->target_branch ? git->target_branch : origin->checkout->default_branch;
-    bool is_proposal = target && (git->pull_request || git->target_branch);
-    for (GStrv ancestor = git->ancestors; is_proposal && *ancestor; ancestor++)
-        if (branch_holds(origin, target, *ancestor, ancestor == git->ancestors))
-            return *ancestor;
-    return git->ancestors[0];
+    const char *fork =
+        target && (git->pull_request || git->target_branch) ? origin_fork_point(origin, git, target) : NULL;
+    return fork && fork != git->commit ? fork : git->ancestors[0];
 }
 
 const char *origin_testbed(const Origin *origin)

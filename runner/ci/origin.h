@@ -42,6 +42,11 @@ bool origin_apply_all(Origin *origin, GPtrArray *runs, GError **error);
  * host, gets this machine's facts, so that the gate can tell CPUs apart. */
 void origin_describe_machine(Origin *origin, Run *run);
 
+/* After origin_apply, in a checkout: the newest commit of the target branch that this one has: itself, the ancestor at
+ * which it left the branch, or one that it has merged since. It is borrowed from `git`, and NULL where git shows none.
+ */
+const char *origin_fork_point(const Origin *origin, const Git *git, const char *target);
+
 /* After origin_apply: the ancestor at which a pull request left its target, and for any other commit its parent. It is
  * borrowed from `git`, and NULL where there is none. It may ask origin for the target's history. */
 const char *origin_base_commit(const Origin *origin, const Git *git);

@@ -29,10 +29,10 @@ void explaining_add_options(Explaining *explaining, GOptionContext *options, Exp
     };
     explaining->when = when;
     if (when & EXPLAIN_ON_REQUEST)
-        command_add_flags(options, on_request);
+        command_add_group(options, "Profile", on_request);
     if (when & EXPLAIN_SLOWER)
-        command_add_flags(options, of_slower);
-    command_add_flags(options, common);
+        command_add_group(options, "Profile", of_slower);
+    command_add_group(options, "Profile", common);
 }
 
 bool explaining_prepare(Explaining *explaining, GError **error)
@@ -227,7 +227,8 @@ void explain_report(const Explaining *explaining, const Program *program, Run *r
     cJSON_ArrayForEach (row, json_get(report, "results")) {
         const char *label = json_get_string(row, "label");
         Result *result = label ? g_hash_table_lookup(by_label, label) : NULL;
-        if (result && json_has_string(row, "verdict", "regressed") && g_hash_table_remove(by_label, label)) {
+        if (result && json_has_string(row, "verdict", "regressed") && !json_get(row, "functions") &&
+            g_hash_table_remove(by_label, label)) {
             g_ptr_array_add(rows, row);
             g_ptr_array_add(results, result);
         }

@@ -1,69 +1,21 @@
 /* The tailmark command: the table of commands, and dispatch. */
 #include "ci/token.h"
 #include "ci/variables.h"
-#include "cli/command.h"
+#include "cli/flags.h"
 #include "git/command.h"
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 
-extern const Command command_run, command_suite, command_ab, command_profile, command_post, command_convert,
-    command_import, command_history, command_stacks, command_check, command_compare, command_changes, command_backfill,
-    command_bisect, command_token, command_login, command_admin;
+extern const Command command_init, command_run, command_suite, command_ab, command_profile, command_post,
+    command_convert, command_import, command_history, command_stacks, command_check, command_compare, command_changes,
+    command_backfill, command_bisect, command_token, command_login, command_admin;
 
 static const Command *const commands[] = {
-    &command_run,      &command_suite,   &command_ab,     &command_profile, &command_post,  &command_convert,
-    &command_import,   &command_history, &command_stacks, &command_changes, &command_check, &command_compare,
-    &command_backfill, &command_bisect,  &command_login,  &command_token,   &command_admin,
+    &command_init,    &command_run,      &command_suite,   &command_ab,     &command_profile, &command_post,
+    &command_convert, &command_import,   &command_history, &command_stacks, &command_changes, &command_check,
+    &command_compare, &command_backfill, &command_bisect,  &command_login,  &command_token,   &command_admin,
 };
-
-static GArray *flags;                        /* of GOptionEntry: the command's */
-static GPtrArray *given_texts, *given_lists; /* their values */
-
-void command_add_flags(GOptionContext *options, const GOptionEntry *entries)
-{
-    g_option_context_add_main_entries(options, entries, NULL);
-    for (; entries->long_name; entries++)
-        g_array_append_vals(flags, entries, 1);
-}
-
-static void own_flag_values(void)
-{
-    for (guint i = 0; i < flags->len; i++) {
-        const GOptionEntry *flag = &g_array_index(flags, GOptionEntry, i);
-        if (flag->arg == G_OPTION_ARG_STRING || flag->arg == G_OPTION_ARG_FILENAME)
-            g_ptr_array_add(given_texts, *(char **)flag->arg_data);
-        else if (flag->arg == G_OPTION_ARG_STRING_ARRAY || flag->arg == G_OPTION_ARG_FILENAME_ARRAY)
-            g_ptr_array_add(given_lists, *(GStrv *)flag->arg_data);
-    }
-}
-
-static void remove_argument(GStrv argv, guint index)
-{
-    g_free(argv[index]);
-    memmove(&argv[index], &argv[index + 1], (g_strv_length(&argv[index + 1]) + 1) * sizeof *argv);
-}
-
-bool command_parse(GOptionContext *options, GStrv *argv, GError **error)
-{
-    /* GLib keeps or drops "--" depending on what follows it, so it never sees that part. */
-    guint split = 0;
-    while ((*argv)[split] && !g_str_equal((*argv)[split], "--"))
-        split++;
-    g_auto(GStrv) rest = g_strdupv(*argv + split + ((*argv)[split] != NULL));
-    while ((*argv)[split])
-        remove_argument(*argv, g_strv_length(*argv) - 1);
-    if (!g_option_context_parse_strv(options, argv, error))
-        return false;
-    own_flag_values();
-
-    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-    g_strv_builder_addv(arguments, (const char **)*argv + 1);
-    g_strv_builder_addv(arguments, (const char **)rest);
-    g_strfreev(*argv);
-    *argv = g_strv_builder_end(arguments);
-    return true;
-}
 
 static void print_usage(FILE *to)
 {
@@ -89,13 +41,15 @@ static Status run_command(const Command *command, char **arguments)
     g_autoptr(GError) error = NULL;
     git_trust_workspace(ci_workspace());
     redact_prepare();
-    flags = g_array_new(false, false, sizeof(GOptionEntry));
-    given_texts = g_ptr_array_new_with_free_func(g_free);
-    given_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    flags_begin(options);
     Status status = command->main(options, &argv, &error);
-    g_array_unref(flags);
-    g_ptr_array_unref(given_texts);
-    g_ptr_array_unref(given_lists);
+    if (flags_ask_for_help(error)) {
+        flags_print_help(command, options);
+        g_clear_error(&error);
+        status = STATUS_OK;
+    }
+    flags_name_source(&error);
+    flags_end();
     progress_clear();
     if (error && error->domain == G_OPTION_ERROR)
         note("%s (see '%s --help')", error->message, name);

@@ -197,9 +197,19 @@ static bool check_out_submodules(const Copy *copy, GError **error)
     return entries != NULL;
 }
 
+/* A shallow clone may lack the commit, and is not to be changed. */
+static bool fetch_if_missing(const Copy *copy, const char *commit, GError **error)
+{
+    g_autofree char *present = git_output(copy->tree, NULL, "cat-file", "-e", commit);
+    return present || tree_git(copy,
+                               (const char *const[]){"fetch", "--quiet", "--no-tags", "--no-recurse-submodules",
+                                                     "--depth=1", "origin", commit, NULL},
+                               error);
+}
+
 static bool check_out(const Copy *copy, const char *commit, GError **error)
 {
-    return borrow_repository(copy, commit, error) &&
+    return borrow_repository(copy, commit, error) && fetch_if_missing(copy, commit, error) &&
            tree_git(copy, (const char *const[]){"read-tree", "--no-recurse-submodules", "--reset", "-u", commit, NULL},
                     error) &&
            check_out_submodules(copy, error);

@@ -17,9 +17,10 @@ Scratch *scratch_open(GError **error);
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
-/* Checks out a commit, given by its full hash, with its submodules. For NULL it copies the working tree: tracked files
- * as they are now, and untracked ones that git does not ignore. Gives the checkout's top, for scratch_discard.
- * The paths of all checkouts are equally long, as a path's length can shift a program's stack and so its speed. */
+/* Checks out a commit, given by its full hash, with its submodules; from origin, if the clone lacks it. For NULL it
+ * copies the working tree: tracked files as they are now, and untracked ones that git does not ignore. Gives the
+ * checkout's top, for scratch_discard. The paths of all checkouts are equally long, as a path's length can shift a
+ * program's stack and so its speed. */
 char *scratch_check_out(const Scratch *scratch, const char *commit, GError **error);
 
 /* Deletes a checkout, and frees `tree`, which may be NULL. */

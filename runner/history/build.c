@@ -32,9 +32,9 @@ static void redirect_environment(Build *build)
 static bool run_script(const Build *build, const char *doing, Script script, GError **error)
 {
     g_autofree char *label = g_strdup_printf("%s %s, seconds:", doing, build->name);
-    g_autofree char *text = redirect_script(build->recipe->scratch, build->tree, script.text);
-    script.text = text;
-    script.directory = build->directory;
+    g_autofree char *text = build->tree ? redirect_script(build->recipe->scratch, build->tree, script.text) : NULL;
+    script.text = text ? text : script.text;
+    script.directory = script.directory ? script.directory : build->directory;
     script.variables = build->variables;
     script.show_output = build->recipe->workload.show_output;
     script.label = label;
@@ -78,6 +78,30 @@ static bool place_workload(Build *build, GError **error)
     return !recipe->workload.suite || place_suite(build, error);
 }
 
+static void run_build(Build *build, const char *directory)
+{
+    const Recipe *recipe = build->recipe;
+    Script script = {.text = recipe->build, .directory = directory, .timeout = recipe->build_ns};
+    g_autoptr(GError) problem = NULL;
+    if (recipe->build && !run_script(build, "building", script, &problem))
+        build->failure = g_strconcat("the build ", problem->message, NULL);
+}
+
+Build *build_here(const Recipe *recipe, GError **error)
+{
+    g_autoptr(Build) build = g_new(Build, 1);
+    *build = (Build){.recipe = recipe,
+                     .name = g_strdup("the working tree"),
+                     .directory = g_canonicalize_filename(recipe->folder ? recipe->folder : ".", NULL),
+                     .command = g_strdupv(recipe->command),
+                     .suite = g_strdup(recipe->workload.suite),
+                     .python = g_strdup(recipe->workload.python)};
+    run_build(build, recipe->build_folder);
+    if (!interrupt_check(error) || (build->failure && !fail(error, ERROR_INVALID, "%s", build->failure)))
+        return NULL;
+    return g_steal_pointer(&build);
+}
+
 Build *build_new(const Recipe *recipe, const char *commit, GError **error)
 {
     g_autoptr(Build) build = g_new0(Build, 1);
@@ -92,10 +116,9 @@ Build *build_new(const Recipe *recipe, const char *commit, GError **error)
     g_mkdir_with_parents(build->directory, 0777);
     redirect_environment(build);
 
-    g_autoptr(GError) problem = NULL;
-    if (recipe->build &&
-        !run_script(build, "building", (Script){.text = recipe->build, .timeout = recipe->build_ns}, &problem))
-        build->failure = g_strconcat("the build ", problem->message, NULL);
+    const char *below = recipe->build_folder ? path_below(recipe->scratch->top, recipe->build_folder) : NULL;
+    g_autofree char *folder = below ? g_build_filename(build->tree, below, NULL) : NULL;
+    run_build(build, folder);
     return interrupt_check(error) && place_workload(build, error) ? g_steal_pointer(&build) : NULL;
 }
 
@@ -127,7 +150,7 @@ static bool run_harness(const Build *build, GPtrArray *runs, GPtrArray *notes, G
     const Recipe *recipe = build->recipe;
     const char *named = recipe->harness_output;
     g_autofree char *path = named ? g_canonicalize_filename(named, build->directory) : NULL;
-    if (named && !path_below(build->tree, path))
+    if (named && !path_below(build->tree ? build->tree : build->directory, path))
         return fail(error, ERROR_INVALID, "--harness-output: %s is outside the checkout", named);
     /* An earlier measurement must not be read again. A folder stays, since it may hold what the harness needs. */
     if (named)

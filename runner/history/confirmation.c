@@ -68,13 +68,13 @@ static void withdraw_unconfirmed(Pairing *pairing, const Suspect *suspect, int n
             outcome->verdict = outcome->statistics[i].verdict = PAIRED_INCONCLUSIVE;
 }
 
-GPtrArray *builds_compare_confirmed(const Build *base, const Build *head, int usual_pairs, bool allow_retry,
-                                    GError **error)
+GPtrArray *builds_confirm(const Build *base, const Build *head, const PairingPlan *first, guint among, bool allow_retry,
+                          GError **error)
 {
-    g_autoptr(GPtrArray) pairings = builds_compare(base, head, &(PairingPlan){usual_pairs, .effort = 1}, error);
+    g_autoptr(GPtrArray) pairings = builds_compare(base, head, first, error);
     if (!pairings)
         return NULL;
-    int needed = proofs_needed(pairings->len), rounds_left = needed - 1 + allow_retry;
+    int needed = proofs_needed(MAX(among, pairings->len)), rounds_left = needed - 1 + allow_retry;
     g_autofree Suspect *suspects = g_new0(Suspect, pairings->len);
     for (guint i = 0; i < pairings->len; i++) {
         suspects[i].leaning = leaning_of(pairings->pdata[i]);
@@ -85,7 +85,8 @@ GPtrArray *builds_compare_confirmed(const Build *base, const Build *head, int us
         if (!*labels)
             break;
         note("measuring %u of %u again, to be sure", g_strv_length(labels), pairings->len);
-        PairingPlan plan = {usual_pairs, .effort = 2, .labels = labels, .quiet = true};
+        PairingPlan plan = {first->usual_pairs, .effort = 2, .labels = labels, .fewest_pairs = first->fewest_pairs,
+                            .quiet = true};
         g_autoptr(GPtrArray) fresh = builds_compare(base, head, &plan, error);
         if (!fresh)
             return NULL;

@@ -4,6 +4,7 @@
 #include "history/pairing.h"
 
 /* As builds_compare, with the latest measurement of each benchmark. A change that did not show again is inconclusive,
- * and marked `unconfirmed`. One of a benchmark's measurements may be unclear if `allow_retry` is set. */
-GPtrArray *builds_compare_confirmed(const Build *base, const Build *head, int usual_pairs, bool allow_retry,
-                                    GError **error);
+ * and marked `unconfirmed`. One of a benchmark's measurements may be unclear if `allow_retry` is set. `among`
+ * is the number of benchmarks in the whole comparison, where `first` picks only some of them, and else 0. */
+GPtrArray *builds_confirm(const Build *base, const Build *head, const PairingPlan *first, guint among, bool allow_retry,
+                          GError **error);

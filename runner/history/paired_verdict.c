@@ -106,6 +106,7 @@ static void fill_row(ReportRow *row, const Pairing *pairing)
         comparison->ratio = outcome->statistics[i].ratio;
         comparison->verdict = verdicts[outcome->statistics[i].verdict];
     }
+    row->by_pairs = true;
     row->deciding = outcome->deciding;
     row->functions = json_copy(pairing->functions);
     row->verdict = verdicts[outcome->verdict];

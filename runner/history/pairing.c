@@ -52,11 +52,11 @@ Pairing *pairing_find(const GPtrArray *pairings, const Result *like)
     return NULL;
 }
 
-static bool count_pairs(const Recipe *recipe, int usual, int effort, int *pairs, GError **error)
+static bool count_pairs(const Recipe *recipe, int usual, const PairingPlan *plan, int *pairs, GError **error)
 {
     if (!parse_count("--repeats", recipe->workload.repeats, 1, LIMIT_SAMPLES, &usual, error))
         return false;
-    *pairs = (int)MIN((gint64)usual * effort, LIMIT_SAMPLES);
+    *pairs = (int)MIN((gint64)MAX(usual, plan->fewest_pairs) * plan->effort, LIMIT_SAMPLES);
     return true;
 }
 
@@ -65,9 +65,10 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
 {
     Workload base_workload = build_workload(base), workload = build_workload(head);
     g_autofree char *repeats = NULL;
-    if (!workload.instructions && g_strcmp0(workload.repeats, "auto") != 0 && (plan->usual_pairs || plan->effort > 1)) {
+    if (!workload.instructions && g_strcmp0(workload.repeats, "auto") != 0 &&
+        (plan->usual_pairs || plan->fewest_pairs || plan->effort > 1)) {
         int pairs, usual = workload.memory ? MEMORY_PAIRS : TAILMARK_DEFAULT_REPEATS;
-        if (!count_pairs(head->recipe, plan->usual_pairs ? plan->usual_pairs : usual, plan->effort, &pairs, error))
+        if (!count_pairs(head->recipe, plan->usual_pairs ? plan->usual_pairs : usual, plan, &pairs, error))
             return false;
         workload.repeats = repeats = g_strdup_printf("%d", pairs);
     }
@@ -203,7 +204,7 @@ static bool pair_invocations(const Build *base, const Build *head, const Pairing
     g_auto(HarnessSide) before = harness_side(base);
     g_auto(HarnessSide) after = harness_side(head);
     int pairs;
-    if (!count_pairs(head->recipe, USUAL_INVOCATIONS, plan->effort, &pairs, error))
+    if (!count_pairs(head->recipe, USUAL_INVOCATIONS, plan, &pairs, error))
         return false;
     for (int pair = 0; pair < pairs; pair++) {
         bool base_first = g_random_boolean();

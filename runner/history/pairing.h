@@ -4,10 +4,11 @@
 #include "history/recipe.h"
 
 typedef struct {
-    int usual_pairs; /* of calls, unless --repeats is given; 0 for the default of what is measured */
-    int effort;      /* how many times that number to take */
-    GStrv labels;    /* borrowed: the only cases of a suite to measure; NULL for the recipe's selection */
-    bool quiet;      /* the notes have been shown before */
+    int usual_pairs;  /* of calls, unless --repeats is given; 0 for the default of what is measured */
+    int effort;       /* how many times that number to take */
+    GStrv labels;     /* borrowed: the only cases of a suite to measure; NULL for the recipe's selection */
+    int fewest_pairs; /* even if --repeats asks for fewer */
+    bool quiet;       /* the notes have been shown before */
 } PairingPlan;
 
 /* Gives at least one Pairing, in an array that frees them. */

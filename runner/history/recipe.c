@@ -12,6 +12,7 @@ void recipe_clear(Recipe *recipe)
     g_strfreev(recipe->python_projects);
     g_clear_pointer(&recipe->listed, run_free);
     g_clear_pointer(&recipe->scratch, scratch_free);
+    config_clear(&recipe->config);
     *recipe = (Recipe){0};
 }
 
@@ -40,12 +41,13 @@ static bool check_harness(Recipe *recipe, GError **error)
     return parse_duration("--timeout", given->timeout, &recipe->harness_ns, error);
 }
 
-static bool check_flags(Recipe *recipe, GError **error)
+bool recipe_check(Recipe *recipe, GError **error)
 {
     recipe->build_ns = recipe->harness_ns = SCRIPT_DEFAULT_TIMEOUT_NS;
     if (!!recipe->command + !!recipe->workload.suite + !!recipe->harness != 1)
         return fail(error, ERROR_INVALID,
-                    "say what to measure with one of: -- COMMAND, --suite FILE, --harness SCRIPT");
+                    "say what to measure with one of: -- COMMAND, --suite FILE, --harness SCRIPT; or in " CONFIG_FILE
+                    ", which 'tailmark init' writes");
     if (!parse_duration("--build-timeout", recipe->build_timeout, &recipe->build_ns, error))
         return false;
     if (recipe->harness)
@@ -87,10 +89,13 @@ static bool check_script(const Recipe *recipe, const char *flag, const char *scr
 
 bool recipe_prepare(Recipe *recipe, GError **error)
 {
-    if (!check_flags(recipe, error) || !(recipe->scratch = scratch_open(error)) || !settle_carried(recipe, error) ||
-        !check_script(recipe, "--build", recipe->build, error) ||
+    if ((!recipe->build_ns && !recipe_check(recipe, error)) || !(recipe->scratch = scratch_open(error)) ||
+        !settle_carried(recipe, error) || !check_script(recipe, "--build", recipe->build, error) ||
         !check_script(recipe, "--harness", recipe->harness, error))
         return false;
+    const char *below = recipe->folder ? path_below(recipe->scratch->top, recipe->folder) : NULL;
+    if (below)
+        text_set(&recipe->scratch->prefix, below);
     const char *program = recipe->command ? recipe->command[0] : NULL;
     recipe->python_projects = redirect_find_python_projects(recipe->scratch, recipe->workload.python, program);
     return true;

@@ -3,6 +3,7 @@
 #include "git/git.h"
 #include "git/scratch.h"
 #include "import/import.h"
+#include "measure/config.h"
 #include "measure/workload.h"
 
 typedef struct {
@@ -14,6 +15,10 @@ typedef struct {
     GStrv carried;
     const char *harness, *harness_output;
     ImportOptions inputs;
+    gboolean ignores_config;
+
+    Config config;                     /* tailmark.ini, where it has filled in the above */
+    const char *folder, *build_folder; /* where the workload and the build run; NULL for the current one */
 
     /* Filled by recipe_prepare. */
     Scratch *scratch;
@@ -28,15 +33,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recipe, recipe_clear)
 /* Whether a flag was given that only makes sense with a checkout to build in. */
 bool recipe_needs_checkouts(const Recipe *recipe);
 
-/* Checks the flags and opens the repository. From here on, Ctrl-C is an error that callers pass up. */
+/* Checks the flags. */
+bool recipe_check(Recipe *recipe, GError **error);
+
+/* Checks the flags, unless that is done, and opens the repository. From here on, Ctrl-C is an error that callers pass
+ * up. */
 bool recipe_prepare(Recipe *recipe, GError **error);
 
 /* One commit, checked out and built. It must be freed before its recipe. */
 typedef struct {
     const Recipe *recipe;
-    char *name;    /* a short hash, or "the working tree" */
-    char *failure; /* why it does not build; the fields below are then of no use */
-    char *tree;
+    char *name;      /* a short hash, or "the working tree" */
+    char *failure;   /* why it does not build; the fields below are then of no use */
+    char *tree;      /* NULL for the user's own */
     char *directory; /* in `tree`, where the current folder is in the user's checkout */
     GStrv command, variables;
     char *suite, *python;
@@ -46,6 +55,8 @@ typedef struct {
 Build *build_new(const Recipe *recipe, const char *commit, GError **error);
 /* The same, announced in a note, where a build that fails is an error. */
 Build *build_or_fail(const Recipe *recipe, const char *commit, GError **error);
+/* Builds in the user's own tree, after recipe_check. A build that fails is an error. */
+Build *build_here(const Recipe *recipe, GError **error);
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 

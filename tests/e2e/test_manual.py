@@ -49,6 +49,7 @@ def write_project(folder):
     write(folder / "timings.txt", "1.5\n1.6\n")
     write(folder / "Makefile", "all:\n")
     write(folder / "benchmarks.ini", "[nothing]\ncommand = true\n")
+    write(folder / "tailmark.ini", "[tailmark]\nsuite = benchmarks.ini\nwarmup = 1\nrepeats = 6\n")
     write(folder / "model.py", "load_clip = range\nModel = lambda: list\n")
     write(folder / "bench.py", manual.blocks("docs/suites.md", "python")[1])
     programs = dict.fromkeys(("render", "decode"), "") | dict.fromkeys(("old/gzip", "new/gzip"), 'exec gzip "$@"')
@@ -122,9 +123,7 @@ def test_the_examples_run(page, project, server, tailmark):
 
 @functools.cache
 def help_of(program, *command):
-    """After a `--`, check lists its options for measuring."""
-    endings = ([], ["--"]) if command == ("check",) else ([],)
-    return "".join(subprocess.check_output([BUILD / program, *command, "--help", *end], text=True) for end in endings)
+    return subprocess.check_output([BUILD / program, *command, "--help"], text=True)
 
 
 def flags_of(*command):

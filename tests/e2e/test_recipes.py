@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from support.jobs import Machine, Pipeline, recipe
+from support.repository import Repository
 
 pytestmark = [pytest.mark.once, pytest.mark.plain_build]
 
@@ -26,6 +27,12 @@ def test_the_manual_has_the_servers_jobs(server):
     assert jobs["gitea"] == jobs["github"].replace("  merge_group:\n", "")
     lines = jobs["gitea"].replace("ubuntu-latest", "docker").splitlines()
     assert jobs["forgejo"].splitlines() == [line for line in lines if not line.startswith("permissions")]
+
+
+def test_init_writes_the_manuals_job(tailmark, tmp_path):
+    repository = Repository.create(tmp_path / "app")
+    tailmark("init", cwd=repository.path)
+    assert (repository.path / ".github/workflows/benchmarks.yml").read_text() == recipe("merge_group")
 
 
 def test_what_is_filled_in_stays_text(server):

@@ -116,7 +116,7 @@ void fuzz_compare(const char *text, size_t length)
     if (!head)
         return;
     JsonWriter out = {0};
-    judge_budgets(&out, head, NULL, true);
+    judge_budgets(&out, head, NULL, NULL, true, NULL);
     check_written_report(&out);
     if (head->len < 2)
         return;

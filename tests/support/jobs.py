@@ -29,7 +29,8 @@ def recipe(words):
 
 def project_files(seconds):
     return {"Makefile": "work: work.sh\n\tcp work.sh work\n", "work.sh": f"exec sleep {seconds}\n",
-            "benchmarks.ini": "[work]\ncommand = sh work\nwarmup = 0\nrounds = 3\n"}
+            "benchmarks.ini": "[work]\ncommand = sh work\nwarmup = 0\nrounds = 3\n",
+            "tailmark.ini": "[tailmark]\nbuild = make\nsuite = benchmarks.ini\n"}
 
 
 class Machine:

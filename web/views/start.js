@@ -47,6 +47,8 @@ export const startPage = (title, { project, jobs }) => ({
     h('p', null, 'Or post what pytest-benchmark, hyperfine, Google Benchmark or another harness wrote:'),
     copyable(`tailmark post ${destinationFlags(project)} results.json`),
     h('h2', null, 'Gate pull requests'),
+    h('p', null, 'In your repository, this writes the job below, and tailmark.ini, which says what to measure:'),
+    copyable(`tailmark init ${destinationFlags(project)}`),
     ciJob(jobs),
   ),
 });

@@ -5,6 +5,7 @@
 #include "cli/output/reporting.h"
 #include "cli/output/results_view.h"
 #include "core/model/redact.h"
+#include "history/base.h"
 #include "history/confirmation.h"
 #include "measure/suite/case.h"
 #include "tailmark.h"
@@ -30,6 +31,9 @@ static Status deliver(Ab *ab, const GPtrArray *pairings, const char *base_commit
     report->baseline_commit = g_strdup(base_commit);
     report->baseline_reason =
         g_strdup_printf("measured in pairs%s, on this machine", base_commit ? " against the working tree" : "");
+    g_autofree char *remark = base_commit ? base_config_remark(&ab->recipe.config, base_commit, 0) : NULL;
+    if (remark)
+        report_note(report, "%s", remark);
     report_accept(report, ab->accept);
     g_auto(JsonWriter) out = {0};
     report_write(&out, report);
@@ -54,7 +58,7 @@ static bool measure_two(const Ab *ab, char **arguments, GPtrArray **pairings, GE
     Build base = {recipe, .command = base_argv, .suite = ab->of_suites ? arguments[0] : NULL,
                   .python = ab->base_python ? ab->base_python : python};
     Build head = {recipe, .command = head_argv, .suite = ab->of_suites ? arguments[1] : NULL, .python = python};
-    *pairings = builds_compare_confirmed(&base, &head, 0, ab->of_suites, error);
+    *pairings = builds_confirm(&base, &head, &(PairingPlan){.effort = 1}, 0, ab->of_suites, error);
     if (*pairings)
         explain_pairings(&ab->explaining, &base, &head, *pairings);
     return *pairings != NULL;
@@ -89,11 +93,14 @@ static Status compare_with_base(Ab *ab, char **arguments, GError **error)
                    "--base measures one thing twice: -- COMMAND, --suite FILE or --harness SCRIPT");
         return STATUS_ERROR;
     }
-    g_autofree char *commit = recipe_prepare(&ab->recipe, error) ? commit_resolve(ab->base, error) : NULL;
+    g_autofree char *commit =
+        recipe_fill_from_config(&ab->recipe, KEYS_NOT_FOR_PAIRS, error) && recipe_prepare(&ab->recipe, error)
+            ? commit_resolve(ab->base, error)
+            : NULL;
     g_autoptr(Build) head = commit ? build_or_fail(&ab->recipe, NULL, error) : NULL;
     g_autoptr(Build) base = head ? build_or_fail(&ab->recipe, commit, error) : NULL;
     g_autoptr(GPtrArray) pairings =
-        base ? builds_compare_confirmed(base, head, TAILMARK_DEFAULT_REPEATS, true, error) : NULL;
+        base ? builds_confirm(base, head, &(PairingPlan){TAILMARK_DEFAULT_REPEATS, .effort = 1}, 0, true, error) : NULL;
     if (pairings)
         explain_pairings(&ab->explaining, base, head, pairings);
     return pairings ? deliver(ab, pairings, commit, error) : STATUS_ERROR;
@@ -130,7 +137,9 @@ const Command command_ab = {
                "Examples:\n"
                "  tailmark ab 'old/gzip -kf data.bin' 'new/gzip -kf data.bin'\n"
                "  tailmark ab --suites old/bench new/bench --tags 'not slow'\n"
+               "  tailmark ab --base main    # as tailmark.ini says\n"
                "  tailmark ab --base main --build make -- ./decode sample.bin\n"
                "  tailmark ab --base origin/main --harness 'go test -run=^$ -bench=.' --report markdown\n",
+    .first_flags = "build suite repeats instructions json",
     .main = ab_main,
 };

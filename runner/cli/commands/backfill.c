@@ -115,7 +115,9 @@ static bool prepare(Backfill *backfill, char **arguments, GError **error)
     Recipe *recipe = &backfill->recipe;
     if (g_strv_length(arguments) != 1)
         return fail(error, ERROR_INVALID, "give one range, such as v1.0..main; a command goes after --");
-    if (recipe->harness && recipe->workload.repeats)
+    if (!recipe_fill_from_config(recipe, NULL, error))
+        return false;
+    if (recipe->harness && command_has_flag("repeats"))
         return fail(error, ERROR_INVALID, "--repeats does not apply: a harness runs once for each commit");
     Client *client = destination_client(&backfill->destination, error);
     if (!client || !recipe_prepare(recipe, error) || !prepare_origin(&backfill->origin, error) ||
@@ -346,5 +348,6 @@ const Command command_backfill = {
         "Examples:\n"
         "  tailmark backfill v1.0..main --build make -- ./decode sample.bin\n"
         "  tailmark backfill main --limit 30 --carry bench --suite bench/suite.py\n",
+    .first_flags = "build suite carry",
     .main = backfill_main,
 };

@@ -213,6 +213,8 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
 {
     if (g_strv_length(arguments) != (bisect->change ? 0 : 2))
         return fail(error, ERROR_INVALID, "give GOOD and BAD, or --change ID; a command goes after --");
+    if (!recipe_fill_from_config(&bisect->recipe, KEYS_NOT_FOR_PAIRS, error))
+        return false;
     if (bisect->recipe.command && !bisect->recipe.workload.warmup)
         bisect->recipe.workload.warmup = COMMAND_WARMUP;
     if (!explaining_prepare(&bisect->explaining, error) || !recipe_prepare(&bisect->recipe, error) ||
@@ -223,6 +225,9 @@ static bool prepare(Bisect *bisect, char **arguments, GError **error)
     while (g_strcmp0(bisect->statistic_name, statistic_names[bisect->statistic]) != 0)
         if (++bisect->statistic == STATISTIC_COUNT)
             return fail(error, ERROR_INVALID, "--statistic: '%s' must be p50, p95 or p99", bisect->statistic_name);
+    if (bisect->statistic != STATISTIC_P50 && !bisect->recipe.harness &&
+        !command_has_flag("repeats")) /* a tail needs more pairs than the file's */
+        bisect->recipe.workload.repeats = bisect->recipe.workload.precision = NULL;
     bisect->unusable = g_new0(bool, bisect->line.count);
     bisect->bisection = (Bisection){.count = bisect->line.count, .direction = 1, .probe = probe, .context = bisect};
     return true;
@@ -286,5 +291,6 @@ const Command command_bisect = {
         "Examples:\n"
         "  tailmark bisect v1.0 main --build make -- ./decode sample.bin\n"
         "  tailmark bisect --change 17 --build make --suite build/bench\n",
+    .first_flags = "build suite",
     .main = bisect_main,
 };

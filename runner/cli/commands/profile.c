@@ -9,6 +9,9 @@ typedef struct {
     char *base, *base_python;
 } Request;
 
+static const char *const keys_for_measuring[] = {"repeats",      "precision", "max-time",    "processes", "memory",
+                                                 "instructions", "rate",      "concurrency", NULL};
+
 static void request_clear(Request *request)
 {
     recipe_clear(&request->recipe);
@@ -24,15 +27,15 @@ static bool check_flags(const Request *request, char **arguments, GError **error
     if (w->memory || w->instructions || w->budgets || w->rates || w->precision || w->processes)
         return fail(error, ERROR_INVALID,
                     "--memory, --instructions, --budget, --fps, --precision and --processes are for measuring");
-    if (!request->base && (recipe->build || recipe->build_timeout || recipe->carried))
-        return fail(error, ERROR_INVALID, "--build and --carry need --base REVISION");
+    if ((request->of_suites && recipe->build) || (!request->base && command_has_flag("carry")))
+        return fail(error, ERROR_INVALID, "--carry needs --base REVISION, and --suites are built already");
     if (request->base_python && !request->of_suites)
         return fail(error, ERROR_INVALID, "--base-python goes with --suites");
     if (g_strv_length(arguments) != (request->of_suites ? 2 : 0) ||
         request->of_suites + !!w->suite + !!recipe->command != 1 || (request->of_suites && request->base))
         return fail(error, ERROR_INVALID,
                     "say what to profile: -- COMMAND or --suite FILE, with --base REVISION or without; "
-                    "or --suites OLD NEW");
+                    "or --suites OLD NEW; or in " CONFIG_FILE);
     return true;
 }
 
@@ -48,11 +51,15 @@ static GPtrArray *profile_with_base(Request *request, GError **error)
                          &(Program){build_workload(head), head->command}, error);
 }
 
-static GPtrArray *profile_as_built(const Request *request, char **arguments, GError **error)
+static GPtrArray *profile_here(Request *request, GError **error)
+{
+    g_autoptr(Build) build = recipe_check(&request->recipe, error) ? build_here(&request->recipe, error) : NULL;
+    return build ? profiling_run(NULL, &(Program){build_workload(build), build->command}, error) : NULL;
+}
+
+static GPtrArray *profile_suites(const Request *request, char **arguments, GError **error)
 {
     Program head = {request->recipe.workload, request->recipe.command}, base = head;
-    if (!request->of_suites)
-        return profiling_run(NULL, &head, error);
     base.workload.suite = arguments[0];
     head.workload.suite = arguments[1];
     if (request->base_python)
@@ -72,10 +79,13 @@ static Status profile_main(GOptionContext *options, GStrv *argv, GError **error)
     };
     command_add_flags(options, entries);
     recipe_add_options(&request.recipe, options);
-    if (!recipe_parse(&request.recipe, options, argv, error) || !check_flags(&request, *argv, error))
+    if (!recipe_parse(&request.recipe, options, argv, error) ||
+        (!request.of_suites && !recipe_fill_from_config(&request.recipe, keys_for_measuring, error)) ||
+        !check_flags(&request, *argv, error))
         return STATUS_ERROR;
-    g_autoptr(GPtrArray) all =
-        request.base ? profile_with_base(&request, error) : profile_as_built(&request, *argv, error);
+    g_autoptr(GPtrArray) all = request.base        ? profile_with_base(&request, error)
+                               : request.of_suites ? profile_suites(&request, *argv, error)
+                                                   : profile_here(&request, error);
     if (!all)
         return STATUS_ERROR;
     bool has_failures = false;
@@ -103,5 +113,6 @@ const Command command_profile = {
                "  tailmark profile -- ./decode sample.bin\n"
                "  tailmark profile --suite bench.py --case 'parse*'\n"
                "  tailmark profile --base main --build make --suite build/bench\n",
+    .first_flags = "build suite case",
     .main = profile_main,
 };

@@ -42,5 +42,6 @@ const Command command_run = {
                "  tailmark run --name gzip -- gzip -kf data.bin\n"
                "  tailmark run --frames 15 --fps 30 -- ./decode clip.bin\n"
                "  tailmark run --memory --output run.json -- sort words.txt\n",
+    .first_flags = "name repeats budget fps instructions profile",
     .main = run_main,
 };

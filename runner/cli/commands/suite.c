@@ -89,5 +89,6 @@ const Command command_suite = {
                "  tailmark suite bench.ini --tags 'not slow'\n"
                "  tailmark suite bench.py --python .venv/bin/python --memory\n"
                "  tailmark suite ./bench --validate\n",
+    .first_flags = "case tags repeats instructions profile",
     .main = suite_main,
 };

@@ -10,6 +10,14 @@
 #include "cli/command.h"
 #include "history/recipe.h"
 
+/* The groups of --help that say what is measured, and how. */
+#define GROUP_BUILD "Build"
+#define GROUP_HARNESS "Harness"
+#define GROUP_COMMAND "Command"
+#define GROUP_SUITE "Suite"
+#define GROUP_SAMPLING "Sampling"
+#define GROUP_BUDGET "Budget"
+
 typedef enum {
     WORKLOAD_COMMAND = 1 << 0, /* --name, --frames and the like */
     WORKLOAD_SUITE = 1 << 1,   /* --case, --tags, --python and the like */
@@ -19,12 +27,14 @@ typedef enum {
 void workload_add_options(Workload *workload, GOptionContext *options);
 /* Adds only the flags of some kinds of workload, for a command that names its workload itself. */
 void workload_add_options_for(Workload *workload, GOptionContext *options, WorkloadKinds kinds);
-/* Adds only --budget, --fps and --may-miss, for results that were measured elsewhere. */
-void workload_add_budget_options(Workload *workload, GOptionContext *options);
 
 void recipe_add_options(Recipe *recipe, GOptionContext *options);
 /* As command_parse, but what follows "--" becomes the recipe's command. */
 bool recipe_parse(Recipe *recipe, GOptionContext *options, GStrv *argv, GError **error);
+/* After recipe_parse: takes what the flags leave open from tailmark.ini, if there is one, but for the keys
+ * that are `ignored`, which may be NULL. */
+#define KEYS_NOT_FOR_PAIRS ((const char *const[]){"rate", "concurrency", NULL})
+bool recipe_fill_from_config(Recipe *recipe, const char *const *ignored, GError **error);
 
 void origin_add_options(Origin *origin, GOptionContext *options);
 void destination_add_options(Destination *destination, GOptionContext *options);

@@ -15,7 +15,7 @@ void origin_add_options(Origin *origin, GOptionContext *options)
         TEXT_FLAG("default-branch", &origin->default_branch, "The repository's default branch", "NAME"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, "Origin", entries);
 }
 
 void destination_add_options(Destination *destination, GOptionContext *options)
@@ -25,7 +25,7 @@ void destination_add_options(Destination *destination, GOptionContext *options)
                   "The server (default: TAILMARK_SERVER); its token is in TAILMARK_TOKEN or TAILMARK_TOKEN_FILE",
                   "URL"),
         TEXT_FLAG("project", &destination->project,
-                  "The project (default: TAILMARK_PROJECT, else the repository's name)", "NAME"),
+                  "The project (default: TAILMARK_PROJECT, tailmark.ini, the repository's name)", "NAME"),
         RAW_FLAG("ca-file", &destination->ca_file,
                  "Trust these certificate authorities (default: TAILMARK_CA_FILE, else the system's)", "FILE"),
         TEXT_FLAG("retry-for", &destination->retry_seconds,
@@ -34,5 +34,5 @@ void destination_add_options(Destination *destination, GOptionContext *options)
                   "Keep trying a server that is busy or restarting (default: TAILMARK_BUSY_FOR, else 90)", "SECONDS"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, "Server", entries);
 }

@@ -14,7 +14,7 @@ static void add_command_options(Workload *w, GOptionContext *options)
         TEXT_FLAG("exit-status", &w->exit_statuses, "The statuses that mean success, as in 0,1 (default 0)", "LIST"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, GROUP_COMMAND, entries);
 }
 
 static void add_suite_options(Workload *w, GOptionContext *options)
@@ -27,10 +27,10 @@ static void add_suite_options(Workload *w, GOptionContext *options)
         RAW_FLAG("launcher", &w->launcher, "Start each case under this command", "CMD"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, GROUP_SUITE, entries);
 }
 
-void workload_add_budget_options(Workload *w, GOptionContext *options)
+static void add_budget_options(Workload *w, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
         TEXT_LIST_FLAG("budget", &w->budgets,
@@ -39,7 +39,7 @@ void workload_add_budget_options(Workload *w, GOptionContext *options)
         TEXT_FLAG("may-miss", &w->may_miss, "The share of calls that may miss the budget (default 1%)", "PERCENT"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, GROUP_BUDGET, entries);
 }
 
 static void add_plan_options(Workload *w, GOptionContext *options)
@@ -68,7 +68,7 @@ static void add_plan_options(Workload *w, GOptionContext *options)
         SWITCH_FLAG("discard-output", &w->discard_output, "Send a command's output to /dev/null, and not to a reader"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, GROUP_SAMPLING, entries);
 }
 
 void workload_add_options_for(Workload *workload, GOptionContext *options, WorkloadKinds kinds)
@@ -78,7 +78,7 @@ void workload_add_options_for(Workload *workload, GOptionContext *options, Workl
     if (kinds & WORKLOAD_SUITE)
         add_suite_options(workload, options);
     add_plan_options(workload, options);
-    workload_add_budget_options(workload, options);
+    add_budget_options(workload, options);
 }
 
 void workload_add_options(Workload *workload, GOptionContext *options)
@@ -87,27 +87,32 @@ void workload_add_options(Workload *workload, GOptionContext *options)
         RAW_FLAG("suite", &workload->suite, "Measure a suite in place of a command", "FILE"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, GROUP_SUITE, entries);
     workload_add_options_for(workload, options, WORKLOAD_COMMAND | WORKLOAD_SUITE);
 }
 
 void recipe_add_options(Recipe *recipe, GOptionContext *options)
 {
     const GOptionEntry entries[] = {
-        RAW_FLAG("build", &recipe->build, "Run by the shell in each temporary checkout", "SCRIPT"),
+        RAW_FLAG("build", &recipe->build, "Run by the shell in each checkout, before measuring", "SCRIPT"),
         TEXT_FLAG("build-timeout", &recipe->build_timeout, "The limit for one build (default 1h)", "TIME"),
         RAW_LIST_FLAG("carry", &recipe->carried,
                       "Put your own copy of this file or folder in each checkout; repeatable", "PATH"),
+        SWITCH_FLAG("no-ini", &recipe->ignores_config, "Take nothing but the project from " CONFIG_FILE),
+        {0},
+    };
+    const GOptionEntry for_harness[] = {
         RAW_FLAG("harness", &recipe->harness, "Measure with this script, which prints results in a known format",
                  "SCRIPT"),
         RAW_FLAG("harness-output", &recipe->harness_output,
                  "The file or folder that the harness writes, if it does not print", "PATH"),
-        TEXT_FLAG("format", &recipe->inputs.format, "The harness's format, if there is a doubt", "FORMAT"),
-        TEXT_FLAG("unit", &recipe->inputs.unit, "The unit of a harness's bare numbers", "UNIT"),
-        TEXT_FLAG("better", &recipe->inputs.better, "Which way is good for a harness's other figures", "lower|higher"),
+        TEXT_FLAG("format", &recipe->inputs.format, "The results' format, when their content leaves a doubt", "FORMAT"),
+        TEXT_FLAG("unit", &recipe->inputs.unit, "The unit of numbers that state none: ns, us, ms, s, bytes", "UNIT"),
+        TEXT_FLAG("better", &recipe->inputs.better, "Which way is good for figures that are not times", "lower|higher"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, GROUP_BUILD, entries);
+    command_add_group(options, GROUP_HARNESS, for_harness);
     workload_add_options(&recipe->workload, options);
 }
 

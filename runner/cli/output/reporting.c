@@ -25,7 +25,7 @@ void reporting_add_options(Reporting *reporting, GOptionContext *options)
         SWITCH_FLAG("no-summary", &reporting->no_summary, "Leave GitHub's job summary alone"),
         {0},
     };
-    command_add_flags(options, entries);
+    command_add_group(options, "Report", entries);
 }
 
 static bool find_format(const char *name, ReportFormat *format, GError **error)

@@ -19,8 +19,7 @@
     "    steps:\n"                                                                                                     \
     "      - uses: actions/checkout@v4\n"                                                                              \
     "      - run: " INSTALL "\n"                                                                                       \
-    "      - run: <build>\n"                                                                                           \
-    "      - run: <check>\n"                                                                                           \
+    "      - run: tailmark check --post --comment\n"                                                                   \
     "        env:\n"                                                                                                   \
     "          TAILMARK_TOKEN: ${{ secrets.TAILMARK_TOKEN }}\n"                                                        \
     "          GITHUB_TOKEN: ${{ github.token }}\n"
@@ -38,8 +37,7 @@ static const char gitlab_job[] = "benchmarks:\n"
                                  "    TAILMARK_PROJECT: <project>\n"
                                  "  script:\n"
                                  "    - " INSTALL " && PATH=$HOME/.local/bin:$PATH || exit\n"
-                                 "    - <build>\n"
-                                 "    - <check_with_junit>\n"
+                                 "    - tailmark check --post --comment --report-file junit=benchmarks.xml\n"
                                  "  artifacts:\n"
                                  "    when: always\n"
                                  "    reports: {junit: benchmarks.xml}\n";
@@ -86,11 +84,8 @@ static bool check_job(CiJob job, GError **error)
 {
     if (!matches("^https?://[][A-Za-z0-9.:_-]+(/[A-Za-z0-9._~%-]+)*/?$", job.server))
         return fail(error, ERROR_INVALID, "server: must look like https://HOST[:PORT][/PATH]");
-    const char *const texts[][2] = {{"branch", job.branch}, {"build", job.build}, {"measure", job.measure}};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        if (texts[i][1] &&
-            (!g_utf8_validate(texts[i][1], -1, NULL) || matches("^$|[\\p{C}\\v]|\\$\\{\\{", texts[i][1])))
-            return fail(error, ERROR_INVALID, "%s: must be one line of text, with no ${{ in it", texts[i][0]);
+    if (!g_utf8_validate(job.branch, -1, NULL) || matches("^$|[\\p{C}\\v]|\\$\\{\\{", job.branch))
+        return fail(error, ERROR_INVALID, "branch: must be one line of text, with no ${{ in it");
     return !job.project || project_name_check(job.project, error);
 }
 
@@ -112,11 +107,7 @@ char *ci_job_text(const CiService *service, CiJob job, GError **error)
         return NULL;
     g_autofree char *server = g_strndup(job.server, strlen(job.server) - g_str_has_suffix(job.server, "/"));
     g_autofree char *branch = branch_pattern(job.branch);
-    g_autofree char *check = g_strjoin(" ", "tailmark check --post --comment", job.measure, NULL);
-    g_autofree char *with_junit =
-        g_strjoin(" ", "tailmark check --post --comment --report-file junit=benchmarks.xml", job.measure, NULL);
-    const char *const values[][2] = {{"<server>", server},   {"<branch>", branch}, {"<project>", job.project},
-                                     {"<build>", job.build}, {"<check>", check},   {"<check_with_junit>", with_junit}};
+    const char *const values[][2] = {{"<server>", server}, {"<branch>", branch}, {"<project>", job.project}};
     GString *out = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit(service->text, "\n", -1);
     for (char **line = lines; *line; line++)

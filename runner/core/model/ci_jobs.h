@@ -14,16 +14,10 @@ extern const CiService ci_services[];
 
 typedef struct {
     const char *server, *branch; /* the server's address, and the default branch */
-    const char *project;         /* NULL leaves it to the repository */
-    const char *build;           /* a shell command to run first, or NULL */
-    const char *measure;         /* the arguments of `tailmark check` that say what to measure, or NULL */
+    const char *project;         /* NULL leaves it to tailmark.ini, which also says what to build and measure */
 } CiJob;
 
-#define CI_JOB_EXAMPLE                                                                                                 \
-    ((CiJob){.server = "https://tailmark.example.com",                                                                 \
-             .branch = "main",                                                                                         \
-             .build = "make",                                                                                          \
-             .measure = "--suite benchmarks.ini"})
+#define CI_JOB_EXAMPLE ((CiJob){.server = "https://tailmark.example.com", .branch = "main"})
 
 /* The job as YAML, for the caller to free. Fails on a value that the service would not take as plain text. */
 char *ci_job_text(const CiService *service, CiJob job, GError **error);

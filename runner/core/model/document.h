@@ -10,6 +10,10 @@ Run *run_decode(cJSON *document, GError **error);
  * text[length] must be NUL. */
 GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GError **error);
 
+/* The same for the body of a check, whose array may end in {"pairs": REPORT}. It then sets *pairs, for the caller to
+ * free. */
+GPtrArray *run_parse_check(const char *text, size_t length, cJSON **pairs, GError **error);
+
 /* Writes a run as one object on one line. */
 void run_encode(JsonWriter *out, const char *key, const Run *run);
 

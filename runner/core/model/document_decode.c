@@ -392,7 +392,7 @@ Run *run_decode(cJSON *document, GError **error)
     return decode_run(document, run, error) ? g_steal_pointer(&run) : NULL;
 }
 
-GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GError **error)
+static GPtrArray *parse_runs(const char *text, size_t length, JsonFlags flags, cJSON **pairs, GError **error)
 {
     g_autoptr(GPtrArray) runs = run_list_new();
     size_t offset = 0;
@@ -402,6 +402,9 @@ GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GErro
             return NULL;
         bool is_list = cJSON_IsArray(tree) && tree->child;
         for (cJSON *document = is_list ? tree->child : tree; document; document = document->next) {
+            if (pairs && runs->len && !document->next && !json_get(document, "results") &&
+                (*pairs = field_take(document, "pairs")))
+                break;
             Run *run = run_decode(document, error);
             if (!run && (is_list || runs->len))
                 g_prefix_error(error, "run %u: ", runs->len + 1);
@@ -415,4 +418,14 @@ GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GErro
         return NULL;
     }
     return g_steal_pointer(&runs);
+}
+
+GPtrArray *run_parse_all(const char *text, size_t length, JsonFlags flags, GError **error)
+{
+    return parse_runs(text, length, flags, NULL, error);
+}
+
+GPtrArray *run_parse_check(const char *text, size_t length, cJSON **pairs, GError **error)
+{
+    return parse_runs(text, length, JSON_STRICT, pairs, error);
 }

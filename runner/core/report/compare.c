@@ -3,6 +3,7 @@
 #include "core/report/compare.h"
 #include "core/model/failures.h"
 #include "core/report/evidence/counts.h"
+#include "core/report/evidence/pairs.h"
 #include "core/report/removed.h"
 #include "core/report/surroundings.h"
 #include <math.h>
@@ -188,17 +189,22 @@ void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, c
     report_write(out, report);
 }
 
-void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool strict)
+bool judge_budgets(JsonWriter *out, GPtrArray *runs, const cJSON *pairs, char *const *accept, bool strict,
+                   GError **error)
 {
-    g_autoptr(Report) report = report_new("budget");
+    g_autoptr(Report) report = report_new(pairs ? "check" : "budget");
     report->strict = strict;
     runs_add_failure_shares(runs);
     report_add_runs(report, runs);
+    if (!report_take_pairs(report, pairs, error))
+        return false;
     for (size_t i = 0; i < report->rows->len; i++) {
         ReportRow *row = report->rows->pdata[i];
         if (row->result->error)
             continue;
         row_judge_budgets(row, (Budgets){0});
+        if (row->by_pairs)
+            continue;
         if (row->budget.budget.percentile == 0) {
             row_set_reason(row, "it has no budget");
         } else if (budget_check_is(&row->budget, BUDGET_MET)) {
@@ -211,4 +217,5 @@ void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool s
     }
     report_accept(report, accept);
     report_write(out, report);
+    return true;
 }

@@ -6,8 +6,10 @@
  * budgets. `accept` lists globs of benchmarks whose regressions fail nothing; it may be NULL. */
 void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, char *const *accept);
 
-/* Writes a report of the results against their own budgets. One with no budget is not judged. `accept` is as above. */
-void judge_budgets(JsonWriter *out, GPtrArray *runs, char *const *accept, bool strict);
+/* Writes a report of the results against their own budgets. One with no budget is not judged, unless by `pairs`
+ * (evidence/pairs.h), which may be NULL. `accept` is as above. */
+bool judge_budgets(JsonWriter *out, GPtrArray *runs, const cJSON *pairs, char *const *accept, bool strict,
+                   GError **error);
 
 /* The steps of compare_runs, for a caller that has more to judge by. */
 

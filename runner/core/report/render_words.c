@@ -59,6 +59,13 @@ GPtrArray *report_context(const cJSON *report)
     if (placed || *reason)
         add_line(lines, "Baseline: %s%s%.12s%s%s%s", branch, *branch && *commit ? " at " : "", commit,
                  placed && *reason ? " (" : "", reason, placed && *reason ? ")" : "");
+    int paired = 0;
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_get(report, "results"))
+        paired += json_has_string(row, "evidence", "pairs");
+    if (json_get_string(report, "paired_with"))
+        add_line(lines, "History could not decide %d of them: measured in pairs against %.12s, built in this job",
+                 paired, text_of(report, "paired_with"));
     const char *testbed = only_testbed(report);
     if (testbed)
         add_line(lines, "Testbed: %s", testbed);

@@ -35,6 +35,7 @@ void report_free(Report *report)
     g_free(report->baseline_branch);
     g_free(report->baseline_commit);
     g_free(report->baseline_reason);
+    g_free(report->paired_with);
     cJSON_Delete(report->differences);
     g_ptr_array_unref(report->notes);
     g_ptr_array_unref(report->rows);

@@ -12,8 +12,8 @@ typedef struct {
     Estimate ratio; /* value over base */
     Verdict verdict;
     bool disturbed;     /* it is inconclusive because only other processes' time made it slower */
-    double undisturbed; /* the value without that time */
     bool one_tick;      /* it passes because it moved by no more than that */
+    double undisturbed; /* the value without that time */
 } Comparison;
 
 /* One measurement of a benchmark. */
@@ -30,12 +30,14 @@ typedef struct {
     GArray *readings;     /* of Reading: the repeats that did not fail, in order */
     int64_t series;       /* 0 without a server */
     Verdict verdict;
-    char *reason;  /* owned; may be NULL */
-    bool accepted; /* a regression or missed budget that fails nothing */
-    bool muted;    /* likewise */
-    bool removed;  /* the baseline has it and the runs lack it; the row then owns its result, which has only names */
-    char *variant; /* owned: what tells it from the other rows of its label; set when the report is written */
-    bool suspect;  /* a repeat would decide */
+    char *reason;    /* owned; may be NULL */
+    bool accepted;   /* a regression or missed budget that fails nothing */
+    bool muted;      /* likewise */
+    bool removed;    /* the baseline has it and the runs lack it; the row then owns its result, which has only names */
+    char *variant;   /* owned: what tells it from the other rows of its label; set when the report is written */
+    bool suspect;    /* a repeat would decide */
+    bool by_pairs;   /* its statistics were measured in pairs, and not held against a history */
+    double smallest; /* the benchmark's own smallest change, or 0 */
     Comparison statistics[STATISTIC_COUNT];
     Statistic deciding;
     cJSON *functions;   /* owned: as top_functions gives them, or NULL */
@@ -47,6 +49,7 @@ typedef struct {
     const char *kind; /* "check", "compare" or "budget" */
     char *commit;
     char *baseline_branch, *baseline_commit, *baseline_reason;
+    char *paired_with;     /* the commit against which a check decided some rows in pairs */
     Verdict suite_verdict; /* of what all benchmarks did together; VERDICT_NO_BASELINE if not judged */
     double suite_ratio;
     cJSON *differences;
@@ -98,6 +101,9 @@ static inline const Reading *row_reading(const ReportRow *row, size_t index)
 {
     return &g_array_index(row->readings, Reading, index);
 }
+
+/* Indexed by Verdict, and ended by NULL. */
+extern const char *const verdict_names[];
 
 /* Writes `ratio`, `ratio_low` and `ratio_high` into an open object. */
 void ratio_members(JsonWriter *out, Estimate ratio);

@@ -11,14 +11,10 @@ void ratio_members(JsonWriter *out, Estimate ratio)
     json_number(out, "ratio_high", ratio.high);
 }
 
-static const char *verdict_name(Verdict verdict)
-{
-    static const char *const names[] = {
-        [VERDICT_NO_BASELINE] = "no_baseline",   [VERDICT_PASS] = "pass",           [VERDICT_IMPROVED] = "improved",
-        [VERDICT_INCONCLUSIVE] = "inconclusive", [VERDICT_REGRESSED] = "regressed",
-    };
-    return names[verdict];
-}
+const char *const verdict_names[] = {
+    [VERDICT_NO_BASELINE] = "no_baseline",   [VERDICT_PASS] = "pass",           [VERDICT_IMPROVED] = "improved",
+    [VERDICT_INCONCLUSIVE] = "inconclusive", [VERDICT_REGRESSED] = "regressed", NULL,
+};
 
 void budget_check_encode(JsonWriter *out, const char *key, const BudgetCheck *check)
 {
@@ -124,7 +120,7 @@ static void write_statistics(JsonWriter *out, const ReportRow *row)
         json_number(out, "base", comparison->base);
         json_number(out, "value", comparison->value);
         ratio_members(out, comparison->ratio);
-        json_string(out, "verdict", verdict_name(comparison->verdict));
+        json_string(out, "verdict", verdict_names[comparison->verdict]);
         json_end_object(out);
     }
     json_end_array(out);
@@ -153,7 +149,9 @@ static void write_row(JsonWriter *out, const Report *report, const ReportRow *ro
     json_string(out, "unit", result->unit);
     json_string(out, "better", better_names[result->better]);
     json_number(out, "series", row->series ? (double)row->series : NAN);
-    json_string(out, "verdict", verdict_name(row->verdict));
+    json_string(out, "verdict", verdict_names[row->verdict]);
+    bool compared = row->statistics[row->deciding].verdict != VERDICT_NO_BASELINE;
+    json_string(out, "evidence", row->by_pairs ? "pairs" : compared ? "history" : NULL);
     json_string(out, "reason", row->reason);
     json_bool(out, "accepted", row_is_excused(row) && row->verdict == VERDICT_REGRESSED);
     json_bool(out, "muted", row->muted);
@@ -178,7 +176,7 @@ static void write_totals(JsonWriter *out, const Report *report)
         verdict = MAX(verdict, excused ? VERDICT_PASS : row->verdict);
         errors += row->result->error != NULL;
     }
-    json_string(out, "verdict", verdict_name(verdict));
+    json_string(out, "verdict", verdict_names[verdict]);
     outcome_members(out, report);
     json_int(out, "errors", errors);
     json_int(out, "total", report->rows->len);
@@ -199,6 +197,7 @@ static void write_repeat(JsonWriter *out, const Report *report)
 static void write_context(JsonWriter *out, const Report *report)
 {
     json_string(out, "commit", report->commit);
+    json_string(out, "paired_with", report->paired_with);
     json_begin_object(out, "baseline");
     json_string(out, "branch", report->baseline_branch);
     json_string(out, "commit", report->baseline_commit);
@@ -208,7 +207,7 @@ static void write_context(JsonWriter *out, const Report *report)
         json_raw(out, "suite", NULL);
     } else {
         json_begin_object(out, "suite");
-        json_string(out, "verdict", verdict_name(report->suite_verdict));
+        json_string(out, "verdict", verdict_names[report->suite_verdict]);
         json_number(out, "ratio", report->suite_ratio);
         json_end_object(out);
     }

@@ -52,8 +52,8 @@ static bool counter_init(Counter *counter, Measurement *measurement, GError **er
     int warmup = measurement->one->warmup >= 0 ? measurement->one->warmup : measurement->plan->warmup;
     *counter = (Counter){measurement, suite_runs_commands(measurement->suite), warmup < 0 ? COUNT_WARMUP : warmup,
                          .samples = g_array_new(FALSE, FALSE, sizeof(double))};
-    const char *refusal = counter->is_command ? NULL : COUNTING_REFUSAL;
-    if (refusal)
+    const char *refusal = COUNTING_REFUSAL;
+    if (refusal && !counter->is_command)
         return fail(error, ERROR_INVALID, "%s", refusal);
     if (!(counter->folder = g_dir_make_tmp("tailmark-counts-XXXXXX", error)) ||
         !(counter->words = callgrind_words(counter->folder, counter->is_command, error)))
@@ -172,19 +172,23 @@ static bool blame(Measurement *measurement, bool succeeded)
 
 static bool count_until(Counter *counters, int sides, size_t n, GError **error)
 {
-    counters->measurement->progress->total = n * (size_t)sides;
-    for (Counter *counter = counters; counter < counters + sides; counter++)
+    for (int side = 0; side < sides; side++) {
+        Counter *counter = &counters[side];
+        counter->measurement->progress->total = n * (size_t)sides;
         while (counter->samples->len < n)
             if (!blame(counter->measurement, count_once(counter, error)))
                 return false;
+    }
     return true;
 }
 
 static bool are_steady(const Counter *counters, int sides)
 {
-    for (const Counter *counter = counters; counter < counters + sides; counter++)
-        if (!counts_agree(g_array_index(counter->samples, double, 0), g_array_index(counter->samples, double, 1)))
+    for (int side = 0; side < sides; side++) {
+        const GArray *samples = counters[side].samples;
+        if (!counts_agree(g_array_index(samples, double, 0), g_array_index(samples, double, 1)))
             return false;
+    }
     return true;
 }
 

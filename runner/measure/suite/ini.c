@@ -1,29 +1,37 @@
-/* Reads a suite of commands from an INI file. GKeyFile will not do: it merges a repeated section or key in silence,
+/* Reads an INI file. GKeyFile will not do: it merges a repeated section or key in silence,
  * knows no ';' comment and gives no line numbers. */
 #include "measure/suite/ini.h"
 #include "core/base/text.h"
 #include <sys/stat.h>
 
-#define SUITE_SECTION "suite"
 #define LARGEST_FILE_MIB 16
 
 typedef struct {
-    cJSON *suite, *cases;
-    cJSON *section;              /* where keys go: `suite`, one of `cases`, or NULL above the first heading */
+    const IniKind *kind;
+    cJSON *own, *others;
+    cJSON *section;              /* where keys go: `own`, one of `others`, or NULL above the first heading */
     GHashTable *headings, *keys; /* those seen in the file, and in the section */
 } Ini;
 
-static bool read_text(const char *path, char **text, GError **error)
+char *ini_decode(char *bytes, size_t length, GError **error)
+{
+    g_autofree char *text = text_decode(bytes, &length);
+    if (text && g_utf8_validate_len(text, length, NULL))
+        return g_steal_pointer(&text);
+    (void)fail(error, ERROR_INVALID, "it is not UTF-8 text; save it as that");
+    return NULL;
+}
+
+char *ini_load(const char *path, GError **error)
 {
     struct stat facts;
-    if (stat(path, &facts) == 0 && (!S_ISREG(facts.st_mode) || facts.st_size > LARGEST_FILE_MIB << 20))
-        return fail(error, ERROR_TOO_LARGE, "an INI suite is a plain file of at most %d MiB", LARGEST_FILE_MIB);
+    if (stat(path, &facts) == 0 && (!S_ISREG(facts.st_mode) || facts.st_size > LARGEST_FILE_MIB << 20)) {
+        (void)fail(error, ERROR_TOO_LARGE, "an INI file is a plain file of at most %d MiB", LARGEST_FILE_MIB);
+        return NULL;
+    }
+    char *bytes;
     size_t length;
-    if (!g_file_get_contents(path, text, &length, error))
-        return false;
-    *text = text_decode(*text, &length);
-    return (*text && g_utf8_validate_len(*text, length, NULL)) ||
-           fail(error, ERROR_INVALID, "it is not UTF-8 text; save it as that");
+    return g_file_get_contents(path, &bytes, &length, error) ? ini_decode(bytes, length, error) : NULL;
 }
 
 /* Drops a comment and enclosing quotes. Not for commands, where the shell's rules hold. */
@@ -45,53 +53,73 @@ static const char *plain_value(char *value)
 static bool read_heading(Ini *ini, char *line, char *end, GError **error)
 {
     if (!strchr("#;", *skip_blanks(end + 1)))
-        return fail(error, ERROR_INVALID, "only a comment may follow [CASE], and its ID holds no ']'");
+        return fail(error, ERROR_INVALID, "only a comment may follow %s, and its name holds no ']'",
+                    ini->kind->heading);
     *end = '\0';
     char *id = text_strip(line + 1);
     if (!g_hash_table_add(ini->headings, id))
         return fail(error, ERROR_INVALID, "two sections are called [%s]", id);
     g_hash_table_remove_all(ini->keys);
-    ini->section = ini->suite;
-    if (g_ascii_strcasecmp(id, SUITE_SECTION) != 0) {
-        cJSON_AddItemToArray(ini->cases, ini->section = cJSON_CreateObject());
+    ini->section = ini->own;
+    if (g_ascii_strcasecmp(id, ini->kind->section) != 0) {
+        cJSON_AddItemToArray(ini->others, ini->section = cJSON_CreateObject());
         json_set_string(&ini->section, "id", id);
     }
     return true;
 }
 
+static bool read_key(Ini *ini, char *line, char *equals, GError **error)
+{
+    char *key = g_strchomp(g_ascii_strdown(line, equals - line)), *value = g_strchug(equals + 1);
+    bool is_list = ini->kind->repeatable && g_strv_contains(ini->kind->repeatable, key);
+    if (!g_hash_table_add(ini->keys, key) && !is_list)
+        return fail(error, ERROR_INVALID, "'%s' is given twice", key);
+    if (!*value)
+        return true;
+    cJSON *text = cJSON_CreateString(g_strv_contains(ini->kind->scripts, key) ? value : plain_value(value));
+    if (is_list && !json_get(ini->section, key))
+        json_set(&ini->section, key, cJSON_CreateArray());
+    if (is_list)
+        cJSON_AddItemToArray(json_get(ini->section, key), text);
+    else
+        json_set(&ini->section, key, text);
+    return true;
+}
+
 static bool read_line(Ini *ini, char *line, GError **error)
 {
-    static const char *const command_keys[] = {"command", "prepare", "setup", "validate", "cleanup", NULL};
     if (!*line || *line == ';' || *line == '#')
         return true;
     if (*line == '[' && strchr(line, ']'))
         return read_heading(ini, line, strchr(line, ']'), error);
     char *equals = strchr(line, '=');
     if (!equals || equals == line || !ini->section)
-        return fail(error, ERROR_INVALID, "expected [CASE], or below one KEY = VALUE");
-    char *key = g_strchomp(g_ascii_strdown(line, equals - line)), *value = g_strchug(equals + 1);
-    if (!g_hash_table_add(ini->keys, key))
-        return fail(error, ERROR_INVALID, "'%s' is given twice", key);
-    if (*value)
-        json_set_string(&ini->section, key, g_strv_contains(command_keys, key) ? value : plain_value(value));
-    return true;
+        return fail(error, ERROR_INVALID, "expected %s, or below that KEY = VALUE", ini->kind->heading);
+    return read_key(ini, line, equals, error);
 }
 
-cJSON *suite_ini_read(const char *path, GError **error)
+cJSON *ini_parse(const IniKind *kind, const char *text, cJSON **others, GError **error)
 {
-    g_autofree char *text = NULL;
-    if (!read_text(path, &text, error))
-        return NULL;
     g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text, G_REGEX_RAW, 0);
-    g_autoptr(cJSON) suite = cJSON_CreateObject(), cases = cJSON_CreateArray();
+    g_autoptr(cJSON) own = cJSON_CreateObject();
     g_autoptr(GHashTable) headings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Ini ini = {suite, cases, NULL, headings, keys};
+    Ini ini = {kind, own, *others = cJSON_CreateArray(), NULL, headings, keys};
     for (int i = 0; lines[i]; i++)
         if (!read_line(&ini, text_strip(lines[i]), error)) {
             g_prefix_error(error, "line %d: ", i + 1);
             return NULL;
         }
-    json_set(&suite, "cases", g_steal_pointer(&cases));
-    return g_steal_pointer(&suite);
+    return g_steal_pointer(&own);
+}
+
+cJSON *suite_ini_read(const char *path, GError **error)
+{
+    static const char *const scripts[] = {"command", "prepare", "setup", "validate", "cleanup", NULL};
+    g_autofree char *text = ini_load(path, error);
+    g_autoptr(cJSON) cases = NULL;
+    cJSON *suite = text ? ini_parse(&(IniKind){"suite", "[CASE]", scripts}, text, &cases, error) : NULL;
+    if (suite)
+        json_set(&suite, "cases", g_steal_pointer(&cases));
+    return suite;
 }

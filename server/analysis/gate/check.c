@@ -5,6 +5,7 @@
 #include "analysis/gate/batch.h"
 #include "analysis/gate/removed.h"
 #include "core/report/evidence/counts.h"
+#include "core/report/evidence/pairs.h"
 #include "core/report/surroundings.h"
 #include "stats/past.h"
 #include "store/findings/statuses.h"
@@ -86,7 +87,7 @@ static void judge_count(Db *db, int64_t project, ReportRow *row, const Point *la
 static void prepare_row(Db *db, const Baseline *baseline, GateBatch *batch, ReportRow *row, Point *newest,
                         GPtrArray *turned)
 {
-    double smallest = row_apply_settings(db, baseline->project, row);
+    double smallest = row->smallest = row_apply_settings(db, baseline->project, row);
     if (row->result->error)
         return;
     const Reading *first = row_reading(row, 0);
@@ -171,7 +172,8 @@ static bool has_own_repeat(const Report *report)
     return false;
 }
 
-Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, GError **error)
+Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool same_job, const cJSON *pairs,
+                   GError **error)
 {
     const Run *run = runs->pdata[0];
     g_autoptr(Report) report = report_new("check");
@@ -190,7 +192,7 @@ Report *gate_check(Db *db, const Project *project, const GPtrArray *runs, bool s
     for (size_t i = 0; i < report->rows->len; i++)
         prepare_row(db, &baseline, batch, report->rows->pdata[i], &newest, turned);
     note_directions(report, turned);
-    if (!gate_batch_judge(batch, report, error))
+    if (!gate_batch_judge(batch, report, error) || !report_take_pairs(report, pairs, error))
         return NULL;
     describe_baseline(db, &baseline, newest.run, run, report);
     budget_check_report(db, project->id, report);

@@ -123,7 +123,7 @@ static bool is_branch_against_target(Db *db, const Project *project, const Side 
 Report *compare_sides(Db *db, const Project *project, Side **base, const Side *head, GError **error)
 {
     bool as_check = is_branch_against_target(db, project, *base, head);
-    Report *report = as_check ? gate_check(db, project, head->runs, false, error)
+    Report *report = as_check ? gate_check(db, project, head->runs, false, NULL, error)
                               : compare_as_named(db, project, *base, head, error);
     if (!report)
         return NULL;

@@ -35,6 +35,7 @@ typedef struct {
     const Project *project;
     const GPtrArray *runs;
     bool same_job;
+    const cJSON *pairs;
     Report *report;
 } Check;
 
@@ -43,7 +44,7 @@ static bool judge_runs(Db *db, void *context, GError **error)
     Check *check = context;
     report_free(check->report);
     matrix_name_legs(db, check->project, check->runs);
-    check->report = gate_check(db, check->project, check->runs, check->same_job, error);
+    check->report = gate_check(db, check->project, check->runs, check->same_job, check->pairs, error);
     if (check->report)
         elsewhere_note(db, check->project, check->report, may_read, check->request);
     return check->report != NULL;
@@ -58,13 +59,14 @@ static bool post_check(Request *request, GError **error)
         return false;
     if (!request->project && !may_be_new)
         return no_such_project(request, error);
-    g_autoptr(GPtrArray) runs = run_parse_all(request->exchange->body, request->exchange->body_length, 0, error);
+    g_autoptr(cJSON) pairs = NULL;
+    g_autoptr(GPtrArray) runs = run_parse_check(request->exchange->body, request->exchange->body_length, &pairs, error);
     if (!runs)
         return false;
     runs_add_failure_shares(runs);
     char *named = ((const Run *)runs->pdata[0])->git.default_branch;
     Project empty = {.default_branch = named ? named : FIRST_DEFAULT_BRANCH, .tracked_branches = (char *[]){NULL}};
-    Check check = {request, request->project ? request->project : &empty, runs, same_job};
+    Check check = {request, request->project ? request->project : &empty, runs, same_job, pairs};
     bool judged = store_read(request->app->store, judge_runs, &check, error);
     g_autoptr(Report) report = check.report;
     if (!judged)

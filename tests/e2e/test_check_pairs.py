@@ -1,0 +1,109 @@
+"""Where history cannot judge, check builds the base and decides in pairs."""
+
+import json
+
+import pytest
+
+from support.timed_history import BUILD, create, files
+from support.workloads import lines_in, write
+
+INI = "[tailmark]\nbuild = {build}\nharness = cat figures.txt\nname = work\nunit = ms\n"
+
+
+def tree(cost, build=BUILD, **more):
+    return files(cost, **more) | {"tailmark.ini": INI.format(build=build)}
+
+
+def check(tailmark, folder, *flags, **options):
+    return json.loads(tailmark("check", "--json", *flags, cwd=folder, **options).stdout)
+
+
+def branch_off(repository, cost, start="main"):
+    repository.git("checkout", "-qb", "topic", start)
+    write(repository.path / "figures.txt", files(cost)["figures.txt"])
+    repository.git("commit", "-qam", "topic")
+
+
+def test_a_first_pull_request_fails_in_a_one_deep_clone(tailmark, server, tmp_path):
+    repository, commits = create(tmp_path / "repo", [tree(50), tree(10), tree(11)])
+    branch_off(repository, 30, start=commits[1])
+    write(repository.path / "tailmark.ini", INI.format(build=BUILD) + "repeats = 3\n")
+    repository.git("commit", "-qam", "fewer")
+    clone = repository.shallow_clone(tmp_path / "clone", "topic")
+    env = server.cli_env() | {"GITLAB_CI": "true", "CI_MERGE_REQUEST_IID": "7", "CI_COMMIT_REF_NAME": "topic",
+                              "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}
+    report = check(tailmark, clone.path, "--post", "--strict", env=env, status=1)
+    [row] = report["results"]
+    assert (report["outcome"], report["judged"], report["paired_with"]) == ("regressed", 1, commits[1])
+    assert row["evidence"] == "pairs" and row["statistics"][0]["ratio"] == pytest.approx(3)
+    assert report["notes"] == ["tailmark.ini differs from the base's in: repeats. This one was used."]
+    [run] = server.get("runs")["runs"]
+    assert [point["n"] for point in server.history("work", branch=run["branch"])] == [5]
+    assert clone.git("rev-list", "--all", "HEAD").split() == [repository.line()[0]]
+
+    assert check(tailmark, clone.path, "--no-pairs", env=env)["outcome"] == "not_judged"
+    server.request("PUT", "benchmark-settings", {"benchmark": "work", "smallest_change": 5}, status=200)
+    assert check(tailmark, clone.path, env=env)["outcome"] == "pass"
+
+
+@pytest.mark.plain_build
+@pytest.mark.once
+def test_only_what_history_cannot_judge_is_paired(tailmark, server, tmp_path):
+    log = tmp_path / "log"
+    suite = f"[known]\ncommand = sh -c 'echo >>{log}'\n[other]\ncommand = sh built.sh\n"
+    settings = {"suite.ini": suite,
+                "tailmark.ini": f"[tailmark]\nbuild = {BUILD}\nsuite = suite.ini\nwarmup = 0\nrepeats = 14\n"}
+    repository, [commit] = create(tmp_path / "repo", [files(1) | settings])
+    saved = tmp_path / "run.json"
+    tailmark("suite", "suite.ini", "--case", "known", "--warmup", 0, "--repeats", 1, "-o", saved, cwd=repository.path)
+    past = json.loads(saved.read_text())
+    for _ in range(5):  # a history so slow that any machine improves on it
+        server.post_run({key: past[key] for key in ("git", "machine", "testbed")}
+                        | {"results": [{"benchmark": "known", "samples_ms": [9000] * 14}]})
+    write(repository.path / "source.sh", files(30)["source.sh"])
+    done = tailmark("check", cwd=repository.path, env=server.cli_env(), status=1)
+    assert "1 regressed, 1 improved" in done.stdout and f"in pairs against {commit[:12]}" in done.stdout
+    assert len(lines_in(log)) == 1 + 14
+
+
+def test_with_no_server_the_base_is_where_the_branch_last_met_its_target(tailmark, tmp_path):
+    repository, commits = create(tmp_path / "repo", [tree(10), tree(10) | {"new": ""}])
+    branch_off(repository, 20, start=commits[0])
+    assert check(tailmark, repository.path, status=1)["paired_with"] == commits[0]
+    repository.git("merge", "-q", "--no-edit", "main")
+    assert check(tailmark, repository.path, "--accept", "work")["paired_with"] == commits[1]
+    assert check(tailmark, repository.path, "--base", "HEAD~")["outcome"] == "pass"
+    repository.git("checkout", "-q", "main")
+    assert check(tailmark, repository.path)["paired_with"] == commits[0]
+
+
+@pytest.mark.parametrize("base, flags, remark", [
+    (tree(10, broken=True), (), "the build exited with status 1"),
+    (tree(10) | {"slow": ""}, ("--pairs-timeout", "0.2s", "--build", "test ! -e slow || sleep 60"), "after 200 ms"),
+    (tree(10) | {"figures.txt": "nonsense\n"}, (), "could not be measured in pairs"),
+])
+def test_a_base_that_cannot_be_measured_leaves_the_verdict(tailmark, tmp_path, base, flags, remark):
+    repository, _ = create(tmp_path / "repo", [base, tree(30)])
+    report = check(tailmark, repository.path, *flags)
+    assert (report["outcome"], report["paired_with"]) == ("not_judged", None) and remark in report["notes"][-1]
+
+
+def test_the_server_takes_pairs_only_for_what_is_open(server):
+    def result(name):
+        return {"benchmark": name, "samples_ms": [1] * 30}
+
+    def paired(name, verdict="regressed"):
+        return {"label": name, "unit": "ns", "statistic": "p50",
+                "statistics": [{"name": "p50", "base": 5e5, "value": 1e6, "ratio": 2, "verdict": verdict}]}
+
+    def post(*rows, status=200):
+        pairs = {"baseline": {"commit": "abc"}, "results": list(rows)}
+        return server.request("POST", "check", [{"results": [result("old"), result("new")]}, {"pairs": pairs}],
+                              status=status).json
+
+    for _ in range(5):
+        server.post_run({"results": [result("old")]})
+    rows = post(paired("old"), paired("new"))["results"]
+    assert [(row["label"], row["verdict"], row["evidence"]) for row in rows] == [
+        ("new", "regressed", "pairs"), ("old", "pass", "history")]
+    assert "pairs:" in post(paired("new", "awful"), status=400)["detail"]
