@@ -236,6 +236,10 @@ static void allow_for_guess(ReportRow *row)
 
 static void explain_unjudged(ReportRow *row)
 {
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        if (row->verdict == VERDICT_NO_BASELINE && !row->statistics[row->deciding].shown &&
+            row->statistics[statistic].shown)
+            row->deciding = statistic; /* given percentiles may lack the median */
     if (row->verdict == VERDICT_NO_BASELINE && row->readings->len &&
         row_reading(row, 0)->summary.doubts & DOUBT_FAILED_MIXED_IN)
         row_set_reason(row, "its figures include the times of many failed calls");
