@@ -6,7 +6,8 @@
 #include "profile/recorder.h"
 #include <math.h>
 
-#define ENOUGH_NS 2e9 /* for each side, if that makes ENOUGH_CALLS */
+#define ENOUGH_NS 2e9 /* for each side, if that gives enough calls, and on a busy machine enough samples */
+#define ENOUGH_SAMPLES 2500
 #define ENOUGH_CALLS 300
 #define MOST_CALLS 4000000
 #define FEWEST_ROUNDS 3
@@ -107,11 +108,13 @@ static bool take_round(Pass *pass, size_t round, GError **error)
     const size_t *calls = &pass->sides[0].calls;
     if (pass->limits.calls)
         until = enough = INFINITY;
+    double samples = recorder_samples(pass->sides[0].recorder) + ENOUGH_SAMPLES / (double)pass->rounds, end = until;
     do {
-        double end = (double)*calls < part * ENOUGH_CALLS ? until : fmin(until, enough);
         if (!take_batches(pass, most - *calls, end - now(), error))
             return false;
-    } while (*calls < most && now() < until && (now() < enough || (double)*calls < part * ENOUGH_CALLS));
+        if ((double)*calls >= part * ENOUGH_CALLS && recorder_samples(pass->sides[0].recorder) >= samples)
+            end = fmin(until, enough);
+    } while (*calls < most && now() < end);
     for (int i = 0; i < pass->count; i++)
         pass->sides[i].rounds.ends[round] = pass->sides[i].calls;
     return true;

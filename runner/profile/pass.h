@@ -10,7 +10,7 @@ typedef struct {
     int warmup; /* calls; PLAN_AUTO for the usual number, as far as the time allows */
 } PassLimits;
 
-#define PASS_USUAL_MAX_TIME_NS 8e9
+#define PASS_USUAL_MAX_TIME_NS 7e9
 
 /* Fills *found for the last side, and with two sides *changed. The sides' runs receive only what was loaded. */
 bool pass_carry_out(const Side *sides, int count, const Plan *plan, PassLimits limits, Findings *found,

@@ -87,6 +87,11 @@ bool recorder_warm_up(Recorder *recorder, int count, GError **error)
     return called;
 }
 
+double recorder_samples(const Recorder *recorder)
+{
+    return (double)recorder->control->samples;
+}
+
 static char *read_file(const Recorder *recorder, const char *name, gsize *size, GError **error)
 {
     g_autofree char *path = g_build_filename(recorder->folder, name, NULL);

@@ -16,6 +16,9 @@ bool recorder_call(Recorder *recorder, int discarded, int count, GError **error)
 /* Makes `count` calls that are not. */
 bool recorder_warm_up(Recorder *recorder, int count, GError **error);
 
+/* How many stack samples have been taken, inside calls or not. */
+double recorder_samples(const Recorder *recorder);
+
 /* Validates the last output, lets the process end, and appends its calls. */
 bool recorder_finish(Recorder *recorder, Recording *recording, GError **error);
 

@@ -74,11 +74,11 @@ static void ask_for_short_slices(void)
     prctl(PR_SET_TIMERSLACK, 1);
 }
 
-static const SamplerControl *map_control(const char *folder)
+static SamplerControl *map_control(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, SAMPLER_CONTROL_FILE, NULL);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    void *control = mmap(NULL, sizeof(SamplerControl), PROT_READ, MAP_SHARED, file, 0);
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    void *control = mmap(NULL, sizeof(SamplerControl), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     return control == MAP_FAILED ? NULL : control;
 }
@@ -87,7 +87,7 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && g_str_equal(argv[1], SAMPLER_PROBE))
         return probe();
-    const SamplerControl *control = argc > 2 ? map_control(argv[1]) : NULL;
+    SamplerControl *control = argc > 2 ? map_control(argv[1]) : NULL;
     if (!control) {
         fputs(SAMPLER_PROGRAM " is a part of tailmark " TAILMARK_VERSION ", which starts it itself\n", stderr);
         return 2;

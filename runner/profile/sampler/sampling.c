@@ -225,7 +225,7 @@ static bool write_files(Sampling *sampling, const char *folder, GError **error)
                       error);
 }
 
-bool sampling_carry_out(Tracing *tracing, const SamplerControl *control, const char *folder, GError **error)
+bool sampling_carry_out(Tracing *tracing, SamplerControl *control, const char *folder, GError **error)
 {
     static Sampling sampling;
     sampling.tracing = tracing;
@@ -244,6 +244,7 @@ bool sampling_carry_out(Tracing *tracing, const SamplerControl *control, const c
             take_sample(&sampling, worker, control->of_commands);
         else
             sampling.last_end = now();
+        control->samples = sampling.samples->len;
     }
     return write_files(&sampling, folder, error);
 }

@@ -5,4 +5,4 @@
 #include "profile/sampler_files.h"
 
 /* Samples whenever the control says so until the worker has ended, and then writes the files in `folder`. */
-bool sampling_carry_out(Tracing *tracing, const SamplerControl *control, const char *folder, GError **error);
+bool sampling_carry_out(Tracing *tracing, SamplerControl *control, const char *folder, GError **error);
