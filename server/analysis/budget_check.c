@@ -29,6 +29,14 @@ BudgetCheck budget_check_point(Db *db, int64_t project, const GPtrArray *rules, 
     return check;
 }
 
+BudgetCheck budget_check_stored(Db *db, const GPtrArray *rules, const StoredRun *stored, guint index)
+{
+    const Result *result = stored->run->results->pdata[index];
+    Point point = {.place.result = IDS(stored->ids)[index],
+                   .digest = {.failed = result->error != NULL, .has_budget = result->budgets.count > 0}};
+    return budget_check_point(db, stored->row->place.project, rules, stored->series->pdata[index], &point);
+}
+
 void budget_check_report(Db *db, int64_t project, Report *report)
 {
     g_autoptr(GPtrArray) rules = budgets_list(db, project);

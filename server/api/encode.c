@@ -66,9 +66,8 @@ void run_members(JsonWriter *out, const char *project, const RunRow *row)
             json_tree(out, member->string, member);
 }
 
-void advice_encode(JsonWriter *out, const char *key, unsigned bits)
+static void add_advice(JsonWriter *out, unsigned bits)
 {
-    json_begin_array(out, key);
     for (const DoubtText *doubt = doubt_texts; doubt->name; doubt++) {
         if (!(bits & doubt->bit))
             continue;
@@ -79,6 +78,14 @@ void advice_encode(JsonWriter *out, const char *key, unsigned bits)
         json_bool(out, "quiet", doubt->quiet);
         json_end_object(out);
     }
+}
+
+/* Means of batches decide, since no number of them shows a tail. */
+void advice_encode(JsonWriter *out, const char *key, unsigned bits)
+{
+    json_begin_array(out, key);
+    add_advice(out, bits & DOUBT_BATCH_MEANS);
+    add_advice(out, bits & ~(unsigned)DOUBT_BATCH_MEANS);
     json_end_array(out);
 }
 

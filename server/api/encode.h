@@ -14,7 +14,7 @@ Field trust_field(const Digest *digest, const char *unit);
 void point_members(JsonWriter *out, const Point *point, const char *unit);
 void budget_rule_members(JsonWriter *out, const BudgetRule *rule); /* without its id */
 void run_members(JsonWriter *out, const char *project, const RunRow *row);
-/* The doubts among `bits`, each with its meaning and advice. */
+/* The doubts among `bits`, each with its meaning and advice, and the deciding one first. */
 void advice_encode(JsonWriter *out, const char *key, unsigned bits);
 
 /* The point of a result that has been loaded. It borrows the row's commit. */

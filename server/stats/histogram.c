@@ -78,12 +78,14 @@ size_t tail_curve(Sorted sorted, TailPoint points[MOST_TAIL_POINTS])
     const double steps_a_nine = 20;
     double nines = log10((double)sorted.n);
     size_t count = 0;
-    for (; count < MOST_TAIL_POINTS - 1 && (double)count + 0.5 < nines * steps_a_nine; count++) {
+    for (; count < MOST_TAIL_POINTS - 2 && (double)count + 0.5 < nines * steps_a_nine; count++) {
         double beyond = pow(10, -(double)count / steps_a_nine);
         points[count] = (TailPoint){100 - 100 * beyond, quantile_of(sorted, 1 - beyond)};
     }
-    points[count] = (TailPoint){100 - 100 / (double)sorted.n, quantile_of(sorted, 1)};
-    return count + 1;
+    double last = 1 / (double)sorted.n;
+    points[count++] = (TailPoint){100 - 100 * last, quantile_of(sorted, 1 - last)};
+    points[count++] = (TailPoint){100, quantile_of(sorted, 1)};
+    return count;
 }
 
 size_t extremes_in_order(const double *values, size_t n, size_t *indices, size_t most)

@@ -39,7 +39,7 @@ typedef struct {
 } TailPoint;
 
 /* Percentiles of n >= 1 samples from 0 to 100 (1 - 1/n), with the same number of points for each further nine.
- * The last one stands for the largest sample. Returns their number. */
+ * One more, at 100, is the largest sample. Returns their number. */
 size_t tail_curve(Sorted sorted, TailPoint points[MOST_TAIL_POINTS]);
 
 /* Writes the ascending indices of at most `most` >= 2 values: all of them, or the lowest and the highest of each

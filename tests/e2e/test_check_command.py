@@ -115,7 +115,7 @@ def test_budgets_need_no_server(tailmark, tmp_path):
     def check(*flags, status):
         return tailmark("check", "--unit", "ms", "frame.txt", *flags, status=status)
 
-    assert "against 33.3 ms a call, 41.7 fps at p99" in check("--fps", "30", status=0).stdout
+    assert "against 33.3 ms a call, 41.67 fps at p99" in check("--fps", "30", status=0).stdout
     assert "budget missed" in check("--fps", "60", status=1).stdout
     check("--fps", "60", "--frames", "2", status=0)
     check("--budget", "p50:21ms", status=1)

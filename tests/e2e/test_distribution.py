@@ -21,7 +21,7 @@ def test_histogram_and_tail_agree_with_numpy(server):
         counts, _ = numpy.histogram(samples, reply["edges"])
         assert shape["shares"] == pytest.approx(counts / len(samples), abs=1e-7)
         assert shape["above"] == len(samples) - counts.sum()
-        percentiles, values = zip(*shape["tail"][:-1])
+        percentiles, values = zip(*shape["tail"])
         assert values == pytest.approx(numpy.percentile(samples, percentiles))
         assert shape["tail"][-1][1] == samples.max()
     assert len(reply["order"]) <= 2000 and [after.argmax(), after.max()] in reply["order"]

@@ -263,7 +263,8 @@ def test_retention_removes_what_it_previewed_and_no_more(server, admin):
 
     rules = {"branch_days": 30, "sample_days": 10}
     assert server.request("POST", "retention/preview", rules, status=200).json == {
-        "runs": 2, "results": 6, "thinned_runs": 3, "samples": 750, "profiles": 0, "branches": ["gone", "topic"]}
+        "runs": 2, "results": 6, "thinned_runs": 3, "samples": 750, "profiles": 0, "branches": ["gone", "topic"],
+        "thinned_branches": ["main", "release/1", "topic"]}
     flags = ["--branch-days", 30, "--sample-days", "10d"]
     assert "2 runs with 6 results, from gone topic" in admin("retention", *flags).stdout
     assert server.get("retention")["branch_days"] is None and server.get("runs")["runs"] == every_run

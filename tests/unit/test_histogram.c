@@ -61,6 +61,8 @@ static void test_tail_curve_rises_through_p99_to_the_largest(void)
         for (size_t i = 1; i < count; i++) {
             g_assert_cmpfloat(points[i].percentile, >, points[i - 1].percentile);
             g_assert_cmpfloat(points[i].value, >=, points[i - 1].value);
+            g_assert_cmpfloat_with_epsilon(points[i].value, quantile_sorted(values, n, points[i].percentile / 100),
+                                           1e-9 * (1 + fabs(values[n - 1])));
             has_p99 |= points[i].percentile == 99 && points[i].value == quantile_sorted(values, n, 0.99);
         }
         g_assert_true(has_p99 == (n >= 200));

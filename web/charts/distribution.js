@@ -122,29 +122,37 @@ export function histogramFigure({ distribution: { edges, logarithmic }, sides, r
 const ninesOf = (percentile) => -Math.log10(1 - percentile / 100);
 
 /** @param {number} percentile */
-const percentileName = (percentile) => (percentile ? `p${Number(percentile.toFixed(5))}` : 'min');
+const percentileName = (percentile) => ({ 0: 'min', 100: 'max' })[percentile] ?? `p${Number(percentile.toFixed(5))}`;
+
+/** The maximum is no percentile, so it stands this share of the axis beyond the last one. */
+const MAXIMUM_GAP = 0.15;
 
 /** @param {Omit<Samples, 'distribution'>} samples */
 export function tailFigure({ sides, result: { unit, percentiles }, subject }) {
   const rows = sides.flatMap(({ label, shape }) =>
     shape.tail.map(([percentile, value]) => ({ label, percentile, value })),
   );
-  /** @param {Scale} axis */
-  const ticks = ({ max }) =>
-    [0, ...(max < 4 ? [50] : []), 90, 99, 99.9, 99.99, 99.999, 99.9999]
-      .map((percentile) => ({ value: ninesOf(percentile), text: percentileName(percentile) }))
-      .filter(({ value }) => value <= max);
+  const reach = extent(rows.map(({ percentile }) => (percentile < 100 ? ninesOf(percentile) : 0))).high || 1;
+  const hasMaximum = rows.some(({ percentile }) => percentile === 100);
+  /** @param {number} percentile */
+  const placeOf = (percentile) => (percentile < 100 ? ninesOf(percentile) : reach * (1 + MAXIMUM_GAP));
+  const ticks = () =>
+    [0, ...(reach < 4 ? [50] : []), 90, 99, 99.9, 99.99, 99.999, 99.9999]
+      .filter((percentile) => ninesOf(percentile) <= reach)
+      .concat(hasMaximum ? [100] : [])
+      .map((percentile) => ({ value: placeOf(percentile), text: percentileName(percentile) }));
   /** @param {Side} side */
   const dataset = (side) => ({
     ...lineOf(side),
     ...(percentiles && { pointRadius: 4, clip: false, borderDash: [2, 4] }),
-    data: side.shape.tail.map(([percentile, y]) => ({ x: ninesOf(percentile), y, percentile })),
+    segment: { borderDash: (/** @type {any} */ { p1 }) => (p1.parsed.x > reach ? [2, 4] : undefined) },
+    data: side.shape.tail.map(([percentile, y]) => ({ x: placeOf(percentile), y, percentile })),
   });
   /** @param {HTMLCanvasElement} canvas */
   const draw = (canvas) =>
     lineChart(canvas, sides.map(dataset), {
       scales: {
-        x: axisWith(ticks, { min: 0, max: extent(rows.map(({ percentile }) => ninesOf(percentile))).high || 1 }),
+        x: axisWith(ticks, { min: 0, max: hasMaximum ? placeOf(100) : reach }),
         y: fittedAxis(
           unit,
           rows.map(({ value }) => value),

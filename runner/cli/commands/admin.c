@@ -202,12 +202,13 @@ static void print_rule(const cJSON *rules, const char *key, const char *what)
 static void print_preview(const cJSON *rules, const cJSON *loss)
 {
     g_autofree char *branches = shown_words(loss, "branches");
+    g_autofree char *thinned = shown_words(loss, "thinned_branches");
     print_rule(rules, "branch_days", "Runs of untracked branches");
     print_rule(rules, "sample_days", "Samples");
     printf("To delete now: %.0f runs with %.0f results%s%s.\n", json_get_number(loss, "runs"),
            json_get_number(loss, "results"), *branches ? ", from " : "", branches);
-    printf("To keep as summaries: %.0f runs.\nSamples removed in all: %.0f.\n", json_get_number(loss, "thinned_runs"),
-           json_get_number(loss, "samples"));
+    printf("To keep as summaries: %.0f runs%s%s.\nSamples removed in all: %.0f.\n",
+           json_get_number(loss, "thinned_runs"), *thinned ? ", from " : "", thinned, json_get_number(loss, "samples"));
     if (json_get_number(loss, "profiles") > 0)
         printf("Profiles removed: %.0f.\n", json_get_number(loss, "profiles"));
 }

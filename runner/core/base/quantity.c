@@ -22,7 +22,9 @@ Quantity quantity_format(double value, const char *unit)
     }
     double size = fabs(value);
     int decimals = size >= 99.95 || size == 0 || steps == sizes ? 0 : size >= 9.995 ? 1 : 2;
-    if (size >= 1e15 || (size > 0 && size < 0.9995))
+    if (strcmp(unit, "fps") == 0 && size >= 1 && size < 999.995) /* 29.97 is not 30 */
+        snprintf(quantity.text, sizeof quantity.text, "%g", round(value * 100) / 100);
+    else if (size >= 1e15 || (size > 0 && size < 0.9995))
         snprintf(quantity.text, sizeof quantity.text, "%.3g", value);
     else
         snprintf(quantity.text, sizeof quantity.text, "%.*f", !steps && value == floor(value) ? 0 : decimals, value);

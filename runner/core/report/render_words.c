@@ -154,7 +154,8 @@ static char *budget_words(const cJSON *budget, const char *unit)
                     isfinite(high) ? quantity_format(high, unit).text : "no upper bound",
                     quantity_format(json_get_number(budget, "deadline"), unit).text);
     if (isfinite(fps) && json_get(budget, "frames"))
-        g_string_append_printf(line, ", %.1f fps at p%g", fps, json_get_number(budget, "percentile"));
+        g_string_append_printf(line, ", %s at p%g", quantity_format(fps, "fps").text,
+                               json_get_number(budget, "percentile"));
     return g_string_free(line, false);
 }
 

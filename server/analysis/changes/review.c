@@ -45,6 +45,7 @@ void review_changes(SeriesAnalysis *analysis)
         if (analysis->status && change_is_listed(change) && g_strcmp0(change->state, "dismissed") != 0) {
             analysis->status->step_before = change->before;
             analysis->status->step_after = change->after;
+            analysis->status->step_statistic = change->statistic;
         }
     }
 }

@@ -77,9 +77,16 @@ static bool change_series(Request *request, GError **error)
         return not_found(request, "series", error);
     request->deed.benchmark = g_strdup(series->benchmark);
     series_state(&request->deed.before, series);
-    if (!field_bool(request->body, "archived", &series->archived, error) || !fields_all_read(request->body, error))
+    bool all_series = false;
+    if (!field_bool(request->body, "archived", &series->archived, error) ||
+        !field_bool(request->body, "all_series", &all_series, error) || !fields_all_read(request->body, error))
         return false;
-    series_set_archived(request->db, request->project_id, series->id, series->archived);
+    g_autoptr(GPtrArray) family = series_family(request->db, request->project_id, series);
+    for (guint i = 0; i < family->len; i++) {
+        const Series *each = family->pdata[i];
+        if (all_series || each->id == series->id)
+            series_set_archived(request->db, request->project_id, each->id, series->archived);
+    }
     series_state(&request->deed.after, series);
     series_encode(&request->out, NULL, series);
     return true;

@@ -97,8 +97,10 @@ static bool preview_retention(Request *request, GError **error)
     json_int(out, "samples", preview.samples);
     json_int(out, "profiles", preview.profiles);
     json_strings(out, "branches", preview.branches);
+    json_strings(out, "thinned_branches", preview.thinned_branches);
     json_end_object(out);
     g_strfreev(preview.branches);
+    g_strfreev(preview.thinned_branches);
     return true;
 }
 

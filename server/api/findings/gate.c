@@ -233,15 +233,28 @@ static bool delete_budget(Request *request, GError **error)
 static bool get_series_budget(Request *request, GError **error)
 {
     Db *db = request->db;
-    int64_t project = request->project->id;
+    int64_t project = request->project->id, branch = query_branch_id(request);
+    bool all_series = false;
+    if (!query_bool(request, "all_series", &all_series, error))
+        return false;
     g_autoptr(Series) series = series_load(db, project, request->id);
     if (!series)
         return not_found(request, "series", error);
-    HistoryKey history = {project, series->id, query_branch_id(request)};
-    g_autoptr(Points) newest = points_before(db, history, PLACE_LAST, 1);
+    g_autoptr(GPtrArray) family = series_family(db, project, series);
+    const Series *judged = NULL;
+    Point newest = {.place = PLACE_FIRST};
+    for (guint i = 0; i < family->len; i++) {
+        const Series *each = family->pdata[i];
+        if (!all_series && each->id != series->id)
+            continue;
+        g_autoptr(Points) last = points_before(db, (HistoryKey){project, each->id, branch}, PLACE_LAST, 1);
+        if (last->count && place_precedes(newest.place, last->items->place)) {
+            newest = *last->items;
+            judged = each;
+        }
+    }
     g_autoptr(GPtrArray) rules = budgets_list(db, project);
-    BudgetCheck check =
-        newest->count ? budget_check_point(db, project, rules, series, newest->items) : (BudgetCheck){0};
+    BudgetCheck check = judged ? budget_check_point(db, project, rules, judged, &newest) : (BudgetCheck){0};
     json_begin_object(&request->out, NULL);
     budget_check_encode(&request->out, "budget", &check);
     json_end_object(&request->out);

@@ -1,6 +1,8 @@
-/* The two routes behind a project's page: every benchmark of a branch, and what needs attention there. */
+/* The routes behind a project's page: every benchmark of a branch, how one scales, and what needs attention there. */
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/families.h"
+#include "analysis/scaling.h"
+#include "analysis/variant_names.h"
 #include "api/encode.h"
 #include "api/findings/changes.h"
 #include "api/listing.h"
@@ -9,7 +11,8 @@
 
 #define ATTENTION_CHANGES 1000 /* the newest */
 
-static void add_row(Listing *listing, const Family *family)
+/* `point` is NULL except on a curve. */
+static void add_row(Listing *listing, const Family *family, const CurvePoint *point)
 {
     const SeriesStatus *status = family->newest;
     const Series *series = status->series;
@@ -17,20 +20,25 @@ static void add_row(Listing *listing, const Family *family)
     g_autofree char *all_series = db_id_list(IDS(family->series), family->series->len);
     const char *direction =
         isnan(status->step_after) ? NULL : direction_name(series, status->step_before, status->step_after);
+    g_autofree char *name = variants_name(series);
     Record row = {0};
     series_fields(&row, series, SERIES_NAME);
-    record_add(&row, {"all_series", AS_RAW, .text = all_series}, {"group", AS_STRING, .text = series->group},
-               {"tags", AS_RAW, .text = series->tags}, {"better", AS_STRING, .text = better_names[series->better]},
-               {"result", AS_INT, {status->place.result}}, {"time", AS_TIME, {status->place.time}},
-               {"n", AS_INT, {(int64_t)summary->n}}, {"p50", AS_NUMBER, .number = summary->p50.value},
-               {"p99", AS_NUMBER, .number = summary->p99.value},
-               {"tail_is_trustworthy", AS_BOOL, {summary_tail_is_trustworthy(summary)}},
-               trust_field(&status->digest, series->unit), {"doubts", AS_DOUBTS, {summary->doubts}},
-               {"failed", AS_BOOL, {status->digest.failed}},
-               {"ratio", AS_NUMBER, .number = status->step_after / status->step_before},
-               {"direction", AS_STRING, .text = direction},
-               {"noise", AS_NUMBER, .number = round(status->noise * 1e5) / 1e5},
-               {"spark", AS_RAW, .text = status->spark}, {"muted", AS_BOOL, {status->muted}});
+    record_add(
+        &row, {"all_series", AS_RAW, .text = all_series}, {"group", AS_STRING, .text = series->group},
+        {"family", AS_STRING, .text = name}, {"has_parameters", AS_BOOL, {has_parameters(series)}},
+        {"tags", AS_RAW, .text = series->tags}, {"better", AS_STRING, .text = better_names[series->better]},
+        {"result", AS_INT, {status->place.result}}, {"time", AS_TIME, {status->place.time}},
+        {"n", AS_INT, {(int64_t)summary->n}}, {"p50", AS_NUMBER, .number = summary->p50.value},
+        {"p99", AS_NUMBER, .number = summary->p99.value},
+        {"tail_is_trustworthy", AS_BOOL, {summary_tail_is_trustworthy(summary)}},
+        trust_field(&status->digest, series->unit), {"doubts", AS_DOUBTS, {summary->doubts}},
+        {"failed", AS_BOOL, {status->digest.failed}}, {"budget_missed", AS_BOOL, {status->missed_budget != NULL}},
+        {"statistic", AS_STRING, .text = direction ? statistic_names[status->step_statistic] : NULL},
+        {"ratio", AS_NUMBER, .number = status->step_after / status->step_before},
+        {"direction", AS_STRING, .text = direction}, {"noise", AS_NUMBER, .number = round(status->noise * 1e5) / 1e5},
+        {"spark", AS_RAW, .text = status->spark}, {"muted", AS_BOOL, {status->muted}});
+    if (point)
+        record_add(&row, {"stop", AS_INT, {point->stop->place}}, {"old", AS_BOOL, {point->old}});
     listing_add(listing, &row);
 }
 
@@ -50,13 +58,69 @@ static bool get_overview(Request *request, GError **error)
     for (; i < families->items->len && written < page.limit; i++) {
         const Family *family = &g_array_index(families->items, Family, i);
         if (IDS(family->series)[0] > last) {
-            add_row(&listing, family);
+            add_row(&listing, family, NULL);
             last = IDS(family->series)[0];
             written++;
         }
     }
     listing_end(&listing);
     reply_next(request, &last, i < families->items->len);
+    json_end_object(out);
+    return true;
+}
+
+static void texts_encode(JsonWriter *out, const char *key, const GPtrArray *texts)
+{
+    json_begin_array(out, key);
+    for (guint i = 0; i < texts->len; i++)
+        json_string(out, NULL, texts->pdata[i]);
+    json_end_array(out);
+}
+
+static void curve_encode(JsonWriter *out, const Curve *curve)
+{
+    g_auto(Listing) listing = {.out = out};
+    json_begin_object(out, NULL);
+    json_string(out, "label", curve->label);
+    json_begin_array(out, "points");
+    for (guint i = 0; i < curve->points->len; i++) {
+        const CurvePoint *point = &g_array_index(curve->points, CurvePoint, i);
+        add_row(&listing, point->family, point);
+    }
+    listing_end(&listing);
+    json_end_object(out);
+}
+
+static bool get_scaling(Request *request, GError **error)
+{
+    int64_t project = request->project->id, branch = query_branch_id(request);
+    g_autoptr(Families) families = families_load(request->db, project, branch);
+    ScalingChoice choice = {query_text(request, "family"), query_text(request, "metric"),
+                            query_text(request, "across")};
+    g_autoptr(Scaling) scaling = scaling_find(request->db, project, branch, families, choice);
+    JsonWriter *out = &request->out;
+    json_begin_object(out, NULL);
+    json_string(out, "branch", query_branch(request));
+    json_string(out, "family", scaling->name);
+    texts_encode(out, "metrics", scaling->metrics);
+    json_string(out, "metric", scaling->metric);
+    json_string(out, "unit", scaling->unit);
+    texts_encode(out, "parameters", scaling->parameters);
+    json_string(out, "across", scaling->across);
+    json_int(out, "left_out", scaling->left_out);
+    json_begin_array(out, "stops");
+    for (guint i = 0; i < scaling->stops->len; i++) {
+        const Stop *stop = scaling->stops->pdata[i];
+        json_begin_object(out, NULL);
+        json_string(out, "text", stop->text);
+        json_number(out, "size", stop->size);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_begin_array(out, "curves");
+    for (guint i = 0; i < scaling->curves->len; i++)
+        curve_encode(out, scaling->curves->pdata[i]);
+    json_end_array(out);
     json_end_object(out);
     return true;
 }
@@ -163,6 +227,7 @@ static bool get_attention(Request *request, GError **error)
 
 const Route overview_routes[] = {
     {"GET", PROJECT_PATH "/overview", ACCESS_READ, IN_READ, get_overview, .analysed = true},
+    {"GET", PROJECT_PATH "/scaling", ACCESS_READ, IN_READ, get_scaling, .analysed = true},
     {"GET", PROJECT_PATH "/attention", ACCESS_READ, IN_READ, get_attention, .analysed = true},
     {0},
 };

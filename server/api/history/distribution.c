@@ -213,10 +213,11 @@ static Bins heat_bins(const Points *points)
     return bins_between(low, high, a_column < HEAT_FINE_SAMPLES ? MOST_BINS / 2 : MOST_BINS);
 }
 
-/* One column holds every sample of `count` results, and is named after the last of them. */
-static void column_encode(Request *request, const Point *points, size_t count, const Bins *bins)
+/* One column holds every sample of `count` results, and is named after the last of them. Returns how many of
+ * them have lost their samples. */
+static size_t column_encode(Request *request, const Point *points, size_t count, const Bins *bins)
 {
-    size_t counts[MOST_BINS] = {0}, n = 0;
+    size_t counts[MOST_BINS] = {0}, n = 0, dropped = 0;
     for (const Point *point = points; point < points + count; point++) {
         g_autoptr(Result) result = result_load(request->db, request->project->id, point->place.result, NULL, NULL);
         if (result && result->samples) {
@@ -225,6 +226,8 @@ static void column_encode(Request *request, const Point *points, size_t count, c
         } else if (result && result->given.buckets) {
             bins_count_histogram(bins, &result->given, counts);
             n += result->given.count;
+        } else {
+            dropped++;
         }
     }
     const Point *last = &points[count - 1];
@@ -236,6 +239,7 @@ static void column_encode(Request *request, const Point *points, size_t count, c
     json_int(out, "results", (int64_t)count);
     shares_encode(out, bins, counts, n);
     json_end_object(out);
+    return dropped;
 }
 
 /* The place just after ?to=, or after all points. */
@@ -269,7 +273,7 @@ static bool get_heatmap(Request *request, GError **error)
     size_t left_out = keep_sampled(points);
     points_add_runs(request->db, project, points);
     Bins bins = points->count ? heat_bins(points) : (Bins){0};
-    size_t columns = MIN(points->count, HEAT_COLUMNS);
+    size_t columns = MIN(points->count, HEAT_COLUMNS), dropped = 0;
 
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
@@ -279,9 +283,10 @@ static bool get_heatmap(Request *request, GError **error)
     json_begin_array(out, "columns");
     for (size_t i = 0; i < columns; i++) {
         size_t start = i * points->count / columns, stop = (i + 1) * points->count / columns;
-        column_encode(request, &points->items[start], stop - start, &bins);
+        dropped += column_encode(request, &points->items[start], stop - start, &bins);
     }
     json_end_array(out);
+    json_int(out, "dropped", (int64_t)dropped);
     json_end_object(out);
     return true;
 }

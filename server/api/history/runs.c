@@ -1,4 +1,5 @@
 /* Posting runs, and reading them back. */
+#include "analysis/budget_check.h"
 #include "api/encode.h"
 #include "api/request.h"
 #include "core/base/limits.h"
@@ -129,6 +130,7 @@ static bool get_run(Request *request, GError **error)
     g_autoptr(StoredRun) stored = run_load_summaries(request->db, request->project_id, request->id);
     if (!stored)
         return not_found(request, "run", error);
+    g_autoptr(GPtrArray) rules = budgets_list(request->db, request->project_id);
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     run_members(out, request->project_name, stored->row);
@@ -140,10 +142,31 @@ static bool get_run(Request *request, GError **error)
         point_members(out, &point, result->unit);
         series_encode(out, "series", stored->series->pdata[i]);
         json_string(out, "error", result->error);
+        BudgetCheck check = budget_check_stored(request->db, rules, stored, i);
+        budget_check_encode(out, "budget", &check);
         json_end_object(out);
     }
     json_end_array(out);
     json_end_object(out);
+    return true;
+}
+
+static bool get_troubles(Request *request, GError **error)
+{
+    g_autoptr(StoredRun) stored = run_load_details(request->db, request->project_id, request->id);
+    if (!stored)
+        return not_found(request, "run", error);
+    g_autoptr(GPtrArray) rules = budgets_list(request->db, request->project_id);
+    int64_t failed = 0, missed = 0;
+    for (guint i = 0; i < stored->run->results->len; i++) {
+        BudgetCheck check = budget_check_stored(request->db, rules, stored, i);
+        missed += budget_check_is(&check, BUDGET_MISSED);
+        failed += ((const Result *)stored->run->results->pdata[i])->error != NULL;
+    }
+    json_begin_object(&request->out, NULL);
+    json_int(&request->out, "failed", failed);
+    json_int(&request->out, "missed_budgets", missed);
+    json_end_object(&request->out);
     return true;
 }
 
@@ -165,6 +188,7 @@ const Route run_routes[] = {
      .body_limit = LIMIT_BODY_BYTES, .creates_project = true},
     {"GET", PROJECT_PATH "/runs", ACCESS_READ, IN_READ, list_runs, .cacheable = true},
     {"GET", PROJECT_PATH "/runs/{id}", ACCESS_READ, IN_READ, get_run, .cacheable = true},
+    {"GET", PROJECT_PATH "/runs/{id}/troubles", ACCESS_READ, IN_READ, get_troubles, .cacheable = true},
     {"GET", PROJECT_PATH "/runs/{id}/document", ACCESS_READ, IN_READ, get_document, .cacheable = true},
     {0},
 };

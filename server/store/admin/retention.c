@@ -55,10 +55,11 @@ static Action action_for(const Project *project, Retention rules, GHashTable *sp
 typedef struct {
     int64_t run;
     Action action;
+    const char *branch;
 } Due;
 
-/* The runs that the rules have yet to deal with. The names of branches that lose runs go into the set `branches`. */
-static GArray *list_due(Db *db, const Project *project, Retention rules, char **release, GHashTable *branches)
+/* The runs that the rules have yet to deal with. Their branches are named only with `names`, which owns the text. */
+static GArray *list_due(Db *db, const Project *project, Retention rules, char **release, GStringChunk *names)
 {
     g_autoptr(GHashTable) spared = spared_branches(db, project, release);
     GArray *list = g_array_new(false, false, sizeof(Due));
@@ -70,10 +71,9 @@ static GArray *list_due(Db *db, const Project *project, Retention rules, char **
                  project->id, MAX(cutoff(rules.branch_days), cutoff(rules.sample_days)));
     while (rows_next(rows)) {
         Due due = {rows_int(rows, 0), action_for(project, rules, spared, rows_text(rows, 1), rows_int(rows, 2))};
+        due.branch = names ? g_string_chunk_insert_const(names, rows_text(rows, 1)) : NULL;
         if (due.action == DELETE_RUN || (due.action == DROP_SAMPLES && rows_is_null(rows, 3)))
             g_array_append_val(list, due);
-        if (due.action == DELETE_RUN && branches)
-            g_hash_table_add(branches, g_strdup(rows_text(rows, 1)));
     }
     return list;
 }
@@ -83,25 +83,36 @@ static int by_name(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
+static GStrv sorted_names(GHashTable *set)
+{
+    guint count;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(set, &count);
+    qsort((void *)names, count, sizeof *names, by_name);
+    return g_strdupv(names);
+}
+
 RetentionPreview retention_preview(Db *db, const Project *project, Retention rules, char **release)
 {
     RetentionPreview preview = {0};
-    g_autoptr(GHashTable) branches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) list = list_due(db, project, rules, release, branches);
+    g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
+    g_autoptr(GHashTable) deleted = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) thinned = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) list = list_due(db, project, rules, release, names);
     for (guint i = 0; i < list->len; i++) {
         Due due = g_array_index(list, Due, i);
         SampleCount counted =
             samples_count(db, project->id, due.run, due.action == DELETE_RUN ? KEEP_NOTHING : KEEP_SUMMARY);
+        bool is_thinned = due.action == DROP_SAMPLES && (counted.samples || counted.profiles);
+        if (is_thinned || due.action == DELETE_RUN)
+            g_hash_table_add(is_thinned ? thinned : deleted, (char *)due.branch);
         preview.runs += due.action == DELETE_RUN;
         preview.results += counted.results;
-        preview.thinned_runs += due.action == DROP_SAMPLES && (counted.samples || counted.profiles);
+        preview.thinned_runs += is_thinned;
         preview.samples += counted.samples;
         preview.profiles += counted.profiles;
     }
-    guint count;
-    preview.branches = (GStrv)g_hash_table_get_keys_as_array(branches, &count);
-    g_hash_table_steal_all(branches);
-    qsort((void *)preview.branches, count, sizeof *preview.branches, by_name);
+    preview.branches = sorted_names(deleted);
+    preview.thinned_branches = sorted_names(thinned);
     return preview;
 }
 

@@ -14,10 +14,10 @@ Retention retention_load(Db *db, int64_t project);
 void retention_save(Db *db, int64_t project, Retention rules);
 
 typedef struct {
-    int64_t runs, results;     /* deleted */
-    int64_t thinned_runs;      /* left with their summaries */
-    int64_t samples, profiles; /* of both */
-    GStrv branches;            /* that lose runs, in order of name; the caller frees it */
+    int64_t runs, results;            /* deleted */
+    int64_t thinned_runs;             /* left with their summaries */
+    int64_t samples, profiles;        /* of both */
+    GStrv branches, thinned_branches; /* of each kind of run, in order of name; the caller frees them */
 } RetentionPreview;
 
 /* What would go if the branches in `release` lost their protection too. */

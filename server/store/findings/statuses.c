@@ -4,8 +4,9 @@
 
 #define STATUS_COLUMNS                                                                                                 \
     "t.position, t.time, t.result_id, t.summary, t.spark, t.noise, t.step_before, t.step_after, t.creep_ratio, "       \
-    "t.creep_commit, t.creep_points, t.error, t.missed_budget, t.budget_told, t.patience, t.due, t.imported"
-#define STATUS_COLUMN_COUNT 17
+    "t.creep_commit, t.creep_points, t.error, t.missed_budget, t.budget_told, t.patience, t.due, t.imported, "         \
+    "t.step_statistic"
+#define STATUS_COLUMN_COUNT 18
 
 void status_free(SeriesStatus *status)
 {
@@ -35,7 +36,8 @@ static SeriesStatus *status_from_row(Db *db, Rows *rows)
                              .budget_announced = rows_int(rows, 13),
                              .patience = rows_int(rows, 14),
                              .due = rows_int(rows, 15),
-                             .imported = rows_int(rows, 16)};
+                             .imported = rows_int(rows, 16),
+                             .step_statistic = CLAMP(rows_int(rows, 17), STATISTIC_P50, STATISTIC_P99)};
     size_t length;
     const uint8_t *summary = rows_bytes(rows, 3, &length);
     if (!digest_unpack(summary, length, &status->digest))
@@ -61,12 +63,12 @@ void status_save(Db *db, HistoryKey history, const SeriesStatus *status)
     digest_pack(summary, &status->digest);
     db_exec(db,
             "INSERT INTO standings VALUES "
-            "(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)",
+            "(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)",
             history.project, history.branch, history.series, status->place.position, status->place.time,
             status->place.result, db_bytes(summary->data, summary->len), status->spark, status->noise,
             status->step_before, status->step_after, status->creep_ratio, status->creep_commit, status->creep_points,
             status->error, status->missed_budget, status->budget_announced, status->patience, status->due,
-            status->imported);
+            status->imported, (int)status->step_statistic);
 }
 
 GPtrArray *statuses_list(Db *db, int64_t project, int64_t branch)

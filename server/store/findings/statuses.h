@@ -9,6 +9,7 @@ typedef struct {
     Digest digest;
     char *spark;
     double noise, step_before, step_after, creep_ratio;
+    Statistic step_statistic;
     char *creep_commit;
     int64_t creep_points;
     char *error, *missed_budget;

@@ -315,7 +315,7 @@ static void add_results(Db *db, StoredRun *stored, Rows *rows, const GArray *ser
         }
         bool looks_up = keep == KEEP_SUMMARY && samples_ahead(reader) > MOST_SUMMARISED;
         g_autofree Summary *known = looks_up ? known_summary(db, place, series->id, id) : NULL;
-        Result *result = read_result(db, &reader, keep, known, &bytes);
+        Result *result = read_result(db, &reader, keep, keep == KEEP_NOTHING ? &(Summary){0} : known, &bytes);
         if (!result)
             return;
         series_name_result(series, result);
@@ -360,6 +360,11 @@ StoredRun *run_load(Db *db, int64_t project, int64_t id)
 StoredRun *run_load_summaries(Db *db, int64_t project, int64_t id)
 {
     return load_run(db, project, id, KEEP_SUMMARY);
+}
+
+StoredRun *run_load_details(Db *db, int64_t project, int64_t id)
+{
+    return load_run(db, project, id, KEEP_NOTHING);
 }
 
 void run_add_profiles(Db *db, StoredRun *stored)

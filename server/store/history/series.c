@@ -88,6 +88,19 @@ GPtrArray *series_list(Db *db, int64_t project, const SeriesFilter *filter)
     return list;
 }
 
+GPtrArray *series_family(Db *db, int64_t project, const Series *series)
+{
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT " SERIES_COLUMNS " FROM series s WHERE project_id = ?1 AND " SERIES_NAMED
+                 " AND params = ?3 AND metric = ?4 AND unit = ?5 AND testbed = ?6 ORDER BY id",
+                 project, series->benchmark, series->params, series->metric, series->unit, series->testbed);
+    GPtrArray *family = g_ptr_array_new_with_free_func(g_free);
+    while (rows_next(rows))
+        g_ptr_array_add(family, series_from_row(rows, 0));
+    return family;
+}
+
 /* Where a run was measured, as far as its series' identity goes. */
 typedef struct {
     const char *testbed, *cpu, *arch;
@@ -147,7 +160,7 @@ static void note_fresh(Arrival *arrival, int64_t id)
         g_array_append_val(arrival->fresh, id);
 }
 
-/* Gives a series a result's group, tags and direction, and revives it, if the run may. The first run of a tracked
+/* Gives a series a result's group, tags and direction, if the run may. The first run of a tracked
  * branch leaves nothing of what others had said. Returns whether anything changed. */
 static bool relabel(Db *db, int64_t project, int64_t id, const Result *result, const char *tags, Arrival *arrival)
 {
@@ -167,11 +180,11 @@ static bool relabel(Db *db, int64_t project, int64_t id, const Result *result, c
     /* A failed result may not know its direction. */
     DbValue higher = {.type = DB_INT, .integer = result->better == BETTER_HIGHER, .is_null = result->error != NULL};
     return db_change(db,
-                     "UPDATE series SET (group_name, tags, higher_is_better, archived) = ("
-                     "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better), 0) "
+                     "UPDATE series SET (group_name, tags, higher_is_better) = ("
+                     "coalesce(?3, group_name), coalesce(?4, tags), coalesce(?5, higher_is_better)) "
                      "WHERE project_id = ?1 AND id = ?2 AND provisional + ?6 > 0 "
-                     "AND (coalesce(group_name, ''), tags, higher_is_better, archived) <> "
-                     "(coalesce(?3, group_name, ''), coalesce(?4, tags), coalesce(?5, higher_is_better), 0)",
+                     "AND (coalesce(group_name, ''), tags, higher_is_better) <> "
+                     "(coalesce(?3, group_name, ''), coalesce(?4, tags), coalesce(?5, higher_is_better))",
                      project, id, result->group, result->tags ? tags : NULL, higher, arrival->is_tracked) ||
            adopts;
 }
@@ -185,6 +198,7 @@ static int64_t store_series(Db *db, int64_t project, const Host *host, const Res
     json_strings(&out, NULL, result->tags);
     g_autofree char *tags = json_finish(&out);
     int64_t id = find_variant(db, project, result->benchmark, variant);
+    arrival->looked_up = true;
     if (id) {
         *relabelled |= relabel(db, project, id, result, tags, arrival);
         return id;

@@ -52,6 +52,9 @@ typedef struct {
 /* In the order of their ids. */
 GPtrArray *series_list(Db *db, int64_t project, const SeriesFilter *filter);
 
+/* The series that differ from this one only in CPU model or version, itself and archived ones included. */
+GPtrArray *series_family(Db *db, int64_t project, const Series *series);
+
 /* The name that a benchmark goes by now. The caller frees it. */
 char *benchmark_resolve(Db *db, int64_t project, const char *name);
 
@@ -64,6 +67,7 @@ typedef struct {
     bool is_tracked;  /* it is on a tracked branch; any other run alters only series that no such branch has measured */
 
     /* Set by series_resolve. */
+    bool looked_up;    /* any of its series; none was, if none has changed since a like run came */
     int64_t first_new; /* the id of the first series that it created, or 0 */
     GArray *fresh;     /* int64_t, unless NULL: those, and the ones that it first brought to a tracked branch */
 } Arrival;

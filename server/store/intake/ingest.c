@@ -13,6 +13,7 @@
 #include "store/intake/imported_series.h"
 #include "store/intake/lines.h"
 #include "store/intake/matrix.h"
+#include "store/intake/revival.h"
 #include <sodium.h>
 
 struct Ingest {
@@ -180,6 +181,7 @@ static void insert_row(Db *db, const Project *project, Arrival *arrival, RunPlac
     run.testbed = leg ? leg : run.testbed;
     series_resolve(db, project, &run, arrival, ingest->series);
     imported_series_join(db, project->id, &run, arrival, ingest->series);
+    revival_settle(db, place, arrival, ingest->series, run.results->len);
     place->id = project_take_ids(db, project->id, 1 + run.results->len);
     db_exec(db,
             "INSERT INTO runs (project_id, id, commit_hash, surroundings, branch_id, position, time, testbed, "
