@@ -82,8 +82,8 @@ export async function send(method, path, body) {
   }
 }
 
-/** @returns {Promise<Api.Branch[]>} the most recently measured ones */
-export const getBranches = async () => (await get('branches', { limit: 200 })).branches;
+/** @returns {Promise<Api.Branch[]>} the most recently measured first */
+export const getBranches = () => getList('branches', 'branches');
 
 /** @param {number | string} id @returns {Promise<Api.Result>} */
 export const getResult = (id) => get(`results/${id}`, { samples: 'false' });

@@ -1,4 +1,5 @@
 // Builds elements. Text only ever enters as text nodes and attribute values.
+import { passFocus } from './focus.js';
 
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
@@ -36,34 +37,13 @@ export function svg(tag, attributes, ...children) {
   return furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-/** What tells a control with no id from the others: its words, its address, and its row's first link or cell.
- * @param {Element} control */
-function likeness(control) {
-  const row = control.closest('li, tr');
-  const rowName = row?.querySelector('a')?.href ?? row?.firstElementChild?.textContent;
-  return [control.textContent, control.getAttribute('href'), rowName].join('\n');
-}
-
-/** @param {Element} parent @param {Element} gone */
-function successor(parent, gone) {
-  if (gone.id) return document.getElementById(gone.id);
-  const wanted = likeness(gone);
-  return /** @type {HTMLElement | undefined} */ (
-    [...parent.getElementsByTagName(gone.tagName)].find((each) => likeness(each) === wanted)
-  );
-}
-
 /** Replaces an element's children. Focus passes to the new element that stands for the focused one.
  * @param {Element} parent @param {Child[]} children */
 export function fill(parent, ...children) {
   const focused = parent.contains(document.activeElement) ? document.activeElement : null;
   const fresh = h('div', null, children);
   parent.replaceChildren(...fresh.childNodes);
-  const heir = focused && successor(parent, focused);
-  heir?.focus({ preventScroll: true });
-  if (heir instanceof HTMLInputElement && focused instanceof HTMLInputElement && focused.selectionStart !== null) {
-    heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);
-  }
+  if (focused) passFocus(parent, focused);
 }
 
 /** The parts that are there, with a separator between them. @param {Child[]} parts @param {string} [separator] */

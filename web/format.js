@@ -28,9 +28,11 @@ export function withUnit(digits, scale, unit) {
   return SCALES.has(unit) ? signed + SPACE + scale.label : signed + scale.label + (unit && ` ${unit}`);
 }
 
-/** Three significant digits: "1.04 ms". @param {Api.Figure | undefined} value @param {string} unit */
+/** Three significant digits: "1.04 ms". A frame rate has two decimals, since 29.97 is not 30.
+ * @param {Api.Figure | undefined} value @param {string} unit */
 export function formatValue(value, unit) {
   if (value == null) return NOTHING;
+  if (unit === 'fps' && value >= 1 && value < 999.995) return `${Number(value.toFixed(2))} fps`;
   const scale = scaleOf(value, unit);
   const scaled = value / scale.factor;
   const isWhole = Math.abs(scaled) >= 99.95 || (scale.factor === 1 && Number.isInteger(value));

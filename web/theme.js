@@ -39,8 +39,20 @@ export function color(name) {
 
 const LINE_COLORS = 7;
 
-/** The colour of one among several lines. @param {number} index */
-export const lineColor = (index) => color(`line-${index % LINE_COLORS}`);
+/** Hues this far apart never come round to the same one. */
+const GOLDEN_ANGLE = 137.508;
+
+/** The colour of one among several lines: the theme's, and then others that suit it. @param {number} index */
+export function lineColor(index) {
+  if (index < LINE_COLORS) return color(`line-${index}`);
+  const pen = /** @type {CanvasRenderingContext2D} */ (document.createElement('canvas').getContext('2d'));
+  pen.fillStyle = `hsl(${(index - LINE_COLORS) * GOLDEN_ANGLE} 60% ${currentTheme() === 'dark' ? 68 : 42}%)`;
+  return pen.fillStyle; // which reads back as #rrggbb
+}
+
+/** Lines past the theme's colours are dashed too: each further seven with one more dot. @param {number} index */
+export const lineDash = (index) =>
+  index < LINE_COLORS ? [] : [6, 3, ...Array(2 * Math.floor(index / LINE_COLORS - 1)).fill(2)];
 
 /** @param {string} hex @param {number} opacity from 0 to 1 */
 export const faded = (hex, opacity) =>

@@ -124,6 +124,13 @@ declare namespace Api {
     series: Series;
     error: string | null;
   }
+  interface JudgedResult extends RunResult {
+    budget: BudgetOutcome | null;
+  }
+  interface Troubles {
+    failed: number;
+    missed_budgets: number;
+  }
   interface BudgetOutcome {
     verdict: 'met' | 'missed' | 'unproven';
     percentile: number;
@@ -208,6 +215,7 @@ declare namespace Api {
     edges: number[];
     logarithmic: boolean;
     columns: HeatColumn[];
+    dropped: number;
     left_out: number;
   }
 
@@ -264,6 +272,26 @@ declare namespace Api {
     noise: Figure;
     spark: Figure[];
     muted: boolean;
+    family: string;
+    has_parameters: boolean;
+    budget_missed: boolean;
+    statistic: Statistic | null;
+  }
+  interface CurvePoint extends Row {
+    stop: number;
+    old: boolean;
+  }
+  interface Scaling {
+    branch: string;
+    family: string;
+    metrics: string[];
+    metric: string;
+    unit: string;
+    parameters: string[];
+    across: string;
+    left_out: number;
+    stops: { text: string; size: Figure }[];
+    curves: { label: string; points: CurvePoint[] }[];
   }
   interface Overview {
     branch: string;
@@ -341,6 +369,7 @@ declare namespace Api {
     id: number;
     url: string;
     format: string;
+    last_time: string | null;
     last_status: number | null;
     last_error: string | null;
     pending: number;

@@ -19,6 +19,8 @@ test('figures have three digits and the unit that fits', () => {
     [1020, 'bytes', '1020 B'],
     [1010 * 1024, 'bytes', '1010 KiB'],
     [-2500, 'ops/s', '−2.50k ops/s'],
+    [29.97, 'fps', '29.97 fps'],
+    [30.000000000000004, 'fps', '30 fps'],
     [0, 'count', '0 count'],
     [null, 'ns', '–'],
   ];

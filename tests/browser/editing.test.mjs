@@ -138,7 +138,7 @@ await withServer([], async (server, test) => {
     await page.shows('Saved.');
     await page.link('Retention').click();
     await page.press('Release…');
-    assert.match(await page.getByRole('dialog').textContent(), /Runs2/);
+    assert.match(await page.getByRole('dialog').textContent(), /Runs deleted2, from main/);
     await assertAccessible(page);
     await page.press('Release');
     await page.shows('Released.');

@@ -74,13 +74,28 @@ function pictureOf(chart, title, legend) {
  * @param {(canvas: HTMLCanvasElement) => import('./setup.js').Chart} parts.draw
  * @param {LegendEntry[]} parts.legend @param {Column<Row>[]} parts.columns @param {() => Row[]} parts.rows
  * @param {() => Promise<Row[]>} [parts.unloadedRows] those that only the saved file has, after the others
+ * @param {boolean} [parts.takesKeys]
  * @param {Child} [parts.above] @param {Child} [parts.below]
  */
-export function figure({ id, title, note, subject, draw, legend, columns, rows, unloadedRows, above, below }) {
+export function figure({
+  id,
+  title,
+  note,
+  subject,
+  draw,
+  legend,
+  columns,
+  rows,
+  unloadedRows,
+  takesKeys,
+  above,
+  below,
+}) {
   const name = `${subject}: ${title}`;
   const canvas = h('canvas', {
     id: `${id}-chart`,
     role: 'img',
+    tabindex: takesKeys && 0,
     'aria-label': `${name}. The table below has its data.`,
   });
   /** @type {import('./setup.js').Chart} */

@@ -1,8 +1,9 @@
 // The heat map: every sample of a history, a column for each commit.
 import { h } from '../dom.js';
-import { counted, formatShare, formatValue, placeName } from '../format.js';
+import { counted, formatShare, formatValue, hardwareName, placeName } from '../format.js';
 import { navigate, pageUrl } from '../router.js';
 import { color } from '../theme.js';
+import { card, nothingHere } from '../ui/layout.js';
 import { figure } from './figure.js';
 import { inPlot } from './paint.js';
 import { lineChart, placeAxis, valueAxis } from './setup.js';
@@ -66,15 +67,22 @@ function drawHeatmap(canvas, heatmap, unit) {
   });
 }
 
-/** @param {Api.Heatmap} heatmap @param {string} subject @param {string} unit @param {Child} above */
-export function heatmapFigure(heatmap, subject, unit, above) {
-  const { columns, edges, left_out: leftOut } = heatmap;
+/** @param {Api.Heatmap} heatmap @param {{series: Api.Series, branch: string}} history @param {string} subject
+ * @param {Child} above */
+export function heatmapFigure(heatmap, { series, branch }, subject, above) {
+  const { columns, edges, left_out: leftOut, dropped } = heatmap;
+  const { unit } = series;
+  const loss = `Retention has dropped the samples of ${counted(dropped, 'result')}.`;
+  if (!columns.some(({ shares }) => shares.some(Boolean))) {
+    return card('Every sample', null, above, nothingHere(`${loss} The percentiles above are kept.`));
+  }
   return figure({
     id: 'heatmap',
     title: 'Every sample',
     note: [
       'Where each commit’s samples fell. A second band is a second mode; a rising haze is a growing tail.',
       leftOut > 0 && ` ${counted(leftOut, 'older result')} left out: zoom in to see them.`,
+      dropped > 0 && ` ${loss}`,
     ],
     subject,
     above,
@@ -96,6 +104,12 @@ export function heatmapFigure(heatmap, subject, unit, above) {
         cell: ({ column }) => h('a', { href: pageUrl(`results/${column.result}`) }, columnName(column)),
       },
       { key: 'time', value: ({ column }) => column.time },
+      { key: 'branch', value: () => branch },
+      { key: 'series', value: () => series.id },
+      { key: 'testbed', value: () => series.testbed },
+      { key: 'params', value: () => JSON.stringify(series.params) },
+      { key: 'hardware', value: () => hardwareName(series) },
+      { key: 'version', value: () => series.version },
       { key: 'results', value: ({ column }) => column.results },
       {
         label: 'From',

@@ -1,14 +1,15 @@
 // Draws percentiles over commits or dates, with their intervals, doubts, markers and the budget.
 import { extent } from '../collections.js';
-import { counted, formatRange, formatTick, formatTime, formatValue, placeName, shortened } from '../format.js';
+import { formatTick } from '../format.js';
 import { color, faded } from '../theme.js';
-import { TRUST_LOOKS } from '../ui/labels.js';
 import { caption, inPlot, mark, rule, upright } from './paint.js';
 import { axisWith, lineChart, placeAxis, valueAxis, withMargin } from './setup.js';
 
 /** @typedef {import('./setup.js').Chart} Chart */
 /** @typedef {{x: number, y: Api.Figure, low: Api.Figure, high: Api.Figure, point: Api.Point}} Dot */
-/** @typedef {{label: string, statistic: Api.Statistic, color: string, dash: number[], dots: Dot[]}} Line */
+/** Its `dots` are thinned. Those that are `marked`, as failed or in question, never are.
+ * @typedef {{label: string, statistic: Api.Statistic, color: string, dash: number[], dots: Dot[], marked: Dot[]}} Line
+ */
 /** @typedef {{x: number, point: Api.Point, isChange: boolean, tone: string, flag: string, text: string}} Flag */
 /**
  * @typedef {object} Plot
@@ -41,7 +42,7 @@ const DATE_STEPS = [
   7 * DAY,
   14 * DAY,
 ];
-export const TRUST_SHAPES = new Map([
+const TRUST_SHAPES = new Map([
   ['untrusted', 'cross'],
   ['doubtful', 'diamond'],
 ]);
@@ -116,19 +117,29 @@ function paintInterval({ ctx: pen, scales: { x, y } }, line) {
   }
 }
 
+/** The shape that stands for a point on a percentile's line, if its tail is in question.
+ * @param {Api.Tail} point @param {Api.Statistic} statistic */
+export const trustShape = ({ trust }, statistic) => (statistic === 'p50' ? undefined : TRUST_SHAPES.get(trust));
+
 /** @param {Chart} chart @param {Line} line @param {number} places how many the plot shows */
-function paintDots({ ctx: pen, scales, chartArea }, { dots, statistic, color: ink }, places) {
+function paintDots({ ctx: pen, scales, chartArea }, { dots, marked, statistic, color: ink }, places) {
   const spacing = chartArea.width / Math.max(dots.length, places);
-  dots.forEach((dot, at) => {
-    const x = scales.x.getPixelForValue(dot.x);
-    if (dot.point.failed) mark(pen, 'block', x, chartArea.bottom - 4, 3.5, color('bad'));
-    if (dot.y == null) return;
-    const y = scales.y.getPixelForValue(dot.y);
-    const shape = statistic !== 'p50' && TRUST_SHAPES.get(dot.point.trust);
+  dots.forEach(({ x, y, point }, at) => {
     const isAlone = dots[at - 1]?.y == null && dots[at + 1]?.y == null;
-    if (shape) mark(pen, shape, x, y, spacing > 5 ? 3.5 : 2, ink);
-    else if (spacing > 12 || isAlone) mark(pen, 'dot', x, y, spacing > 40 ? 3.25 : 2.25, ink);
+    if (y == null || trustShape(point, statistic) || !(spacing > 12 || isAlone)) return;
+    mark(pen, 'dot', scales.x.getPixelForValue(x), scales.y.getPixelForValue(y), spacing > 40 ? 3.25 : 2.25, ink);
   });
+  const painted = new Set(); // like marks in one place are painted once
+  for (const dot of marked) {
+    const shape = trustShape(dot.point, statistic) ?? 'block';
+    const x = scales.x.getPixelForValue(dot.x);
+    const y = dot.y == null ? chartArea.bottom - 4 : scales.y.getPixelForValue(dot.y);
+    const key = `${shape} ${Math.round(x / 2)} ${Math.round(y / 2)}`;
+    if (painted.has(key)) continue;
+    painted.add(key);
+    if (dot.point.failed) mark(pen, shape, x, y, 3.5, color('bad'));
+    else mark(pen, shape, x, y, spacing > 5 || marked.length * 5 < chartArea.width ? 3.5 : 2, ink);
+  }
 }
 
 /** Changes are captioned first; a caption that would overlap another is left to the tooltip.
@@ -159,37 +170,6 @@ function paintBudget({ ctx: pen, scales, chartArea }, { value, label }) {
     rule(pen, [chartArea.left, y], [chartArea.right, y], color('text'), [7, 4], 1.25);
     write(label, y);
   }
-}
-
-/** @param {Plot} plot */
-function tooltipOf({ lines, flags, unit }) {
-  /** @param {import('./setup.js').TooltipItem} item */
-  const dotOf = (item) => /** @type {Dot} */ (item.raw);
-  return {
-    itemSort: (/** @type {any} */ a, /** @type {any} */ b) => b.raw.y - a.raw.y,
-    callbacks: {
-      /** @param {import('./setup.js').TooltipItem[]} items */
-      title([item]) {
-        const { point } = dotOf(item);
-        return point.commit ? `${placeName(point)} · ${formatTime(point.time)}` : placeName(point);
-      },
-      /** @param {import('./setup.js').TooltipItem} item */
-      label(item) {
-        const { y, low, high } = dotOf(item);
-        const interval = formatRange(low, high, (bound) => formatValue(bound, unit));
-        const name = shortened(lines[item.datasetIndex].label, 44);
-        return `${name}  ${formatValue(y, unit)}${interval && `  (${interval})`}`;
-      },
-      /** @param {import('./setup.js').TooltipItem[]} items */
-      footer([item]) {
-        const { point, x } = dotOf(item);
-        const trust = point.n
-          ? [`${counted(point.n, 'sample')} · tail ${TRUST_LOOKS[point.trust][2].toLowerCase()}`]
-          : [];
-        return [...trust, ...flags.filter((flag) => flag.x === x).map(({ text }) => shortened(text, 70))];
-      },
-    },
-  };
 }
 
 /** @param {Dot} dot */
@@ -228,8 +208,7 @@ export function drawHistory(canvas, plot, pointer) {
   }));
   return lineChart(canvas, datasets, {
     scales: { x: horizontalAxis(plot), y: verticalAxis(plot) },
-    tooltip: tooltipOf(plot),
     plugins: [layers, pointer],
-    options: { layout: { padding: { top: FLAG_ROOM } } },
+    options: { events: [], layout: { padding: { top: FLAG_ROOM } } },
   });
 }

@@ -55,7 +55,7 @@ export function caption(pen, text, x, y, ink, align = 'left') {
   return width;
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {string} shape dot, cross, diamond or block
+/** @param {CanvasRenderingContext2D} pen @param {string} shape dot, ring, cross, diamond or block
  * @param {number} x @param {number} y @param {number} radius @param {string} ink */
 export function mark(pen, shape, x, y, radius, ink) {
   pen.strokeStyle = pen.fillStyle = ink;
@@ -83,7 +83,8 @@ export function mark(pen, shape, x, y, radius, ink) {
   } else {
     if (shape === 'block') pen.rect(x - radius, y - radius, radius * 2, radius * 2);
     else pen.arc(x, y, radius, 0, 2 * Math.PI);
-    pen.fill();
+    if (shape === 'ring') pen.stroke();
+    else pen.fill();
   }
 }
 

@@ -1,6 +1,7 @@
 // Mouse, touch and keyboard on a chart: pick a point, or drag across a stretch to zoom.
 import { color, faded } from '../theme.js';
 import { inPlot, upright } from './paint.js';
+import { tipLayer } from './tip.js';
 
 const LEAST_DRAG_PIXELS = 8;
 
@@ -8,13 +9,14 @@ const LEAST_DRAG_PIXELS = 8;
  * Positions are in the units of the chart's axes.
  * @param {object} handlers
  * @param {() => number | undefined} handlers.picked where the picked point is
- * @param {(x: number, distanceTo: (y: number | null) => number) => void} handlers.onPick gets the pixels from the
- *   pointer up or down to any height; with none, to the bottom, where failures are marked
+ * @param {(chart: import('./setup.js').Chart, x: number, y: number) => number} handlers.pointAt the point that is meant
+ *   at a pixel. The tip and a click both go by it
+ * @param {(point: number) => import('./tip.js').Tip} handlers.tipOf @param {(point: number) => void} handlers.onPick
  * @param {(from: number, to: number) => void} handlers.onZoom
  * @param {Record<string, () => void>} handlers.keys by the name of the key
  * @returns {import('./setup.js').Plugin}
  */
-export function pointerPlugin({ picked, onPick, onZoom, keys }) {
+export function pointerPlugin({ picked, pointAt, tipOf, onPick, onZoom, keys }) {
   /** In pixels. @type {{from: number, to: number} | null} */
   let drag = null;
 
@@ -22,31 +24,39 @@ export function pointerPlugin({ picked, onPick, onZoom, keys }) {
   function listen(chart) {
     const { canvas } = chart;
     const valueAt = (/** @type {number} */ pixel) => chart.scales.x.getValueForPixel(pixel) ?? 0;
-    const pixelOf = (/** @type {number | null} */ y) =>
-      y == null ? chart.chartArea.bottom : chart.scales.y.getPixelForValue(y);
+    const showTip = tipLayer(chart);
     /** @param {typeof drag} next */
     const setDrag = (next) => {
       drag = next;
       if (chart.ctx) chart.draw();
     };
-    canvas.tabIndex = 0;
     canvas.onpointerdown = (event) => {
       if (event.button !== 0) return;
       canvas.setPointerCapture(event.pointerId);
       setDrag({ from: event.offsetX, to: event.offsetX });
     };
-    canvas.onpointermove = (event) => drag && setDrag({ from: drag.from, to: event.offsetX });
+    canvas.onpointermove = ({ offsetX, offsetY }) => {
+      showTip(drag ? null : tipOf(pointAt(chart, offsetX, offsetY)));
+      if (drag) setDrag({ from: drag.from, to: offsetX });
+    };
+    canvas.onpointerleave = ({ pointerType }) => pointerType !== 'touch' && showTip(null);
+    canvas.onblur = () => showTip(null);
     canvas.onpointercancel = () => setDrag(null);
     canvas.onpointerup = ({ offsetX, offsetY }) => {
       if (!drag) return;
       const [left, right] = [Math.min(drag.from, offsetX), Math.max(drag.from, offsetX)];
       if (right - left >= LEAST_DRAG_PIXELS) onZoom(valueAt(left), valueAt(right));
-      else onPick(valueAt(offsetX), (y) => Math.abs(pixelOf(y) - offsetY));
+      else {
+        const point = pointAt(chart, offsetX, offsetY);
+        onPick(point);
+        showTip(tipOf(point));
+      }
       setDrag(null);
     };
     canvas.onkeydown = (event) => {
       if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
+      showTip(null);
       keys[event.key]();
       setDrag(null);
     };

@@ -1,13 +1,23 @@
 // Things that the user does: buttons and forms that call the server, confirmations, copying and saving.
 import { send } from '../api.js';
 import { fill, h } from '../dom.js';
+import { passFocus } from '../focus.js';
 import { redraw } from '../router.js';
 import { icon } from './icons.js';
 
 const TOAST_MS = 8000;
+const FILE_NAME_END = 60;
 
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+/** The API's field that a refusal begins with, as in "tracked_branches[0]: …". */
+const FIELD = /^([a-z_]+)(?:\[\d+\])?:(?= )/;
+
+/** A refusal names its field by the label that it has in `fields`, or else in plain words.
+ * @param {unknown} error @param {Element} [fields] */
+export const messageOf = (error, fields) =>
+  (error instanceof Error ? error.message : String(error)).replace(FIELD, (_, name) => {
+    const label = fields?.querySelector(`[name="${name}"], [data-sent-as~="${name}"]`)?.closest('label');
+    return `${(label?.querySelector('span') ?? label)?.textContent ?? name.replaceAll('_', ' ')}:`;
+  });
 
 /** Says what has happened. @param {string} text @param {() => Promise<unknown>} [undo] */
 export function toast(text, undo) {
@@ -60,7 +70,7 @@ async function attempt(control, action, onFailure) {
   try {
     await action();
   } catch (error) {
-    onFailure(messageOf(error));
+    onFailure(messageOf(error, control));
   }
   control.classList.remove('working');
 }
@@ -101,7 +111,12 @@ export function form(fields, submitLabel, submit, otherButtons) {
 /** @param {string} title @param {(close: () => void) => Child} content */
 export function openDialog(title, content) {
   const dialog = h('dialog', { 'aria-label': title });
-  dialog.addEventListener('close', () => dialog.remove());
+  const opener = document.activeElement;
+  dialog.addEventListener('close', () => {
+    dialog.remove();
+    // The browser gives focus back, unless the page has been drawn again meanwhile.
+    if (opener && !opener.isConnected && document.activeElement === document.body) passFocus(document.body, opener);
+  });
   fill(
     dialog,
     h('h2', null, title),
@@ -172,8 +187,13 @@ export function showSecret(title, secret) {
   ]);
 }
 
-/** A name that any file system takes. @param {string} name @param {string} extension */
-export const fileName = (name, extension) => `${name.replace(/[^\p{L}\p{N}]+/gu, '-').slice(0, 100)}.${extension}`;
+/** A name that any file system takes. A long one keeps its end, which says what is shown.
+ * @param {string} name @param {string} extension */
+export function fileName(name, extension) {
+  const letters = [...name.replace(/[^\p{L}\p{N}]+/gu, '-')];
+  if (letters.length > 2 * FILE_NAME_END) letters.splice(FILE_NAME_END, letters.length - 2 * FILE_NAME_END, '-');
+  return `${letters.join('')}.${extension}`;
+}
 
 /** @param {Blob} content @param {string} name */
 export function saveFile(content, name) {

@@ -1,10 +1,22 @@
 // Names, links and verdicts, shown the same way on every page.
 import { context } from '../context.js';
 import { h } from '../dom.js';
-import { NOTHING, formatAge, formatRatio, formatTime, formatValue, paramTexts, shortCommit } from '../format.js';
+import {
+  NOTHING,
+  counted,
+  formatAge,
+  formatCount,
+  formatRatio,
+  formatTime,
+  formatValue,
+  paramTexts,
+  shortCommit,
+} from '../format.js';
 import { icon } from './icons.js';
 
 /** @typedef {import('./icons.js').IconName} IconName */
+
+export const NO_ALERTS = 'Runs on the local testbed, imported runs and muted benchmarks raise no alerts.';
 
 const LONG_NAME = 24;
 const TONES = new Map([
@@ -117,7 +129,13 @@ export const budgetText = (budget, unit) =>
   budget.reason ??
   `p${budget.percentile} is ${formatValue(budget.value, unit)}, the limit ${formatValue(budget.deadline, unit)}`;
 
-/** @param {Api.BudgetOutcome} budget */
+/** What went wrong in a run, if anything. @param {Api.Troubles} troubles */
+export const troubleTexts = ({ failed, missed_budgets: missed }) => [
+  ...(failed ? [`${formatCount(failed)} failed`] : []),
+  ...(missed ? [counted(missed, 'missed budget')] : []),
+];
+
+/** @param {Pick<Api.BudgetOutcome, 'verdict'>} budget */
 export function budgetLabel({ verdict }) {
   if (verdict === 'met') return status('good', 'check', 'Budget met');
   return verdict === 'missed' ? status('bad', 'cross', 'Budget missed') : status('warn', 'question', 'Budget unproven');

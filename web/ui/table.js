@@ -80,7 +80,9 @@ export function table(id, label, allColumns, rows, { size = PAGE_ROWS, heading, 
       h(
         'tr',
         null,
-        columns.map(({ cell, kind }) => h('td', { class: kind }, cell?.(row))),
+        columns.map(({ cell, kind, label: name }) =>
+          h('td', { class: kind, 'data-label': typeof name === 'string' && name }, cell?.(row)),
+        ),
       ),
     ];
   };

@@ -8,7 +8,7 @@ import { noteState, pageUrl, param, setState } from '../router.js';
 import { actionButton } from '../ui/actions.js';
 import { asOptions, stateSelect } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
-import { chip, nameLink, ratioLabel, tailFigure, toneOf, trustLabel } from '../ui/labels.js';
+import { budgetLabel, chip, nameLink, ratioLabel, tailFigure, toneOf, trustLabel } from '../ui/labels.js';
 import { cardHead, nothingHere } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 
@@ -32,14 +32,11 @@ const ORDERS = new Map([
   ['tail', { label: 'Tail', rank: (row) => TRUST_ORDER.indexOf(row.trust) }],
 ]);
 
-/** What a benchmark's parameters are grouped under. @param {Api.Row} row */
-export const familyOf = (row) => row.group || row.benchmark;
-
 /** @param {Api.Row[]} rows @returns {Entry[]} by name */
 function entriesOf(rows) {
   return rows
     .map((row) => {
-      const [family, name] = [familyOf(row), fullName(row)];
+      const [family, name] = [row.family, fullName(row)];
       return { row, family, name, words: `${family} ${name} ${row.tags.join(' ')}`.toLowerCase() };
     })
     .sort((a, b) => byName(a.family, b.family) || byMetric(a.row.metric, b.row.metric) || byName(a.name, b.name));
@@ -85,21 +82,31 @@ function sortable(order) {
   };
 }
 
-/** @param {string} branch @param {boolean} withTestbed @returns {Column<Entry>[]} */
-const columnsOf = (branch, withTestbed) => [
+/** @param {string} branch @param {boolean} withTestbed @param {(entry: Entry) => Child} afterName
+ * @returns {Column<Entry>[]} */
+const columnsOf = (branch, withTestbed, afterName) => [
   {
     ...sortable(''),
     kind: 'wrap name',
-    cell: ({ row }) => [
-      nameLink(row, seriesUrl(row.series, branch)),
-      withTestbed && [' ', h('span.subtle.small', null, row.testbed)],
-      row.muted && chip('muted'),
+    cell: (entry) => [
+      nameLink(entry.row, seriesUrl(entry.row.series, branch)),
+      withTestbed && [' ', h('span.subtle.small', null, entry.row.testbed)],
+      entry.row.muted && chip('muted'),
+      entry.row.budget_missed && [' ', h('span.aside', null, budgetLabel({ verdict: 'missed' }))],
+      afterName(entry),
     ],
   },
   { label: 'Trend', kind: 'trend', cell: ({ row }) => sparkline(row.spark, toneOf(row.direction)) },
   { ...sortable('p50'), kind: 'number p50', cell: ({ row }) => formatValue(row.p50, row.unit) },
   { ...sortable('p99'), kind: 'number p99', cell: ({ row }) => tailFigure(row, row.p99, row.unit) },
-  { ...sortable('change'), kind: 'number change', cell: ({ row }) => ratioLabel(row.ratio, row.direction) },
+  {
+    ...sortable('change'),
+    kind: 'number change',
+    cell: ({ row }) => [
+      row.statistic && h('span.statistic', null, row.statistic, ' '),
+      ratioLabel(row.ratio, row.direction),
+    ],
+  },
   {
     ...sortable('noise'),
     kind: 'number noise subtle',
@@ -108,24 +115,38 @@ const columnsOf = (branch, withTestbed) => [
   { ...sortable('tail'), kind: 'trust', cell: ({ row }) => trustLabel(row) },
 ];
 
-/** Opens each family of several rows with its name, and sets off the rows after it.
- * @param {Entry[]} entries @param {string} branch @returns {(entry: Entry, above?: Entry) => Child} */
-function familyHeading(entries, branch) {
+/** @param {Entry[]} entries @param {string} branch */
+function familiesOf(entries, branch) {
   const families = grouped(entries, ({ family }) => family);
   /** @param {Entry} entry */
-  const variantsOf = ({ family }) =>
-    distinct((families.get(family) ?? []).map(({ row }) => `${row.benchmark} ${JSON.stringify(row.params)}`)).length;
+  const rowsOf = ({ family }) => (families.get(family) ?? []).map(({ row }) => row);
+  /** @param {Api.Row[]} rows */
+  const count = (rows) => distinct(rows.map((row) => `${row.benchmark} ${JSON.stringify(row.params)}`)).length;
+  return {
+    variantsOf: (/** @type {Entry} */ entry) => count(rowsOf(entry)),
+    scalingLink: (/** @type {Entry} */ entry) =>
+      count(rowsOf(entry).filter((row) => row.has_parameters)) > 1 &&
+      h(
+        'a',
+        { href: pageUrl('scaling', { family: entry.family, branch: branchParam(branch), metric: entry.row.metric }) },
+        'Plot scaling',
+      ),
+  };
+}
+
+/** Opens each family of several rows with its name, and sets off the rows after it.
+ * @param {ReturnType<familiesOf>} families @returns {(entry: Entry, above?: Entry) => Child} */
+function familyHeading({ variantsOf, scalingLink }) {
   return (entry, above) => {
     if (above?.family === entry.family) return null;
     const variants = variantsOf(entry);
     if (variants < 2) return above && variantsOf(above) > 1 && h('div.gap');
-    const href = pageUrl('scaling', { family: entry.family, branch: branchParam(branch), metric: entry.row.metric });
     return h(
       'div.family',
       null,
       h('strong', null, entry.family),
       h('span.subtle', null, counted(variants, 'variant')),
-      Object.keys(entry.row.params).length > 0 && h('a', { href }, 'Plot scaling'),
+      scalingLink(entry),
     );
   };
 }
@@ -135,7 +156,14 @@ export function benchmarksSection({ rows, branch }) {
   const entries = inChosenOrder(entriesOf(rows));
   const tags = distinct(rows.flatMap((row) => row.tags)).sort(byName);
   const testbeds = distinct(rows.map((row) => row.testbed)).sort(byName);
-  const heading = ORDERS.has(param('sort') ?? '') ? undefined : familyHeading(entries, branch);
+  const families = familiesOf(entries, branch);
+  // Any other order takes the families apart, and their headings with them.
+  const heading = ORDERS.has(param('sort') ?? '') ? undefined : familyHeading(families);
+  /** @param {Entry} entry */
+  function afterName(entry) {
+    const link = !heading && families.scalingLink(entry);
+    return link && [' ', h('span.aside', null, link)];
+  }
   const list = h('div');
   const count = h('span', { role: 'status' });
 
@@ -146,7 +174,7 @@ export function benchmarksSection({ rows, branch }) {
     fill(
       list,
       found.length
-        ? table('benchmarks', 'Benchmarks', columnsOf(branch, testbeds.length > 1), found, { heading, room })
+        ? table('benchmarks', 'Benchmarks', columnsOf(branch, testbeds.length > 1, afterName), found, { heading, room })
         : nothingHere(
             rows.length
               ? [
@@ -188,6 +216,15 @@ export function benchmarksSection({ rows, branch }) {
         'Sort',
         [['', 'Name'], ...[...ORDERS].map(([name, { label }]) => /** @type {[string, string]} */ ([name, label]))],
         { ...FIRST_PAGE, reverse: null },
+      ),
+      h(
+        'button.button',
+        {
+          id: 'reverse',
+          'aria-pressed': String(Boolean(param('reverse'))),
+          onclick: () => setState({ ...FIRST_PAGE, reverse: !param('reverse') && 1 }),
+        },
+        'Reverse',
       ),
     ),
     list,

@@ -1,5 +1,6 @@
 // The histories that share a benchmark's chart, and how the URL's choices turn them into lines.
 import { apiUrl, get, request } from '../api.js';
+import { trustShape } from '../charts/history.js';
 import { thinned } from '../charts/thin.js';
 import { mergeHistories } from '../charts/timeline.js';
 import { extent } from '../collections.js';
@@ -150,7 +151,26 @@ export function readingOf(unit) {
     if (per === 'fps') return frameRate(value, frames);
     return per === 'frame' && value != null ? value / frames : value;
   };
-  return { unit: per === 'fps' ? 'fps' : unit, convert, isInverse: per === 'fps' };
+  const words =
+    new Map([
+      ['fps', ' in fps'],
+      ['frame', ' per frame'],
+    ]).get(per ?? '') ?? '';
+  return { unit: per === 'fps' ? 'fps' : unit, convert, isInverse: per === 'fps', words };
+}
+
+/** A percentile of a point and its interval, as they are read. @param {string} unit the stored one
+ * @param {Api.Statistic} statistic */
+export function estimateReader(unit, statistic) {
+  const { convert, isInverse } = readingOf(unit);
+  /** @type {['p50_low' | 'p95_low' | 'p99_low', 'p50_high' | 'p95_high' | 'p99_high']} */
+  const bounds = [`${statistic}_low`, `${statistic}_high`];
+  const [low, high] = isInverse ? bounds.reverse() : bounds;
+  return (/** @type {Api.Point} */ point) => ({
+    y: convert(point[statistic], point.frames),
+    low: convert(point[low], point.frames),
+    high: convert(point[high], point.frames),
+  });
 }
 
 /** @param {PlacedHistory} history @param {Api.Statistic} statistic */
@@ -162,23 +182,29 @@ export const lookOf = (history, statistic) => ({
 /** @param {PlacedHistory} history @param {Spot[]} shown @param {Api.Statistic} statistic
  * @returns {import('../charts/history.js').Line} */
 function lineOf(history, shown, statistic) {
-  const { convert, isInverse } = readingOf(history.unit);
-  /** @type {['p50_low' | 'p95_low' | 'p99_low', 'p50_high' | 'p95_high' | 'p99_high']} */
-  const bounds = [`${statistic}_low`, `${statistic}_high`];
-  const [low, high] = isInverse ? bounds.reverse() : bounds;
+  const { convert } = readingOf(history.unit);
+  const read = estimateReader(history.unit, statistic);
+  /** @param {Spot} spot */
+  const dotOf = ({ point, x }) => ({ x, point, ...read(point) });
   const drawn = thinned(shown, Math.ceil(innerWidth / STRETCH_PIXELS), ({ point }) =>
     convert(point[statistic], point.frames),
   );
-  const dots = drawn.map(({ point, x }) => ({
-    x,
-    point,
-    y: convert(point[statistic], point.frames),
-    low: convert(point[low], point.frames),
-    high: convert(point[high], point.frames),
-  }));
-  const label = history.color && history.label ? `${statistic} · ${history.label}` : statistic;
-  return { label, statistic, ...lookOf(history, statistic), dots };
+  const marked = shown
+    .filter(({ point }) => point.failed || trustShape(point, statistic))
+    .map(dotOf)
+    .filter(({ point, y }) => point.failed || y != null);
+  return {
+    label: lineName(history, statistic),
+    statistic,
+    ...lookOf(history, statistic),
+    dots: drawn.map(dotOf),
+    marked,
+  };
 }
+
+/** @param {PlacedHistory} history @param {Api.Statistic} statistic */
+export const lineName = (history, statistic) =>
+  history.color && history.label ? `${statistic} · ${history.label}` : statistic;
 
 /** The history's markers, and the seam where it takes over from another.
  * @param {PlacedHistory} history @param {Spot[]} shown @param {Api.Change[]} changes
@@ -215,7 +241,7 @@ export function plotOf(histories, places, changes, budget) {
   const { unit, convert } = readingOf(histories[0].unit);
   const statistics = statisticsOf(histories).shown;
   const shown = histories.map((history) => visible(history, zoom));
-  const deadline = budget && convert(budget.deadline, histories[0].points.at(-1)?.frames ?? 1);
+  const deadline = budget && convert(budget.deadline, budget.frames || 1);
   const flags = histories.flatMap((history, at) => flagsOf(history, shown[at], changes));
   const lines = histories
     .flatMap((history, at) => statistics.map((statistic) => lineOf(history, shown[at], statistic)))

@@ -5,10 +5,12 @@ import { loadCharts } from '../charts/setup.js';
 import { distinct, extent, grouped } from '../collections.js';
 import { seriesUrl } from '../context.js';
 import { fill, h } from '../dom.js';
+import { reclaimFocus } from '../focus.js';
 import {
   branchName,
   byMetric,
   byName,
+  counted,
   formatTime,
   fullName,
   hardwareName,
@@ -44,13 +46,20 @@ async function loadRelatives(series) {
   return [...new Map([series, ...lists.flat()].map((each) => [each.id, each])).values()];
 }
 
+/** An overlay of what is drawn already adds nothing. @param {import('./histories.js').SeriesHistory[]} histories */
+const withoutRepeats = (histories) =>
+  [...grouped(histories, ({ series, branch }) => `${series.id} ${branch}`).values()].map(([first]) => first);
+
+/** Says in full what a saved chart is of. @param {Api.Series} series @param {string} branch */
+const subjectOf = (series, branch) => `${fullName(series)} on ${series.testbed}, ${branchName(branch)}`;
+
 /** @param {number} id */
 async function loadHistoryPage(id) {
   const branch = param('branch');
   /** @type {Promise<[Api.Branch[], {budget: Api.BudgetOutcome | null}, ...unknown[]]>} */
   const early = Promise.all([
     getBranches(),
-    get(`series/${id}/budget`, { branch }),
+    get(`series/${id}/budget`, { branch, all_series: true }),
     getHistory(id, branch),
     loadCharts(),
   ]);
@@ -83,7 +92,7 @@ async function loadHistoryPage(id) {
     series,
     relatives,
     kin,
-    histories,
+    histories: withoutRepeats(histories),
     branches,
     budget,
     setting,
@@ -122,10 +131,17 @@ function overlaysOf({ series, relatives, branches, branch }) {
   ];
 }
 
-/** @param {Data} data */
-function overlayControls(data) {
+/** The zoom's ends by the page's own results, so that it outlasts an overlay that it was set on.
+ * @param {import('./point.js').Spot[]} spots in view */
+function ownZoom(spots) {
+  const own = spots.filter(({ history }) => !history.isOverlay).sort((a, b) => a.place - b.place);
+  return { from: param('from') && own[0]?.point.result, to: param('to') && own.at(-1)?.point.result };
+}
+
+/** @param {Data} data @param {import('./point.js').Spot[]} spots in view */
+function overlayControls(data, spots) {
   const overlays = overlaysOf(data);
-  const chosen = paramList('with');
+  const chosen = distinct(paramList('with')).filter((value) => value !== `branch:${data.branch}`);
   const offered = chosen.length < MOST_OVERLAYS ? overlays.filter(({ value }) => !chosen.includes(value)) : [];
   return [
     offered.length > 0 &&
@@ -134,7 +150,7 @@ function overlayControls(data) {
         {
           id: 'overlay',
           'aria-label': 'Add an overlay',
-          onchange: ({ target }) => setState({ ...NO_ZOOM, ...listWith('with', target.value, true) }),
+          onchange: ({ target }) => setState(listWith('with', target.value, true)),
         },
         h('option', { value: '' }, 'Overlay…'),
         [...grouped(offered, ({ kind }) => kind)].map(([kind, options]) =>
@@ -149,7 +165,10 @@ function overlayControls(data) {
       const label = overlays.find((overlay) => overlay.value === value)?.label ?? value;
       return h(
         'button.button.small',
-        { 'aria-label': `Remove the overlay ${label}`, onclick: () => setState(listWith('with', value, false)) },
+        {
+          'aria-label': `Remove the overlay ${label}`,
+          onclick: () => setState({ ...ownZoom(spots), ...listWith('with', value, false) }),
+        },
         shortened(label, 30),
         icon('cross'),
       );
@@ -183,8 +202,8 @@ function metricTabs({ series, relatives, branch }) {
 let heatmapHeight = 0;
 
 /** It reads every sample, so it is fetched once the rest of the page is on screen.
- * @param {PlacedHistory[]} histories @param {import('../charts/history.js').Plot} plot @param {string} subject */
-function heatmapSection(histories, plot, subject) {
+ * @param {PlacedHistory[]} histories @param {import('../charts/history.js').Plot} plot */
+function heatmapSection(histories, plot) {
   /** @param {PlacedHistory} history */
   const isSampledIn = (history) => (/** @type {import('./point.js').Spot} */ spot) =>
     spot.history === history && spot.point.n > 0 && spot.point.sample_kind !== 'percentiles';
@@ -203,6 +222,14 @@ function heatmapSection(histories, plot, subject) {
         sampled.map((each) => [keyOf(each), each.label]),
       ),
     );
+  const subject = [
+    subjectOf(history.series, history.branch),
+    hardwareName(history.series),
+    history.series.version && `version ${history.series.version}`,
+    param('per') && 'per call',
+  ]
+    .filter(Boolean)
+    .join(', ');
   const holder = h('div');
   holder.style.minHeight = `${heatmapHeight}px`;
   /** @param {Child} content */
@@ -210,6 +237,7 @@ function heatmapSection(histories, plot, subject) {
     fill(holder, content);
     holder.style.minHeight = '';
     runEffects();
+    reclaimFocus(holder);
     heatmapHeight = holder.offsetHeight;
   };
   const { low, high } = extent(plot.spots.filter(isSampledIn(history)).map(({ place }) => place));
@@ -219,8 +247,7 @@ function heatmapSection(histories, plot, subject) {
     () =>
       void get(`series/${history.series.id}/heatmap`, query).then(
         (heatmap) =>
-          holder.isConnected &&
-          show(heatmap.columns.length > 0 && heatmapFigure(heatmap, subject, history.unit, chooser)),
+          holder.isConnected && show(heatmap.columns.length > 0 && heatmapFigure(heatmap, history, subject, chooser)),
         (error) => holder.isConnected && show(card('Every sample', `It could not be loaded: ${messageOf(error)}`)),
       ),
   );
@@ -260,15 +287,22 @@ function eventsCards({ kin, changes }, histories, { flags }) {
 /** @param {Data} data */
 function charts(data) {
   const measured = data.histories.filter(({ points }) => points.length);
-  if (!measured.length) {
-    return card('History', null, nothingHere(`No results on ${branchName(data.branch)}. Choose another branch above.`));
+  if (measured.every(({ isOverlay }) => isOverlay)) {
+    const others = distinct(measured.map(({ branch }) => branch)).filter((branch) => branch !== data.branch);
+    return card(
+      'History',
+      null,
+      nothingHere(
+        `No results on ${branchName(data.branch)}. Choose another branch above. `,
+        others.map((branch) => [h('a', { href: seriesUrl(data.series.id, branch) }, `See ${branchName(branch)}`), ' ']),
+      ),
+    );
   }
   const { places, placed } = placeHistories(measured);
   const plot = plotOf(placed, places, data.changes, data.budget);
-  const subject = fullName(data.series);
   return [
-    percentilesFigure(placed, plot, subject, overlayControls(data)),
-    heatmapSection(placed, plot, subject),
+    percentilesFigure(placed, plot, subjectOf(data.series, data.branch), overlayControls(data, plot.spots)),
+    heatmapSection(placed, plot),
     eventsCards(data, placed, plot),
   ];
 }
@@ -279,6 +313,7 @@ export const historyView = {
   render(data) {
     const { series, kin, budget, setting } = data;
     const hardware = distinct(kin.map(hardwareName));
+    const versions = distinct(kin.map(({ version }) => version));
     return {
       title: fullName(series),
       content: [
@@ -292,7 +327,7 @@ export const historyView = {
           [
             `Testbed ${series.testbed}`,
             hardware.length > 1 ? `${hardware.length} kinds of hardware` : hardware[0],
-            series.version && `version ${series.version}`,
+            versions.length > 1 ? counted(versions.length, 'version') : series.version && `version ${series.version}`,
             series.better === 'higher' && 'higher is better',
             series.tags.length > 0 && `tagged ${series.tags.join(', ')}`,
             budget && budgetLabel(budget),
@@ -302,7 +337,7 @@ export const historyView = {
         metricTabs(data),
         charts(data),
         activityCard(data.activity),
-        manageCard(series, kin, setting),
+        manageCard(series, setting),
       ],
     };
   },

@@ -21,10 +21,9 @@ export const muteButton = (benchmark, muted = true) =>
     'small',
   );
 
-/** @param {Api.Series} series @param {Api.Series[]} [kin] every series of its row, which go together */
-export function archiveButton(series, kin = [series]) {
-  const set = (/** @type {boolean} */ archived) =>
-    Promise.all(kin.map(({ id }) => send('PATCH', `series/${id}`, { archived })));
+/** Its other CPU models and versions go with it. @param {Api.Series} series */
+export function archiveButton(series) {
+  const set = (/** @type {boolean} */ archived) => send('PATCH', `series/${series.id}`, { archived, all_series: true });
   return actionButton(
     series.archived ? 'Restore' : 'Archive',
     async () => {
@@ -101,8 +100,8 @@ function smallestChangeButton({ benchmark, smallest_change: share }) {
   );
 }
 
-/** @param {Api.Series} series @param {Api.Series[]} kin @param {Api.BenchmarkSetting} setting */
-export const manageCard = (series, kin, setting) =>
+/** @param {Api.Series} series @param {Api.BenchmarkSetting} setting */
+export const manageCard = (series, setting) =>
   canWrite() &&
   card(
     'Manage',
@@ -114,7 +113,7 @@ export const manageCard = (series, kin, setting) =>
         muteButton(series.benchmark, !setting.muted),
         smallestChangeButton(setting),
         renameButton(series),
-        archiveButton(series, kin),
+        archiveButton(series),
         isAdmin() &&
           deleteButton(
             `series/${series.id}`,

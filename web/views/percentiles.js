@@ -8,7 +8,7 @@ import { counted, formatCount } from '../format.js';
 import { listWith, navigate, noteState, pageUrl, param, paramList, setState } from '../router.js';
 import { color } from '../theme.js';
 import { stateSwitch } from '../ui/controls.js';
-import { pointColumns, pointSummary } from './point.js';
+import { pointColumns, pointSummary, pointTip } from './point.js';
 import {
   MOST_POINTS,
   POINTS_AT_FIRST,
@@ -23,6 +23,8 @@ import {
 /** @typedef {import('./point.js').Spot} Spot */
 /** @typedef {import('../charts/history.js').Plot} Plot */
 
+/** Points this much further across than the nearest may still be picked, so that a spike in a crowd can be. */
+const PICK_PIXELS = 3;
 const NEWEST_COUNTS = [30, 100, 1000];
 export const NO_ZOOM = { from: null, to: null, last: null, 'history-page': null };
 
@@ -43,7 +45,7 @@ const statisticEntry = (history, name) => ({
  * @param {PlacedHistory[]} histories @param {Plot} plot @returns {LegendEntry[]} */
 function legendOf(histories, plot) {
   const dots = plot.lines.flatMap((line) => line.dots);
-  const trusts = new Set(dots.map(({ point }) => point.trust));
+  const trusts = new Set(plot.spots.map(({ point }) => point.trust));
   const { offered, shown } = statisticsOf(histories);
   const hasTail = shown.some((name) => name !== 'p50');
   const hasBands = plot.intervals && dots.some(({ point }) => point.p50_low != null);
@@ -114,12 +116,33 @@ function zoomButtons(histories, { places, first, last }) {
   );
 }
 
+/** The index of the spot that is nearest across a pixel, and of those nearest in height.
+ * @param {Plot} plot @param {import('../charts/setup.js').Chart} chart @param {number} x @param {number} y */
+function spotAt({ spots, lines }, { scales, chartArea }, x, y) {
+  const [value, beside] = [x, x + PICK_PIXELS].map((pixel) => scales.x.getValueForPixel(pixel) ?? 0);
+  const reach = extent(spots.map((spot) => Math.abs(spot.x - value))).low + beside - value;
+  const statistics = distinct(lines.map(({ statistic }) => statistic));
+  const { convert } = readingOf(spots[0].history.unit);
+  let [nearest, least] = [0, Infinity];
+  spots.forEach(({ point, x: across }, at) => {
+    if (Math.abs(across - value) > reach) return;
+    const figures = statistics.map((name) => convert(point[name], point.frames)).filter((each) => each != null);
+    // A failure is marked at the bottom.
+    for (const height of figures.length ? figures.map((each) => scales.y.getPixelForValue(each)) : [chartArea.bottom]) {
+      const distance = Math.hypot(scales.x.getPixelForValue(across) - x, height - y);
+      if (distance < least) [nearest, least] = [at, distance];
+    }
+  });
+  return nearest;
+}
+
 /** Picking and zooming, by pointer and by key. @param {Plot} plot
  * @param {HTMLElement} summary where the picked point is described */
 function interaction(plot, summary) {
   const { spots, places, first, last } = plot;
   const wanted = Number(param('point'));
   let picked = spots.findIndex(({ point }) => point.result === wanted);
+  if (picked < 0) picked = spots.map(({ history }) => history.isOverlay).lastIndexOf(false);
   if (picked < 0) picked = spots.length - 1;
   fill(summary, pointSummary(spots[picked]));
 
@@ -128,20 +151,6 @@ function interaction(plot, summary) {
     picked = Math.max(0, Math.min(at, spots.length - 1));
     noteState({ point: spots[picked].point.result });
     fill(summary, pointSummary(spots[picked]));
-  }
-  /** The nearest across, and of those the nearest in height.
-   * @param {number} x @param {(y: number | null) => number} distanceTo */
-  function pickNearest(x, distanceTo) {
-    const across = extent(spots.map((spot) => Math.abs(spot.x - x))).low;
-    const statistics = distinct(plot.lines.map(({ statistic }) => statistic));
-    const { convert } = readingOf(spots[0].history.unit);
-    /** @param {Spot} spot */
-    function distance({ point }) {
-      const heights = statistics.map((name) => convert(point[name], point.frames)).filter((y) => y != null);
-      return Math.min(...(heights.length ? heights : [null]).map(distanceTo));
-    }
-    const [nearest] = spots.filter((spot) => Math.abs(spot.x - x) === across).sort((a, b) => distance(a) - distance(b));
-    pick(spots.indexOf(nearest));
   }
   /** @param {number} from @param {number} to places */
   const zoomTo = (from, to) =>
@@ -155,7 +164,9 @@ function interaction(plot, summary) {
   };
   return pointerPlugin({
     picked: () => spots[picked].x,
-    onPick: pickNearest,
+    pointAt: (chart, x, y) => spotAt(plot, chart, x, y),
+    tipOf: (at) => pointTip(spots[at], plot),
+    onPick: pick,
     onZoom(from, to) {
       const { low, high } = extent(spots.filter(({ x }) => x >= from && x <= to).map(({ place }) => place));
       zoomTo(low, high);
@@ -181,10 +192,11 @@ export function percentilesFigure(histories, plot, subject, overlayControls) {
   const pointer = interaction(plot, summary);
   const { unit } = histories[0];
   const hasFrames = spots.some(({ point }) => point.frames > 1);
-  const isRate = readingOf(unit).isInverse;
+  const { isInverse: isRate, words } = readingOf(unit);
   return figure({
     id: 'history',
-    title: isWithoutHost() ? 'History without the host' : 'History',
+    title: `History${words}${isWithoutHost() ? ' without the host' : ''}`,
+    takesKeys: true,
     subject,
     note: [
       counted(spots.length, 'result'),
@@ -195,7 +207,7 @@ export function percentilesFigure(histories, plot, subject, overlayControls) {
     ],
     draw: (canvas) => drawHistory(canvas, plot, pointer),
     legend: legendOf(histories, plot),
-    columns: pointColumns(histories.length > 1),
+    columns: pointColumns(histories.length > 1, unit),
     rows: () => [...spots].reverse(),
     unloadedRows: () => olderSpots(['from', 'to', 'last'].some((name) => param(name)) ? [] : histories),
     above: h(

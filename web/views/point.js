@@ -1,10 +1,21 @@
 // A history's points as text: the picked one below the chart, and all of them in its table.
 import { getResult } from '../api.js';
+import { legendSwatch } from '../charts/figure.js';
+import { distinct } from '../collections.js';
 import { fill, h, joined } from '../dom.js';
-import { counted, formatCount, formatInterval, formatTime, formatValue, hardwareName } from '../format.js';
-import { pageUrl } from '../router.js';
-import { commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
-import { STATISTICS, isWithoutHost, readingOf } from './histories.js';
+import {
+  counted,
+  formatCount,
+  formatRange,
+  formatTime,
+  formatValue,
+  hardwareName,
+  placeName,
+  shortened,
+} from '../format.js';
+import { pageUrl, param } from '../router.js';
+import { TRUST_LOOKS, commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
+import { STATISTICS, estimateReader, isWithoutHost, lineName, lookOf, readingOf } from './histories.js';
 
 /** @typedef {{point: Api.Point, history: import('./histories.js').PlacedHistory, place: number, x: number}} Spot */
 
@@ -12,11 +23,53 @@ import { STATISTICS, isWithoutHost, readingOf } from './histories.js';
 export const percentileFigure = (point, name, unit) =>
   name === 'p50' ? formatValue(point.p50, unit) : tailFigure(point, point[name], unit);
 
+/** One of a point's percentiles, read as the chart reads it. @param {Spot} spot @param {Api.Statistic} name */
+function reading({ point, history }, name) {
+  const { unit } = readingOf(history.unit);
+  const { y, low, high } = estimateReader(history.unit, name)(point);
+  return {
+    y,
+    text: formatValue(y, unit),
+    figure: percentileFigure({ ...point, [name]: y }, name, unit),
+    interval: formatRange(low, high, (bound) => formatValue(bound, unit)),
+  };
+}
+
+/** Every line's figure at a spot's place. @param {Spot} spot @param {import('../charts/history.js').Plot} plot
+ * @returns {import('../charts/tip.js').Tip} */
+export function pointTip(spot, { spots, lines, flags }) {
+  const { point, place, x } = spot;
+  const statistics = distinct(lines.map(({ statistic }) => statistic));
+  const rows = spots
+    .filter((each) => each.place === place && each.x === x)
+    .flatMap((each) =>
+      statistics.map((name) => ({
+        ...reading(each, name),
+        ...lookOf(each.history, name),
+        label: shortened(lineName(each.history, name), 44),
+      })),
+    )
+    .flatMap(({ y, ...row }) => (y == null ? [] : { y, ...row }))
+    .sort((a, b) => b.y - a.y);
+  const trust = TRUST_LOOKS[point.trust][2];
+  return {
+    x,
+    dots: rows,
+    content: [
+      h('strong', null, joined([placeName(point), point.commit && formatTime(point.time)])),
+      rows.map((row) =>
+        h('p', null, legendSwatch(row), `${row.label} ${row.text}`, row.interval && ` (${row.interval})`),
+      ),
+      point.failed && h('p', null, trust),
+      point.n > 0 && h('p', null, `${counted(point.n, 'sample')} · tail ${trust.toLowerCase()}`),
+      flags.filter((flag) => flag.x === x).map(({ text }) => h('p', null, shortened(text, 70))),
+    ],
+  };
+}
+
 /** @param {Spot} spot */
-export function pointSummary({ point, history }) {
-  const { unit, convert } = readingOf(history.unit);
-  /** @param {Api.Statistic} name */
-  const reading = (name) => percentileFigure({ ...point, [name]: convert(point[name], point.frames) }, name, unit);
+export function pointSummary(spot) {
+  const { point, history } = spot;
   const more = h('span');
   const failure = h('p.doubt.subtle.clamped');
   // If this fails, only the job and the error are left out; the result's own page would tell of it.
@@ -49,9 +102,9 @@ export function pointSummary({ point, history }) {
       STATISTICS.filter((name) => point[name] != null).map((name) =>
         h(
           'div',
-          { title: formatInterval(point, name, history.unit) },
+          { title: reading(spot, name).interval },
           h('dt', null, point.sample_kind === 'summary' ? 'value' : name),
-          h('dd', null, reading(name)),
+          h('dd', null, reading(spot, name).figure),
         ),
       ),
     ),
@@ -61,14 +114,13 @@ export function pointSummary({ point, history }) {
       point.n && point.sample_kind !== 'percentiles' ? 'Samples and details' : 'Details',
     ),
     point.failed && failure,
-    loudDoubts(point)
-      .slice(0, 1)
-      .map(({ meaning, advice }) => h('p.doubt.subtle', null, meaning, ' ', advice)),
+    loudDoubts(point).map(({ meaning, advice }) => h('p.doubt.subtle', null, meaning, ' ', advice)),
   ];
 }
 
-/** @param {boolean} withHistory whether rows come from several series @returns {Column<Spot>[]} */
-export const pointColumns = (withHistory) => [
+/** @param {boolean} withHistory whether rows come from several series @param {string} unit the stored one
+ * @returns {Column<Spot>[]} */
+export const pointColumns = (withHistory, unit) => [
   {
     label: 'Result',
     key: 'time',
@@ -90,24 +142,21 @@ export const pointColumns = (withHistory) => [
     key: 'n',
     value: ({ point }) => point.n,
   },
-  ...STATISTICS.flatMap(
-    (name) =>
-      /** @type {Column<Spot>[]} */ ([
-        {
-          label: name,
-          kind: 'number',
-          key: name,
-          value: ({ point }) => point[name],
-          cell: ({ point, history }) => [
-            percentileFigure(point, name, history.unit),
-            h('small', null, formatInterval(point, name, history.unit)),
-          ],
-        },
-        { key: `${name}_low`, value: ({ point }) => point[`${name}_low`] },
-        { key: `${name}_high`, value: ({ point }) => point[`${name}_high`] },
-      ]),
-  ),
-  { key: 'unit', value: ({ history }) => history.unit },
+  ...STATISTICS.flatMap((name) => {
+    const read = estimateReader(unit, name);
+    return /** @type {Column<Spot>[]} */ ([
+      {
+        label: name + readingOf(unit).words,
+        kind: 'number',
+        key: name,
+        value: ({ point }) => read(point).y,
+        cell: (spot) => [reading(spot, name).figure, h('small', null, reading(spot, name).interval)],
+      },
+      { key: `${name}_low`, value: ({ point }) => read(point).low },
+      { key: `${name}_high`, value: ({ point }) => read(point).high },
+    ]);
+  }),
+  { key: 'unit', value: () => (unit === 'ns' && param('per') === 'frame' ? 'ns/frame' : readingOf(unit).unit) },
   ...(isWithoutHost() ? [{ key: 'host_factor', value: (/** @type {Spot} */ { point }) => point.host_factor }] : []),
   { key: 'frames', value: ({ point }) => point.frames },
   {

@@ -7,7 +7,16 @@ import { pageUrl } from '../router.js';
 import { actionButton, ask, done, downloadLink } from '../ui/actions.js';
 import { activityCard, getActivity } from '../ui/activity.js';
 import { field, fold, input } from '../ui/controls.js';
-import { commitLink, jobLink, nameLink, tailFigure, trustLabel } from '../ui/labels.js';
+import {
+  budgetLabel,
+  budgetText,
+  commitLink,
+  jobLink,
+  nameLink,
+  tailFigure,
+  troubleTexts,
+  trustLabel,
+} from '../ui/labels.js';
 import { banner, card, facts, flattened, padded, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 import { deleteButton } from './manage.js';
@@ -100,14 +109,34 @@ const excludeButton = (run) =>
     'small',
   );
 
-/** @type {Column<Api.RunResult>[]} */
+/** @param {Api.JudgedResult} result */
+const missesBudget = ({ budget }) => budget?.verdict === 'missed';
+
+/** @param {Api.JudgedResult[]} results */
+function resultCards(results) {
+  const failed = results.filter((result) => result.failed);
+  const missed = results.filter(missesBudget);
+  const rest = results.filter((result) => !result.failed && !missesBudget(result));
+  const troubles = troubleTexts({ failed: failed.length, missed_budgets: missed.length });
+  return [
+    troubles.length > 0 && banner('bad', 'cross', troubles.join(', '), h('p', null, 'These come first below.')),
+    card(
+      counted(results.length, 'result'),
+      null,
+      table('results', 'Results', COLUMNS, [...failed, ...missed, ...rest]),
+    ),
+  ];
+}
+
+/** @type {Column<Api.JudgedResult>[]} */
 const COLUMNS = [
   {
     label: 'Benchmark',
     kind: 'wrap',
-    cell: ({ series, result, error }) => [
+    cell: ({ series, result, error, budget }) => [
       nameLink(series, pageUrl(`results/${result}`)),
       error && h('p.subtle.clamped', null, error),
+      budget && h('p.subtle.small', null, budgetLabel(budget), ' · ', budgetText(budget, series.unit)),
     ],
   },
   { label: 'p50', kind: 'number', cell: ({ p50, series }) => formatValue(p50, series.unit) },
@@ -117,7 +146,7 @@ const COLUMNS = [
   { label: 'Tail', kind: 'trust', cell: trustLabel },
 ];
 
-/** @type {View<[Api.Run & {results: Api.RunResult[]}, import('../ui/activity.js').Entries]>} */
+/** @type {View<[Api.Run & {results: Api.JudgedResult[]}, import('../ui/activity.js').Entries]>} */
 export const runView = {
   load: (id) => Promise.all([get(`runs/${id}`), getActivity({ run: id })]),
   render([run, activity]) {
@@ -137,7 +166,7 @@ export const runView = {
         ),
         excludedBanner(run),
         activityCard(activity),
-        card(counted(run.results.length, 'result'), null, table('results', 'Results', COLUMNS, run.results)),
+        resultCards(run.results),
         card('Surroundings', null, runFacts(run)),
         canWrite() &&
           card(

@@ -1,22 +1,50 @@
 // A project's runs, newest first.
 import { get, getBranches } from '../api.js';
-import { h } from '../dom.js';
+import { fill, h } from '../dom.js';
 import { branchName, formatCount, formatTime } from '../format.js';
+import { whenShown } from '../lifetime.js';
 import { pageUrl, param, urlWith } from '../router.js';
 import { stateSelect } from '../ui/controls.js';
-import { age, chip, commitLink, jobLink } from '../ui/labels.js';
+import { age, chip, commitLink, jobLink, status, troubleTexts } from '../ui/labels.js';
 import { nothingHere, notice, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 
 export const RUNS_A_PAGE = 50;
 
-/** @type {Column<Api.Run>[]} */
-const COLUMNS = [
+/** What was last heard of each run, to show while it is asked for again. @type {Map<number, Api.Troubles>} */
+const known = new Map();
+
+/** @param {Api.Troubles | undefined} troubles */
+const troubleLabels = (troubles) =>
+  troubles && troubleTexts(troubles).map((text) => h('p', null, status('bad', 'cross', text)));
+
+/** Judging a run reads its samples, so each is asked for in turn once the list is on screen.
+ * @param {Api.Run[]} runs @returns {Map<number, HTMLElement>} where each one's marks go */
+function troubleMarks(runs) {
+  const holders = new Map(runs.map(({ id }) => [id, h('div.small', null, troubleLabels(known.get(id)))]));
+  async function judgeAll() {
+    for (const [id, holder] of holders) {
+      if (!holder.isConnected) return;
+      try {
+        known.set(id, await get(`runs/${id}/troubles`));
+        fill(holder, troubleLabels(known.get(id)));
+      } catch {
+        fill(holder, status('warn', 'question', 'Could not be judged'));
+      }
+    }
+  }
+  whenShown(() => void judgeAll());
+  return holders;
+}
+
+/** @param {Map<number, HTMLElement>} marks @returns {Column<Api.Run>[]} */
+const columnsOf = (marks) => [
   {
     label: 'Run',
     cell: ({ id, time, excluded }) => [
       h('a.name', { href: pageUrl(`runs/${id}`) }, formatTime(time)),
       excluded != null && chip('excluded'),
+      marks.get(id),
     ],
   },
   { label: 'Age', kind: 'minor subtle', cell: ({ time }) => age(time) },
@@ -48,7 +76,7 @@ export const runsView = {
           'section.card',
           null,
           runs.length
-            ? table('runs', 'Runs', COLUMNS, runs)
+            ? table('runs', 'Runs', columnsOf(troubleMarks(runs)), runs)
             : nothingHere('No runs here. Choose another branch above.'),
           (next || param('cursor')) &&
             h(

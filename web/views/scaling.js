@@ -1,70 +1,57 @@
 // How a benchmark scales: its latest results against one of its parameters.
-import { getOverview } from '../api.js';
+import { get } from '../api.js';
 import { figure } from '../charts/figure.js';
-import { TRUST_SHAPES } from '../charts/history.js';
+import { trustShape } from '../charts/history.js';
 import { mark } from '../charts/paint.js';
 import { axisTitle, axisWith, lineChart, loadCharts, valueAxis, withMargin } from '../charts/setup.js';
-import { distinct, extent, grouped } from '../collections.js';
+import { extent } from '../collections.js';
 import { seriesUrl } from '../context.js';
 import { h } from '../dom.js';
-import { branchName, byName, formatValue, paramTexts, plainText, shortened } from '../format.js';
+import { branchName, counted, formatValue, paramTexts, shortened } from '../format.js';
 import { pageUrl, param } from '../router.js';
-import { color, lineColor } from '../theme.js';
+import { color, lineColor, lineDash } from '../theme.js';
 import { asOptions, stateSelect, stateSwitch } from '../ui/controls.js';
-import { nameLink, tailFigure, trustLabel } from '../ui/labels.js';
-import { notice, pageHead } from '../ui/layout.js';
-import { familyOf } from './benchmarks.js';
+import { age, chip, isFewRounds, nameLink, tailFigure, trustLabel } from '../ui/labels.js';
+import { card, nothingHere, notice, pageHead } from '../ui/layout.js';
 
-/** @typedef {{label: string, color: string, rows: Api.Row[]}} Curve */
-/** @typedef {{across: string, statistic: 'p50' | 'p99', logarithmic: boolean, unit: string}} Choice */
+/** @typedef {{label: string, color: string, dash: number[], points: Api.CurvePoint[]}} Curve */
+/** @typedef {Api.Scaling & {statistic: 'p50' | 'p99', logarithmic: boolean}} Choice */
 
-/** @param {Api.Row} row @param {string} name */
-const paramOf = (row, name) => plainText(row.params[name]);
+/** @type {[sign: string, label: string, color: string][]} */
+const MARKS = [
+  ['cross', 'Untrusted tail', 'subtle'],
+  ['diamond', 'Tail in doubt', 'subtle'],
+  ['ring', 'Old: the others have been measured since', 'subtle'],
+  ['block', 'Failed', 'bad'],
+];
 
-/** One curve for each setting of the other parameters. @param {Api.Row[]} rows @param {Choice} choice
- * @returns {Curve[]} */
-function curvesOf(rows, { across, statistic }) {
-  const withTestbed = rows.some(({ testbed }) => testbed !== rows[0].testbed);
-  /** @param {Api.Row} row */
-  const setting = (row) =>
-    [
-      ...paramTexts(row.params).filter((text) => !text.startsWith(`${across}=`)),
-      ...(withTestbed ? [row.testbed] : []),
-    ].join(' ');
-  const isEnough = distinct(rows.map((row) => `${setting(row)} ${paramOf(row, across)}`)).length === rows.length;
-  // Where it is not, names tell the curves apart, less the parameter that some harnesses write into them.
-  /** @param {Api.Row} row */
-  const labelOf = (row) =>
-    isEnough ? setting(row) || statistic : `${row.benchmark.replace(paramOf(row, across), '…')} ${setting(row)}`;
-  return [...grouped(rows, labelOf)]
-    .sort(([a], [b]) => byName(a, b))
-    .map(([label, members], index) => ({ label, color: lineColor(index), rows: members }));
+/** @param {Api.CurvePoint} point @param {'p50' | 'p99'} statistic */
+const heightOf = (point, statistic) => (statistic === 'p99' && isFewRounds(point) ? null : point[statistic]);
+
+/** Null for a point with nothing to show. @param {Api.CurvePoint} point @param {'p50' | 'p99'} statistic */
+function shapeOf(point, statistic) {
+  if (point.failed) return 'block';
+  if (heightOf(point, statistic) == null) return null;
+  return point.old ? 'ring' : (trustShape(point, statistic) ?? 'dot');
 }
 
-/** Where each of the parameter's values goes: numbers at their size, words in the order of their results.
- * @param {Api.Row[]} rows @param {Choice} choice */
-function stopsOf(rows, { across, logarithmic }) {
-  const texts = distinct([...rows].sort((a, b) => (a.p50 ?? 0) - (b.p50 ?? 0)).map((row) => paramOf(row, across)));
-  const areNumbers = texts.every((text) => text !== '' && Number.isFinite(Number(text)));
-  const place = logarithmic && texts.every((text) => Number(text) > 0) ? Math.log : Number;
-  return texts
-    .map((text, at) => ({ text, value: areNumbers ? place(Number(text)) : at }))
-    .sort((a, b) => a.value - b.value);
+/** Where each of the parameter's values goes: sizes by their size, words evenly. @param {Choice} choice */
+function placesOf({ stops, logarithmic }) {
+  const place = logarithmic && stops.every(({ size }) => (size ?? 0) > 0) ? Math.log : Number;
+  return stops.map(({ size }, at) => (size == null ? at : place(size)));
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Curve[]} curves @param {Choice} choice */
 function drawScaling(canvas, curves, choice) {
-  const { across, statistic, unit, logarithmic } = choice;
-  const rows = curves.flatMap((curve) => curve.rows);
-  const stops = stopsOf(rows, choice);
-  const places = new Map(stops.map(({ text, value }) => [text, value]));
-  const [first, last] = [stops[0].value, stops[stops.length - 1].value];
+  const { across, statistic, unit, logarithmic, stops } = choice;
+  const places = placesOf(choice);
+  const [first, last] = [places[0], places[places.length - 1]];
   const margin = (last - first) * 0.04 || 1;
   /** @param {import('../charts/setup.js').Scale} axis */
   const ticksOf = ({ chart }) => {
     let free = -Infinity;
     return stops
-      .map(({ value, text }) => ({ value, text: shortened(text, 16) }))
+      .map(({ text }, at) => ({ value: places[at], text: shortened(text, 16) }))
       .filter(({ value, text }) => {
         const reach = ((text.length * 4 + 8) / (chart.width - 90)) * (last - first);
         if (value - reach < free) return false;
@@ -72,30 +59,34 @@ function drawScaling(canvas, curves, choice) {
         return true;
       });
   };
-  const datasets = curves.map((curve) => ({
-    label: curve.label,
-    borderColor: curve.color,
-    backgroundColor: curve.color,
-    data: curve.rows
-      .map((row) => ({ x: places.get(paramOf(row, across)) ?? 0, y: row[statistic], row }))
-      .sort((a, b) => a.x - b.x),
-  }));
+  /** @param {Api.CurvePoint} point */
+  const dotOf = (point) => ({ x: places[point.stop], y: heightOf(point, statistic), point });
+  // Old results stand beside the line, which is of the latest only.
+  const datasets = curves.flatMap(({ label, color: ink, dash, points }) => {
+    const look = { borderColor: ink, backgroundColor: ink, borderDash: dash };
+    return [
+      { ...look, label, data: points.filter(({ old }) => !old).map(dotOf) },
+      { ...look, label: `${label}, old`, showLine: false, data: points.filter(({ old }) => old).map(dotOf) },
+    ].filter(({ data }) => data.length);
+  });
   /** @param {import('../charts/setup.js').Chart} chart */
-  const paintDots = ({ ctx, scales }) =>
+  const paintDots = ({ ctx, scales, chartArea }) =>
     datasets.forEach(({ data, borderColor }) =>
-      data.forEach(({ x, y, row }) => {
-        const shape = (statistic === 'p99' && TRUST_SHAPES.get(row.trust)) || 'dot';
-        if (y != null) mark(ctx, shape, scales.x.getPixelForValue(x), scales.y.getPixelForValue(y), 3.5, borderColor);
+      data.forEach(({ x, y, point }) => {
+        const shape = shapeOf(point, statistic);
+        const height = y == null ? chartArea.bottom - 4 : scales.y.getPixelForValue(y);
+        if (shape) mark(ctx, shape, scales.x.getPixelForValue(x), height, 3.5, y == null ? color('bad') : borderColor);
       }),
     );
+  const span = extent(datasets.flatMap(({ data }) => data.map(({ y }) => y)));
   return lineChart(canvas, datasets, {
     scales: {
       x: axisWith(ticksOf, { min: first - margin, max: last + margin, ...axisTitle(across) }),
-      y: valueAxis(unit, logarithmic, withMargin(extent(rows.map((row) => row[statistic])), logarithmic)),
+      y: valueAxis(unit, logarithmic, withMargin(span, logarithmic)),
     },
     tooltip: {
       callbacks: {
-        title: (/** @type {any[]} */ [{ raw }]) => `${across}=${paramOf(raw.row, across)}`,
+        title: (/** @type {any[]} */ [{ raw }]) => `${across}=${stops[raw.point.stop].text}`,
         label: (/** @type {any} */ { dataset, raw }) => `${shortened(dataset.label, 44)}  ${formatValue(raw.y, unit)}`,
       },
     },
@@ -103,8 +94,8 @@ function drawScaling(canvas, curves, choice) {
   });
 }
 
-/** @param {string} across @param {string} branch @returns {Column<Api.Row>[]} */
-const columnsOf = (across, branch) => [
+/** @param {Api.Scaling} scaling @returns {Column<Api.CurvePoint>[]} */
+const columnsOf = ({ across, branch, stops }) => [
   {
     label: 'Benchmark',
     kind: 'wrap',
@@ -113,8 +104,11 @@ const columnsOf = (across, branch) => [
     value: (row) => row.benchmark,
   },
   { key: 'params', value: (row) => paramTexts(row.params).join(' ') },
-  { key: across, value: (row) => paramOf(row, across) },
+  { key: across, value: (row) => stops[row.stop].text },
+  { key: 'branch', value: () => branch },
   { label: 'Testbed', cell: (row) => row.testbed, key: 'testbed', value: (row) => row.testbed },
+  { label: 'Measured', cell: (row) => [age(row.time), row.old && chip('old')], key: 'time', value: (row) => row.time },
+  { key: 'old', value: (row) => row.old },
   { label: 'p50', kind: 'number', cell: (row) => formatValue(row.p50, row.unit), key: 'p50', value: (row) => row.p50 },
   {
     label: 'p99',
@@ -123,70 +117,92 @@ const columnsOf = (across, branch) => [
     key: 'p99',
     value: (row) => row.p99,
   },
+  { key: 'metric', value: (row) => row.metric },
   { key: 'unit', value: (row) => row.unit },
   { label: 'Tail', cell: trustLabel, key: 'tail_is_trustworthy', value: (row) => row.tail_is_trustworthy },
+  { key: 'failed', value: (row) => row.failed },
 ];
 
-/** The URL's value if it is one of `values`, else the first. @param {string} name @param {string[]} values */
-const chosen = (name, values) => values.find((value) => value === param(name)) ?? values[0];
+/** @param {Api.Scaling} scaling */
+const toolbar = ({ parameters, metrics }) =>
+  h(
+    'div.toolbar',
+    null,
+    stateSelect('across', 'Parameter', asOptions(parameters)),
+    metrics.length > 1 && stateSelect('metric', 'Metric', asOptions(metrics), { across: null }),
+    stateSwitch('show', 'Percentile', [
+      ['', 'p50'],
+      ['p99', 'p99'],
+    ]),
+    stateSwitch('scale', 'Scale', [
+      ['', 'Log'],
+      ['linear', 'Linear'],
+    ]),
+  );
 
-/** @type {View<Api.Overview>} */
+/** @param {Api.Scaling} scaling */
+function scalingFigure(scaling) {
+  const { family, branch, metric, across, left_out: leftOut } = scaling;
+  const statistic = param('show') === 'p99' ? 'p99' : 'p50';
+  const title = `${statistic} by ${across}`;
+  const points = scaling.curves.flatMap((curve) => curve.points);
+  const { low } = extent(points.map((point) => heightOf(point, statistic)));
+  if (low === Infinity) {
+    const reason = points.every(({ failed }) => failed)
+      ? 'Every variant failed.'
+      : `These results have no ${statistic}: they came with no samples, or with too few.`;
+    return card(title, null, toolbar(scaling), nothingHere(reason));
+  }
+  const curves = scaling.curves.map((curve, at) => ({
+    ...curve,
+    label: curve.label || statistic,
+    color: lineColor(at),
+    dash: lineDash(at),
+  }));
+  const shapes = points.map((point) => shapeOf(point, statistic));
+  const lacking = shapes.filter((shape) => !shape).length;
+  const logarithmic = param('scale') !== 'linear' && low > 0;
+  return figure({
+    id: 'scaling',
+    title,
+    subject: `${family}${metric === 'time' ? '' : ` ${metric}`} on ${branchName(branch)}`,
+    note: lacking + leftOut > 0 && [
+      lacking > 0 && `Not drawn: ${counted(lacking, 'variant')} with no ${statistic}. `,
+      leftOut > 0 && `Left out: ${counted(leftOut, 'variant')} with no ${across}.`,
+    ],
+    draw: (canvas) => drawScaling(canvas, curves, { ...scaling, statistic, logarithmic }),
+    legend: [
+      ...curves,
+      ...MARKS.filter(([sign]) => shapes.includes(sign)).map(([sign, label, ink]) => ({
+        sign,
+        label,
+        color: color(ink),
+      })),
+    ],
+    columns: columnsOf(scaling),
+    rows: () => points,
+    above: toolbar(scaling),
+  });
+}
+
+/** @type {View<Api.Scaling>} */
 export const scalingView = {
-  load: async () => (await Promise.all([getOverview(param('branch')), loadCharts()]))[0],
-  render({ rows: all, branch }) {
-    const family = param('family') ?? '';
-    const members = all.filter((row) => familyOf(row) === family && Object.keys(row.params).length);
-    if (!members.length) {
+  async load() {
+    const query = Object.fromEntries(['branch', 'family', 'metric', 'across'].map((name) => [name, param(name)]));
+    return (await Promise.all([get('scaling', query), loadCharts()]))[0];
+  },
+  render(scaling) {
+    const { family, branch, curves } = scaling;
+    if (!curves.length) {
       return notice(
         'Nothing to plot',
         h('p', null, `No benchmark of that name has parameters on ${branchName(branch)}.`),
         h('div.buttons', null, h('a.button.primary', { href: pageUrl('') }, 'See all benchmarks')),
       );
     }
-    const metrics = distinct(members.map(({ metric }) => metric));
-    const { metric, unit } = members.find((row) => row.metric === chosen('metric', metrics)) ?? members[0];
-    const alike = members.filter((row) => row.metric === metric && row.unit === unit);
-    const variety = (/** @type {string} */ name) => distinct(alike.map((row) => paramOf(row, name))).length;
-    const names = distinct(alike.flatMap(({ params }) => Object.keys(params))).sort((a, b) => variety(b) - variety(a));
-    const across = chosen('across', names);
-    const statistic = param('show') === 'p99' ? 'p99' : 'p50';
-    const rows = alike.filter(({ params }) => Object.hasOwn(params, across));
-    const logarithmic = param('scale') !== 'linear' && rows.every((row) => (row[statistic] ?? 1) > 0);
-    /** @type {Choice} */
-    const choice = { across, statistic, logarithmic, unit };
-    const curves = curvesOf(rows, choice);
-    const isUntrusted = statistic === 'p99' && rows.some((row) => row.trust === 'untrusted');
     return {
       title: family,
-      content: [
-        pageHead(family, [`Latest results on ${branchName(branch)}`]),
-        figure({
-          id: 'scaling',
-          title: `${statistic} by ${across}`,
-          subject: family,
-          draw: (canvas) => drawScaling(canvas, curves, choice),
-          legend: [
-            ...curves,
-            ...(isUntrusted ? [{ label: 'Untrusted tail', color: color('subtle'), sign: 'cross' }] : []),
-          ],
-          columns: columnsOf(across, branch),
-          rows: () => curves.flatMap((curve) => curve.rows),
-          above: h(
-            'div.toolbar',
-            null,
-            stateSelect('across', 'Parameter', asOptions(names)),
-            metrics.length > 1 && stateSelect('metric', 'Metric', asOptions(metrics)),
-            stateSwitch('show', 'Percentile', [
-              ['', 'p50'],
-              ['p99', 'p99'],
-            ]),
-            stateSwitch('scale', 'Scale', [
-              ['', 'Log'],
-              ['linear', 'Linear'],
-            ]),
-          ),
-        }),
-      ],
+      content: [pageHead(family, [`Latest results on ${branchName(branch)}`]), scalingFigure(scaling)],
     };
   },
 };

@@ -4,6 +4,7 @@ import { canWrite } from '../../context.js';
 import { SCALES, formatValue } from '../../format.js';
 import { done, form, removeButton } from '../../ui/actions.js';
 import { asOptions, field, input, select } from '../../ui/controls.js';
+import { NO_ALERTS } from '../../ui/labels.js';
 import { card, nothingHere, padded } from '../../ui/layout.js';
 import { table } from '../../ui/table.js';
 
@@ -39,7 +40,10 @@ const budgetForm = () =>
         'Percentile',
         input('percentile', { type: 'number', required: true, value: 99, min: 0, max: 100, step: 'any' }),
       ),
-      field('Limit', input('limit', { type: 'number', required: true, min: 0, step: 'any' })),
+      field(
+        'Limit',
+        input('limit', { 'data-sent-as': 'fps failed_percent', type: 'number', required: true, min: 0, step: 'any' }),
+      ),
       field(
         'Unit',
         select(asOptions([...TIME_SCALES.map(({ label }) => label), 'fps', '% failed']), 'ms', { name: 'unit' }),
@@ -63,7 +67,8 @@ export const budgetsSection = {
   render: (budgets) => [
     card(
       'Budgets',
-      'A missed budget shows on the project’s page, is announced, and fails the CI gate.',
+      `A missed budget shows on the project’s page and fails the CI gate. ` +
+        `On a tracked branch it raises an alert. ${NO_ALERTS}`,
       budgets.length ? table('budgets', 'Budgets', COLUMNS, budgets) : nothingHere('No budgets yet.'),
     ),
     canWrite() &&

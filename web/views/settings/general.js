@@ -1,6 +1,6 @@
 // Settings: branches, the repository's link, public reading, feeds, and deleting the project.
 import { ApiError, apiUrl, get, request, send } from '../../api.js';
-import { isAdmin } from '../../context.js';
+import { context, isAdmin } from '../../context.js';
 import { h } from '../../dom.js';
 import { navigate, serverUrl } from '../../router.js';
 import { actionButton, ask, copyable, done } from '../../ui/actions.js';
@@ -47,6 +47,7 @@ async function saveOrAsk(edits, was) {
 /** @param {Api.Project} project */
 function projectForm(project) {
   const was = textsOf(project);
+  const isServerPublic = context.session?.public_read;
   return editForm(
     [
       field(
@@ -71,7 +72,16 @@ function projectForm(project) {
         }),
         'Makes every commit a link.',
       ),
-      checkbox('Anyone may read this project without a token', { name: 'public_read', checked: project.public_read }),
+      h(
+        'div',
+        null,
+        checkbox('Anyone may read this project without a token', {
+          name: 'public_read',
+          checked: project.public_read || isServerPublic,
+          disabled: isServerPublic,
+        }),
+        isServerPublic && h('small', null, 'The server runs with --public-read, which opens every project.'),
+      ),
     ],
     'Save',
     (edits) => saveOrAsk(edits, was),

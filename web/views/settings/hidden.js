@@ -1,10 +1,12 @@
 // Settings: the benchmarks that were muted or archived, and bringing them back.
 import { getList } from '../../api.js';
+import { distinct, grouped } from '../../collections.js';
 import { canWrite, seriesUrl } from '../../context.js';
 import { hardwareName } from '../../format.js';
 import { nameLink } from '../../ui/labels.js';
 import { card, nothingHere } from '../../ui/layout.js';
 import { table } from '../../ui/table.js';
+import { rowKey } from '../histories.js';
 import { archiveButton, muteButton } from '../manage.js';
 
 /** @param {Api.BenchmarkSetting[]} muted */
@@ -23,14 +25,14 @@ const mutedTable = (muted) =>
 const archivedTable = (archived) =>
   table(
     'archived',
-    'Archived series',
+    'Archived benchmarks',
     [
-      { label: 'Benchmark', kind: 'wrap', cell: (series) => nameLink(series, seriesUrl(series.id)) },
-      { label: 'Testbed', cell: ({ testbed }) => testbed },
-      { label: 'Hardware', cell: hardwareName },
-      { label: 'Actions', kind: 'number', cell: (series) => canWrite() && archiveButton(series) },
+      { label: 'Benchmark', kind: 'wrap', cell: ([series]) => nameLink(series, seriesUrl(series.id)) },
+      { label: 'Testbed', cell: ([{ testbed }]) => testbed },
+      { label: 'Hardware', kind: 'wrap', cell: (kin) => distinct(kin.map(hardwareName)).join('; ') },
+      { label: 'Actions', kind: 'number', cell: ([series]) => canWrite() && archiveButton(series) },
     ],
-    archived,
+    [...grouped(archived, rowKey).values()],
   );
 
 /** @type {import('../settings.js').Section<[Api.BenchmarkSetting[], Api.Series[]]>} */

@@ -15,22 +15,27 @@ const days = (name, value) => input(name, { type: 'number', min: 1, step: 1, val
 /** @param {Api.Figure} count */
 const keptFor = (count) => (count ? `for ${counted(count, 'day')}` : 'for ever');
 
+/** @param {number} count @param {string[]} branches */
+const runsOf = (count, branches) =>
+  count ? `${formatCount(count)}, from ${shortened(branches.map(branchName).join(', '), 400)}` : 'none';
+
 /** @param {object} edits to the rules as they are now @param {string} title @param {string} submitLabel
  * @param {string} outcome */
 async function preview(edits, title, submitLabel, outcome) {
   const rules = { ...(await request(apiUrl('retention'))), ...edits };
-  /** @type {{runs: number, results: number, samples: number, profiles: number, branches: string[]}} */
+  /** @type {{runs: number, results: number, samples: number, profiles: number, branches: string[],
+   *   thinned_runs: number, thinned_branches: string[]}} */
   const loss = await send('POST', 'retention/preview', rules);
   ask(
     title,
     facts([
       ['Untracked branches are kept', keptFor(rules.branch_days)],
       ['Samples are kept', keptFor(rules.sample_days)],
-      ['Runs', formatCount(loss.runs)],
-      ['Results', formatCount(loss.results)],
+      ['Runs deleted', runsOf(loss.runs, loss.branches)],
+      ['Results deleted', loss.results > 0 && formatCount(loss.results)],
+      ['Runs that lose their samples', runsOf(loss.thinned_runs, loss.thinned_branches)],
       ['Samples', formatCount(loss.samples)],
       ['Profiles', loss.profiles > 0 && formatCount(loss.profiles)],
-      ['From branches', shortened(loss.branches.map(branchName).join(', '), 400) || 'none'],
     ]),
     submitLabel,
     async () => {

@@ -1,26 +1,29 @@
 // Settings: the webhooks that announce changes, missed budgets, failures and silence.
-import { getList, send } from '../../api.js';
-import { h } from '../../dom.js';
-import { formatCount } from '../../format.js';
+import { apiUrl, getList, request, send } from '../../api.js';
+import { fill, h } from '../../dom.js';
+import { formatCount, formatTime } from '../../format.js';
+import { whenShown } from '../../lifetime.js';
 import { redraw } from '../../router.js';
 import { actionButton, done, form, removeButton, showSecret } from '../../ui/actions.js';
 import { field, input, select } from '../../ui/controls.js';
-import { status } from '../../ui/labels.js';
+import { NO_ALERTS, status } from '../../ui/labels.js';
 import { card, nothingHere, padded } from '../../ui/layout.js';
 import { table } from '../../ui/table.js';
 
-const DELIVERY_WAIT_MS = 1000;
+const WATCH_MS = 1000;
 
-/** @param {Api.Webhook} webhook */
-function lastDelivery({ last_status: answer, last_error: error }) {
-  if (error) return [status('bad', 'cross', 'Failed'), h('small', null, error)];
-  return answer ? status('good', 'check', `Answered ${answer}`) : h('span.subtle', null, 'None yet');
+/** A success is not shown while a later message is under way. @param {Api.Webhook} webhook */
+function lastDelivery({ last_status: answer, last_error: error, last_time: time, pending }) {
+  const when = time && h('small', null, formatTime(time), error && pending > 0 && ', and will be tried again');
+  if (error)
+    return [status('bad', 'cross', answer ? `Failed with ${answer}` : 'Failed'), when, h('small', null, error)];
+  if (pending) return h('span.subtle', null, 'Sending…');
+  return answer ? [status('good', 'check', `Answered ${answer}`), when] : h('span.subtle', null, 'None yet');
 }
 
-/** Waits a little for the delivery, so that the table shows how it went. @param {number} id */
+/** @param {number} id */
 async function sendTest(id) {
   await send('POST', `webhooks/${id}/test`);
-  await new Promise((resolve) => setTimeout(resolve, DELIVERY_WAIT_MS));
   await done('A test message was queued.');
 }
 
@@ -40,6 +43,27 @@ const COLUMNS = [
     ],
   },
 ];
+
+/** Deliveries are no news of the project's, so this table watches them itself. @param {Api.Webhook[]} webhooks */
+function liveTable(webhooks) {
+  let shown = webhooks;
+  const content = () =>
+    shown.length ? table('webhooks', 'Webhooks', COLUMNS, shown) : nothingHere('No webhooks yet.');
+  const holder = h('div', null, content());
+  async function refresh() {
+    if (document.hidden) return;
+    // The page's own poll tells of a server that does not answer.
+    const now = (await request(apiUrl('webhooks')).catch(() => null))?.webhooks;
+    if (!now || JSON.stringify(now) === JSON.stringify(shown) || holder.querySelector(':active')) return;
+    shown = now;
+    fill(holder, content());
+  }
+  whenShown(() => {
+    const timer = setInterval(refresh, WATCH_MS);
+    return () => clearInterval(timer);
+  });
+  return holder;
+}
 
 const webhookForm = () =>
   form(
@@ -73,8 +97,8 @@ export const webhooksSection = {
   render: (webhooks) => [
     card(
       'Webhooks',
-      'Each is told once of every change, missed budget, failure and silence.',
-      webhooks.length ? table('webhooks', 'Webhooks', COLUMNS, webhooks) : nothingHere('No webhooks yet.'),
+      `Each is told once of a change, missed budget, failure or silence on a tracked branch. ${NO_ALERTS}`,
+      liveTable(webhooks),
     ),
     card('New webhook', null, padded(webhookForm())),
   ],
