@@ -36,7 +36,7 @@ $(BUILD)/web.stamp: web/web.mk web/index.html $(addprefix web/,$(WEB_FILES)) $(W
 	@cp $(WEB_PACKAGES)/@fontsource-variable/inter/LICENSE $(BUILD)/web/vendor/inter.LICENSE.txt
 	@touch $@
 
-.PHONY: format-web lint-web browser-tools test-browser screenshot
+.PHONY: format-web lint-web browser-tools test-browser test-firefox screenshot
 format-web: $(WEB_TOOLS)
 	@$(PRETTIER) --write
 
@@ -49,6 +49,9 @@ browser-tools: $(WEB_TOOLS) | $(BUILD)/needs/test
 
 test-browser: browser-tools $(if $(TAILMARK_TEST_BUILD),,server)
 	@node --test --test-reporter=tap $(wildcard tests/browser/*.test.mjs)
+
+test-firefox: browser-tools server | $(BUILD)/needs/firefox
+	TAILMARK_TEST_BUILD=$(BUILD) TAILMARK_TEST_BROWSER=firefox node --test tests/browser/main-path.test.mjs
 
 screenshot: browser-tools all examples
 	TAILMARK_TEST_BUILD=$(BUILD) node tests/browser/screenshot.mjs docs/screenshot.png docs/history.png

@@ -1,4 +1,4 @@
-// Chromium, and the checks that every page of a test goes through.
+// Chromium or Firefox, and the checks that every page of a test goes through.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -9,7 +9,14 @@ import { ADMIN, ROOT, startServer } from './server.mjs';
 const tool = createRequire(join(ROOT, 'web/package.json'));
 export const PHONE = { width: 375, height: 740 };
 
+const isFirefox = process.env.TAILMARK_TEST_BROWSER === 'firefox';
+
 export function startBrowser() {
+  if (isFirefox) {
+    // This channel drives a stock Firefox, through WebDriver BiDi.
+    const executablePath = process.env.FIREFOX ?? '/usr/bin/firefox-esr';
+    return tool('playwright-core').firefox.launch({ channel: 'moz-firefox', executablePath });
+  }
   const executablePath =
     process.env.CHROMIUM ??
     process.env.PATH.split(delimiter)
@@ -29,7 +36,7 @@ export async function openPage(browser, server, { token = ADMIN, ...options } = 
     viewport: { width: 1280, height: 800 },
     locale: 'en-US',
     timezoneId: 'UTC',
-    permissions: ['clipboard-read', 'clipboard-write'],
+    permissions: isFirefox ? [] : ['clipboard-read', 'clipboard-write'],
     ...options,
   });
   context.setDefaultTimeout(20000);

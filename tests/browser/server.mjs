@@ -5,19 +5,39 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const ADMIN = 'admin-token-for-tests';
 export const BUILD = resolve(ROOT, process.env.TAILMARK_TEST_BUILD || 'build');
 
+/** A file in `folder`, or with TAILMARK_TEST_DATABASE=postgresql a database in a cluster of its own. */
+async function startDatabase(folder) {
+  if (process.env.TAILMARK_TEST_DATABASE !== 'postgresql') return { address: join(folder, 'test.db'), stop() {} };
+  const lender = spawn(process.env.PYTHON ?? '/usr/bin/python3', ['-B', '-m', 'support.lend_database'], {
+    cwd: join(ROOT, 'tests'),
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const exited = once(lender, 'exit');
+  const [line] = await Promise.race([once(createInterface(lender.stdout), 'line'), exited]);
+  assert.equal(typeof line, 'string', 'PostgreSQL did not start');
+  return {
+    address: line,
+    stop() {
+      lender.stdin.end();
+      return exited;
+    },
+  };
+}
+
 export async function startServer(...flags) {
   const folder = mkdtempSync(join(tmpdir(), 'tailmark-browser-'));
-  const child = spawn(
-    join(BUILD, 'tailmark-server'),
-    ['--db', join(folder, 'test.db'), '--listen', '127.0.0.1:0', ...flags],
-    { cwd: folder, env: { PATH: process.env.PATH, TAILMARK_ADMIN_TOKEN: ADMIN, G_SLICE: 'always-malloc' } },
-  );
+  const database = await startDatabase(folder);
+  const child = spawn(join(BUILD, 'tailmark-server'), ['--db', database.address, '--listen', '127.0.0.1:0', ...flags], {
+    cwd: folder,
+    env: { PATH: process.env.PATH, TAILMARK_ADMIN_TOKEN: ADMIN, G_SLICE: 'always-malloc' },
+  });
   const exited = once(child, 'exit');
   process.on('exit', () => child.kill());
   let log = '';
@@ -58,6 +78,7 @@ export async function startServer(...flags) {
     async stop() {
       child.kill();
       const [status] = await exited;
+      await database.stop();
       rmSync(folder, { recursive: true, force: true });
       assert.equal(status, 0, log);
     },
