@@ -108,7 +108,7 @@ const Command command_profile = {
     .summary = "Find the functions behind a call, its tail, or a change",
     .details = "Samples stacks inside the timed calls, waiting included, and shows what the slowest calls do that\n"
                "typical ones do not. With --base or --suites it also lists the functions whose time has changed.\n"
-               "A case gets 2 s, or up to --max-time (here 8s) for 300 calls; --repeats fixes the calls instead.\n\n"
+               "A case gets 2 s, or up to --max-time (here 7s) for enough data; --repeats fixes the calls instead.\n\n"
                "Examples:\n"
                "  tailmark profile -- ./decode sample.bin\n"
                "  tailmark profile --suite bench.py --case 'parse*'\n"
