@@ -52,9 +52,15 @@ Pairing *pairing_find(const GPtrArray *pairings, const Result *like)
     return NULL;
 }
 
+static bool is_auto(const Workload *workload)
+{
+    return g_strcmp0(workload->repeats, "auto") == 0;
+}
+
 static bool count_pairs(const Recipe *recipe, int usual, const PairingPlan *plan, int *pairs, GError **error)
 {
-    if (!parse_count("--repeats", recipe->workload.repeats, 1, LIMIT_SAMPLES, &usual, error))
+    if ((recipe->harness || !is_auto(&recipe->workload)) &&
+        !parse_count("--repeats", recipe->workload.repeats, 1, LIMIT_SAMPLES, &usual, error))
         return false;
     *pairs = (int)MIN((gint64)MAX(usual, plan->fewest_pairs) * plan->effort, LIMIT_SAMPLES);
     return true;
@@ -65,8 +71,12 @@ static bool pair_calls(const Build *base, const Build *head, const PairingPlan *
 {
     Workload base_workload = build_workload(base), workload = build_workload(head);
     g_autofree char *repeats = NULL;
-    if (!workload.instructions && g_strcmp0(workload.repeats, "auto") != 0 &&
-        (plan->usual_pairs || plan->fewest_pairs || plan->effort > 1)) {
+    if (plan->fewest_pairs && !workload.instructions && !workload.memory) {
+        if (!count_pairs(head->recipe, 0, plan, &workload.gate_pairs, error))
+            return false;
+        workload.repeats = "auto";
+    } else if (!workload.instructions && !is_auto(&workload) &&
+               (plan->usual_pairs || plan->fewest_pairs || plan->effort > 1)) {
         int pairs, usual = workload.memory ? MEMORY_PAIRS : TAILMARK_DEFAULT_REPEATS;
         if (!count_pairs(head->recipe, plan->usual_pairs ? plan->usual_pairs : usual, plan, &pairs, error))
             return false;

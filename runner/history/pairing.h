@@ -7,7 +7,7 @@ typedef struct {
     int usual_pairs;  /* of calls, unless --repeats is given; 0 for the default of what is measured */
     int effort;       /* how many times that number to take */
     GStrv labels;     /* borrowed: the only cases of a suite to measure; NULL for the recipe's selection */
-    int fewest_pairs; /* even if --repeats asks for fewer */
+    int fewest_pairs; /* for the gate: even if --repeats asks for fewer; times then get more while that could decide */
     bool quiet;       /* the notes have been shown before */
 } PairingPlan;
 

@@ -87,6 +87,7 @@ bool workload_plan(const Workload *workload, Plan *plan, GError **error)
 {
     *plan = (Plan){.warmup = workload->instructions ? COUNT_WARMUP : TAILMARK_DEFAULT_WARMUP,
                    .cpu_list = workload->cpus ? g_strjoinv(",", workload->cpus) : NULL,
+                   .gate_pairs = workload->gate_pairs,
                    .memory = workload->memory,
                    .instructions = workload->instructions,
                    .validate_only = workload->validate,

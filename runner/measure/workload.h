@@ -20,6 +20,7 @@ typedef struct {
     gboolean memory, instructions, allow_instrumented, show_output, discard_output;
     gboolean validate; /* no flag of its own here: run each case once, and give results with no samples */
     gboolean quiet;    /* likewise: a repeat, whose notes have been shown before */
+    int gate_pairs;    /* likewise: see Plan */
 } Workload;
 
 /* Whether any flag was given but --name, --repeats, --timeout and --show-output. */

@@ -1,7 +1,8 @@
 """How surely `tailmark check` decides with no history, in pairs against the base, while every core is busy.
 
 The arguments are the numbers of checks in which one of the suite's commands does 5% more work, and in which none does:
-by default 20 and 50. The checks run side by side, twice as many as there are cores.
+by default 20 and 50. That command takes about 2 ms, and the others little more than their start.
+The checks run side by side, twice as many as there are cores.
 """
 
 import json
@@ -17,13 +18,13 @@ from support.server import Server  # noqa: E402
 from support.timed_history import create  # noqa: E402
 from support.workloads import SOURCES, compile_c  # noqa: E402
 
-CASES, FIRST_STEPS, OTHER_STEPS = 30, 1_000_000, 200_000
+CASES, FIRST_STEPS, OTHER_STEPS = 30, 1_000_000, 10_000
 
 
 def tree(spin, first_steps):
     steps = [first_steps] + [OTHER_STEPS] * (CASES - 1)
     return {"suite.ini": "".join(f"[case{i}]\ncommand = ./spin {n}\n" for i, n in enumerate(steps)),
-            "tailmark.ini": f"[tailmark]\nbuild = cp {spin} .\nsuite = suite.ini\nwarmup = 2\nrepeats = 30\n",
+            "tailmark.ini": f"[tailmark]\nbuild = cp {spin} .\nsuite = suite.ini\nwarmup = 2\nrepeats = 12\n",
             ".gitignore": "spin\n"}
 
 

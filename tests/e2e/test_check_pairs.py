@@ -52,7 +52,8 @@ def test_only_what_history_cannot_judge_is_paired(tailmark, server, tmp_path):
     log = tmp_path / "log"
     suite = f"[known]\ncommand = sh -c 'echo >>{log}'\n[other]\ncommand = sh built.sh\n"
     settings = {"suite.ini": suite,
-                "tailmark.ini": f"[tailmark]\nbuild = {BUILD}\nsuite = suite.ini\nwarmup = 0\nrepeats = 14\n"}
+                "tailmark.ini": f"[tailmark]\nbuild = {BUILD}\nsuite = suite.ini\n"
+                                "warmup = 0\nrepeats = 14\nmax-time = 1ms\n"}
     repository, [commit] = create(tmp_path / "repo", [files(1) | settings])
     saved = tmp_path / "run.json"
     tailmark("suite", "suite.ini", "--case", "known", "--warmup", 0, "--repeats", 1, "-o", saved, cwd=repository.path)
@@ -106,4 +107,8 @@ def test_the_server_takes_pairs_only_for_what_is_open(server):
     rows = post(paired("old"), paired("new"))["results"]
     assert [(row["label"], row["verdict"], row["evidence"]) for row in rows] == [
         ("new", "regressed", "pairs"), ("old", "pass", "history")]
+    for high, verdict in ((1.039, "pass"), (1.041, "inconclusive")):
+        unsure = paired("new", "inconclusive")
+        unsure["statistics"][0] |= {"ratio": 1.01, "ratio_low": 0.9, "ratio_high": high}
+        assert {row["label"]: row["verdict"] for row in post(unsure)["results"]}["new"] == verdict
     assert "pairs:" in post(paired("new", "awful"), status=400)["detail"]

@@ -126,7 +126,8 @@ def test_the_gate_holds_a_count_against_the_last_one(server):
     assert changed(judge([101000], stacks="lex 59000\nfold 40000\nhash 2000\n")) == [("hash", 2000), ("lex", -1000)]
     assert judge([100100, 101000, 101900])["verdict"] == "inconclusive"
     assert judge([102100, 103000, 103900])["verdict"] == "regressed"
-    server.post_run(count_run([101000] * 2, 2))
+    server.post_run(count_run([101000] * 2, 2, "lex 61000\nfold 40000\n"))
+    assert changed(server.get("compare", base="commit:c1", head="commit:c2")["results"][0]) == [("lex", 1000)]
     assert judge([101000] * 2)["verdict"] == "pass"
     server.request("PUT", "benchmark-settings", {"benchmark": "parse", "smallest_change": 0.05}, status=200)
     assert judge([104000] * 2)["verdict"] == "pass"

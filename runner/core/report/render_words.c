@@ -75,6 +75,13 @@ GPtrArray *report_context(const cJSON *report)
     return lines;
 }
 
+/* A count needs no more samples than it has, and pairs may have given a row a tail that its own rounds lack. */
+static bool shows_only_rounds(const cJSON *row)
+{
+    return cJSON_IsTrue(json_get(row, "few_rounds")) && !is_instructions(text_of(row, "unit")) &&
+           cJSON_GetArraySize(json_get(row, "statistics")) <= 1;
+}
+
 static int rows_with_doubt(const cJSON *report, const char *name)
 {
     int count = 0;
@@ -91,7 +98,7 @@ static void add_caveats(GPtrArray *lines, const cJSON *report)
     int few_rounds = 0;
     const cJSON *row;
     cJSON_ArrayForEach (row, json_get(report, "results"))
-        few_rounds += cJSON_IsTrue(json_get(row, "few_rounds")) && !is_instructions(text_of(row, "unit"));
+        few_rounds += shows_only_rounds(row);
     if (few_rounds)
         add_line(lines, "Only a few rounds for %d of them: these show their median and range, and no tail.",
                  few_rounds);
@@ -196,7 +203,7 @@ RowWords row_words(const cJSON *row)
     const cJSON *statistic;
     cJSON_ArrayForEach (statistic, json_get(row, "statistics"))
         add_statistic(&words, statistic, unit);
-    if (cJSON_IsTrue(json_get(row, "few_rounds")) && json_get_number(row, "n") > 1 && !is_instructions(unit))
+    if (shows_only_rounds(row) && json_get_number(row, "n") > 1)
         add_line(words.details, "%.0f rounds, from %s to %s", json_get_number(row, "n"),
                  quantity_format(json_get_number(row, "min"), unit).text,
                  quantity_format(json_get_number(row, "max"), unit).text);

@@ -82,6 +82,9 @@ static inline bool summaries_are_alike(const Summary *a, const Summary *b)
 /* A tail rests on a few samples and moves far more than the median, so a change of the tail alone must be this large.
  */
 #define SMALLEST_TAIL_CHANGE 0.10
+/* The gate takes pairs until they show a change or rule out one this large, and the latter is a pass. Proving that a
+ * benchmark is within the smallest change would take a busy host four times as long. */
+#define PAIRS_ALLOWANCE (2 * SMALLEST_CHANGE)
 /* Hosts drift too, so a slope with no step is reported only once it adds up to this. */
 #define SMALLEST_CREEP 0.05
 

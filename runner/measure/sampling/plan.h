@@ -14,9 +14,10 @@
 typedef struct {
     int warmup, repeats; /* or PLAN_AUTO */
     int processes;
-    double precision;                        /* the width of p99's interval, over p99, at which automatic repeats end */
-    double max_time;                         /* for automatic sampling of one case */
-    double timeout;                          /* for one call or step */
+    int gate_pairs;   /* automatic repeats start with this many pairs, and end once PAIRS_ALLOWANCE is ruled out */
+    double precision; /* the width of p99's interval, over p99, at which automatic repeats end */
+    double max_time;  /* for automatic sampling of one case */
+    double timeout;   /* for one call or step */
     GArray *threads, *rates, *concurrencies; /* of double: a case for each combination (suite/settings.h) */
     int validated_calls;                     /* in a row at the end, or VALIDATE_ALL */
     char *cpu_list;                          /* as typed; NULL when not pinned */

@@ -218,7 +218,10 @@ static size_t wanted_for_pairs(const Timing *timing)
     size_t n = timing->samples[0]->len;
     Paired paired = paired_compare_blocks(values(timing->samples[0]), values(timing->samples[1]), n,
                                           (size_t)timing->processes, 0.5, SMALLEST_CHANGE);
-    return n < P99_FEWEST_SAMPLES || paired.verdict == PAIRED_INCONCLUSIVE ? next_look(n, P99_FEWEST_SAMPLES) : n;
+    bool passes_gate = timing->lead->plan->gate_pairs && paired.ratio.high <= 1 + PAIRS_ALLOWANCE;
+    return n < P99_FEWEST_SAMPLES || (paired.verdict == PAIRED_INCONCLUSIVE && !passes_gate)
+               ? next_look(n, P99_FEWEST_SAMPLES)
+               : n;
 }
 
 static size_t wanted_for_precision(const Timing *timing, const double *sorted, size_t n)
@@ -333,7 +336,7 @@ static int first_stage(const Measurement *lead)
     if (lead->one->rounds)
         return lead->one->rounds;
     if (lead->plan->repeats == PLAN_AUTO)
-        return MAX(FIRST_AUTO_SAMPLES, lead->plan->processes);
+        return MAX(MAX(FIRST_AUTO_SAMPLES, lead->plan->gate_pairs), lead->plan->processes);
     return lead->plan->repeats ? lead->plan->repeats : TAILMARK_DEFAULT_REPEATS;
 }
 

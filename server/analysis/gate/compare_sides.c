@@ -3,9 +3,11 @@
 #include "core/base/limits.h"
 #include "store/history/branches.h"
 #include "store/history/commits.h"
+#include "store/history/profiles.h"
 #include <string.h>
 
-#define MOST_RUNS 200 /* of one commit: the newest count */
+#define MOST_RUNS 200               /* of one commit: the newest count */
+#define MOST_STACK_BYTES (16 << 20) /* of a side's counts by function */
 
 typedef struct {
     Db *db;
@@ -148,7 +150,7 @@ static Side *load_found(const Search *search, const char *kind, bool with_sample
     g_autoptr(Side) side = g_new(Side, 1);
     *side = (Side){kind, g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free), g_ptr_array_new(),
                    search->testbed};
-    for (size_t i = 0, samples = 0, results = 0; i < ids->len; i++) {
+    for (size_t i = 0, samples = 0, results = 0, stacks = 0; i < ids->len; i++) {
         side->is_cut = i == MOST_RUNS || samples >= LIMIT_RUN_SAMPLES || results >= LIMIT_RESULTS;
         if (side->is_cut)
             break;
@@ -160,6 +162,9 @@ static Side *load_found(const Search *search, const char *kind, bool with_sample
         for (size_t j = 0; j < stored->run->results->len; j++) {
             Result *result = stored->run->results->pdata[j];
             g_clear_pointer(&result->metadata, cJSON_Delete);
+            if (is_instructions(result->unit) && stacks < MOST_STACK_BYTES)
+                result->profile = profile_load(search->db, search->project->id, IDS(stored->ids)[j]);
+            stacks += result->profile ? strlen(result->profile->folded[CALLS_TYPICAL]) : 0;
             samples +=
                 result->kept && result->kind <= SAMPLE_BATCH_MEAN ? result->kept->n : result->n + result->given.length;
         }

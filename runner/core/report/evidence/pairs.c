@@ -50,6 +50,13 @@ static bool read_statistics(const cJSON *paired, double smallest, Comparison *st
     return true;
 }
 
+/* Whether the pairs have ruled out a median that is worse by more than the gate allows them. */
+static bool is_within_allowance(const ReportRow *row, Estimate ratio)
+{
+    double worst = row->result->better == BETTER_HIGHER ? 1 / ratio.low : ratio.high;
+    return !is_instructions(row->result->unit) && worst <= 1 + fmax(PAIRS_ALLOWANCE, row->smallest);
+}
+
 /* A median that stood still says nothing of a tail that history doubts, and that the pairs do not clear. */
 static Statistic deciding_statistic(const ReportRow *row, const Comparison *paired, Statistic by_pairs)
 {
@@ -67,6 +74,9 @@ static bool take_row(ReportRow *row, const cJSON *paired, GError **error)
         return false;
     if (by_pairs < 0 || !statistics[by_pairs].shown)
         return fail(error, ERROR_INVALID, "pairs: each result needs the statistic that decided, among its statistics");
+    Comparison *median = &statistics[STATISTIC_P50];
+    if (median->verdict == VERDICT_INCONCLUSIVE && is_within_allowance(row, median->ratio))
+        median->verdict = VERDICT_PASS;
     Statistic deciding = deciding_statistic(row, statistics, by_pairs);
     if (statistics[deciding].verdict == VERDICT_NO_BASELINE)
         return true;
