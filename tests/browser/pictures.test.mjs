@@ -40,10 +40,11 @@ await withServer(['--public-read'], async (server, test) => {
   await server.post('long', [onBranch('topic', 'clip'), onBranch('empty', 'other')]);
 
   const bare = (benchmark, value, more) => ({ benchmark, unit: 'ms', value, ...more });
+  const onThreeModels = (index) => ({ machine: { ...MACHINE, cpu: `cpu ${index % 3}` }, results: [bare('gone', 1)] });
+  await server.post('demo', history(24, onThreeModels).slice(0, 12));
   const posted = await server.post(
     'demo',
     history(24, (index) => ({
-      machine: { ...MACHINE, cpu: index < 6 ? `cpu ${index % 3}` : 'cpu 0' },
       results: [
         timed('late', samples(index < 23 ? 1 : 3, 400), { version: index < 23 ? '1' : '2', budget: { limit: 2e6 } }),
         timed('spike', [...Array(99).fill(3e6), 300e6]),
@@ -58,7 +59,6 @@ await withServer(['--public-read'], async (server, test) => {
         ...Array.from({ length: 18 }, (_, at) =>
           bare('grid', 1 + at, { params: { k: at % 9, n: at < 9 ? '1KB' : '1MB' } }),
         ),
-        ...(index < 6 ? [bare('gone', 1)] : []),
       ],
     })),
   );
