@@ -113,6 +113,7 @@ def test_bad_flags_are_refused_before_any_call(tailmark, tmp_path, flags, word):
 def test_the_environment_loses_tokens_and_keeps_thread_settings(tailmark, tmp_path):
     secrets = dict.fromkeys(["TAILMARK_TOKEN", "TAILMARK_ADMIN_TOKEN", "GITHUB_TOKEN", "CI_JOB_TOKEN"], "hunter2")
     dump = ("--", "sh", "-c", "env > env; ls /proc/self/fd > files")
+    del tailmark.env["TAILMARK_NO_PROFILE"]
     tailmark("run", *FEW, *dump, env=secrets | {"OMP_NUM_THREADS": "7"})
     seen = (tmp_path / "env").read_text()
     assert "hunter2" not in seen and "TAILMARK" not in seen and "MKL_NUM_THREADS" not in seen
