@@ -49,7 +49,7 @@ static bool validate(Measurement *measurement, GError **error)
 static bool measure_metric(const Side *sides, int count, const Plan *plan, GError **error)
 {
     const Side *lead = &sides[count - 1];
-    g_autofree char *label = suite_label(lead->suite, lead->one, plan);
+    g_autofree char *label = suite_label(lead->suite, lead->one);
     Progress progress = {.label = label};
     Measurement measurements[MOST_SIDES] = {0};
     for (int i = 0; i < count; i++)

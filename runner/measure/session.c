@@ -40,7 +40,7 @@ Result *measurement_add_result(const Measurement *measurement, const char *metri
     result->unit = g_strdup(unit);
     result->version = g_strdup(one->version);
     result->group = g_strdup(one->group);
-    result->params = suite_params(measurement->suite, one, measurement->plan);
+    result->params = suite_params(measurement->suite, one);
     result->metadata = json_copy(one->metadata);
     result->tags = g_strdupv(one->tags);
     result->frames = one->frames;
@@ -53,7 +53,7 @@ static GStrv case_environment(const Session *session)
     const Measurement *measurement = session->measurement;
     GStrv environment = environment_with(environment_for_child(), measurement->suite->variables);
     environment = environment_with(environment, measurement->variables);
-    int threads = suite_threads(measurement->suite, measurement->one, measurement->plan);
+    int threads = suite_threads(measurement->suite, measurement->one);
     if (threads) {
         g_autofree char *count = g_strdup_printf("%d", threads);
         environment = environment_with_threads(environment, threads);

@@ -197,8 +197,7 @@ Suite *workload_selected_suite(const Workload *workload, char **argv, char *cons
 {
     g_autoptr(Suite) suite = workload_suite(workload, argv, plan, error);
     Selection selection = {.patterns = workload->cases, .exact = only, .tags = workload->tags, .set = workload->set};
-    return suite && (!workload->suite || selection_apply(&selection, suite, plan, error)) ? g_steal_pointer(&suite)
-                                                                                          : NULL;
+    return suite && (!workload->suite || selection_apply(&selection, suite, error)) ? g_steal_pointer(&suite) : NULL;
 }
 
 /* Names the part of the suite that flags chose, or is NULL. */
@@ -268,21 +267,21 @@ void paired_runs_clear(PairedRuns *runs)
     g_clear_pointer(&runs->head, run_free);
 }
 
-static GHashTable *cases_by_label(const Suite *suite, const Plan *plan)
+static GHashTable *cases_by_label(const Suite *suite)
 {
     GHashTable *cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < suite->cases->len; i++)
-        g_hash_table_insert(cases, suite_label(suite, suite->cases->pdata[i], plan), suite->cases->pdata[i]);
+        g_hash_table_insert(cases, suite_label(suite, suite->cases->pdata[i]), suite->cases->pdata[i]);
     return cases;
 }
 
 static bool measure_common_cases(const Suite *base, const Suite *head, const Plan *plan, bool quiet, PairedRuns *runs,
                                  GError **error)
 {
-    g_autoptr(GHashTable) base_cases = cases_by_label(base, plan);
+    g_autoptr(GHashTable) base_cases = cases_by_label(base);
     for (guint i = 0; i < head->cases->len; i++) {
         const Case *one = head->cases->pdata[i];
-        g_autofree char *label = suite_label(head, one, plan);
+        g_autofree char *label = suite_label(head, one);
         const Case *other = head->path ? g_hash_table_lookup(base_cases, label) : base->cases->pdata[i];
         if (!quiet && (one->rate > 0 || one->concurrency > 1))
             note("%s: pairs are single calls, so its rate, concurrency and budgets on time do not apply", label);

@@ -148,7 +148,7 @@ bool pass_carry_out(const Side *sides, int count, const Plan *plan, PassLimits l
                     GArray **changed, GError **error)
 {
     const Side *lead = &sides[count - 1];
-    g_autofree char *name = suite_label(lead->suite, lead->one, plan), *label = g_strconcat("profiling ", name, NULL);
+    g_autofree char *name = suite_label(lead->suite, lead->one), *label = g_strconcat("profiling ", name, NULL);
     Progress progress = {.label = label};
     Plan traced = *plan;
     traced.allow_instrumented = true;

@@ -26,12 +26,12 @@ bool profiling_suits(const Result *result)
     return !result->error && is_time(result->unit);
 }
 
-static const Case *same_case(const Suite *base, const Suite *head, const Case *one, const Plan *plan)
+static const Case *same_case(const Suite *base, const Suite *head, const Case *one)
 {
-    g_autofree char *wanted = suite_label(head, one, plan);
+    g_autofree char *wanted = suite_label(head, one);
     for (guint i = 0; i < base->cases->len; i++) {
-        g_autofree char *label = suite_label(base, base->cases->pdata[i], plan);
-        if (!head->path || g_str_equal(label, wanted))
+        g_autofree char *label = suite_label(base, base->cases->pdata[i]);
+        if (head->path ? g_str_equal(label, wanted) : head->cases->pdata[i] == one)
             return base->cases->pdata[i];
     }
     return NULL;
@@ -42,7 +42,7 @@ static Profiled *profile_case(const Suite *base, const Suite *head, const Case *
                               PassLimits limits)
 {
     g_autoptr(Run) run = run_new();
-    Side sides[] = {{base, base ? same_case(base, head, one, plan) : NULL, run}, {head, one, run}};
+    Side sides[] = {{base, base ? same_case(base, head, one) : NULL, run}, {head, one, run}};
     measure_name_case(&sides[1], plan);
     Profiled *profiled = g_new0(Profiled, 1);
     profiled->names = g_ptr_array_steal_index(run->results, 0);

@@ -57,9 +57,9 @@ void fuzz_ini(const char *text, size_t length)
     g_autoptr(Suite) suite = loaded(file_holding(text, length));
     if (!suite)
         return;
-    g_free(suite_label(suite, suite->cases->pdata[0], &plan));
+    g_free(suite_label(suite, suite->cases->pdata[0]));
     const char *set = suite->sets && suite->sets->child ? suite->sets->child->string : NULL;
-    selection_apply(&(Selection){.set = set}, suite, &plan, NULL);
+    selection_apply(&(Selection){.set = set}, suite, NULL);
 }
 
 /* The reply to "list", then those that measuring the first case asks for. */
@@ -101,7 +101,7 @@ void fuzz_options(const char *text, size_t length)
         g_assert_true(time_parse(written, &again) && again == ms);
     }
     g_autoptr(Suite) suite = suite_of_command(case_new("case"), &(SuiteSource){0});
-    selection_apply(&(Selection){.tags = text}, suite, &plan, NULL);
+    selection_apply(&(Selection){.tags = text}, suite, NULL);
 }
 
 void fuzz_elf(const char *text, size_t length)

@@ -200,8 +200,7 @@ static void add_result(Counter *counter)
     result->samples = g_array_steal(counter->samples, NULL);
     result->warmup = counter->warmup;
     result->profile = profile_new(PROFILE_INSTRUCTIONS, counter->stacks, NULL);
-    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
-                      result);
+    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one), result);
 }
 
 static bool count_sides(Counter *counters, Measurement *measurements, int sides, GError **error)

@@ -20,8 +20,7 @@ static Result *add_metric(const Measurement *measurement, const char *metric, co
     result->samples = g_new(double, n);
     for (size_t i = 0; i < n; i++)
         result->samples[i] = G_STRUCT_MEMBER(double, &uses[i], offset);
-    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
-                      result);
+    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one), result);
     return result;
 }
 

@@ -322,8 +322,7 @@ static void add_result(Timing *timing, int side)
     result->warmup =
         timing->load && timing->warmup ? MAX(timing->warmup, measurement->one->concurrency) : timing->warmup;
     result->conditions.preliminary = timing->lead->one->rounds && result->n < P99_FEWEST_SAMPLES;
-    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one, measurement->plan),
-                      result);
+    observation_apply(&measurement->observation, suite_threads(measurement->suite, measurement->one), result);
     cJSON *observed = json_get(result->metadata, "observed");
     if (observed)
         json_set_number(&observed, "processes", timing->processes);

@@ -97,20 +97,20 @@ static bool filter_by_tags(const char *expression, const GPtrArray *cases, bool 
     return true;
 }
 
-static bool is_named(const Suite *suite, const Case *one, const Plan *plan, const char *pattern)
+static bool is_named(const Suite *suite, const Case *one, const char *pattern)
 {
-    g_autofree char *label = suite_label(suite, one, plan);
+    g_autofree char *label = suite_label(suite, one);
     return g_pattern_match_simple(pattern, one->id) || g_pattern_match_simple(pattern, label);
 }
 
-static bool filter_by_names(char *const *patterns, const Suite *suite, const Plan *plan, bool *keep, GError **error)
+static bool filter_by_names(char *const *patterns, const Suite *suite, bool *keep, GError **error)
 {
     const GPtrArray *cases = suite->cases;
     g_autofree bool *named = g_new0(bool, cases->len);
     for (char *const *pattern = patterns; pattern && *pattern; pattern++) {
         bool any = false;
         for (guint i = 0; i < cases->len; i++)
-            if (is_named(suite, cases->pdata[i], plan, *pattern))
+            if (is_named(suite, cases->pdata[i], *pattern))
                 named[i] = any = true;
         if (!any)
             return fail(error, ERROR_NOT_FOUND, "no case matches '%s' (see --list)", *pattern);
@@ -131,14 +131,14 @@ static bool filter_by_set(const char *name, const Suite *suite, bool *keep, GErr
     return fail(error, ERROR_NOT_FOUND, "the suite has no set '%s'; it has %s", name, known->len ? known->str : "none");
 }
 
-bool selection_apply(const Selection *selection, Suite *suite, const Plan *plan, GError **error)
+bool selection_apply(const Selection *selection, Suite *suite, GError **error)
 {
     GPtrArray *cases = suite->cases;
     g_autofree bool *keep = g_new(bool, cases->len);
     for (guint i = 0; i < cases->len; i++)
         keep[i] =
             !selection->exact || g_strv_contains((const char *const *)selection->exact, ((Case *)cases->pdata[i])->id);
-    if (!filter_by_names(selection->patterns, suite, plan, keep, error) ||
+    if (!filter_by_names(selection->patterns, suite, keep, error) ||
         !filter_by_tags(selection->tags, cases, keep, error) || !filter_by_set(selection->set, suite, keep, error))
         return false;
     for (guint i = cases->len; i-- > 0;)

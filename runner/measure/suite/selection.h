@@ -11,4 +11,4 @@ typedef struct {
 } Selection;
 
 /* Drops the other cases from the suite. Fails if none is left. */
-bool selection_apply(const Selection *selection, Suite *suite, const Plan *plan, GError **error);
+bool selection_apply(const Selection *selection, Suite *suite, GError **error);

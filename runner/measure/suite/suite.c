@@ -52,17 +52,17 @@ bool suite_threads_are_a_parameter(const Suite *suite, const Case *one)
     return suite->kind != SUITE_LONE_COMMAND && json_get_number(one->params, "threads") >= 1;
 }
 
-int suite_threads(const Suite *suite, const Case *one, const Plan *plan)
+int suite_threads(const Suite *suite, const Case *one)
 {
     if (suite_threads_are_a_parameter(suite, one))
         return (int)json_get_number(one->params, "threads");
     return one->threads ? one->threads : suite->threads;
 }
 
-cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan)
+cJSON *suite_params(const Suite *suite, const Case *one)
 {
     cJSON *params = json_copy(one->params);
-    int threads = suite_threads(suite, one, plan);
+    int threads = suite_threads(suite, one);
     if (threads > (suite->kind == SUITE_LONE_COMMAND ? 0 : 1))
         json_set_number(&params, "threads", threads);
     if (one->rate > 0)
@@ -73,9 +73,9 @@ cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan)
     return params;
 }
 
-char *suite_label(const Suite *suite, const Case *one, const Plan *plan)
+char *suite_label(const Suite *suite, const Case *one)
 {
-    g_autoptr(cJSON) params = suite_params(suite, one, plan);
+    g_autoptr(cJSON) params = suite_params(suite, one);
     return benchmark_label(one->id, params, NULL);
 }
 

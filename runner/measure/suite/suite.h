@@ -50,12 +50,12 @@ static inline bool suite_runs_commands(const Suite *suite)
 bool suite_threads_are_a_parameter(const Suite *suite, const Case *one);
 
 /* The threads that a case is to use; 0 to leave that to the workload. */
-int suite_threads(const Suite *suite, const Case *one, const Plan *plan);
+int suite_threads(const Suite *suite, const Case *one);
 
 /* The parameters of a case's series, sorted: its own, and any setting but the default. The caller frees them. */
-cJSON *suite_params(const Suite *suite, const Case *one, const Plan *plan);
+cJSON *suite_params(const Suite *suite, const Case *one);
 /* Its ID with those parameters, as people read it. The caller frees it. */
-char *suite_label(const Suite *suite, const Case *one, const Plan *plan);
+char *suite_label(const Suite *suite, const Case *one);
 
 /* A hash of the benchmark's source files, for the caller to free. NULL if it names none; an error if one is missing. */
 char *suite_hash(const Suite *suite, GError **error);
