@@ -1,6 +1,7 @@
 /* tailmark-server: options, start-up and a clean stop. */
 #include "admin_token.h"
 #include "api/access.h"
+#include "api/access/provider.h"
 #include "api/access/sessions.h"
 #include "api/dispatch.h"
 #include "api/routes.h"
@@ -21,6 +22,7 @@
 
 typedef struct {
     char *db, *listen, *url, *tls_certificate, *tls_key, *admin_token_file, *copy_to;
+    Provider provider;
     int request_seconds;
     gboolean public_read, new_admin_token, routes, version;
 } Options;
@@ -34,6 +36,11 @@ static void options_clear(Options *options)
     g_free(options->tls_key);
     g_free(options->admin_token_file);
     g_free(options->copy_to);
+    g_free(options->provider.issuer);
+    g_free(options->provider.client_id);
+    g_free(options->provider.scopes);
+    g_free(options->provider.groups_claim);
+    g_free(options->provider.ca_file);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -48,6 +55,16 @@ static bool parse_options(Options *options, char **argv, GError **error)
          "Holds the admin token unless TAILMARK_ADMIN_TOKEN is set (DB.admin-token)", "FILE"},
         {"new-admin-token", 0, 0, G_OPTION_ARG_NONE, &options->new_admin_token,
          "Replace the admin token, end its sessions, and exit"},
+        {"oidc-issuer", 0, 0, G_OPTION_ARG_STRING, &options->provider.issuer,
+         "Let people sign in through this OpenID Connect provider", "URL"},
+        {"oidc-client-id", 0, 0, G_OPTION_ARG_STRING, &options->provider.client_id,
+         "This server's id there; its secret goes in TAILMARK_OIDC_CLIENT_SECRET", "ID"},
+        {"oidc-scopes", 0, 0, G_OPTION_ARG_STRING, &options->provider.scopes,
+         "What to ask it for (openid profile email, and groups if it has them)", "WORDS"},
+        {"oidc-groups-claim", 0, 0, G_OPTION_ARG_STRING, &options->provider.groups_claim,
+         "The claim that lists a person's groups (groups)", "NAME"},
+        {"oidc-ca-file", 0, 0, G_OPTION_ARG_FILENAME, &options->provider.ca_file,
+         "Trust this PEM authority for the provider", "FILE"},
         {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &options->tls_certificate, "Serve HTTPS with this PEM chain", "FILE"},
         {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &options->tls_key, "The certificate's PEM key", "FILE"},
         {"request-timeout", 0, 0, G_OPTION_ARG_INT, &options->request_seconds, "For a client to send a request (120)",
@@ -69,6 +86,7 @@ static bool parse_options(Options *options, char **argv, GError **error)
         *strchrnul((*error)->message, '=') = '\0'; /* a misspelt option's value may hold a password */
         return false;
     }
+    options->provider.client_secret = g_getenv("TAILMARK_OIDC_CLIENT_SECRET");
     text_fill(&options->db, "tailmark.db");
     if (g_strv_length(arguments) > 1)
         return fail(error, ERROR_INVALID, "there is an argument with no option before it (see --help)");
@@ -151,14 +169,16 @@ static void announce(const App *app, const HttpServer *http)
 
 static bool serve(const Options *options, const sigset_t *stop_signals, GError **error)
 {
-    g_autoptr(Store) store = check_chosen_token(options, error) ? store_open(options->db, error) : NULL;
+    bool is_sound = check_chosen_token(options, error) && provider_prepare(&options->provider, error);
+    g_autoptr(Store) store = is_sound ? store_open(options->db, error) : NULL;
     g_autofree char *cookie_name =
         store && projects_review(store, error) ? settle_admin_token(store, options, error) : NULL;
     if (!cookie_name || options->new_admin_token)
         return cookie_name != NULL;
     g_autofree char *base_path = NULL;
     g_autofree char *url = NULL;
-    App app = {.store = store, .public_read = options->public_read, .cookie_name = cookie_name};
+    App app = {
+        .store = store, .public_read = options->public_read, .cookie_name = cookie_name, .provider = options->provider};
     HttpOptions http_options = {.listen = options->listen ? options->listen : "127.0.0.1:8080",
                                 .tls_certificate = options->tls_certificate,
                                 .tls_key = options->tls_key,

@@ -1,5 +1,5 @@
 # The server: one binary with its pages, its migrations and the runner's archive inside.
-SERVER_PACKAGES := $(CORE_PACKAGES) libmicrohttpd sqlite3 libsodium zlib libpq libcurl
+SERVER_PACKAGES := $(CORE_PACKAGES) libmicrohttpd gnutls sqlite3 libsodium zlib libpq libcurl
 SERVER_LIBS = $(call package_libs,$(SERVER_PACKAGES)) -pthread
 SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,server))) \
 	$(BUILD)/obj/embedded.o $(BUILD)/obj/embedded_runner.o

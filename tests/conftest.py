@@ -7,6 +7,7 @@ import pytest
 
 from support.postgres import Cluster
 from support.programs import Cli
+from support.provider import Provider
 from support.server import Server
 
 DATABASE = os.environ.get("TAILMARK_TEST_DATABASE", "sqlite")
@@ -77,3 +78,14 @@ def start_server(tmp_path, new_database):
 @pytest.fixture
 def server(start_server):
     return start_server()
+
+
+@pytest.fixture
+def provider():
+    with Provider() as started:
+        yield started
+
+
+@pytest.fixture
+def server_with_provider(start_server, provider):
+    return start_server(*provider.flags, env=provider.env)

@@ -7,6 +7,7 @@ import { pagePath, projectName, redraw, startRouter } from './router.js';
 import { startTheme } from './theme.js';
 import { toast } from './ui/actions.js';
 import { headerBar } from './ui/header.js';
+import { accessView, accountView } from './views/access.js';
 import { activityView } from './views/activity.js';
 import { compareView } from './views/compare.js';
 import { failurePage } from './views/failure.js';
@@ -27,6 +28,8 @@ const VIEWS = new Map(
   Object.entries({
     '': homeView,
     signin: signInView,
+    access: accessView,
+    account: accountView,
     activity: activityView,
     'projects/P': projectView,
     'projects/P/scaling': scalingView,

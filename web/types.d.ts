@@ -9,6 +9,11 @@ declare namespace Api {
     admin: boolean;
     project: string | null;
     public_read: boolean;
+    scope: string | null;
+    name: string | null;
+    email: string | null;
+    in_person: boolean;
+    provider: boolean;
   }
   interface Project {
     name: string;
@@ -358,7 +363,25 @@ declare namespace Api {
     before: Record<string, any> | null;
     after: Record<string, any> | null;
   }
+  interface Person {
+    id: number;
+    name: string;
+    email: string | null;
+    subject: string;
+    groups: string[];
+    signed_in: string;
+  }
+  interface Role {
+    id: number;
+    role: string;
+    name?: string;
+    email?: string;
+    group?: string;
+    token?: number;
+  }
   interface Token {
+    owner?: string;
+    projects?: string[];
     id: number;
     name: string;
     scope: string;

@@ -78,8 +78,8 @@ char *action_id_path(const char *kind, const char *id, GError **error)
 {
     if (g_ascii_string_to_unsigned(id, 10, 1, INT64_MAX, NULL, NULL))
         return g_strconcat(kind, "/", id, NULL);
-    g_set_error(error, TAILMARK_ERROR, ERROR_INVALID, "expected the id of one of the project's %s, which is a number",
-                kind);
+    g_autofree char *noun = g_path_get_basename(kind);
+    g_set_error(error, TAILMARK_ERROR, ERROR_INVALID, "expected the id of one of the %s, which is a number", noun);
     return NULL;
 }
 

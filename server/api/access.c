@@ -1,15 +1,61 @@
 /* Who is asking, and whether they may. */
 #include "api/access.h"
 
-Caller caller_of(Grant grant)
+/* The provider names a person's groups only when they sign in, and their tokens may live much longer. */
+#define GROUP_DAYS 30
+
+void caller_clear(Caller *caller)
 {
-    Access access = !grant.token      ? ACCESS_ANYONE
-                    : !grant.project  ? ACCESS_ADMIN
-                    : grant.can_write ? ACCESS_WRITE
-                                      : ACCESS_READ;
-    Caller caller = {.access = access, .project = grant.project};
-    g_strlcpy(caller.name, grant.name, sizeof caller.name);
-    return caller;
+    person_free(caller->person);
+    g_clear_pointer(&caller->rights, g_array_unref);
+    *caller = (Caller){0};
+}
+
+void caller_load(Db *db, Grant grant, Caller *caller)
+{
+    caller_clear(caller);
+    Person *person = grant.person ? person_load(db, grant.person) : NULL;
+    if (!grant.token || (grant.person && !person))
+        return;
+    *caller = (Caller){grant, person};
+    if (person) {
+        bool is_recent = time_now() - person->signed_in < GROUP_DAYS * INT64_C(86400000);
+        caller->rights = rights_load(db, HOLDER_PERSON, person->id, is_recent ? person->groups : "[]");
+    } else if (grant.project == NO_PROJECT) {
+        caller->rights = rights_load(db, HOLDER_TOKEN, grant.token, "[]");
+    } else {
+        Right own = {grant.project, grant.scope};
+        caller->rights = g_array_append_val(g_array_new(false, false, sizeof own), own);
+    }
+}
+
+const char *caller_name(const Caller *caller)
+{
+    return caller->person ? caller->person->name : caller->grant.token ? caller->grant.name : NULL;
+}
+
+bool caller_is_in_person(const Caller *caller)
+{
+    return caller->person && !*caller->grant.name;
+}
+
+#define ANY_PROJECT INT64_MAX
+
+/* With project 0, only rights in all projects count. */
+static Access highest_right(const Caller *caller, int64_t project)
+{
+    Access highest = ACCESS_ANYONE;
+    for (guint i = 0; caller->rights && i < caller->rights->len; i++) {
+        Right right = g_array_index(caller->rights, Right, i);
+        if (!right.project || right.project == project || project == ANY_PROJECT)
+            highest = MAX(highest, MIN(right.level, caller->grant.scope));
+    }
+    return highest;
+}
+
+Access caller_most(const Caller *caller)
+{
+    return highest_right(caller, ANY_PROJECT);
 }
 
 const char *access_name(Access access)
@@ -18,14 +64,20 @@ const char *access_name(Access access)
     return names[access];
 }
 
-static bool token_covers(Caller caller, const Project *project)
+bool field_access(cJSON *object, const char *key, Access most, Access *out, GError **error)
 {
-    return !caller.project || (project && project->id == caller.project);
+    const char *words[] = {"read", "write", most == ACCESS_ADMIN ? "admin" : NULL, NULL};
+    int choice = -1;
+    if (!field_choice(object, key, words, &choice, error))
+        return false;
+    *out = (Access)(ACCESS_READ + choice);
+    return choice >= 0 ||
+           fail(error, ERROR_INVALID, "%s: is required: %s", key, words[2] ? "read, write or admin" : "read or write");
 }
 
 Access access_granted(const Request *request, const Project *project)
 {
-    return token_covers(request->caller, project) ? request->caller.access : ACCESS_ANYONE;
+    return highest_right(&request->caller, project ? project->id : 0);
 }
 
 Access access_to(const Request *request, const Project *project)
@@ -83,37 +135,52 @@ bool access_identify(Request *request, GError **error)
 {
     const char *bearer = access_bearer(request);
     if (bearer) {
-        Grant grant = token_grant(request->db, bearer);
-        request->caller = caller_of(grant);
-        return grant.token || unauthorized(request, "the token is wrong, revoked or expired", error);
+        caller_load(request->db, token_grant(request->db, bearer), &request->caller);
+        return request->caller.grant.token || unauthorized(request, "the token is wrong, revoked or expired", error);
     }
     bool only_reads = g_str_equal(request->route->method, "GET");
     const char *cookie = exchange_cookie(request->exchange, request->app->cookie_name);
     Grant grant = cookie ? session_grant(request->db, SESSION_COOKIE, cookie) : (Grant){0};
     if (!grant.token && only_reads)
         grant = password_grant(request);
-    request->caller = caller_of(grant);
+    caller_load(request->db, grant, &request->caller);
     return !grant.token || only_reads || access_check_origin(request, error);
+}
+
+/* No refusal depends on whether the project exists. */
+static bool forbid(const Request *request, GError **error)
+{
+    Access needed = request->route->access, held = access_granted(request, request->project);
+    const Caller *caller = &request->caller;
+    const char *project = request->project_name;
+    if (request->route->in_person)
+        return fail(error, ERROR_FORBIDDEN, "Authorization: this needs a browser that signed in through the provider");
+    if (project && held < ACCESS_READ)
+        return fail(error, ERROR_FORBIDDEN,
+                    caller->person ? "Authorization: you have no role in '%s'; an admin can give you one"
+                                   : "Authorization: the token is for another project than '%s'",
+                    project);
+    if (caller->grant.scope < needed)
+        return fail(error, ERROR_FORBIDDEN, "Authorization: this needs %s, and this is a %s token",
+                    needed == ACCESS_ADMIN ? "the admin token or the admin role" : "a write token",
+                    access_name(caller->grant.scope));
+    return fail(error, ERROR_FORBIDDEN, "Authorization: this needs the %s role in %s", access_name(needed),
+                project ? "this project" : "all projects");
 }
 
 bool access_check(Request *request, GError **error)
 {
     Access needed = request->route->access, held = access_to(request, request->project);
-    if (!request->project_name)
-        held = MAX(held, request->caller.access);
+    bool has_credential = request->caller.grant.token;
+    if (!request->project_name && has_credential)
+        held = MAX(held, ACCESS_READ);
+    if (request->route->in_person && !caller_is_in_person(&request->caller))
+        held = ACCESS_ANYONE;
     if (needed == ACCESS_UNSET)
         return fail(error, ERROR_FORBIDDEN, "path: this route is open to nobody");
-    if (held >= needed)
-        return true;
-
-    /* No refusal depends on whether the project exists. */
-    if (request->caller.access == ACCESS_ANYONE)
-        return unauthorized(request, "send a token as 'Bearer TOKEN', or sign in", error);
-    if (request->project_name && !token_covers(request->caller, request->project))
-        return fail(error, ERROR_FORBIDDEN, "Authorization: the token is for another project than '%s'",
-                    request->project_name);
-    return fail(error, ERROR_FORBIDDEN, "Authorization: this needs %s, and this is a %s token",
-                needed == ACCESS_ADMIN ? "the admin token" : "a write token", access_name(request->caller.access));
+    return held >= needed ||
+           (has_credential ? forbid(request, error)
+                           : unauthorized(request, "send a token as 'Bearer TOKEN', or sign in", error));
 }
 
 bool no_such_project(const Request *request, GError **error)

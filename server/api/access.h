@@ -8,7 +8,8 @@ bool access_identify(Request *request, GError **error);
 
 /* Holds the caller to the route's access and request->project, which is NULL when the named project does not exist.
  *
- * A route with no {project} lets in any token of the right scope: its handler shows only what access_to allows. */
+ * A route with no {project} that is for readers lets in any credential: its handler shows only what access_to allows.
+ */
 bool access_check(Request *request, GError **error);
 
 /* The most that the caller may do in a project; with NULL, in every project. */
@@ -20,7 +21,18 @@ Access access_granted(const Request *request, const Project *project);
 /* Fails with 404, naming the {project}. */
 bool no_such_project(const Request *request, GError **error);
 
-Caller caller_of(Grant grant);
+/* Replaces *caller with the holder of a grant, and the rights that they have now. */
+void caller_load(Db *db, Grant grant, Caller *caller);
+void caller_clear(Caller *caller);
+/* The person's name, or else the token's; NULL without a credential. */
+const char *caller_name(const Caller *caller);
+/* Whether this is a session that began at the provider. */
+bool caller_is_in_person(const Caller *caller);
+/* The most that the caller may do in any project. */
+Access caller_most(const Caller *caller);
+
+/* A required member that names a level from read to `most`. */
+bool field_access(cJSON *object, const char *key, Access most, Access *out, GError **error);
 /* "read", "write", "admin", or NULL. */
 const char *access_name(Access access);
 

@@ -23,14 +23,14 @@ static bool identify(Db *db, void *context, GError **error)
     request->project = is_known && request->project_name ? project_find(db, request->project_name) : NULL;
     if (!is_known || !access_check(request, error))
         return false;
-    bool may_create = request->route->creates_project && request->caller.access == ACCESS_ADMIN;
+    bool may_create = request->route->creates_project && access_granted(request, NULL) == ACCESS_ADMIN;
     return !request->project_name || request->project || may_create || no_such_project(request, error);
 }
 
 static bool admit(Exchange *exchange, void *app, GError **error)
 {
     Request *request = exchange->state = g_new(Request, 1);
-    *request = (Request){.app = app, .exchange = exchange, .caller.access = ACCESS_ANYONE};
+    *request = (Request){.app = app, .exchange = exchange};
 
     /* A proxy may pass the sub-path on, or take it off. */
     const char *path = exchange->path, *base = request->app->base_path;
@@ -147,6 +147,7 @@ static void finish(Exchange *exchange, int status, const GError *error, double s
         return;
     discard_reply(request);
     project_free(request->project);
+    caller_clear(&request->caller);
     g_free(request->project_name);
     g_free(request);
 }

@@ -122,7 +122,8 @@ void *page_step(Request *request, Page *page, const char *key, const GPtrArray *
 
 bool not_found(const Request *request, const char *what, GError **error)
 {
-    return fail(error, ERROR_NOT_FOUND, "id: there is no %s %" G_GINT64_FORMAT " in this project", what, request->id);
+    return fail(error, ERROR_NOT_FOUND, "id: there is no %s %" G_GINT64_FORMAT "%s", what, request->id,
+                request->project_name ? " in this project" : "");
 }
 
 char *page_path(const char *project, const char *kind, int64_t id)

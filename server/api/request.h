@@ -5,6 +5,8 @@
 #include "core/json/fields.h"
 #include "core/model/run.h"
 #include "http/spool.h"
+#include "store/access/people.h"
+#include "store/access/roles.h"
 #include "store/history/projects.h"
 #include "store/store.h"
 
@@ -13,24 +15,16 @@
 #define DEFAULT_LIST 1000
 
 typedef enum {
-    ACCESS_UNSET, /* a route that forgot to say is refused to everybody */
-    ACCESS_ANYONE,
-    ACCESS_READ,
-    ACCESS_WRITE,
-    ACCESS_ADMIN,
-} Access;
-
-typedef enum {
     IN_READ,        /* the handler runs in a read transaction */
     IN_WRITE,       /* in a write transaction with the project locked, and perhaps more than once */
     NO_TRANSACTION, /* request->db is NULL: the handler calls store_read and store_write itself */
 } Transaction;
 
-/* Who is asking. */
+/* Who is asking. All zero without a credential. */
 typedef struct {
-    Access access;   /* what the credential grants; ACCESS_ANYONE without one */
-    int64_t project; /* the one project that it is for; 0 for the admin */
-    char name[LIMIT_LABEL_BYTES + 1];
+    Grant grant;
+    Person *person; /* whom the credential acts for, or NULL */
+    GArray *rights; /* the Rights that it has now */
 } Caller;
 
 /* What a handler tells the activity log. Who, when and the action are known without it. */
@@ -85,6 +79,7 @@ struct Route {
     size_t body_limit; /* for a large body, which the handler reads from exchange->body */
     bool takes_object; /* the body is a small JSON object */
     bool creates_project; /* the admin may name a project that does not exist */
+    bool in_person;       /* only for a session that began at the provider */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
     bool cacheable;       /* the reply depends only on the URL and the project's revision */
 };

@@ -16,6 +16,7 @@ await withServer(['--public-read'], async (server, test) => {
     '/runs',
     `/runs/${posted[39].id}`,
     `/compare?base=${commitOf(5)}&head=main&open=unchanged`,
+    '/activity',
     '/settings',
     '/settings?section=budgets',
   ];
@@ -51,7 +52,7 @@ await withServer(['--public-read'], async (server, test) => {
       await page.link('cold_start').click();
       await drawn(page, 'heatmap');
       await page.visit('/projects/demo/settings?section=tokens');
-      await page.shows('Only the admin');
+      await page.shows('Only an admin');
     },
     { token: null },
   );

@@ -14,7 +14,7 @@ await withServer([], async (server, test) => {
 
   await test('changes are grouped by commit, beside missed budgets and failures', async (page) => {
     await page.visit('/');
-    assert.equal(page.url(), `${server.url}/projects/demo`);
+    await page.getByRole('link', { name: 'demo' }).click();
     for (const text of [`Commit ${commitOf(47).slice(0, 7)}`, 'Budget missed', 'connection refused'])
       await page.shows(text);
     assert.match(await itemOf(page, 'track_objects').textContent(), /\+1\d% regressed/);

@@ -12,9 +12,8 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const ADMIN = 'admin-token-for-tests';
 export const BUILD = resolve(ROOT, process.env.TAILMARK_TEST_BUILD || 'build');
 
-/** A file in `folder`, or with TAILMARK_TEST_DATABASE=postgresql a database in a cluster of its own. */
-async function startDatabase(folder) {
-  if (process.env.TAILMARK_TEST_DATABASE !== 'postgresql') return { address: join(folder, 'test.db'), stop() {} };
+/** A database in a PostgreSQL cluster of its own. */
+export async function startPostgres() {
   const lender = spawn(process.env.PYTHON ?? '/usr/bin/python3', ['-B', '-m', 'support.lend_database'], {
     cwd: join(ROOT, 'tests'),
     stdio: ['pipe', 'pipe', 'inherit'],
@@ -31,12 +30,16 @@ async function startDatabase(folder) {
   };
 }
 
-export async function startServer(...flags) {
+export const startServer = (...flags) => startServerWith({}, flags);
+
+/** Without `db` it gets a file, or with TAILMARK_TEST_DATABASE=postgresql a cluster of its own. */
+export async function startServerWith({ db, env }, flags) {
   const folder = mkdtempSync(join(tmpdir(), 'tailmark-browser-'));
-  const database = await startDatabase(folder);
+  const needsCluster = !db && process.env.TAILMARK_TEST_DATABASE === 'postgresql';
+  const database = needsCluster ? await startPostgres() : { address: db ?? join(folder, 'test.db'), stop() {} };
   const child = spawn(join(BUILD, 'tailmark-server'), ['--db', database.address, '--listen', '127.0.0.1:0', ...flags], {
     cwd: folder,
-    env: { PATH: process.env.PATH, TAILMARK_ADMIN_TOKEN: ADMIN, G_SLICE: 'always-malloc' },
+    env: { PATH: process.env.PATH, TAILMARK_ADMIN_TOKEN: ADMIN, G_SLICE: 'always-malloc', ...env },
   });
   const exited = once(child, 'exit');
   process.on('exit', () => child.kill());

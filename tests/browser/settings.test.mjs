@@ -61,7 +61,8 @@ await withServer([], async (server, test) => {
       await page.visit(`/signin#${code}`);
       assert.equal(page.url(), `${server.url}/projects/demo`);
       await page.visit(`/signin#${code}`);
-      assert.equal(page.url(), `${server.url}/projects/demo`);
+      await page.shows('used already or has expired');
+      await page.shows('This browser is signed in as admin');
       await page.context().clearCookies();
       await page.visit(`/signin#${code}`);
       await page.locator('.problem:not(:empty)').waitFor();

@@ -7,11 +7,12 @@ import pytest
 from support.access import RUN, make_token, routes, sign_in, stopped
 from support.contract import find_route
 from support.histories import changes, levels, post_history
+from support.provider import person_id
 
 PROJECT = "/api/v1/projects/{project}"
 # Posts, signing in, and what stores nothing. A new route is added here on purpose, or to the first test.
 NOT_LOGGED = {f"{PROJECT}/runs", f"{PROJECT}/check", f"{PROJECT}/retention/preview", "/api/v1/session",
-              "/api/v1/signin-codes"}
+              "/api/v1/signin-codes", "/api/v1/provider-signins"}
 
 
 def log(server, project="demo", **options):
@@ -23,16 +24,16 @@ def with_change(server):
     return changes(server)[0]
 
 
-def test_every_write_has_its_entry(server):
-    tried = set()
+def test_every_write_has_its_entry(server_with_provider, provider):
+    server, tried = server_with_provider, set()
 
-    def logged(method, path, body, action, before, after, project="demo"):
+    def logged(method, path, body, action, before, after, project="demo", who="admin", **credential):
         count = 0 if action == "project.created" else len(log(server, project))
-        reply = server.request(method, path, body)
+        reply = server.request(method, path, body, **credential)
         assert reply.status < 300, reply.body
         tried.add(find_route(method, path if path.startswith("/") else f"/api/v1/projects/demo/{path}".rstrip("/")))
         entry, *older = log(server, project)
-        assert (entry["action"], entry["who"], len(older)) == (action, "admin", count)
+        assert (entry["action"], entry["who"], len(older)) == (action, who, count)
         for state, expected in ((entry["before"], before), (entry["after"], after)):
             assert state is None if expected is None else expected.items() <= state.items(), entry
         return reply.body and reply.json
@@ -60,6 +61,19 @@ def test_every_write_has_its_entry(server):
     webhook = logged("POST", "webhooks", {"url": f"{server.url}/healthz"}, "webhook.created", None, host)
     logged("POST", f"webhooks/{webhook['id']}/test", None, "webhook.tested", None, host)
     logged("DELETE", f"webhooks/{webhook['id']}", None, "webhook.deleted", host, None)
+    browser = provider.sign_in(server, "one")
+    for path, where, person in (("roles", "demo", person_id(server, "one")), ("/api/v1/roles", None, None)):
+        holder = {"person": person} if person else {"group": "perf"}
+        logged("POST", path, holder | {"role": "read"}, "role.given", None, holder, where)
+        raised = holder | {"role": "admin"}
+        role = logged("POST", path, raised, "role.given", {"role": "read"}, raised, where)
+        logged("DELETE", f"{path}/{role['id']}", None, "role.taken", holder, None, where)
+    for path, reach, options in (("/api/v1/tokens", {"projects": ["demo"]}, {}),
+                                 ("/api/v1/session/tokens", {}, {"who": "one"} | browser)):
+        body = {"name": "wide", "scope": "admin"} | reach
+        token = logged("POST", path, body, "token.created", None, body, None, **options)
+        logged("DELETE", f"{path}/{token['id']}", None, "token.revoked", body, None, None, **options)
+    logged("DELETE", f"/api/v1/people/{person_id(server, 'one')}", None, "person.removed", {"name": "one"}, None, None)
     export = server.request("GET", "export", status=200).body
     logged("DELETE", run, None, "run.deleted", {"excluded": "Hot"}, None)
     logged("POST", "import", export, "project.imported", None, {"runs": 1})

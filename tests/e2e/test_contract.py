@@ -12,13 +12,14 @@ from support import contract
 from support.contract import DOCUMENTS, OPENAPI, OPERATIONS
 from support.histories import levels, post_commit
 from support.programs import BUILD, ROOT
+from support.provider import give_role, own_token, person_id
 from support.server import ADMIN, Reply
 from support.standin import StandIn
 
 PROJECT = "/api/v1/projects/{project}"
 ACCESS = {route: operation["x-access"] for route, operation in OPERATIONS.items()}
 MANUAL = (ROOT / "docs/api.md").read_text()
-DASHBOARD = {"/", "/signin", "/activity", "/projects/*", "/assets/*", "//install.sh"}
+DASHBOARD = {"/", "/signin", "/activity", "/access", "/account", "/projects/*", "/assets/*", "//install.sh"}
 BROWSER = {"headers": {"X-Tailmark": "1"}, "token": None}
 
 
@@ -90,15 +91,35 @@ def fill(server):
 
 
 @pytest.fixture
-def project(server):
+def server(server_with_provider):
+    return server_with_provider
+
+
+def add_people(server, provider):
+    """The last of them is an admin, and makes the requests for a person's own tokens. Returns ids, as fill() does."""
+    for subject in ("one", "two"):
+        browser = provider.sign_in(server, subject, groups=["perf"], email="a@example.org", email_verified=True)
+        token = own_token(server, browser)
+        roles = [give_role(server, "admin", where, person=person_id(server, subject)) for where in ("demo", None)]
+    own = own_token(server, browser)
+    request = server.request
+    server.request = lambda method, path, *body, **options: request(
+        method, path, *body, **options | (browser if "session/tokens" in path else {}))
+    server.request("POST", "/api/v1/tokens", {"name": "wide", "scope": "read", "projects": ["demo"]}, status=201)
+    return {"roles": roles[0].split("/")[-1], "v1/roles": roles[1].split("/")[-1], "v1/tokens": token["id"],
+            "session/tokens": own["id"], "v1/people": person_id(server, "one")}
+
+
+@pytest.fixture
+def project(server, provider):
     """The filled project, as a function from a route's path to a real one."""
     with StandIn(lambda request: (200, {})) as receiver:
         server.request("POST", "/api/v1/projects", {"name": "demo"}, status=201)
-        ids = fill(server)
+        ids = fill(server) | add_people(server, provider)
         for name in "ab":
             webhook = server.request("POST", "webhooks", {"url": f"{receiver.url}/{name}"}, status=201)
         ids["webhooks"] = webhook.json["id"]
-        yield lambda path: re.sub(r"(\w+)/{id}", lambda found: f"{found[1]}/{ids[found[1]]}",
+        yield lambda path: re.sub(r"((?:v1/|session/)?\w+)/{id}", lambda found: f"{found[1]}/{ids[found[1]]}",
                                   path.replace("{project}", "demo"))
 
 
@@ -134,7 +155,8 @@ def test_every_route_succeeds(server, project):
         ("PATCH", "runs/{id}", {"excluded": "Noisy"}), ("PATCH", "series/{id}", {"archived": True}),
         ("POST", "renames", {"from": "broken", "to": "mended"}), ("POST", "webhooks/{id}/test", None),
         *(("DELETE", f"{kind}/{{id}}", None) for kind in ("webhooks", "tokens", "budgets", "runs", "series")),
-        ("DELETE", "", None),
+        *(("DELETE", f"/api/v1/{kind}/{{id}}", None) for kind in ("session/tokens", "tokens", "roles", "people")),
+        ("DELETE", "roles/{id}", None), ("DELETE", "", None),
     ]:
         server.request(method, project(path), body)
     code = server.request("POST", "/api/v1/signin-codes").json["code"]
@@ -181,6 +203,7 @@ def test_a_bad_parameter_or_field_is_named(server, project):
         for name in schema.get("properties", ()) if document == OPENAPI else ():
             required = schema.get("required", ())
             others = dict.fromkeys(required, "read") | ({"fps": 1} if "fps" in schema["properties"] else {})
+            others |= {"projects": ["demo"]} if "projects" in required else {}
             reply = server.request(method, path, others | {name: [[]]}, status=400, headers=BROWSER["headers"])
             assert re.match(rf"{name}(\[0\])?: ", reply.json["detail"]), (route, reply.body)
             if name in required:

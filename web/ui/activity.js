@@ -57,7 +57,7 @@ function valueText(name, state) {
 function differences({ before, after }, told) {
   const states = [before ?? {}, after ?? {}];
   return Object.keys({ ...before, ...after })
-    .filter((name) => ![...told, 'benchmark', 'id'].includes(name))
+    .filter((name) => ![...told, 'benchmark', 'id', 'person', 'token'].includes(name))
     .map((name) => [name.replaceAll('_', ' '), ...states.map((state) => valueText(name, state))])
     .filter(([, was, is]) => was !== is)
     .map(([name, was, is]) => `${name}: ${!after ? was : !before || was === 'none' ? is : `${was} → ${is}`}`);

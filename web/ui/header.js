@@ -27,17 +27,18 @@ function sectionLinks() {
 }
 
 function sessionControl() {
-  if (context.session?.signed_in) {
-    return actionButton(
-      'Sign out',
-      async () => {
-        await send('DELETE', '/session');
-        await navigate('.');
-      },
-      'plain',
-    );
-  }
-  return context.project && h('a.button.plain', { href: signInUrl() }, 'Sign in');
+  const { session } = context;
+  if (!session?.signed_in) return pagePath() !== 'signin' && h('a.button.plain', { href: signInUrl() }, 'Sign in');
+  const signOut = async () => {
+    await send('DELETE', '/session');
+    await navigate('.');
+  };
+  return [
+    session.in_person
+      ? h('a.who', { href: 'account', title: session.email ?? session.name }, session.name)
+      : h('span.who', { title: `Signed in with the token ${session.name}` }, session.name),
+    actionButton('Sign out', signOut, 'plain'),
+  ];
 }
 
 function themeButton() {

@@ -10,8 +10,8 @@ import { signInPage } from './signin.js';
 export function failurePage(error) {
   const status = error instanceof ApiError ? error.status : null;
   if (status === null) console.error(error);
-  if (status === 401) return signInPage(redraw);
-  if (status === 403) return signInPage(redraw, `${messageOf(error)} Sign in with another token.`);
+  if (status === 401) return signInPage();
+  if (status === 403) return signInPage(messageOf(error));
   const reason = h('p.reason', null, messageOf(error));
   if (status === 404) {
     return notice(

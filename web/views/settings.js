@@ -8,6 +8,7 @@ import { budgetsSection } from './settings/budgets.js';
 import { generalSection } from './settings/general.js';
 import { hiddenSection } from './settings/hidden.js';
 import { retentionSection } from './settings/retention.js';
+import { rolesSection } from './settings/roles.js';
 import { tokensSection } from './settings/tokens.js';
 import { webhooksSection } from './settings/webhooks.js';
 
@@ -21,6 +22,7 @@ const SECTIONS = new Map(
     budgets: budgetsSection,
     hidden: hiddenSection,
     webhooks: webhooksSection,
+    roles: rolesSection,
     tokens: tokensSection,
     retention: retentionSection,
   }),
@@ -36,7 +38,7 @@ export const settingsView = {
   render: ({ section, data, isAllowed }) => ({
     title: `${section.label} settings`,
     content: [
-      pageHead('Settings', [context.project?.access !== 'admin' && 'Some of these are for the admin only']),
+      pageHead('Settings', [context.project?.access !== 'admin' && 'Some of these are for admins only']),
       h(
         'nav.tabs',
         { 'aria-label': 'Settings' },
@@ -57,11 +59,7 @@ export const settingsView = {
         : card(
             section.label,
             null,
-            nothingHere(
-              'Only the admin manages this. ',
-              h('a', { href: signInUrl() }, 'Sign in with the admin’s token'),
-              '.',
-            ),
+            nothingHere('Only an admin manages this. ', h('a', { href: signInUrl() }, 'Sign in as one'), '.'),
           ),
     ],
   }),

@@ -1,18 +1,48 @@
-// Signing in, with a token or with the single-use code of a link.
-import { get, send } from '../api.js';
+// Signing in: through the provider, with a token, or with the single-use code of a link.
+import { getList, send } from '../api.js';
+import { context } from '../context.js';
 import { h } from '../dom.js';
 import { whenShown } from '../lifetime.js';
-import { navigate, noteState, param } from '../router.js';
+import { navigate, noteState, pagePath, param } from '../router.js';
 import { form, messageOf } from '../ui/actions.js';
 import { field, input } from '../ui/controls.js';
 import { notice } from '../ui/layout.js';
 
-/** @param {() => unknown} then @param {string} [problem] why the user is here again */
-export function signInPage(then, problem) {
+/** Keeps the page to come back to while the browser is at the provider. */
+const NEXT_KEY = 'tailmark-next';
+
+const nextPage = () => (pagePath() === 'signin' ? (param('next') ?? '') : pagePath() + location.search);
+
+/** Leads to the page that was asked for, else to the only project, else to the list. */
+async function goOn() {
+  const next = nextPage();
+  if (/^(projects\/|access|account|activity)/.test(next)) return navigate(next, { replace: true });
+  const projects = await getList('/projects', 'projects').catch(() => []);
+  return navigate(projects.length === 1 ? `projects/${projects[0].name}` : '.', { replace: true });
+}
+
+const providerForm = () =>
+  form(null, 'Sign in with your account', async () => {
+    const { url } = await send('POST', '/provider-signins');
+    sessionStorage.setItem(NEXT_KEY, nextPage());
+    location.assign(url);
+  });
+
+/** @param {string} [problem] why the user is here again */
+export function signInPage(problem) {
+  const { name, provider } = context.session ?? {};
   return notice(
     'Sign in',
     problem && h('p.problem.reason', { role: 'alert' }, problem),
-    h('p', null, 'Open the link that the server or ', h('code', null, 'tailmark login'), ' prints, or paste a token.'),
+    name && h('p', null, `This browser is signed in as ${name}. `, h('a', { href: '.' }, 'See the projects')),
+    provider && providerForm(),
+    h(
+      'p',
+      null,
+      `${provider ? 'Or open' : 'Open'} the link that the server or `,
+      h('code', null, 'tailmark login'),
+      ' prints, or paste a token.',
+    ),
     form(
       field(
         'Token',
@@ -22,31 +52,29 @@ export function signInPage(then, problem) {
       'Sign in',
       async ({ token }) => {
         await send('POST', '/session', { token });
-        await then();
+        await goOn();
       },
     ),
   );
 }
 
-function goOn() {
-  const next = param('next') ?? '';
-  return navigate(next.startsWith('projects/') ? next : '.', { replace: true });
-}
-
-/** @type {View<{signedIn: boolean, problem?: string}>} */
+/** @type {View<{signedIn?: boolean, problem?: string}>} */
 export const signInView = {
   async load() {
-    const code = location.hash.slice(1);
-    if (!code) return { signedIn: false };
-    noteState({}); // takes the code out of the address bar and the browser's history
-    return send('POST', '/session', { code }).then(
+    const [code, state, refusal] = [param('code') ?? location.hash.slice(1), param('state'), param('error')];
+    if (!code && !refusal) return {};
+    // This takes the code out of the address bar and the browser's history.
+    const next = state ? sessionStorage.getItem(NEXT_KEY) : param('next');
+    noteState({ ...Object.fromEntries([...new URLSearchParams(location.search)].map(([name]) => [name, null])), next });
+    // Anybody can write such an address, so none of its own words are shown.
+    if (refusal) return { problem: `The provider did not sign you in (${/^[a-z_]{1,40}$/.exec(refusal) ?? 'error'}).` };
+    return send('POST', '/session', { code, state }).then(
       () => ({ signedIn: true }),
-      // A link opened twice is no problem for the browser that it signed in.
-      async (error) => ({ signedIn: (await get('/session')).signed_in, problem: messageOf(error) }),
+      (error) => ({ problem: messageOf(error) }),
     );
   },
   render({ signedIn, problem }) {
-    if (!signedIn) return signInPage(goOn, problem);
+    if (!signedIn) return signInPage(problem);
     whenShown(() => void goOn());
     return { title: '', content: h('p.loading', null, 'Loading…') };
   },

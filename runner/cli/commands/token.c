@@ -1,4 +1,4 @@
-/* tailmark token: makes, lists and revokes a project's tokens. */
+/* tailmark token: makes, lists and revokes tokens, for one project or for several. */
 #include "cli/actions.h"
 #include "cli/output/listing.h"
 #include "core/json/fields.h"
@@ -6,9 +6,25 @@
 #define DATE_LENGTH 10
 
 typedef struct {
-    char *scope, *expires;
-    gboolean json;
+    char *scope, *expires, *projects;
+    gboolean server_wide, json;
 } Flags;
+
+static const char *tokens_path(const Flags *flags)
+{
+    return flags->projects || flags->server_wide ? "/api/v1/tokens" : "tokens";
+}
+
+static cJSON *project_list(const char *given)
+{
+    cJSON *list = cJSON_CreateArray();
+    g_autofree char *valid = g_utf8_make_valid(given, -1);
+    g_auto(GStrv) names = g_strsplit_set(valid, ", ", -1);
+    for (GStrv name = names; *name; name++)
+        if (**name)
+            cJSON_AddItemToArray(list, cJSON_CreateString(*name));
+    return list;
+}
 
 /* A number of days becomes a time. The server reads, or refuses, anything else. */
 static bool set_expiry(cJSON **body, const char *given, GError **error)
@@ -31,8 +47,11 @@ static bool create(const Invocation *invocation, GError **error)
     g_autoptr(cJSON) body = NULL;
     json_set_string(&body, "name", invocation->arguments[0]);
     json_set_string(&body, "scope", flags->scope ? flags->scope : "read");
-    g_autoptr(cJSON) reply =
-        set_expiry(&body, flags->expires, error) ? action_call(invocation, "POST", "tokens", body, error) : NULL;
+    if (flags->projects)
+        json_set(&body, "projects", project_list(flags->projects));
+    g_autoptr(cJSON) reply = set_expiry(&body, flags->expires, error)
+                                 ? action_call(invocation, "POST", tokens_path(flags), body, error)
+                                 : NULL;
     if (!reply)
         return false;
     g_autofree char *token = terminal_text(json_get_string(reply, "token"));
@@ -40,14 +59,16 @@ static bool create(const Invocation *invocation, GError **error)
         listing_print_json(reply);
     else
         puts(token);
-    note("made %s token %.0f of project %s; it is not shown again", json_get_string(body, "scope"),
-         json_get_number(reply, "id"), invocation->project);
+    g_autofree char *project = g_strconcat("project ", invocation->project, NULL);
+    note("made %s token %.0f of %s; it is not shown again", json_get_string(body, "scope"),
+         json_get_number(reply, "id"), flags->projects ? "those projects" : project);
     return true;
 }
 
 static bool list(const Invocation *invocation, GError **error)
 {
-    g_autoptr(cJSON) tokens = client_list(invocation->client, "tokens", "tokens", SIZE_MAX, error);
+    g_autoptr(cJSON) tokens =
+        client_list(invocation->client, tokens_path(invocation->flags), "tokens", SIZE_MAX, error);
     if (!tokens)
         return false;
     if (((const Flags *)invocation->flags)->json) {
@@ -69,7 +90,7 @@ static bool list(const Invocation *invocation, GError **error)
 
 static bool revoke_token(const Invocation *invocation, GError **error)
 {
-    g_autofree char *path = action_id_path("tokens", invocation->arguments[0], error);
+    g_autofree char *path = action_id_path(tokens_path(invocation->flags), invocation->arguments[0], error);
     g_autoptr(cJSON) reply = path ? action_call(invocation, "DELETE", path, NULL, error) : NULL;
     if (reply)
         note("revoked token %s, and ended its sessions", invocation->arguments[0]);
@@ -79,15 +100,18 @@ static bool revoke_token(const Invocation *invocation, GError **error)
 static Status token_main(GOptionContext *options, GStrv *argv, GError **error)
 {
     static const Action actions[] = {
-        {"create", "NAME", "--scope --expires --json", "Make a token, and print it once", create},
-        {"list", "", "--json", "List the project's tokens", list},
-        {"revoke", "ID", "", "Revoke a token", revoke_token},
+        {"create", "NAME", "--scope --expires --projects --json", "Make a token, and print it once", create},
+        {"list", "", "--server-wide --json", "List the project's tokens", list},
+        {"revoke", "ID", "--server-wide", "Revoke a token", revoke_token},
         {0},
     };
     Flags flags = {0};
     const GOptionEntry entries[] = {
-        TEXT_FLAG("scope", &flags.scope, "What it may do (default: read)", "read|write"),
+        TEXT_FLAG("scope", &flags.scope, "What it may do (default: read)", "read|write|admin"),
         TEXT_FLAG("expires", &flags.expires, "When it ends (default: never)", "DAYS|DATE"),
+        TEXT_FLAG("projects", &flags.projects, "Cover these projects, or '*' for all; only then may it be admin",
+                  "A,B"),
+        SWITCH_FLAG("server-wide", &flags.server_wide, "Tokens for several projects, and people's own"),
         SWITCH_FLAG("json", &flags.json, "Print JSON"),
         {0},
     };
@@ -97,8 +121,8 @@ static Status token_main(GOptionContext *options, GStrv *argv, GError **error)
 const Command command_token = {
     .name = "token",
     .arguments = "ACTION [ARGUMENT]",
-    .summary = "Make, list and revoke a project's tokens",
-    .details = "Each action needs the admin token. Making a token creates the project if it is new.\n\n"
+    .summary = "Make, list and revoke tokens",
+    .details = "Each action needs an admin's token. Making a token creates the project if it is new.\n\n"
                "Example:\n  tailmark token create ci --project demo --scope write --expires 365\n",
     .main = token_main,
 };

@@ -53,10 +53,13 @@ void activity_record(Request *request, Db *db)
     g_autofree char *safe_before = without_secrets(before);
     g_autofree char *safe_after = without_secrets(after);
     Caller *caller = &request->caller;
+    const Person *person = caller->person;
     Activity entry = {.time = time_now(),
                       .action = (char *)request->route->logs,
-                      .who = caller->name,
-                      .token = caller->name,
+                      .who = person ? person->name : caller->grant.name,
+                      .email = person ? person->email : NULL,
+                      .subject = person ? person->subject : NULL,
+                      .token = caller_is_in_person(caller) ? NULL : caller->grant.name,
                       .benchmark = deed->benchmark,
                       .change = deed->change,
                       .run = deed->run,

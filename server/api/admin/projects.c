@@ -54,7 +54,7 @@ static bool list_projects(Request *request, GError **error)
         project_encode(request, project);
         page.cursor[0] = project->id;
     }
-    return readable->len || request->caller.access >= ACCESS_READ || request->app->public_read ||
+    return readable->len || request->caller.grant.token || request->app->public_read ||
            fail(error, ERROR_UNAUTHORIZED, "Authorization: send a valid token as 'Bearer TOKEN'");
 }
 

@@ -136,6 +136,8 @@ static bool get_doubts(Request *request, GError **error)
 const Route page_routes[] = {
     {"GET", "/", ACCESS_ANYONE, NO_TRANSACTION, get_page},
     {"GET", "/signin", ACCESS_ANYONE, NO_TRANSACTION, get_page},
+    {"GET", "/access", ACCESS_ANYONE, NO_TRANSACTION, get_page},
+    {"GET", "/account", ACCESS_ANYONE, NO_TRANSACTION, get_page},
     {"GET", "/activity", ACCESS_ANYONE, NO_TRANSACTION, get_page},
     {"GET", "/projects/*", ACCESS_ANYONE, NO_TRANSACTION, get_page},
     {"GET", "/assets/*", ACCESS_ANYONE, NO_TRANSACTION, get_asset},

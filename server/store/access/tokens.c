@@ -32,7 +32,9 @@ char *secret_new(const char *prefix)
     return g_strconcat(prefix, sodium_bin2hex(text, sizeof text, bytes, sizeof bytes), NULL);
 }
 
-#define GRANT_COLUMNS "t.id, t.project_id, t.can_write, t.name"
+#define SCOPE "CASE WHEN t.project_id = 0 OR t.can_admin = 1 THEN 4 WHEN t.can_write = 1 THEN 3 ELSE 2 END"
+_Static_assert(ACCESS_READ == 2 && ACCESS_ADMIN == 4, "SCOPE and the table `roles` hold these numbers");
+#define GRANT_COLUMNS "t.id, t.project_id, " SCOPE ", t.name, t.person_id"
 #define TOKEN_IS_LIVE "(t.expires IS NULL OR t.expires > ?2)"
 
 /* Reads a stored hash and GRANT_COLUMNS. */
@@ -42,7 +44,10 @@ static Grant grant_if_equal(Rows *rows, const Hash *hash)
     const uint8_t *stored = rows_next(rows) ? rows_bytes(rows, 0, &length) : NULL;
     if (length != sizeof hash->bytes || sodium_memcmp(stored, hash->bytes, length) != 0)
         return (Grant){0};
-    Grant grant = {.token = rows_int(rows, 1), .project = rows_int(rows, 2), .can_write = rows_int(rows, 3)};
+    Grant grant = {.token = rows_int(rows, 1),
+                   .project = rows_int(rows, 2),
+                   .scope = (Access)rows_int(rows, 3),
+                   .person = rows_int(rows, 5)};
     g_strlcpy(grant.name, rows_text(rows, 4), sizeof grant.name);
     return grant;
 }
@@ -60,39 +65,50 @@ static int64_t insert_token(Db *db, int64_t project, int64_t id, const Token *to
 {
     Hash hash = hash_of(secret);
     db_exec(db,
-            "INSERT INTO tokens (selector, hash, project_id, id, name, can_write, created, expires) "
-            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-            HASH_VALUES(hash), project, id, token->name, token->can_write, token->created, db_optional(token->expires));
+            "INSERT INTO tokens (selector, hash, project_id, id, name, can_write, created, expires, person_id, "
+            "can_admin) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            HASH_VALUES(hash), project, id, token->name, token->scope >= ACCESS_WRITE, token->created,
+            db_optional(token->expires), db_optional(token->person), token->scope == ACCESS_ADMIN);
     return id;
 }
 
 int64_t token_add(Db *db, int64_t project, const Token *token, const char *secret)
 {
-    return insert_token(db, project, project_take_ids(db, project, 1), token, secret);
+    int64_t id =
+        project == NO_PROJECT ? LAST_PROJECT_ID + project_or_server_take_id(db, 0) : project_take_ids(db, project, 1);
+    return insert_token(db, project, id, token, secret);
 }
 
-static void token_free(void *token)
+void token_free(Token *token)
 {
-    g_free(((Token *)token)->name);
+    g_free(token->name);
     g_free(token);
 }
 
-GPtrArray *tokens_list(Db *db, int64_t project, int64_t after, int64_t limit)
+GPtrArray *tokens_list(Db *db, int64_t project, int64_t person, int64_t after, int64_t limit)
 {
-    GPtrArray *tokens = g_ptr_array_new_with_free_func(token_free);
+    GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)token_free);
     g_autoptr(Rows) rows = db_query(db,
-                                    "SELECT id, name, can_write, created, expires FROM tokens WHERE project_id = ?1 "
-                                    "AND id > ?2 ORDER BY id LIMIT ?3",
-                                    project, after, limit);
+                                    "SELECT id, name, " SCOPE ", person_id, created, expires FROM tokens t "
+                                    "WHERE project_id = ?1 AND id > ?2 AND name <> '' AND ?4 IN (0, person_id) "
+                                    "ORDER BY id LIMIT ?3",
+                                    project, after, limit, person);
     while (rows_next(rows)) {
         Token token = {.id = rows_int(rows, 0),
                        .name = g_strdup(rows_text(rows, 1)),
-                       .can_write = rows_int(rows, 2),
-                       .created = rows_int(rows, 3),
-                       .expires = rows_int(rows, 4)};
+                       .scope = (Access)rows_int(rows, 2),
+                       .person = rows_int(rows, 3),
+                       .created = rows_int(rows, 4),
+                       .expires = rows_int(rows, 5)};
         g_ptr_array_add(tokens, g_memdup2(&token, sizeof token));
     }
     return tokens;
+}
+
+Token *token_load(Db *db, int64_t project, int64_t id)
+{
+    g_autoptr(GPtrArray) next = tokens_list(db, project, 0, id - 1, 1);
+    return next->len && ((const Token *)next->pdata[0])->id == id ? g_ptr_array_steal_index(next, 0) : NULL;
 }
 
 bool token_revoke(Db *db, int64_t project, int64_t id)
@@ -119,7 +135,8 @@ int64_t admin_token_set(Db *db, const char *secret)
     if (old && token_grant(db, secret).token == old)
         return old;
     token_revoke(db, 0, old);
-    return insert_token(db, 0, old - 1, &(Token){.name = "admin", .can_write = true, .created = time_now()}, secret);
+    return insert_token(db, 0, old - 1, &(Token){.name = "admin", .scope = ACCESS_ADMIN, .created = time_now()},
+                        secret);
 }
 
 void session_add(Db *db, SessionKind kind, const char *secret, int64_t token, int64_t expires)

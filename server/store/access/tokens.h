@@ -3,20 +3,37 @@
 #include "core/base/limits.h"
 #include "store/db/db.h"
 
-/* What a secret opens. All zero when it is unknown, revoked or expired. */
+/* The numbers are stored. */
+typedef enum {
+    ACCESS_UNSET, /* a route that forgot to say is refused to everybody */
+    ACCESS_ANYONE,
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_ADMIN,
+} Access;
+
+/* In place of a project, for a token that opens what its own roles do, or its person's. */
+#define NO_PROJECT INT64_C(-1)
+
+/* The token that a secret is, or acts for. All zero when it is unknown, revoked or expired. */
 typedef struct {
-    int64_t token;   /* the id of the token that it is, or acts for */
-    int64_t project; /* 0 for the admin */
-    bool can_write;
-    char name[LIMIT_LABEL_BYTES + 1];
+    int64_t token;
+    int64_t project; /* 0 for the admin's */
+    int64_t person;
+    Access scope;
+    char name[LIMIT_LABEL_BYTES + 1]; /* empty for a session that began at the provider */
 } Grant;
 
 typedef struct {
     int64_t id;
     char *name;
-    bool can_write;
+    Access scope;
+    int64_t person;           /* whose own it is, or 0 */
     int64_t created, expires; /* 0 is never */
 } Token;
+
+void token_free(Token *token);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Token, token_free)
 
 /* 256 random bits as text, after a prefix. The caller frees it. */
 char *secret_new(const char *prefix);
@@ -27,8 +44,10 @@ Grant token_grant(Db *db, const char *secret);
 
 /* Returns the new id. The project is locked. */
 int64_t token_add(Db *db, int64_t project, const Token *token, const char *secret);
-/* Up to `limit` Tokens with ids above `after`, expired ones too. */
-GPtrArray *tokens_list(Db *db, int64_t project, int64_t after, int64_t limit);
+/* Up to `limit` Tokens with ids above `after`, expired ones too. With a `person`, only theirs. */
+GPtrArray *tokens_list(Db *db, int64_t project, int64_t person, int64_t after, int64_t limit);
+/* NULL when that list has no such token. */
+Token *token_load(Db *db, int64_t project, int64_t id);
 /* Ends its sessions too. False when there is no such token. */
 bool token_revoke(Db *db, int64_t project, int64_t id);
 
@@ -39,7 +58,8 @@ int64_t admin_token_id(Db *db);
 /* Unless `secret` is the admin's token already, revokes that one and puts this in its place. Returns its id. */
 int64_t admin_token_set(Db *db, const char *secret);
 
-typedef enum { SESSION_COOKIE, SESSION_CODE } SessionKind;
+/* The numbers are stored. The last opens nothing: it is the state of a sign-in at the provider that has been used. */
+typedef enum { SESSION_COOKIE, SESSION_CODE, SESSION_SPENT_STATE } SessionKind;
 
 void session_add(Db *db, SessionKind kind, const char *secret, int64_t token, int64_t expires);
 /* One query. */

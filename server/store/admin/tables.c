@@ -10,10 +10,20 @@
 
 /* These are small, or would keep background jobs running for the project. */
 static const char *const at_once[] = {
-    WHOLE("tokens"),     WHOLE("sessions"),          WHOLE("retention"),          WHOLE("stale"),
-    WHOLE("budgets"),    WHOLE("benchmark_aliases"), WHOLE("benchmark_settings"), WHOLE("analysis_turns"),
-    WHOLE("webhooks"),   WHOLE("deliveries"),        WHOLE("protected_branches"), WHOLE("imports"),
+    WHOLE("tokens"),
+    WHOLE("sessions"),
+    WHOLE("retention"),
+    WHOLE("stale"),
+    WHOLE("budgets"),
+    WHOLE("benchmark_aliases"),
+    WHOLE("benchmark_settings"),
+    WHOLE("analysis_turns"),
+    WHOLE("webhooks"),
+    WHOLE("deliveries"),
+    WHOLE("protected_branches"),
+    WHOLE("imports"),
     WHOLE("held_lines"),
+    WHOLE("roles"),
 };
 
 static const char *const by_steps[] = {

@@ -11,6 +11,7 @@
  * 2^53 for JavaScript. */
 #define IDS_A_PROJECT INT64_C(10000000000)
 #define MOST_PROJECTS 900000
+_Static_assert(LAST_PROJECT_ID / IDS_A_PROJECT == MOST_PROJECTS, "the last project's range ends there");
 
 const char *const default_source_names[] = {"guessed", "named", "chosen", NULL};
 
@@ -143,6 +144,11 @@ int64_t project_take_ids(Db *db, int64_t project, int64_t count)
     db->before_commit = store_counter;
     db->counter.last += count;
     return db->counter.last - count + 1;
+}
+
+void server_lock(Db *db)
+{
+    db_exec(db, "UPDATE installation SET last_id = last_id");
 }
 
 int64_t project_or_server_take_id(Db *db, int64_t project)

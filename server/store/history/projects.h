@@ -5,6 +5,8 @@
 
 #define FIRST_DEFAULT_BRANCH "main" /* until a run or the admin names another */
 
+#define LAST_PROJECT_ID INT64_C(9000000000000000) /* no project gives out an id above it */
+
 /* Who set the default branch. Runs can change only the first two. */
 typedef enum { DEFAULT_GUESSED, DEFAULT_NAMED, DEFAULT_CHOSEN, DEFAULT_UNKNOWN } DefaultSource;
 extern const char *const default_source_names[]; /* of the first three, and then NULL */
@@ -56,7 +58,9 @@ Project *project_lock_quietly(Db *db, int64_t id);
 /* The first of `count` consecutive new ids. No id is used twice, for anything, in any project. It locks the
  * project if this transaction has not, and so fails with ERROR_NOT_FOUND if the project is gone. */
 int64_t project_take_ids(Db *db, int64_t project, int64_t count);
-/* One new id of a project, or with 0 of the server itself. That locks the server's own rows in the same way. */
+/* Begins a write to the server's own rows, such as people and roles: other servers' writes to them wait. */
+void server_lock(Db *db);
+/* One new id of a project, or with 0 of the server itself, which that locks. */
 int64_t project_or_server_take_id(Db *db, int64_t project);
 /* Whether the id is one that this project gives out. */
 bool project_owns_id(int64_t project, int64_t id);
