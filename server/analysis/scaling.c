@@ -72,7 +72,7 @@ static void choose_variants(Scaling *scaling, const Families *families, ScalingC
             scaling->unit = series->unit;
         }
     }
-    for (guint i = 0; i < members->len; i++) {
+    for (guint i = 0; scaling->metric && i < members->len; i++) {
         const Series *series = ((const Family *)members->pdata[i])->newest->series;
         if (g_str_equal(series->metric, scaling->metric) && g_str_equal(series->unit, scaling->unit))
             g_ptr_array_add(scaling->variants, variant_new(members->pdata[i]));

@@ -80,12 +80,14 @@ static void add_advice(JsonWriter *out, unsigned bits)
     }
 }
 
-/* Means of batches decide, since no number of them shows a tail. */
+/* What no number of samples would mend comes first, and the quiet note last. */
 void advice_encode(JsonWriter *out, const char *key, unsigned bits)
 {
     json_begin_array(out, key);
-    add_advice(out, bits & DOUBT_BATCH_MEANS);
-    add_advice(out, bits & ~(unsigned)DOUBT_BATCH_MEANS);
+    const unsigned first = DOUBT_BATCH_MEANS | DOUBT_NO_COUNT, last = DOUBT_TAIL_UNBOUNDED;
+    add_advice(out, bits & first);
+    add_advice(out, bits & ~(first | last));
+    add_advice(out, bits & last);
     json_end_array(out);
 }
 

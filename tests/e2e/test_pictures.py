@@ -108,7 +108,8 @@ def test_a_result_has_one_p99_and_its_deciding_doubt_comes_first(server):
     spike, means = (result["id"] for result in post_commit(server, 0, outcomes)["results"])
     tail = dict(server.get(f"results/{spike}/distribution")["result"]["tail"])
     assert (tail[99], tail[100]) == (pytest.approx(server.get(f"results/{spike}")["p99"]), 300e6)
-    assert [doubt["name"] for doubt in server.get(f"results/{means}")["advice"]][:2] == ["batch_means", "few_samples"]
+    assert [[doubt["name"] for doubt in server.get(f"results/{result}")["advice"]] for result in (spike, means)] == [
+        ["stalls", "tail_unbounded"], ["batch_means", "few_samples", "tail_unbounded"]]
 
 
 def test_a_benchmark_is_archived_whole_and_only_news_brings_it_back(server):

@@ -129,6 +129,7 @@ function paintDots({ ctx: pen, scales, chartArea }, { dots, marked, statistic, c
     if (y == null || trustShape(point, statistic) || !(spacing > 12 || isAlone)) return;
     mark(pen, 'dot', scales.x.getPixelForValue(x), scales.y.getPixelForValue(y), spacing > 40 ? 3.25 : 2.25, ink);
   });
+  const needsClearing = spacing <= 5 && marked.length * 30 < chartArea.width; // a few marks in a crowded line
   const painted = new Set(); // like marks in one place are painted once
   for (const dot of marked) {
     const shape = trustShape(dot.point, statistic) ?? 'block';
@@ -137,8 +138,9 @@ function paintDots({ ctx: pen, scales, chartArea }, { dots, marked, statistic, c
     const key = `${shape} ${Math.round(x / 2)} ${Math.round(y / 2)}`;
     if (painted.has(key)) continue;
     painted.add(key);
+    if (needsClearing) mark(pen, 'dot', x, y, 6, color('surface'));
     if (dot.point.failed) mark(pen, shape, x, y, 3.5, color('bad'));
-    else mark(pen, shape, x, y, spacing > 5 || marked.length * 5 < chartArea.width ? 3.5 : 2, ink);
+    else mark(pen, shape, x, y, spacing > 5 || needsClearing ? 3.5 : 2, ink);
   }
 }
 

@@ -117,15 +117,22 @@ const columnsOf = (branch, withTestbed, afterName) => [
 
 /** @param {Entry[]} entries @param {string} branch */
 function familiesOf(entries, branch) {
-  const families = grouped(entries, ({ family }) => family);
-  /** @param {Entry} entry */
-  const rowsOf = ({ family }) => (families.get(family) ?? []).map(({ row }) => row);
-  /** @param {Api.Row[]} rows */
-  const count = (rows) => distinct(rows.map((row) => `${row.benchmark} ${JSON.stringify(row.params)}`)).length;
+  /** @param {Entry[]} some @returns {(entry: Entry) => number} how many variants its family has among them */
+  function counter(some) {
+    const variant = (/** @type {Entry} */ { row }) => `${row.benchmark} ${JSON.stringify(row.params)}`;
+    const families = grouped(some, ({ family }) => family);
+    /** @type {Map<string, number>} */
+    const counts = new Map();
+    return ({ family }) => {
+      if (!counts.has(family)) counts.set(family, distinct((families.get(family) ?? []).map(variant)).length);
+      return counts.get(family) ?? 0;
+    };
+  }
+  const plottable = counter(entries.filter(({ row }) => row.has_parameters));
   return {
-    variantsOf: (/** @type {Entry} */ entry) => count(rowsOf(entry)),
+    variantsOf: counter(entries),
     scalingLink: (/** @type {Entry} */ entry) =>
-      count(rowsOf(entry).filter((row) => row.has_parameters)) > 1 &&
+      plottable(entry) > 1 &&
       h(
         'a',
         { href: pageUrl('scaling', { family: entry.family, branch: branchParam(branch), metric: entry.row.metric }) },

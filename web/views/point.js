@@ -58,7 +58,7 @@ export function pointTip(spot, { spots, lines, flags }) {
     content: [
       h('strong', null, joined([placeName(point), point.commit && formatTime(point.time)])),
       rows.map((row) =>
-        h('p', null, legendSwatch(row), `${row.label} ${row.text}`, row.interval && ` (${row.interval})`),
+        h('p', null, legendSwatch(row), `${row.label}: ${row.text}`, row.interval && ` (${row.interval})`),
       ),
       point.failed && h('p', null, trust),
       point.n > 0 && h('p', null, `${counted(point.n, 'sample')} · tail ${trust.toLowerCase()}`),
