@@ -5,6 +5,7 @@
 #include "core/base/limits.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/model/commit_names.h"
 #include "core/model/redact.h"
 #include "measure/host/machine.h"
 #include "process/console.h"
@@ -291,6 +292,36 @@ static void find_branch(const Origin *origin, Git *git, bool own)
     git->detached = !git->branch && checkout_commit_time(checkout, git->commit) != 0;
 }
 
+/* Adds the tags of a commit, and returns how many the run then has. */
+static int add_tags(CommitNames *names, Git *git, const char *commit, int count)
+{
+    const GPtrArray *tags = commit_tags(names, commit);
+    for (guint i = 0; tags && i < tags->len && count < LIMIT_GIT_TAGS; i++, count++)
+        if (strlen(tags->pdata[i]) <= LIMIT_LABEL_BYTES)
+            json_set_string(&git->tags, tags->pdata[i], commit);
+    return count;
+}
+
+/* A release is often tagged after it was measured, so later runs tell of their ancestors' tags. The merge that a forge
+ * makes for a pull request goes by the subject of the commit that it merges, where the clone has that. */
+static void name_commit(const Origin *origin, Git *git)
+{
+    CommitNames *names = origin->checkout->names;
+    if (!git->subject) {
+        g_autofree char *own = g_strdup(commit_subject(names, git->commit));
+        bool is_forges =
+            own && origin->merged && g_regex_match_simple("^Merge [0-9a-f]{40,} into ", own, G_REGEX_RAW, 0);
+        const char *merged =
+            is_forges && g_str_equal(git->commit, origin->own_commit) ? commit_subject(names, origin->merged[1]) : NULL;
+        git->subject = subject_of_message(merged ? merged : own);
+    }
+    if (git->tags || git->pull_request || git->fork)
+        return;
+    int count = add_tags(names, git, git->commit, 0);
+    for (GStrv ancestor = git->ancestors; ancestor && *ancestor; ancestor++)
+        count = add_tags(names, git, *ancestor, count);
+}
+
 static void take_from_git(Origin *origin, Run *run, bool own)
 {
     Git *git = &run->git;
@@ -307,6 +338,8 @@ static void take_from_git(Origin *origin, Run *run, bool own)
         if (!git->merged && !git->pull_request && !run->imported)
             git->merged = checkout_merged(checkout, git->commit);
     }
+    if (time)
+        name_commit(origin, git);
     if (!git->branch && !git->pull_request && !git->detached && (own || git->commit))
         find_branch(origin, git, own);
     /* Imported history may hold commits that have left the repository's first-parent line since. */

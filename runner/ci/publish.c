@@ -3,6 +3,7 @@
 #include "ci/variables.h"
 #include "core/base/quantity.h"
 #include "core/json/fields.h"
+#include "core/model/commit_names.h"
 #include "core/model/document.h"
 #include "core/model/request_size.h"
 #include "core/report/render_text.h"
@@ -24,9 +25,15 @@ static char *run_text(const Run *run)
     return text;
 }
 
+static char *keyed_text(const Run *run)
+{
+    Run bare = run_without_commit_names(run);
+    return run_text(&bare);
+}
+
 char *run_digest(const Run *run)
 {
-    g_autofree char *text = run_text(run);
+    g_autofree char *text = keyed_text(run);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
 }
 
@@ -40,7 +47,7 @@ void run_seal(Run *run)
 {
     if (run->key)
         return;
-    g_autofree char *text = run_text(run);
+    g_autofree char *text = keyed_text(run);
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(digest, (const guchar *)text, -1);
     /* The very same figure, such as a file's size, can be measured twice; each of them is still a run. */

@@ -74,3 +74,8 @@ char *fetcher_default_branch(Fetcher *fetcher)
     const char *name = listing + strlen(prefix);
     return g_strndup(name, strcspn(name, "\t"));
 }
+
+char *fetcher_tags(Fetcher *fetcher)
+{
+    return fetcher_git(fetcher, NULL, "ls-remote", "--tags", "origin");
+}

@@ -21,3 +21,6 @@ char *fetcher_all_commits(Fetcher *fetcher, const char *count);
 
 /* The branch that origin's HEAD names, or NULL. The caller frees it. */
 char *fetcher_default_branch(Fetcher *fetcher);
+
+/* Origin's tags, as `git ls-remote --tags` prints them, or NULL. The caller frees it. */
+char *fetcher_tags(Fetcher *fetcher);

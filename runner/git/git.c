@@ -259,6 +259,8 @@ bool checkout_deepen(Checkout *checkout, const char *commit, const char *branch,
         learn_default_branch(checkout, fetcher);
     if (seek_default && !branch && checkout->default_branch)
         fetch_branch(checkout, fetcher, checkout->default_branch);
+    g_autofree char *tags = checkout->shallow ? fetcher_tags(fetcher) : NULL;
+    commit_names_take_tags(checkout->names, tags);
     return true;
 }
 
@@ -322,6 +324,7 @@ Checkout *checkout_open(const char *directory, GError **error)
     *checkout->graph = (CommitGraph){.commits = string_table_new(commit_free),
                                      .asked = string_table_new(NULL),
                                      .branches = string_table_new((GDestroyNotify)g_hash_table_unref)};
+    checkout->names = commit_names_new(directory);
     if (!read_status(checkout, error))
         return NULL;
     checkout->default_branch = find_default_branch(checkout);
@@ -336,6 +339,7 @@ void checkout_free(Checkout *checkout)
     g_hash_table_unref(checkout->graph->asked);
     g_hash_table_unref(checkout->graph->branches);
     g_free(checkout->graph);
+    commit_names_free(checkout->names);
     g_free(checkout->directory);
     g_free(checkout->head);
     g_free(checkout->branch);

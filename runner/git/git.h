@@ -1,6 +1,7 @@
 /* What git knows about a checkout and its commits. Nothing here changes the clone. */
 #pragma once
 #include "core/base/error.h"
+#include "git/names.h"
 #include <stdint.h>
 
 #define GIT_ANCESTORS 200 /* how many a run carries */
@@ -17,6 +18,7 @@ typedef struct {
     bool dirty;            /* a tracked file differs from HEAD */
     bool shallow;
     CommitGraph *graph;
+    CommitNames *names;
 } Checkout;
 
 /* Reads the checkout around `directory` (NULL for the current one). Outside a repository it gives NULL and no error. */
@@ -61,9 +63,9 @@ GStrv checkout_refs_at(const Checkout *checkout, const char *commit);
  * origin does not answer in time, the checkout knows what it did. */
 void checkout_ask_origin(Checkout *checkout, const char *branch, bool seek_default, double seconds);
 
-/* For a shallow clone: learns the ancestors of `commit`, and with `seek_default` the default branch and its history,
- * by fetching them from origin into a scratch repository. `branch`, which may be NULL, is fetched where the remote
- * refuses a bare hash. */
+/* For a shallow clone: learns the ancestors of `commit` and the tags, and with `seek_default` the default branch and
+ * its history, by fetching them from origin into a scratch repository. `branch`, which may be NULL, is fetched where
+ * the remote refuses a bare hash. */
 bool checkout_deepen(Checkout *checkout, const char *commit, const char *branch, bool seek_default, double seconds,
                      GError **error);
 

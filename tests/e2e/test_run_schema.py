@@ -22,7 +22,7 @@ HEADER = {
     "job_url": "https://ci.example/1", "imported": True, "environment": {"libc": "2.36"}, "metadata": {"cc": "gcc"},
     "machine": {"cpu": "EPYC", "arch": "x86_64", "cores": 4, "host": "runner"}, "first_sent": TIME,
     "git": {"commit": "c2", "branch": "topic", "time": TIME, "ancestors": ["c1"], "merged": ["c0"],
-            "default_branch": "main", "accepted_regressions": ["decode*"],
+            "default_branch": "main", "accepted_regressions": ["decode*"], "subject": "Fix it", "tags": {"v1": "c1"},
             "pull_request": 7, "target_branch": "main", "fork": False, "dirty": False, "detached": False},
 }
 DETAILS = {
@@ -210,7 +210,7 @@ def test_a_misplaced_or_mistyped_field_is_refused_by_the_right_name(server, tail
     own = {"git": definitions["git"], "machine": SCHEMA["properties"]["machine"], "budget": definitions["budget"],
            "conditions": definitions["conditions"]}
     for owner, schema in own.items():
-        for name in schema["properties"].keys() - {"time"}:
+        for name in schema["properties"].keys() - {"time", "tags"}:  # these two are fields elsewhere too
             assert f"{owner}.{name}?" in refusal(one(FINE, **{name: 1})) and name in refusal(one(FINE | {name: 1}))
     for name in SCHEMA["properties"].keys() - {"metadata"}:
         assert f"the run's {name}?" in refusal(one(FINE | {name: 1}))

@@ -1,6 +1,7 @@
 /* tailmark import: moves another tool's history in, oldest commit first. */
 #include "ci/publish.h"
 #include "cli/options/options.h"
+#include "core/model/commit_names.h"
 #include "core/model/document.h"
 #include <stdio.h>
 
@@ -26,7 +27,8 @@ static int compare_runs_by_age(const void *a, const void *b)
 static void give_key(Run *run, const Origin *origin)
 {
     g_auto(JsonWriter) out = {0};
-    run_encode(&out, NULL, run);
+    Run bare = run_without_commit_names(run);
+    run_encode(&out, NULL, &bare);
     json_string(&out, NULL, origin->testbed ? origin->testbed : variable("TAILMARK_TESTBED"));
     json_string(&out, NULL, origin->branch);
     json_string(&out, NULL, run->git.commit ? NULL : origin->commit);

@@ -21,6 +21,7 @@
 #define LIMIT_TAGS 64
 #define LIMIT_OWN_BUDGETS 1000 /* of one result */
 #define LIMIT_ANCESTORS 10000
+#define LIMIT_GIT_TAGS 1000       /* on a commit and its ancestors, in one run */
 #define LIMIT_ACCEPTED 1000       /* names in one run */
 #define LIMIT_ACCEPTED_SOURCES 50 /* pull requests, and commits, whose accepted names one request asks for */
 #define LIMIT_COUNT 1000000000    /* frames, warm-up calls */

@@ -17,8 +17,9 @@ GPtrArray *run_parse_check(const char *text, size_t length, cJSON **pairs, GErro
 /* Writes a run as one object on one line. */
 void run_encode(JsonWriter *out, const char *key, const Run *run);
 
-/* The parts of a document, as members of an object that the caller has opened: a run without its results and
- * ancestors, and a result without its identity and samples. The store keeps these as they are written here. */
+/* The parts of a document, as members of an object that the caller has opened: a run without its results,
+ * ancestors, subject and tags, and a result without its identity and samples. The store keeps these as they are written
+ * here. */
 void run_encode_header(JsonWriter *out, const Run *run);
 void result_encode_details(JsonWriter *out, const Result *result);
 bool run_decode_header(cJSON *object, Run *run, GError **error);

@@ -4,6 +4,7 @@
 #include "core/base/unit.h"
 #include "core/json/fields.h"
 #include "core/model/budgets.h"
+#include "core/model/commit_names.h"
 #include "core/model/document.h"
 #include "core/model/failures.h"
 #include "core/model/given_fields.h"
@@ -322,7 +323,7 @@ static bool decode_git(cJSON *object, void *out, GError **error)
         !field_names(object, "merged", LIMIT_ANCESTORS, LIMIT_LABEL_BYTES, &git->merged, error) ||
         !field_names(object, "accepted_regressions", LIMIT_ACCEPTED, LIMIT_NAME_BYTES, &git->accepted, error) ||
         !field_bool(object, "dirty", &git->dirty, error) || !field_bool(object, "detached", &git->detached, error) ||
-        !field_bool(object, "fork", &git->fork, error))
+        !field_bool(object, "fork", &git->fork, error) || !commit_names_decode(object, git, error))
         return false;
     return refuse_mistaken_fields(object, IN_GIT, error);
 }

@@ -216,6 +216,8 @@ static void encode_header(JsonWriter *out, const Run *run, bool with_ancestors)
     optional_flag(out, "detached", run->git.detached);
     optional_flag(out, "fork", run->git.fork);
     optional_list(out, "accepted_regressions", run->git.accepted);
+    optional_text(out, "subject", with_ancestors ? run->git.subject : NULL);
+    optional_object(out, "tags", with_ancestors ? run->git.tags : NULL);
     optional_list(out, "ancestors", with_ancestors ? run->git.ancestors : NULL);
     optional_list(out, "merged", with_ancestors ? run->git.merged : NULL);
     end_optional_object(out, before);

@@ -17,7 +17,7 @@ static const struct {
     [IN_GIT] = {"git",
                 "the run's git.",
                 {"commit", "branch", "time", "ancestors", "merged", "default_branch", "pull_request", "target_branch",
-                 "fork", "dirty", "detached", "accepted_regressions"}},
+                 "fork", "dirty", "detached", "accepted_regressions", "subject"}},
     [IN_MACHINE] = {"machine", "the run's machine.", {"cpu", "arch", "cores"}},
     [IN_RESULT] = {"result",
                    "a result's ",

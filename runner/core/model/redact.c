@@ -155,12 +155,14 @@ void run_redact(Run *run)
         g_autofree char *revealing = run->key;
         run->key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, revealing, -1);
     }
-    char **texts[] = {&run->testbed, &run->suite,  &run->suite_version,  &run->suite_hash,    &run->suite_selection,
-                      &run->job_url, &git->branch, &git->default_branch, &git->target_branch, &git->pull_request};
+    char **texts[] = {&run->testbed,         &run->suite,        &run->suite_version, &run->suite_hash,
+                      &run->suite_selection, &run->job_url,      &git->branch,        &git->default_branch,
+                      &git->target_branch,   &git->pull_request, &git->subject};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         mask(texts[i]);
     for (GStrv name = git->accepted; name && *name; name++)
         mask(name);
+    redact_tree(git->tags, true);
     redact_tree(run->machine, true);
     redact_tree(run->environment, true);
     redact_tree(run->metadata, true);

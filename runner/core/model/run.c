@@ -139,12 +139,14 @@ void run_free(Run *run)
                      run->git.branch,
                      run->git.default_branch,
                      run->git.target_branch,
-                     run->git.pull_request};
+                     run->git.pull_request,
+                     run->git.subject};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(run->git.ancestors);
     g_strfreev(run->git.merged);
     g_strfreev(run->git.accepted);
+    cJSON_Delete(run->git.tags);
     cJSON_Delete(run->machine);
     cJSON_Delete(run->environment);
     cJSON_Delete(run->metadata);

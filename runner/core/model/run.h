@@ -66,6 +66,8 @@ typedef struct {
     char *default_branch;
     char *target_branch;
     char *pull_request;
+    char *subject; /* this and the next are described in commit_names.h */
+    cJSON *tags;   /* an object that gives each tag's commit */
     int64_t time;
     GStrv ancestors; /* first parents, nearest first */
     GStrv merged;    /* other ancestors, which merges brought in */

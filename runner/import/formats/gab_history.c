@@ -1,7 +1,8 @@
 /* github-action-benchmark's history, as data.js or as bare JSON. Each row is given back the name and parameters that
- * its own tool's file would give it, so that old and new results share a chart. Of a commit only the id and the time
- * are read, never its people or message. */
+ * its own tool's file would give it, so that old and new results share a chart. Of a commit only the id, the time
+ * and the subject are read, never its people. */
 #include "core/base/text.h"
+#include "core/model/commit_names.h"
 #include "import/formats/readers.h"
 
 #define SCRIPT_START "window.BENCHMARK_DATA"
@@ -121,6 +122,7 @@ static void read_run(Import *import, const char *suite, const cJSON *record, boo
     run->time = facts_time(json_get(record, "date"));
     facts_commit(run, json_get_string(commit, "id"));
     run->git.time = facts_time(json_get(commit, "timestamp"));
+    run->git.subject = subject_of_message(json_get_string(commit, "message"));
 
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     cJSON_ArrayForEach (row, rows)

@@ -1,0 +1,48 @@
+/* Reads a commit's subject and tags. */
+#include "core/model/commit_names.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/json/fields.h"
+
+char *subject_of_message(const char *message)
+{
+    const char *start = skip_blanks(message ? message : "");
+    g_autofree char *line = g_utf8_make_valid(start, (gssize)strcspn(start, "\r\n"));
+    for (char *c = line; *c; c++)
+        *c = g_ascii_iscntrl(*c) ? ' ' : *c;
+    return *g_strstrip(line) && strlen(line) <= LIMIT_TEXT_BYTES ? g_steal_pointer(&line) : NULL;
+}
+
+static bool is_label(const char *text)
+{
+    return text && !is_blank(text) && strlen(text) <= LIMIT_LABEL_BYTES;
+}
+
+static bool decode_tags(cJSON *object, Git *git, GError **error)
+{
+    if (!cJSON_IsObject(json_get(object, "tags"))) {
+        g_auto(GStrv) names = NULL;
+        if (!field_names(object, "tags", LIMIT_TAGS, LIMIT_LABEL_BYTES, &names, error))
+            return false;
+        for (GStrv name = names; name && *name; name++)
+            json_set_string(&git->tags, *name, git->commit);
+        return true;
+    }
+    git->tags = field_take(object, "tags");
+    if (cJSON_GetArraySize(git->tags) > LIMIT_GIT_TAGS)
+        return fail(error, ERROR_INVALID, "tags: the limit is %d", LIMIT_GIT_TAGS);
+    for (const cJSON *tag = git->tags->child; tag; tag = tag->next)
+        if (!is_label(tag->string) || !is_label(cJSON_GetStringValue(tag)))
+            return fail(error, ERROR_INVALID, "tags: must give each name a commit, both of 1 to %d bytes",
+                        LIMIT_LABEL_BYTES);
+    return true;
+}
+
+bool commit_names_decode(cJSON *object, Git *git, GError **error)
+{
+    g_autofree char *message = NULL;
+    if (!field_text(object, "subject", LIMIT_TEXT_BYTES, &message, error))
+        return false;
+    git->subject = subject_of_message(message);
+    return decode_tags(object, git, error);
+}
