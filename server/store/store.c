@@ -176,7 +176,7 @@ static GError *use_reader(Store *store, ReadUsage *usage, StoreJob job, void *co
     if (reader) {
         reader->usage = usage;
         if (usage)
-            usage->started = g_get_monotonic_time();
+            read_start_try(usage);
         error = transact(reader, usage ? READ : LOOKUP, (Task *[]){&(Task){.job = job, .context = context}}, 1);
         reader->usage = NULL;
         if (usage && read_was_large(usage))

@@ -6,7 +6,9 @@
 #define STEP_BYTES (8 << 20) /* claims grow by this, and a read's first step is free */
 #define LARGE_BYTES (64 << 20)
 #define LONG_READ_US 500000
-#define FEW_QUERIES 200 /* a small read that takes long only shows that the machine is busy */
+/* A read that takes long with so little to do only shows that the machine is busy. */
+#define FEW_QUERIES 200
+#define LITTLE_CPU_US 100000
 #define WAIT_SECONDS 20
 
 static Quota memory = QUOTA(320 << 20, 192 << 20);
@@ -15,6 +17,19 @@ static Quota long_reads = QUOTA(4, 1);
 ReadUsage read_usage_new(int64_t scans)
 {
     return (ReadUsage){.memory = {&memory}, .long_read = {&long_reads}, .scans_left = scans};
+}
+
+static int64_t thread_cpu_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+void read_start_try(ReadUsage *usage)
+{
+    usage->started = g_get_monotonic_time();
+    usage->cpu_at_start = thread_cpu_us();
 }
 
 static void refuse(Db *db)
@@ -28,8 +43,10 @@ void db_check_time(Db *db)
     ReadUsage *usage = db->usage;
     if (!usage || usage->is_long)
         return;
-    bool is_small = ++usage->queries <= FEW_QUERIES && !usage->memory.amount;
-    if (is_small || g_get_monotonic_time() - usage->started < LONG_READ_US)
+    usage->queries++;
+    if (g_get_monotonic_time() - usage->started < LONG_READ_US)
+        return;
+    if (usage->queries <= FEW_QUERIES && !usage->memory.amount && thread_cpu_us() - usage->cpu_at_start < LITTLE_CPU_US)
         return;
     usage->is_long = true;
     if (!claim_resize(&usage->long_read, 1, NO_WAIT))

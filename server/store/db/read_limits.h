@@ -10,12 +10,14 @@
 typedef struct ReadUsage {
     Claim memory, long_read;
     size_t kept, peak; /* bytes that the read is taken to hold now, and the most that it has needed */
-    int64_t started, deadline, queries;
+    int64_t started, cpu_at_start, deadline, queries;
     int64_t scans_left; /* see store/db/fresh_points.h */
     bool is_long, is_refused;
 } ReadUsage;
 
 ReadUsage read_usage_new(int64_t scans);
+/* Call it on the thread that reads, once it has a connection. */
+void read_start_try(ReadUsage *usage);
 
 /* Call it before each query. It fails a read that has run for long, if too many others have. */
 void db_check_time(Db *db);
