@@ -2,6 +2,7 @@
 #include "lib/company.h"
 #include <dirent.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,9 +55,16 @@ static bool leads_elsewhere(int file)
     return getsockopt(file, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 && peer.pid != getpid();
 }
 
+/* Then the kernel keeps no account of those that have ended. */
+static bool disowns_children(void)
+{
+    struct sigaction action;
+    return sigaction(SIGCHLD, NULL, &action) == 0 && (action.sa_handler == SIG_IGN || action.sa_flags & SA_NOCLDWAIT);
+}
+
 bool process_has_company(int channel)
 {
-    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+    if (disowns_children() || waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
         return true;
     DIR *files = opendir("/proc/self/fd");
     if (!files)

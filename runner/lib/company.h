@@ -8,5 +8,6 @@
 /* How often a CPU quota has stopped the control groups in the file `list`, or those above them. */
 long quota_throttles(const char *list, const char *root);
 
-/* Whether this process has a child, or a socket that may lead to a server. The file `channel` does not count. */
+/* Whether this process has a child, may have had one unseen, or has a socket that may lead to a server. The file
+ * `channel` does not count. */
 bool process_has_company(int channel);

@@ -11,6 +11,7 @@
 #define ARRIVAL_POLL_NS 200000
 #define LONGEST_ARRIVAL_NS 2000000000 /* a worker that has died must not hold up the others */
 #define LEAD_NS 1000000               /* for all to see the beginning, and make their first setup */
+#define IDLE_THREADS_NS 250000        /* of CPU time: other threads that used less made no call start late */
 #define FIRST_MARGIN_NS 200e3
 #define LEAST_MARGIN_NS 20e3
 #define MOST_MARGIN_NS 500e3
@@ -37,6 +38,12 @@ static int64_t await_beginning(CallSchedule *schedule)
     return schedule->begin;
 }
 
+static int64_t other_threads_cpu_ns(void)
+{
+    int64_t own = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own;
+}
+
 Pacer *pacer_start(int file, volatile int64_t *done, int channel)
 {
     fcntl(file, F_SETFD, FD_CLOEXEC);
@@ -55,6 +62,7 @@ Pacer *pacer_start(int file, volatile int64_t *done, int channel)
     pacer->watch = watch_start(&pacer->causes, schedule->count, channel);
     pacer->begin = await_beginning(schedule);
     pacer->cpu_before = clock_cpu_ns();
+    pacer->threads_cpu_before = other_threads_cpu_ns();
     return pacer;
 }
 
@@ -120,6 +128,8 @@ void pacer_finish(Pacer *pacer, JsonWriter *reply)
             json_int(reply, NULL, (int64_t)PACED_CALL_FIELD(&pacer->calls[i], field));
         json_end_array(reply);
     }
+    json_bool(reply, "has_company",
+              watch_has_company(&pacer->watch) || other_threads_cpu_ns() - pacer->threads_cpu_before > IDLE_THREADS_NS);
     json_string(reply, "first_failure", pacer->first_failure);
     causes_write(reply, &pacer->causes);
     munmap(pacer->schedule, sizeof *pacer->schedule);

@@ -48,6 +48,7 @@ typedef struct {
     Causes causes;
     Watch watch; /* the caller tells it of each call, by `index` */
     double cpu_before;
+    int64_t threads_cpu_before; /* of the process's other threads */
 } Pacer;
 
 /* Maps the schedule in `file`, and waits for the other workers. NULL if memory runs out. */

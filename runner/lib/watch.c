@@ -7,6 +7,8 @@
 
 #define SHORTEST_SLICE_NS 250e3 /* no scheduler takes turns faster, so the workload is waking somebody */
 #define HANDOVER_NS 250e3       /* starting a child and being woken by its end is in no process's CPU time */
+#define TURNS_A_REQUEST 2       /* a server on the caller's CPU takes it at the connection, and at the request */
+#define LONGEST_TURN_NS 1e6     /* of a caller between those; a longer call meets the kernel's threads too */
 
 static Counters read_counters(Watch *watch)
 {
@@ -35,13 +37,21 @@ static uint32_t whole_us(double ns)
     return (uint32_t)fmin(fmax(ns / 1e3, 0), INT32_MAX);
 }
 
+/* A neighbour that takes the CPU keeps it for a while. What gives it straight back, again and again, was woken. */
+static bool has_woken_another(Counters grown)
+{
+    return grown.preemptions >= TURNS_A_REQUEST && grown.off_cpu < SHORTEST_SLICE_NS &&
+           grown.cpu < LONGEST_TURN_NS * (double)grown.preemptions;
+}
+
 /* `grown` is of the calls since the last reading, and its time off the CPU is that of the last of them. */
 static void note(Watch *watch, int64_t index, Counters grown, double gc_ns)
 {
     long calls = watch->unread_calls, switches = grown.blocks + grown.preemptions;
+    long waits = grown.blocks + has_woken_another(grown);
     watch->unread_calls = 0;
     watch->calls += calls;
-    watch->blocked_calls += grown.blocks < calls ? grown.blocks : calls;
+    watch->waiting_calls += waits < calls ? waits : calls;
     watch->switched_calls += switches < calls ? switches : calls;
     watch->switches += switches;
     watch->cpu += grown.cpu;
@@ -82,10 +92,11 @@ void watch_child(Watch *watch, int64_t index, double ns, const struct rusage *us
     if (!watch->causes)
         return;
     double cpu = usage_cpu_ns(usage);
-    long blocks = usage->ru_nvcsw > 1 ? usage->ru_nvcsw - 1 : 0; /* its exit counts as one */
+    long blocks = usage->ru_nvcsw > 1 ? usage->ru_nvcsw - 1 : 0;        /* its exit counts as one */
+    long preemptions = usage->ru_nivcsw > 1 ? usage->ru_nivcsw - 1 : 0; /* its exec wakes the parent, for one */
     watch->unread_calls = 1;
     note(watch, index,
-         (Counters){ns - cpu > HANDOVER_NS ? ns - cpu : 0, cpu, 0, blocks, usage->ru_nivcsw,
+         (Counters){ns - cpu > HANDOVER_NS ? ns - cpu : 0, cpu, 0, blocks, preemptions,
                     usage->ru_minflt + usage->ru_majflt},
          0);
 }
@@ -94,8 +105,22 @@ void watch_child(Watch *watch, int64_t index, double ns, const struct rusage *us
  * the CPU, and either wait or do so sooner than a scheduler would make them. */
 static bool takes_turns(const Watch *watch)
 {
-    return 2 * watch->blocked_calls > watch->calls ||
+    return 2 * watch->waiting_calls > watch->calls ||
            (2 * watch->switched_calls > watch->calls && watch->cpu < SHORTEST_SLICE_NS * (double)watch->switches);
+}
+
+bool watch_has_company(const Watch *watch)
+{
+    return watch->left_processes || process_has_company(watch->channel) ||
+           quota_throttles(CGROUP_LIST, CGROUP_ROOT) != watch->throttles;
+}
+
+void watch_count_as_own(Causes *causes)
+{
+    for (size_t i = 0; i < causes->count; i++) {
+        causes->calls[i].blocked += causes->calls[i].preempted;
+        causes->calls[i].preempted = 0;
+    }
 }
 
 void watch_end(Watch *watch)
@@ -105,11 +130,6 @@ void watch_end(Watch *watch)
         return;
     causes->recorded = true;
     watch->calls += watch->unread_calls;
-    if (!causes_show_disturbance(causes) || !(takes_turns(watch) || process_has_company(watch->channel) ||
-                                              quota_throttles(CGROUP_LIST, CGROUP_ROOT) != watch->throttles))
-        return;
-    for (SlowCall *call = causes->calls; call < causes->calls + causes->count; call++) {
-        call->blocked += call->preempted;
-        call->preempted = 0;
-    }
+    if (causes_show_disturbance(causes) && (takes_turns(watch) || watch_has_company(watch)))
+        watch_count_as_own(causes);
 }

@@ -19,9 +19,10 @@ typedef struct {
     int64_t mark; /* when the last call or reading ended */
     Counters last;
     long unread_calls;
-    long calls, blocked_calls, switched_calls, switches;
+    long calls, waiting_calls, switched_calls, switches;
     double cpu;
     long throttles;
+    bool left_processes; /* some call did, which may have had the CPU later. It is the caller's to set */
 } Watch;
 
 /* Starts a record of up to `count` calls in *causes, which may be NULL. Without the memory, nothing is recorded. */
@@ -45,6 +46,12 @@ static inline void watch_call(Watch *watch, int64_t index, int64_t start, int64_
 
 /* Notes a call that was a child process. */
 void watch_child(Watch *watch, int64_t index, double ns, const struct rusage *usage);
+
+/* Whether the workload's own processes, a server or a quota may have kept it from the CPU since the start. */
+bool watch_has_company(const Watch *watch);
+
+/* Makes all preemption `blocked`, since the workload's own processes may have caused it. */
+void watch_count_as_own(Causes *causes);
 
 /* Settles whose the waits were. */
 void watch_end(Watch *watch);

@@ -5,6 +5,7 @@
 #include "core/model/slow_calls.h"
 #include "lib/channel.h"
 #include "lib/instrumentation.h"
+#include "lib/watch.h"
 #include "measure/host/libraries.h"
 #include "measure/host/refusal.h"
 #include "measure/suite/placeholders.h"
@@ -213,10 +214,12 @@ cJSON *session_ask(Session *session, const char *request, GError **error)
 }
 
 /* Adds the causes of a batch of n calls that follows `before` others. */
-static bool append_causes(cJSON *reply, size_t n, size_t before, Causes *causes, GError **error)
+static bool append_causes(const Worker *worker, cJSON *reply, size_t n, size_t before, Causes *causes, GError **error)
 {
     Causes batch = {0};
     bool is_valid = slow_calls_decode(reply, n, &batch, error);
+    if (causes_show_disturbance(&batch) && worker_has_orphans(worker))
+        watch_count_as_own(&batch);
     causes->recorded |= batch.recorded;
     causes->calls = g_renew(SlowCall, causes->calls, causes->count + batch.count);
     for (size_t i = 0; i < batch.count; i++) {
@@ -241,7 +244,7 @@ static bool time_batch(Session *session, int warmup, int count, int cpu, GArray 
     for (size_t i = 0; i < n; i++)
         if (!worker_check_in_time(session->worker, times[i], error))
             return false;
-    if (causes && !append_causes(reply, n, samples->len, causes, error))
+    if (causes && !append_causes(session->worker, reply, n, samples->len, causes, error))
         return false;
     g_array_append_vals(samples, times, (guint)n);
     g_autofree double *starts = json_take_numbers(json_get(reply, "starts"), &n);

@@ -249,6 +249,11 @@ static void read_output(Worker *worker)
     worker->has_printed |= read(worker->output, bytes, sizeof bytes) > 0;
 }
 
+bool worker_has_orphans(const Worker *worker)
+{
+    return child_has_orphans(worker->pid);
+}
+
 bool worker_has_printed(const Worker *worker)
 {
     return worker->has_printed;

@@ -31,6 +31,9 @@ cJSON *worker_ask(Worker *worker, const char *request, GError **error);
  * nothing to do. The first failure ends the wait. */
 GPtrArray *workers_ask(const GPtrArray *workers, const char *request, double idle, GError **error);
 
+/* Whether a process that it left in the background still lives. The worker itself cannot see those. */
+bool worker_has_orphans(const Worker *worker);
+
 /* Whether anything came through the pipe of a worker whose output is read. */
 bool worker_has_printed(const Worker *worker);
 

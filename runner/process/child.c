@@ -1,5 +1,6 @@
 /* Keeps child processes, so that none of their descendants outlives the runner. */
 #include "process/child.h"
+#include "lib/instrumentation.h"
 #include <dirent.h>
 #include <errno.h>
 #include <glib.h>
@@ -156,6 +157,17 @@ bool child_has_ended(pid_t keeper, siginfo_t *end)
 {
     *end = (siginfo_t){0};
     return waitid(P_PID, (id_t)keeper, end, WEXITED | WNOHANG | WNOWAIT) != 0 || end->si_pid != 0;
+}
+
+bool child_has_orphans(pid_t keeper)
+{
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    int children = 0;
+    for (const char *name; processes && children < 2 && (name = g_dir_read_name(processes));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        children += pid > 0 && process_status(pid, "PPid:") == keeper;
+    }
+    return children > 1;
 }
 
 int child_reap(pid_t keeper)

@@ -36,6 +36,9 @@ char *child_output(const char *directory, char **argv, char **environment);
 /* Fills *end without waiting. The keeper is not reaped, so its number stays ours. */
 bool child_has_ended(pid_t keeper, siginfo_t *end);
 
+/* Whether the keeper has a process beside its child, such as a server that a script started. */
+bool child_has_orphans(pid_t keeper);
+
 /* Waits for the child's end, and gives its wait status, or -1. */
 int child_reap(pid_t keeper);
 

@@ -10,7 +10,7 @@ import pytest
 
 from support.histories import changes, commit, post_commit, post_history, result
 from support.programs import BUILD
-from support.workloads import SOURCES, compile_c, only_result, python_suite, results, wait_until
+from support.workloads import SOURCES, compile_c, only_result, python_suite, results, wait_until, write
 
 CPU = max(os.sched_getaffinity(0))
 BUDGET = {"budget": {"percentile": 99, "limit": 1.5e6}}
@@ -168,6 +168,34 @@ def test_python_notes_collections_and_faults_and_never_discounts_its_own_company
     found = results(tailmark, "suite", suite, "--pin", CPU)
     assert longest(found["collects"], "gc_us") > 100 and longest(found["collects"], "faults") > 3
     assert longest(found["has_a_child"], "preempted_us") == 0
+
+
+@pytest.mark.once
+def test_work_that_a_workload_leaves_in_the_background_is_never_discounted(tailmark, tmp_path):
+    program = compile_c(SOURCES / "tails.c", tmp_path / "tails")
+    served = write(tmp_path / "served.ini", f"""
+        [served]
+        prepare = timeout 20 sha256sum /dev/zero >/dev/null 2>&1 &
+        command = {program} once
+    """)
+    for arguments in (["suite", program, "--case", "disowns"], ["run", "--", program, "leave"], ["suite", served],
+                      ["suite", served, "--rate", 500]):
+        found = only_result(tailmark, arguments[0], "--pin", CPU, "--warmup", 0, "--repeats", 60, *arguments[1:])
+        assert max(found["samples"]) > 1e6 and longest(found, "preempted_us") == 0, arguments
+
+
+@pytest.mark.once
+@pytest.mark.plain_build
+def test_a_disturbed_result_is_measured_again_unless_the_calls_or_the_time_are_fixed(tailmark, tmp_path):
+    suite = compile_c(SOURCES / "tails.c", tmp_path / "tails", "-DHIDDEN_SLEEPS")
+
+    def measured(*flags):
+        found = only_result(tailmark, "suite", suite, "--case", "sleeps", "--budget", "p50:1s", *flags)
+        assert longest(found, "preempted_us") > 0
+        return found["metadata"]["observed"].get("retakes"), len(found["samples"])
+
+    assert measured("--max-time", "50s") == (2, 200)
+    assert measured("--repeats", 200) == measured("--max-time", "1ms") == (None, 200)
 
 
 def test_time_callable_sees_a_process_that_shares_its_cpu():

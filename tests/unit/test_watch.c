@@ -31,6 +31,34 @@ static void test_whose(void)
     g_assert_cmpuint(first_of(2, 10, 4).blocked, ==, 2000); /* they take turns with somebody */
 }
 
+/* How long the first of ten commands is left preempted for, which lost 2 ms, where the others lost next to nothing. */
+static uint32_t preempted_among(long cpu_us, long preemptions)
+{
+    Causes causes;
+    Watch watch = watch_start(&causes, 10, 0);
+    for (int i = 0; i < 10; i++)
+        watch_child(&watch, i, (double)(cpu_us + (i ? 50 : 2000)) * 1e3,
+                    &(struct rusage){.ru_utime.tv_usec = cpu_us, .ru_nvcsw = 1, .ru_nivcsw = preemptions});
+    watch_end(&watch);
+    uint32_t preempted = causes.calls[0].preempted;
+    free(causes.calls);
+    return preempted;
+}
+
+static void test_turns(void)
+{
+    long throttles = quota_throttles(CGROUP_LIST, CGROUP_ROOT);
+    bool is_alone = !process_has_company(0);
+    uint32_t short_command = preempted_among(200, 1), printing = preempted_among(400, 2);
+    uint32_t long_command = preempted_among(50000, 4);
+    g_assert_cmpuint(preempted_among(900, 3), ==, 0); /* a client whose server never makes it wait */
+    if (!is_alone || quota_throttles(CGROUP_LIST, CGROUP_ROOT) != throttles)
+        return g_test_skip("the test has a socket or a CPU quota of its own");
+    g_assert_cmpuint(short_command, ==, 2000);
+    g_assert_cmpuint(printing, ==, 2000);
+    g_assert_cmpuint(long_command, ==, 2000);
+}
+
 static void test_kept(void)
 {
     double samples[40], room[40];
@@ -79,6 +107,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/watch/whose", test_whose);
+    g_test_add_func("/watch/turns", test_turns);
     g_test_add_func("/watch/kept", test_kept);
     g_test_add_func("/watch/quota", test_quota);
     g_test_add_func("/watch/sockets", test_sockets);

@@ -84,11 +84,11 @@ typedef struct {
     double actual, prompt, undisturbed;
 } Ends;
 
-/* A delay passes on to the calls that queue behind it, so the worker's calls are played again without it. */
-static Call replay(const CallSchedule *schedule, const PacedCall *made, SlowCall cause, Ends *ends)
+/* A delay passes on to the calls that queue behind it, so the worker's calls are played again without it.
+ * Unless the worker `is_alone`, another worker or the workload's own threads and processes may have had the CPU. */
+static Call replay(const CallSchedule *schedule, const PacedCall *made, SlowCall cause, bool is_alone, Ends *ends)
 {
     double service = made->end - made->start, due = schedule_due(schedule, made->number);
-    bool is_alone = schedule->workers == 1; /* else it may have been another worker that had the CPU */
     if (!is_alone) {
         cause.blocked += cause.preempted;
         cause.preempted = 0;
@@ -125,6 +125,8 @@ static bool add_reply(Load *load, Round *round, const Worker *worker, cJSON *rep
     G_GNUC_UNUSED g_autofree SlowCall *owned = causes.calls;
     if (!is_valid)
         return false;
+    bool is_alone =
+        round->schedule.workers == 1 && !cJSON_IsTrue(json_get(reply, "has_company")) && !worker_has_orphans(worker);
     Ends ends = {0};
     for (size_t i = 0, listed = 0; i < n; i++) {
         if (!(made[i].number >= 0 && made[i].number < (double)round->schedule.count && made[i].end >= made[i].start))
@@ -133,7 +135,7 @@ static bool add_reply(Load *load, Round *round, const Worker *worker, cJSON *rep
             return false;
         SlowCall cause =
             listed < causes.count && causes.calls[listed].index == i ? causes.calls[listed++] : (SlowCall){0};
-        round->calls[(size_t)made[i].number] = replay(&round->schedule, &made[i], cause, &ends);
+        round->calls[(size_t)made[i].number] = replay(&round->schedule, &made[i], cause, is_alone, &ends);
         round->last_start = fmax(round->last_start, made[i].start);
         round->last_end = fmax(round->last_end, made[i].end);
     }

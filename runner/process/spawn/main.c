@@ -27,6 +27,7 @@ static char program[PATH_MAX];
 static char failure[PATH_MAX + 128];
 static int output = UNCHANGED; /* keeps the last call's standard output, where there is a validator to read it */
 static bool left_running;      /* some call's processes outlived it */
+static bool adopted;           /* some did, if only for a moment */
 
 typedef struct {
     const char *role; /* for messages */
@@ -94,7 +95,7 @@ static bool reap(pid_t pid, int *status, struct rusage *usage)
 {
     pid_t ended;
     while ((ended = wait4(-1, status, 0, usage)) > 0 && ended != pid)
-        continue;
+        adopted = true;
     return ended == pid;
 }
 
@@ -167,7 +168,8 @@ static bool has_orphans(void)
 {
     pid_t ended;
     while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
-        continue;
+        adopted = true;
+    adopted |= ended == 0;
     return ended == 0;
 }
 
@@ -243,6 +245,7 @@ static const char *time_calls(const Batch *batch)
         batch_record(batch, i, &child.start, own_time(&child));
         watch_child(&watch, i, child.elapsed_ns, &child.usage);
     }
+    watch.left_processes = adopted;
     watch_end(&watch);
     return NULL;
 }
@@ -300,6 +303,7 @@ static const char *pace_calls(Pacer *pacer)
         if (!child.has_run)
             return failed;
         watch_child(&pacer->watch, pacer->index, child.elapsed_ns, &child.usage);
+        pacer->watch.left_processes = adopted;
         pacer_fail(pacer, failed ? failed : validate(NULL));
     }
     return NULL;
