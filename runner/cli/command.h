@@ -35,6 +35,9 @@ void command_add_flags(GOptionContext *options, const GOptionEntry *entries);
 /* The same for flags that --help lists further down, under "GROUP options:". */
 void command_add_group(GOptionContext *options, const char *group, const GOptionEntry *entries);
 
+/* Leaves flags of its groups out of --help. They are still parsed, so that the command can say why it refuses them. */
+void command_hide_flags(const char *const *names);
+
 /* Parses the options, and leaves only the other arguments in *argv, without the command's name and the first "--". */
 bool command_parse(GOptionContext *options, GStrv *argv, GError **error);
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *group; /* NULL for the command's own */
     bool is_given;     /* on the command line */
     bool is_filled;    /* from tailmark.ini */
+    bool is_hidden;
 } Flag;
 
 static GArray *flags;
@@ -70,6 +71,12 @@ void command_add_group(GOptionContext *options, const char *group, const GOption
 void command_add_flags(GOptionContext *options, const GOptionEntry *entries)
 {
     command_add_group(options, NULL, entries);
+}
+
+void command_hide_flags(const char *const *names)
+{
+    for (; *names; names++)
+        flag_named(*names)->is_hidden = true;
 }
 
 /* Takes over the flag's value, and tells whether it has one. That cannot be told of a number. */
@@ -192,6 +199,9 @@ void flags_print_help(const Command *command, GOptionContext *options)
     g_auto(GStrv) first = g_strsplit(command->first_flags ? command->first_flags : "", " ", -1);
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
     int width = (int)strlen("-h, --help");
+    for (guint i = flags->len; i-- > 0;)
+        if (flag_at(i)->is_hidden)
+            g_array_remove_index(flags, i);
     for (guint i = 0; i < flags->len; i++) {
         Flag *flag = flag_at(i);
         g_autofree char *name = spelling(flag);

@@ -12,6 +12,11 @@ typedef struct {
 static const char *const keys_for_measuring[] = {"repeats",      "precision", "max-time",    "processes", "memory",
                                                  "instructions", "rate",      "concurrency", NULL};
 
+static const char *const flags_for_measuring[] = {"memory",      "instructions",   "budget",    "fps",
+                                                  "may-miss",    "precision",      "processes", "rate",
+                                                  "concurrency", "validate-calls", NULL};
+static const char *const flags_for_harness[] = {"harness", "harness-output", "format", "unit", "better", NULL};
+
 static void request_clear(Request *request)
 {
     recipe_clear(&request->recipe);
@@ -24,9 +29,9 @@ static bool check_flags(const Request *request, char **arguments, GError **error
     const Workload *w = &recipe->workload;
     if (recipe->harness)
         return fail(error, ERROR_INVALID, "a harness makes its own calls: profile it as a command, after --");
-    if (w->memory || w->instructions || w->budgets || w->rates || w->precision || w->processes)
-        return fail(error, ERROR_INVALID,
-                    "--memory, --instructions, --budget, --fps, --precision and --processes are for measuring");
+    for (const char *const *name = flags_for_measuring; *name; name++)
+        if (command_has_flag(*name))
+            return fail(error, ERROR_INVALID, "--%s is for measuring, and a profile cannot follow it", *name);
     if ((request->of_suites && recipe->build) || (!request->base && command_has_flag("carry")))
         return fail(error, ERROR_INVALID, "--carry needs --base REVISION, and --suites are built already");
     if (request->base_python && !request->of_suites)
@@ -79,6 +84,8 @@ static Status profile_main(GOptionContext *options, GStrv *argv, GError **error)
     };
     command_add_flags(options, entries);
     recipe_add_options(&request.recipe, options);
+    command_hide_flags(flags_for_measuring);
+    command_hide_flags(flags_for_harness);
     if (!recipe_parse(&request.recipe, options, argv, error) ||
         (!request.of_suites && !recipe_fill_from_config(&request.recipe, keys_for_measuring, error)) ||
         !check_flags(&request, *argv, error))
