@@ -100,6 +100,7 @@ static const char *build(const char *id, JsonWriter *reply)
     const char *failure = chosen->factory(&work);
     recording = NULL;
     json_end_object(reply);
+    json_int(reply, "operation", (int64_t)(uintptr_t)work.operation);
     built = !failure;
     if (built && (!work.operation || !work.validate))
         return "the factory must set both `operation` and `validate`";

@@ -13,6 +13,7 @@
 #include "process/files.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <unistd.h>
 
 #define HELPER_COMMAND (1 + STEP_COUNT + 2) /* after the steps, the input and the exit statuses */
@@ -23,6 +24,7 @@ struct Session {
     Measurement *measurement;
     Worker *worker;
     int pid; /* of the process that makes the calls, which a launcher may have started */
+    uint64_t operation;
     char *scratch;
     GStrv argv, environment; /* the worker's */
     GHashTable *threads_before;
@@ -166,6 +168,7 @@ static bool build(Session *session, GError **error)
     if (!built || !check_distortion(session, refusal_cause_in_worker(built), error))
         return false;
     session->pid = (int)json_get_number(built, "pid");
+    session->operation = (uint64_t)fmax(json_get_number(built, "operation"), 0);
     if (is_command)
         return inspect_command(session, built, &options, error);
     session->threads_before = thread_times(session->pid);
@@ -194,6 +197,11 @@ Session *session_start(Measurement *measurement, GError **error)
 int session_pid(const Session *session)
 {
     return session->pid;
+}
+
+uint64_t session_operation(const Session *session)
+{
+    return session->operation;
 }
 
 char *const *session_command(const Session *session)

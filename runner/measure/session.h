@@ -32,6 +32,9 @@ Session *session_start(Measurement *measurement, GError **error);
 /* Of the process that makes the calls. */
 int session_pid(const Session *session);
 
+/* The address there of a C case's operation, or 0. */
+uint64_t session_operation(const Session *session);
+
 /* Of a session of a command: its words, with the placeholders filled, and its environment. Both are borrowed. */
 char *const *session_command(const Session *session);
 char *const *session_environment(const Session *session);

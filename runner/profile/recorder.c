@@ -65,6 +65,7 @@ Recorder *recorder_start(const Measurement *measurement, GError **error)
 
 bool recorder_call(Recorder *recorder, int discarded, int count, GError **error)
 {
+    recorder->control->operation = session_operation(recorder->session);
     recorder->control->worker = session_pid(recorder->session);
     bool called =
         session_time(recorder->session, discarded, count, ANY_CPU, recorder->durations, &recorder->causes, error);

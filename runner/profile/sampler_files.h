@@ -17,6 +17,7 @@
 typedef struct {
     volatile int32_t worker;      /* the thread that makes the calls; 0 while none are made */
     volatile int32_t of_commands; /* its descendants are sampled in its place */
+    volatile uint64_t operation;  /* the address of the C function that it calls, or 0 */
     volatile int64_t samples;     /* so far; the sampler's to write */
 } SamplerControl;
 

@@ -59,6 +59,12 @@ def test_the_c_library_and_the_kernel_count_for_their_caller_and_no_wait_is_cut_
 
 
 @pytest.mark.plain_build
+def test_an_operation_that_ends_in_a_call_is_charged_for_it(tailmark, builds):
+    [found] = profile(tailmark, "--suite", builds[0], "--case", "naps", calls=20)
+    assert names(found["typical"])[0] == "naps"
+
+
+@pytest.mark.plain_build
 @pytest.mark.parametrize("script, culprit", [("{} sleep; true", "await_reply"), ("{} thread | cat", "helper_thread")])
 def test_a_command_is_followed_into_its_children_and_threads(tailmark, builds, script, culprit):
     [found] = profile(tailmark, "--", "sh", "-c", script.format(builds[0]), calls=12)
@@ -151,10 +157,16 @@ def test_a_case_that_fails_is_reported(tailmark):
 
 @pytest.mark.parametrize("arguments, cause", [
     ((), "say what to profile"), (("--suites", "one"), "say what to profile"), (("true",), "say what to profile"),
-    (("--memory", "--", "true"), "are for measuring"), (("--build", "make", "--", "true"), "need --base"),
+    (("--memory", "--", "true"), "--memory is for measuring"), (("--rate", 9, "--", "true"), "--rate is for"),
+    (("--carry", "file", "--", "true"), "needs --base"),
     (("--harness", "true"), "as a command"), (("--suite", "missing.py"), "cannot read")])
 def test_bad_arguments_are_named(tailmark, arguments, cause):
     assert cause in tailmark("profile", *arguments, status=2).stderr
+
+
+def test_help_lists_no_flag_that_is_refused(tailmark):
+    shown = tailmark("profile", "--help").stdout
+    assert "--repeats=" in shown and not [word for word in ("--memory", "--rate", "Budget", "Harness") if word in shown]
 
 
 def run_under(tailmark, words, *arguments, program=BUILD / "tailmark", **options):

@@ -21,6 +21,22 @@ static void add_python(GArray *stack, const char *marked)
     g_array_append_val(stack, function);
 }
 
+/* A function that ends by calling another gives up its frame, and is known only by what its caller called. Where it
+ * does have a frame, the two fold into one. */
+static void add_called(GArray *stack, const Trace *trace, Dwarf_Addr called)
+{
+    const Function *function = called ? function_at(symbols_at(trace->code, called), 0) : NULL;
+    if (function && function->kind == CODE_OWN && !g_strv_contains(timing_loops, function->name))
+        g_array_append_vals(stack, function, 1);
+}
+
+/* The timing loop calls the operation through a pointer, as it does a `wait` hook. */
+static bool hides_operation(const Trace *trace, size_t loop)
+{
+    return loop > 0 && !symbols_called_at(trace->code, trace->addresses[loop]) &&
+           function_at(symbols_at(trace->code, trace->addresses[loop - 1]), 0)->kind != CODE_OWN;
+}
+
 /* Outermost first. Below a Python frame, only the user's own native code is kept. */
 static void join_frames(GArray *stack, const Trace *trace)
 {
@@ -38,10 +54,13 @@ static void join_frames(GArray *stack, const Trace *trace)
         } else if (g_strv_contains(timing_loops, function_at(functions, 0)->name)) {
             g_array_set_size(stack, 0);
             in_python = false;
+            add_called(stack, trace, hides_operation(trace, i) ? trace->operation : 0);
         } else {
             for (guint j = 0; j < functions->len; j++)
                 if (!in_python || function_at(functions, j)->kind == CODE_OWN)
                     g_array_append_vals(stack, function_at(functions, j), 1);
+            if (i > 0 && function_at(functions, 0)->kind != CODE_UNNAMED)
+                add_called(stack, trace, symbols_called_at(trace->code, trace->addresses[i]));
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Reads registers on x86-64 and AArch64. */
+/* Reads registers and calls on x86-64 and AArch64. */
 #include "profile/sampler/registers.h"
 #include <elf.h>
 #include <errno.h>
@@ -37,6 +37,19 @@ bool registers_read(pid_t thread, Registers *registers)
     return read;
 #else
     return false;
+#endif
+}
+
+int64_t registers_call_distance(const unsigned char *code, size_t size)
+{
+    int32_t word;
+    if (size <= sizeof word)
+        return 0;
+    memcpy(&word, code + size - sizeof word, sizeof word);
+#if defined(__x86_64__)
+    return code[size - sizeof word - 1] == 0xe8 ? word : 0;
+#else
+    return (uint32_t)word >> 26 == 0x25 ? ((int32_t)((uint32_t)word << 6) >> 4) - 4 : 0; /* BL, in words from itself */
 #endif
 }
 

@@ -25,6 +25,7 @@ typedef struct {
 /* The head of a distinct stack, which its addresses and Python names follow. */
 typedef struct {
     Dwfl *code;
+    Dwarf_Addr operation;
     size_t depth, python_depth, waits;
 } StackKey;
 
@@ -118,7 +119,7 @@ static uint32_t number_of_stack(Sampling *sampling, bool waits)
 {
     const Trace *trace = &sampling->trace;
     GByteArray *bytes = g_byte_array_new();
-    StackKey head = {trace->code, trace->depth, trace->python_depth, waits};
+    StackKey head = {trace->code, trace->operation, trace->depth, trace->python_depth, waits};
     g_byte_array_append(bytes, (const guint8 *)&head, sizeof head);
     g_byte_array_append(bytes, (const guint8 *)trace->addresses, (guint)(trace->depth * sizeof *trace->addresses));
     g_byte_array_append(bytes, (const guint8 *)trace->python, (guint)(trace->python_depth * sizeof *trace->python));
@@ -215,6 +216,7 @@ static bool write_files(Sampling *sampling, const char *folder, GError **error)
         const StackKey *head = g_bytes_get_data(sampling->stacks->pdata[i], NULL);
         const Dwarf_Addr *addresses = (const Dwarf_Addr *)(head + 1);
         trace->code = head->code;
+        trace->operation = head->operation;
         memcpy(trace->addresses, addresses, (trace->depth = head->depth) * sizeof *addresses);
         memcpy(trace->python, addresses + head->depth, (trace->python_depth = head->python_depth) * sizeof(char *));
         charging_fold(text, trace, head->waits);
@@ -240,6 +242,7 @@ bool sampling_carry_out(Tracing *tracing, SamplerControl *control, const char *f
                             (int64_t)(now() + g_random_double_range(2 * SAMPLER_PERIOD_NS - SAMPLER_LONGEST_PERIOD_NS,
                                                                     SAMPLER_LONGEST_PERIOD_NS)));
         pid_t worker = control->worker;
+        sampling.snapshot.operation = control->operation;
         if (worker)
             take_sample(&sampling, worker, control->of_commands);
         else

@@ -1,5 +1,6 @@
 /* libdw finds symbols and inlined functions, and libiberty demangles them. */
 #include "profile/sampler/symbols.h"
+#include "profile/sampler/registers.h"
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <gnu/lib-names.h>
@@ -173,6 +174,19 @@ const GArray *symbols_at(Dwfl *code, Dwarf_Addr address)
         add_functions(functions, code, address);
     }
     return functions;
+}
+
+Dwarf_Addr symbols_called_at(Dwfl *code, Dwarf_Addr address)
+{
+    Dwfl_Module *module = dwfl_addrmodule(code, address);
+    Dwarf_Addr offset = address;
+    Elf_Scn *section = module ? dwfl_module_address_section(module, &offset, &(Dwarf_Addr){0}) : NULL;
+    const Elf_Data *bytes = section ? elf_getdata(section, NULL) : NULL;
+    if (!bytes || !bytes->d_buf || offset >= bytes->d_size)
+        return 0;
+    int64_t distance = registers_call_distance(bytes->d_buf, offset + 1);
+    Dwarf_Addr called = address + 1 + (Dwarf_Addr)distance;
+    return distance && dwfl_addrmodule(code, called) == module ? called : 0;
 }
 
 int symbols_find_debuginfo(Dwfl_Module *module, void **data, const char *path, Dwarf_Addr base, const char *file,

@@ -22,6 +22,9 @@ typedef struct {
 /* An array of Function, outermost first: more than one where some were inlined. It lasts as long as the sampler. */
 const GArray *symbols_at(Dwfl *code, Dwarf_Addr address);
 
+/* The address that is called by the instruction whose last byte is here. 0 for a call through a pointer. */
+Dwarf_Addr symbols_called_at(Dwfl *code, Dwarf_Addr address);
+
 /* libdw's find_debuginfo, which leaves out a runtime's: it is large, and its functions are charged nothing. */
 int symbols_find_debuginfo(Dwfl_Module *module, void **data, const char *path, Dwarf_Addr base, const char *file,
                            const char *link, GElf_Word checksum, char **found);

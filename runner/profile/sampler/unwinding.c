@@ -231,6 +231,7 @@ static void unwind(const Snapshot *snapshot, const Process *process, Trace *trac
     current.left_known_code = false;
     trace->depth = 0;
     trace->code = layout ? layout->code : NULL;
+    trace->operation = moved(snapshot->operation);
     if (layout && (layout->attached || (layout->attached = dwfl_attach_state(layout->code, NULL, 1, &callbacks, NULL))))
         dwfl_getthread_frames(layout->code, 1, add_frame, NULL);
 }

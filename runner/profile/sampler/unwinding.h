@@ -1,4 +1,4 @@
-/* PassSide a thread's registers and a copy of its stack into addresses, with libdw. */
+/* Turns a thread's registers and a copy of its stack into addresses, with libdw. */
 #pragma once
 #include "profile/sampler/registers.h"
 #include <elfutils/libdwfl.h>
@@ -16,6 +16,7 @@ void process_release(Process *process);
 
 typedef struct {
     pid_t thread;
+    uint64_t operation; /* as in SamplerControl */
     Registers registers;
     size_t size;
     uint64_t stack[COPIED_STACK_BYTES / sizeof(uint64_t)]; /* from the stack pointer up */
@@ -27,6 +28,7 @@ void snapshot_take(Snapshot *snapshot, pid_t thread, const Registers *registers)
 /* Both lists are innermost first. What they point to lasts as long as the sampler. */
 typedef struct {
     Dwfl *code; /* in which the addresses lie; NULL if there are none */
+    Dwarf_Addr operation;
     size_t depth, python_depth;
     Dwarf_Addr addresses[MOST_FRAMES];
     const char *python[MOST_FRAMES]; /* the names in markers */
