@@ -10,7 +10,7 @@
 #define MOST_READERS 8
 #define MOST_READS 6 /* which leaves readers for lookups, such as the check of a post's token */
 #define FEW_SCANS 1  /* of fresh points, as for one history; a read that needs more has them settled first */
-#define READER_WAIT_SECONDS 10
+#define READER_WAIT_SECONDS 20
 #define MOST_JOBS_A_COMMIT 64
 #define MOST_TRIES 4
 #define RETRY_PAUSE_US 2000
