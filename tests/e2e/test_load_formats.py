@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import random
+import re
 import statistics
 
 import pytest
@@ -114,6 +115,26 @@ def test_hey(tailmark):
     [(_, _, outcome, failed, total)] = times([run])
     assert f"99% in {outcome['99'] / 1e9:.4f} secs" in text and (outcome["count"], failed, total) == (200, 55, 205)
     assert run["results"][0]["includes_failed"] and run["results"][1]["unit"] == "req/s"
+
+
+@pytest.mark.parametrize("name", ["hey.csv", "oha.csv"])
+def test_a_log_without_its_time_outs_says_so(tailmark, name):
+    assert "omits requests that got no answer" in tailmark("convert", LOAD / name).stderr
+
+
+@pytest.mark.parametrize("captions", ["Friday's test,,,,,,,,,,,\r\n,,,,,,,,,,,\r\n", "sep=,\n", "# one, two, three\nBy,CI\n"])
+def test_captions_above_rows_with_no_header(tailmark, captions):
+    rows = (LOAD / "vegeta.csv").read_text()
+    assert times(convert(tailmark, "-", input=captions + rows)) == VEGETA
+    line = len(captions.splitlines()) + 1
+    assert f"line {line}: 'n/a'" in refusal(tailmark, "-", input=captions + rows.replace("2500000", "n/a"))
+
+
+@pytest.mark.parametrize("name", ["presentmon.csv", "oha.csv", "hey.csv", "k6.csv"])
+def test_titles_written_as_words(tailmark, name):
+    header, rows = (LOAD / name).read_text().split("\n", 1)
+    words = re.sub("[-_]|(?<=[a-z])(?=[A-Z])", " ", header).title()
+    assert times(convert(tailmark, "--name", "x", "-", input=f"{words}\n{rows}")) == read(tailmark, name, "--name", "x")
 
 
 def test_locust(tailmark):

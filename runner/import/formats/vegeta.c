@@ -16,7 +16,8 @@ bool vegeta_is_binary(const char *text, size_t length)
 
 static bool is_csv(const char *text)
 {
-    return sheet_opens_with(text, "1(\\d{18}|\\.\\d+[eE]\\+?18) [\\d.eE+]+ [\\d.eE+]+ [\\d.eE+]+ [\\d.eE+]+ ");
+    /* A time in nanoseconds and a status are enough, so that a bad cell after them is named as one. */
+    return sheet_opens_with(text, "1(\\d{18}(\\.0+)?|\\.\\d+[eE]\\+?18) [\\d.eE+]+ ([^,;\t\n]* ){6}");
 }
 
 bool vegeta_log_is_text(const char *text, const ImportOptions *options)

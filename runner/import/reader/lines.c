@@ -3,8 +3,6 @@
 #include "core/base/text.h"
 #include <math.h>
 
-#define OPENING_BYTES 8192
-
 Lines lines_begin(const char *text)
 {
     return (Lines){.rest = text, .line = g_string_new(NULL)};

@@ -2,6 +2,8 @@
 #pragma once
 #include "import/reader/reader.h"
 
+#define OPENING_BYTES 8192 /* in which a format must show itself */
+
 typedef struct {
     const char *rest;
     GString *line;   /* with no line break and no colour codes; the caller may alter it */

@@ -8,6 +8,8 @@
 #define HEADER_WITHIN_LINES 100
 #define HEADER_WITHIN_BYTES (256 << 10)
 #define MOST_COLUMNS 1024
+#define MOST_CAPTION_CELLS 2 /* as in "Exported,2026-01-31" */
+#define BETWEEN_WORDS " _-"
 #define LONGEST_NUMBER 400
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define NARROW_SPACE "\xe2\x80\xaf"
@@ -131,10 +133,38 @@ static bool rows_next(Rows *rows)
     return true;
 }
 
+/* Where `text` goes on after this title, however its words are joined. NULL if it starts otherwise. */
+static const char *after_title(const char *text, const char *title)
+{
+    for (; *(title += strspn(title, BETWEEN_WORDS)); title++, text++) {
+        text += strspn(text, BETWEEN_WORDS);
+        if (g_ascii_tolower(*text) != *title)
+            return NULL;
+    }
+    return text;
+}
+
+static bool is_title(const char *cell, const char *title)
+{
+    const char *rest = after_title(cell, title);
+    return rest && !*rest;
+}
+
+static bool mentions_title(const char *text, const char *title)
+{
+    for (size_t i = 0; i < OPENING_BYTES && text[i]; i++)
+        if (g_ascii_tolower(text[i]) == *title && after_title(text + i, title))
+            return true;
+    return false;
+}
+
 int sheet_column(char *const *header, const char *title)
 {
     for (int i = 0; header[i]; i++)
         if (g_str_equal(header[i], title))
+            return i;
+    for (int i = 0; header[i]; i++)
+        if (is_title(header[i], title))
             return i;
     return -1;
 }
@@ -249,7 +279,7 @@ Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions 
 
 Sheet *sheet_open_titled(const char *text, const char *const *titles)
 {
-    return text_mentions_early(text, titles[0]) ? find_sheet(text, (Wanted){.titles = titles}) : NULL;
+    return mentions_title(text, titles[0]) ? find_sheet(text, (Wanted){.titles = titles}) : NULL;
 }
 
 bool sheet_has_titles(const char *text, const char *const *titles)
@@ -258,9 +288,24 @@ bool sheet_has_titles(const char *text, const char *const *titles)
     return sheet != NULL;
 }
 
+/* Passes over the captions and comments above rows that have no header, and counts their lines. */
+static const char *skip_captions(const char *text, size_t *lines)
+{
+    for (*lines = 0; *lines < HEADER_WITHIN_LINES && *text; ++*lines) {
+        size_t length = strcspn(text, "\r\n"), cells = 0;
+        for (const char *at = text; (at += strspn(at, ",;\t\" ")) < text + length && cells <= MOST_CAPTION_CELLS;
+             cells++)
+            at += strcspn(at, ",;\t\r\n");
+        if (cells > MOST_CAPTION_CELLS && *text != '#')
+            break;
+        text += length + (g_str_has_prefix(text + length, "\r\n") ? 2 : text[length] != '\0');
+    }
+    return text;
+}
+
 bool sheet_opens_with(const char *text, const char *cells)
 {
-    const char *start = skip_blanks(text);
+    const char *start = skip_blanks(skip_captions(text, &(size_t){0}));
     if (!g_ascii_isdigit(start[*start == '"']))
         return false;
     g_autoptr(GString) pattern = g_string_new(cells);
@@ -271,12 +316,13 @@ bool sheet_opens_with(const char *text, const char *cells)
 Sheet *sheet_open_headless(const char *text, const char *const *titles, int fewest, int value_column)
 {
     g_auto(Rows) rows;
-    const char *first = strpbrk(text, ",;\t");
+    size_t captions;
+    const char *start = skip_captions(text, &captions), *first = strpbrk(start, ",;\t");
     char delimiter = first ? *first : ',';
-    rows_begin(&rows, text, strnlen(text, HEADER_WITHIN_BYTES), delimiter);
+    rows_begin(&rows, start, strnlen(start, HEADER_WITHIN_BYTES), delimiter);
     int columns = rows_next(&rows) ? MAX(rows.count, fewest) : fewest;
     Sheet *sheet = g_new(Sheet, 1);
-    *sheet = (Sheet){text, delimiter, 0, g_new0(char *, columns + 1), NULL, value_column};
+    *sheet = (Sheet){text, delimiter, captions, g_new0(char *, columns + 1), NULL, value_column};
     for (int i = 0; i < columns; i++, titles += *titles != NULL)
         sheet->titles[i] = g_strdup(*titles ? *titles : "");
     sheet->header = g_strdupv(sheet->titles);

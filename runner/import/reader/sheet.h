@@ -27,7 +27,7 @@ Sheet *sheet_open(const char *text, FindValues find_values, const ImportOptions 
 /* The same for a tool's own table, whose header has all of these titles, in lower case. The first is of the values. */
 Sheet *sheet_open_titled(const char *text, const char *const *titles);
 bool sheet_has_titles(const char *text, const char *const *titles);
-/* Whether the first row starts with cells like these: regular expressions, with a space between each two. */
+/* Whether the first row below any captions starts with cells like these: regular expressions, parted by spaces. */
 bool sheet_opens_with(const char *text, const char *cells);
 /* For rows with no header, which start with a number: they get these titles as far as the first row has cells, but at
  * least `fewest`. */
@@ -35,7 +35,7 @@ Sheet *sheet_open_headless(const char *text, const char *const *titles, int fewe
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
-/* The index of a title, or -1. */
+/* The index of a title, or -1. "Process ID" and "process_id" are the title "processid". */
 int sheet_column(char *const *header, const char *title);
 /* The first of these titles, which end with NULL, that the header has. Else -1. */
 int sheet_first_column(char *const *header, const char *const *titles);
