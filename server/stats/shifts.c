@@ -1,5 +1,5 @@
 /* Steps in the median and the tails. A tail is judged relative to its own run's median, which takes out both a shift
- * of the whole distribution and whatever a slow host did to all samples alike. */
+ * of the whole distribution and whatever a slow host did to all samples alike. With no medians it is judged alone. */
 #include "stats/shifts.h"
 #include "stats/noise.h"
 #include <math.h>
@@ -15,11 +15,17 @@ typedef struct {
     double values[STEPS_WINDOW], relative[STEPS_WINDOW];
 } Tail;
 
+static bool has_medians(const Percentiles *history)
+{
+    return !history->n || !isnan(history->values[STATISTIC_P50][0]);
+}
+
 static void gather_tail(const Percentiles *history, Statistic statistic, Tail *tail)
 {
     tail->n = 0;
     for (size_t i = 0; i < history->n; i++) {
-        double value = history->values[statistic][i], median = history->values[STATISTIC_P50][i];
+        double value = history->values[statistic][i],
+               median = has_medians(history) ? history->values[STATISTIC_P50][i] : 1;
         if (median > 0 && isfinite(value / median)) {
             tail->places[tail->n] = i;
             tail->values[tail->n] = value;
@@ -86,7 +92,9 @@ static void find_tail_steps(const Percentiles *history, Statistic statistic, dou
 void shifts_find(const Percentiles *history, double smallest, double caution, Steps found[STATISTIC_COUNT])
 {
     SuiteHistory medians = {history->values[STATISTIC_P50], history->suite_shifts, history->n, history->split};
-    suite_steps_find(&medians, smallest, caution, &found[STATISTIC_P50]);
+    found[STATISTIC_P50].count = 0;
+    if (has_medians(history))
+        suite_steps_find(&medians, smallest, caution, &found[STATISTIC_P50]);
     find_tail_steps(history, STATISTIC_P99, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
     find_tail_steps(history, STATISTIC_P95, fmax(smallest, SMALLEST_TAIL_CHANGE), caution + TAIL_CAUTION, found);
 }

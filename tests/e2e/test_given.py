@@ -155,6 +155,16 @@ def test_a_tail_alone_is_gated(server):
     assert b"decode: p99 " in server.request("GET", "badge.svg", benchmark="decode").body
 
 
+@pytest.mark.parametrize("name", ["95", "99"])
+def test_a_tail_alone_has_changes(server, name):
+    """Beside enough others to make a suite, and after runs that had a median."""
+    for index, tail in enumerate(levels((18, 5000), (12, 15000))):
+        given = {"percentiles": {name: tail} | ({"50": 1000} if index < 4 else {}), "count": 5000}
+        post_commit(server, index, {"get": given} | {f"other{i}": {"value": 100 + index % 2} for i in range(12)})
+    [change] = changes(server)
+    assert change["statistic"] == "p" + name and change["after"] / change["before"] == pytest.approx(3, rel=0.1)
+
+
 @pytest.mark.parametrize("count", [None, 5000])
 def test_two_files_of_percentiles_compare(tailmark, tmp_path, count):
     for name, tail in ("before", 20), ("after", 200):

@@ -26,7 +26,7 @@ static void describe_spread(SeriesStatus *status, const Window *window)
     status->spark = json_finish(&spark);
 
     count = MIN(window->n - window->last_kind_from, NOISE_POINTS);
-    if (count >= NOISE_FEWEST) {
+    if (count >= NOISE_FEWEST && window_has_medians(window, window->last_kind_from)) {
         double logs[NOISE_POINTS];
         window_to_logs(values + window->n - count, count, logs);
         status->noise = window_noise(logs, count);
@@ -36,7 +36,8 @@ static void describe_spread(SeriesStatus *status, const Window *window)
 bool window_creeps(const SeriesAnalysis *analysis, const Window *window, Creep *creep)
 {
     size_t from = window->last_kind_from;
-    return creep_find(window->values[STATISTIC_P50] + from, window->n - from, &window->last_kind_steps,
+    return window_has_medians(window, from) &&
+           creep_find(window->values[STATISTIC_P50] + from, window->n - from, &window->last_kind_steps,
                       MAX(SMALLEST_CREEP, analysis_smallest(analysis)), creep) &&
            is_regression(analysis->series, 1, creep->ratio);
 }

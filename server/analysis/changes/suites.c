@@ -134,7 +134,8 @@ static ShiftTable *make_table(Db *db, HistoryKey history, const GArray *members,
             own[at] = (JobValue){window.values[STATISTIC_P50][at], window.usable[at]->run};
         for (size_t from = 0, to; from < window.n; from = to) {
             to = window_kind_end(&window, from);
-            g_array_append_vals(stretches, &(SuiteMember){own + from, to - from}, 1);
+            if (window_has_medians(&window, from))
+                g_array_append_vals(stretches, &(SuiteMember){own + from, to - from}, 1);
         }
     }
     ShiftTable *table = g_new0(ShiftTable, 1);
@@ -195,7 +196,7 @@ static void window_factors(const Window *window, double smallest, double factors
         to = window_kind_end(window, from);
         SuiteHistory medians = window_in_suite(window, STATISTIC_P50, from, to);
         double steadied[STEPS_WINDOW];
-        bool follows = suite_take_out_hosts(&medians, smallest, steadied);
+        bool follows = window_has_medians(window, from) && suite_take_out_hosts(&medians, smallest, steadied);
         for (size_t i = 0; i < medians.n; i++)
             factors[from + i] = follows && !isnan(medians.shifts[i]) ? medians.values[i] / steadied[i] : NAN;
     }

@@ -4,11 +4,24 @@
 
 #define PICTURE_DIGITS 5
 
+static bool is_usable(const Point *point)
+{
+    bool has_figure = false;
+    for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        has_figure |= isfinite(judged_statistic(&point->digest.summary, statistic).value);
+    return has_figure && !point->digest.failed && !point->digest.overridden;
+}
+
+static bool are_of_one_kind(const Summary *a, const Summary *b)
+{
+    return summaries_are_alike(a, b) && isnan(a->p50.value) == isnan(b->p50.value);
+}
+
 static void add_usable(Window *window, Point *point)
 {
     const Summary *summary = &point->digest.summary;
     size_t at = window->n++;
-    if (at > 0 && !summaries_are_alike(&window->usable[at - 1]->digest.summary, summary))
+    if (at > 0 && !are_of_one_kind(&window->usable[at - 1]->digest.summary, summary))
         window->last_kind_from = at;
     window->usable[at] = point;
     for (Statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
@@ -24,8 +37,7 @@ void window_load(Db *db, HistoryKey history, Place end, size_t limit, Window *wi
     window->n = window->last_kind_from = window->last_kind_steps.count = 0;
     for (size_t i = 0; i < window->points->count; i++) {
         Point *point = &window->points->items[i];
-        if (!point->digest.failed && !point->digest.overridden &&
-            isfinite(judged_statistic(&point->digest.summary, STATISTIC_P50).value))
+        if (is_usable(point))
             add_usable(window, point);
     }
 }
@@ -47,9 +59,14 @@ size_t window_kind_end(const Window *window, size_t from)
 {
     size_t end = MIN(from + 1, window->n);
     while (end < window->n &&
-           summaries_are_alike(&window->usable[end - 1]->digest.summary, &window->usable[end]->digest.summary))
+           are_of_one_kind(&window->usable[end - 1]->digest.summary, &window->usable[end]->digest.summary))
         end++;
     return end;
+}
+
+bool window_has_medians(const Window *window, size_t from)
+{
+    return from < window->n && !isnan(window->values[STATISTIC_P50][from]);
 }
 
 bool window_within_one_tick(const Window *window, const char *unit, size_t at, double before, double after)

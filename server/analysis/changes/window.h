@@ -32,6 +32,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
 const Point *window_detail(Db *db, int64_t project, const Window *window, Point *point);
 /* The usable points from `from` that share its sample kind end before this index. */
 size_t window_kind_end(const Window *window, size_t from);
+/* Whether the points of the kind that starts at `from` have medians. Given percentiles may be of the tail alone. */
+bool window_has_medians(const Window *window, size_t from);
 /* Whether two levels differ by no more than a tick of the clock that timed the usable points around `at`. */
 bool window_within_one_tick(const Window *window, const char *unit, size_t at, double before, double after);
 /* Whether the point at `at` and the one before it measured the same commit. */
