@@ -43,6 +43,32 @@ def test_calls_behind_a_stall_wait_for_it(tailmark, tmp_path):
     assert "(stalls)" not in done.stderr
 
 
+def queue(calls, stalls, service=1):
+    """Milliseconds from when each call was due, at 100 a second. `stalls` gives the calls that take longer."""
+    samples = [0]
+    for call in range(calls):
+        samples.append(max(samples[-1] - 10, 0) + stalls.get(call, service))
+    return samples[1:]
+
+
+@pytest.mark.parametrize("samples, service, verdict, stalls", [
+    (queue(600, {100: 500}), 1, "unproven", 1),
+    (queue(6000, {100: 500}), 1, "unproven", 1),  # p99 is within the limit, by luck
+    (queue(30000, {100: 500}), 1, "met", None),
+    (queue(600, {100: 500, 400: 500}), 1, "missed", None),
+    (queue(2000, {100: 4000} | {call: 120 for call in range(800, 2000, 30)}), 1, "missed", None),
+    (queue(600, {}, service=12), 12, "missed", None),  # it cannot keep up
+    ([900] + [200 + call % 7 for call in range(599)], 200, "missed", None),  # many in flight, all slow
+])
+def test_calls_that_queued_are_evidence_of_one_stall(tailmark, samples, service, verdict, stalls):
+    conditions = {"under_load": True, "rate_asked": 100, "service_p50_ns": service * 1e6}
+    run = {"results": [{"benchmark": "get", "samples_ms": samples, "conditions": conditions}]}
+    done = tailmark("check", "--json", "--budget", "100ms", "-", input=json.dumps(run), status=int(verdict == "missed"))
+    [row] = json.loads(done.stdout)["results"]
+    assert (row["budget"]["verdict"], row["budget"].get("stalls")) == (verdict, stalls)
+    assert "frames" not in row["budget"].get("reason", "")
+
+
 def test_calls_in_flight_have_processes_of_their_own(tailmark, tmp_path):
     """No call ends until three have begun."""
     meet = "echo $PPID >> began; until [ $(wc -l < began) -ge 3 ]; do sleep 0.01; done"

@@ -59,15 +59,18 @@ static BudgetCheck judge_failures(Budget budget, Failures failures)
     return (BudgetCheck){budget, {verdict, budget.limit, {failures_percent(failures), NAN, NAN}, NAN}, failures};
 }
 
-/* Of the results whose calls were made back to back; none unless all were. */
+/* Of the results whose calls were made back to back, or of those that we paced; none unless all are of one sort. */
 static GArray *calls_in_order(const Result *const *results, size_t n)
 {
     GArray *all = g_array_new(false, false, sizeof(CallsInOrder));
     for (size_t i = 0; i < n; i++) {
         const Result *one = results[i];
-        if (!one->samples || one->kind != SAMPLE_CALL || !is_time(one->unit) || one->conditions.under_load)
+        bool is_paced = one->conditions.pacing.rate > 0;
+        if (!one->samples || one->kind != SAMPLE_CALL || !is_time(one->unit) ||
+            (one->conditions.under_load && !is_paced) || is_paced != (results[0]->conditions.pacing.rate > 0))
             return g_array_set_size(all, 0);
-        CallsInOrder calls = {one->samples, one->n, &one->causes, one->process_starts, one->process_start_count};
+        CallsInOrder calls = {
+            one->samples, one->n, &one->causes, one->process_starts, one->process_start_count, one->conditions.pacing};
         g_array_append_val(all, calls);
     }
     return all;
@@ -173,9 +176,10 @@ char *budget_check_reason(const BudgetCheck *check)
                                check->outcome.verdict == BUDGET_UNPROVEN ? "do not decide" : "decide");
     if (!late->spreads)
         return NULL;
-    return g_strdup_printf("%.3g%% of frames would be late (%.3g%% to %.3g%%) by %zu stall%s, and %g%% may be",
-                           100 * late->share.value, 100 * late->share.low, 100 * late->share.high, late->stalls,
-                           late->stalls == 1 ? "" : "s", 100 - check->budget.percentile);
+    return g_strdup_printf("%.3g%% of %s late (%.3g%% to %.3g%%) by %zu stall%s, and %g%% may be",
+                           100 * late->share.value, late->is_paced ? "calls were" : "frames would be",
+                           100 * late->share.low, 100 * late->share.high, late->stalls, late->stalls == 1 ? "" : "s",
+                           100 - check->budget.percentile);
 }
 
 bool result_has_frames(const Result *result)

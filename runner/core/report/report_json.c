@@ -34,7 +34,7 @@ void budget_check_encode(JsonWriter *out, const char *key, const BudgetCheck *ch
     if (check->frames)
         json_int(out, "frames", check->frames);
     if (outcome->late.spreads) {
-        json_number(out, "late_frames", outcome->late.share.value);
+        json_number(out, outcome->late.is_paced ? "late_calls" : "late_frames", outcome->late.share.value);
         json_int(out, "stalls", (int64_t)outcome->late.stalls);
     }
     g_autofree char *reason = budget_check_reason(check);

@@ -76,10 +76,26 @@ static void judge_late_frames(const Budget *budget, BudgetSamples samples, Budge
     outcome->disturbed = false;
 }
 
+/* The percentile's interval takes samples as independent, which those in one queue are not. */
+static void judge_paced_calls(const Budget *budget, BudgetSamples samples, BudgetOutcome *outcome)
+{
+    double allowed = 1 - budget->percentile / 100;
+    LateFrames late = late_frames(samples.in_order, samples.result_count, outcome->deadline, 0);
+    bool holds = outcome->verdict == BUDGET_MET ? late.share.high <= allowed : late.share.low > allowed;
+    if (!late.spreads || holds)
+        return;
+    outcome->late = late;
+    outcome->verdict = BUDGET_UNPROVEN;
+}
+
 BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples)
 {
     BudgetOutcome outcome = judge_percentile(budget, samples);
-    if (budget->fps > 0 && samples.result_count && samples.n)
+    if (!samples.result_count || !samples.n)
+        return outcome;
+    if (samples.in_order->pacing.rate > 0)
+        judge_paced_calls(budget, samples, &outcome);
+    else if (budget->fps > 0)
         judge_late_frames(budget, samples, &outcome);
     return outcome;
 }

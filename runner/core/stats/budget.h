@@ -24,7 +24,7 @@ typedef struct {
     Estimate estimate;     /* of the budget's percentile */
     double fps;            /* at that percentile, for times in ns */
     bool disturbed;        /* unproven, since only other processes' time breaks the deadline */
-    LateFrames late;       /* for a frame rate */
+    LateFrames late;       /* for a frame rate, and paced calls with too few stalls to decide */
     bool lacks_percentile; /* the result gives only others */
 } BudgetOutcome;
 
@@ -37,13 +37,13 @@ typedef struct {
     bool is_time;
     double clock_step;            /* as the conditions state it, or 0 */
     const double *undisturbed;    /* the same n without other processes' time, ascending; NULL if they took none */
-    const CallsInOrder *in_order; /* the same result by result, if they are single calls that were made back to back */
+    const CallsInOrder *in_order; /* the same result by result, if they are single calls, all paced or none */
     size_t result_count;
 } BudgetSamples;
 
 /* Every budget's verdict comes from here. The interval decides, by at least a tick of the clock; batch means never
  * prove a tail, and a miss must show in the undisturbed samples too. A frame rate must also hold for the frames
- * that wait behind a stall. */
+ * that wait behind a stall. Paced calls that queued count as evidence by their stalls. */
 BudgetOutcome budget_judge(const Budget *budget, BudgetSamples samples);
 
 /* The same where there are no samples, and `proof` holds the bounds of the budget's percentile. */

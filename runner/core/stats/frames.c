@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define FEWEST_EQUAL_STALLS 1.5 /* one stall, however long, says nothing of how often they come */
+#define SLOWEST_DRAIN 0.1       /* of the time between calls: how much shorter each wait behind a stall is, at least */
 
 /* A stretch of late calls. Its stalls share the blame by how far each overran. */
 typedef struct {
@@ -66,6 +67,23 @@ static void play_call(Playback *playback, double time)
     episode->longest_overrun = fmax(episode->longest_overrun, overrun);
 }
 
+/* A late call waited for the stall before it if it is less late, by what the queue has drained since. So a workload
+ * that is slow, or cannot keep up, makes each call a stall of its own. */
+static void follow_paced_call(Playback *playback, double time, const Pacing *pacing)
+{
+    Episode *episode = &playback->episode;
+    double overrun = time - playback->period, drained = episode->late * SLOWEST_DRAIN * 1e9 / pacing->rate;
+    if (overrun <= 0 || overrun > episode->overruns - drained || pacing->service_p50 > playback->period)
+        end_episode(playback, 0);
+    if (overrun <= 0)
+        return;
+    if (episode->late == 0) {
+        playback->stalls++;
+        *episode = (Episode){.overruns = overrun, .overrun_squares = overrun * overrun, .longest_overrun = overrun};
+    }
+    episode->late++;
+}
+
 static void play(Playback *playback, const CallsInOrder *calls)
 {
     for (size_t i = 0, listed = 0, started = 0; i < calls->n; i++) {
@@ -75,7 +93,11 @@ static void play(Playback *playback, const CallsInOrder *calls)
         }
         bool is_listed = listed < calls->causes->count && calls->causes->calls[listed].index == i;
         double foreign = is_listed ? calls->causes->calls[listed++].preempted * 1e3 : 0;
-        play_call(playback, fmax(calls->samples[i] - foreign, 0));
+        double time = fmax(calls->samples[i] - foreign, 0);
+        if (calls->pacing.rate > 0)
+            follow_paced_call(playback, time, &calls->pacing);
+        else
+            play_call(playback, time);
     }
     end_process(playback, calls->n);
 }
@@ -98,6 +120,18 @@ static double gamma_bound(double mean, double variance, double normal)
     return mean * pow(fmax(1 - ninth + normal * sqrt(ninth), 0), 3);
 }
 
+static double lowest_sum(double sum, double squares)
+{
+    return squares > 0 && sum * sum >= FEWEST_EQUAL_STALLS * squares ? gamma_bound(sum, squares, -NORMAL_95) : 0;
+}
+
+/* One huge stall must not drown the evidence of many small ones. */
+static double lowest_weight(Weights all, size_t stalls)
+{
+    double others = stalls > 2 ? lowest_sum(all.sum - all.heaviest, all.squares - all.heaviest * all.heaviest) : 0;
+    return fmax(lowest_sum(all.sum, all.squares), others);
+}
+
 LateFrames late_frames(const CallsInOrder *results, size_t count, double period, double typical)
 {
     Playback playback = {period, typical};
@@ -106,14 +140,15 @@ LateFrames late_frames(const CallsInOrder *results, size_t count, double period,
     for (size_t i = 0; i < count; i++) {
         play(&playback, &results[i]);
         n += (double)results[i].n;
-        has_lost_order |= is_sorted(&results[i]);
+        has_lost_order |= results[i].pacing.rate == 0 && is_sorted(&results[i]);
     }
     if (!playback.stalls)
         return (LateFrames){{0, 0, NAN}};
     Weights seen = playback.seen, most = playback.foreseen;
-    bool is_evidence = !has_lost_order && seen.sum * seen.sum >= FEWEST_EQUAL_STALLS * seen.squares;
-    double low = is_evidence ? gamma_bound(seen.sum, seen.squares, -NORMAL_95) : 0;
+    double low = has_lost_order ? 0 : lowest_weight(seen, playback.stalls);
     double high = gamma_bound(most.sum + most.heaviest, most.squares + most.heaviest * most.heaviest, NORMAL_95);
-    return (LateFrames){
-        {seen.sum / n, low / n, fmin(high / n, 1)}, playback.stalls, most.sum > (double)playback.stalls};
+    return (LateFrames){{seen.sum / n, low / n, fmin(high / n, 1)},
+                        playback.stalls,
+                        most.sum > (double)playback.stalls,
+                        results->pacing.rate > 0};
 }
