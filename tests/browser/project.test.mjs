@@ -75,6 +75,7 @@ await withServer([], async (server, test) => {
     await page.link(expected[0]).click();
     await drawn(page, 'history');
     await page.goBack();
+    await page.locator('#benchmarks-table').waitFor(); // noting the scroll in the history can end goBack early
     await page.reload();
     await settled(page);
     assert.deepEqual(await names(page), expected);
