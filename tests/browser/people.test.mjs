@@ -74,7 +74,10 @@ try {
       await one.shows('1 change dismissed');
 
       await two.visit(`${second.url}/projects/demo?changes=all`);
-      assert.match(await two.locator('.item').textContent(), /dismissed.*A new compilerThe <b>writer<\/b>/);
+      assert.match(
+        await two.locator('.item').textContent(),
+        /dismissed.*A new compilerLast changed by The <b>writer<\/b>/,
+      );
       assert.equal(await two.button('Reopen').count(), 0);
       await two.press('Activity');
       await two.shows('note: A new compiler');

@@ -1,11 +1,12 @@
 """Signing in through a provider, roles, and tokens for a person or for several projects."""
 
+import random
 import time
 
 import pytest
 
 from support.access import PAGE, RUN, is_signed_in, sign_in, stopped
-from support.provider import CLIENT, SECRET, give_role, own_token, person_id, signed
+from support.provider import CLIENT, KINDS, SECRET, give_role, own_token, person_id, signed
 from support.server import ADMIN
 
 
@@ -63,6 +64,23 @@ def test_roles_hold_from_the_next_request_on_every_server(server, provider, star
     assert not is_signed_in(second, browser) and not is_signed_in(second, credentials[2])
     second.request("GET", "/api/v1/projects", token=token, status=401)
     assert rights(second, **provider.sign_in(server, "one")) == {}
+
+
+def test_the_highest_role_that_applies_holds(server, provider):
+    chance, levels = random.Random(20), ["read", "write", "admin"]
+    browser = provider.sign_in(server, "one", groups=["a", "b"])
+    provider.sign_in(server, "two")
+    own = [("person", person_id(server, "one")), ("group", "a"), ("group", "b")]
+    holders, given = [*own, ("person", person_id(server, "two")), ("group", "c")], {}
+    for _ in range(60):
+        if given and chance.random() < 0.45:
+            server.request("DELETE", given.pop(chance.choice(list(given)))[1], status=204)
+        else:
+            holder, project, level = (chance.choice(each) for each in (holders, ("demo", "other", None), levels))
+            given[holder, project] = level, give_role(server, level, project, **dict([holder]))
+        held = {name: [level for (holder, project), (level, _) in given.items()
+                       if holder in own and project in (name, None)] for name in ("demo", "other")}
+        assert rights(server, **browser) == {name: max(each, key=levels.index) for name, each in held.items() if each}
 
 
 def test_a_person_is_the_subject_and_never_the_address(server, provider):
@@ -167,7 +185,7 @@ def test_what_the_provider_does_wrong_signs_nobody_in(server, provider):
 
 @pytest.mark.sqlite_only
 def test_each_kind_of_signature(server, provider):
-    for provider.alg in ("RS256", "RS384", "RS512", "PS256", "ES256"):
+    for provider.alg in KINDS:
         assert is_signed_in(server, provider.sign_in(server, "one"))
 
         def altered(claims):

@@ -9,10 +9,11 @@ import urllib.request
 
 import pytest
 
-from support.access import PAGE, RUN
+from support.access import PAGE, RUN, is_signed_in
 from support.nginx import nginx
 from support.postgres import free_port
 from support.programs import ROOT
+from support.provider import Provider
 from support.server import ADMIN
 
 pytestmark = pytest.mark.sqlite_only
@@ -77,3 +78,13 @@ def test_nginx_under_a_sub_path(start_server, tailmark, certificate):
         cookie, page = use_as_people_do(tailmark, url, certificate[0])
     assert cookie.path == "/tailmark" and '<base href="/tailmark/"' in page
     assert server.request("POST", "/api/v1/signin-codes", status=201).json["url"].startswith(url + "/signin#")
+
+
+def test_a_providers_certificate_is_verified(start_server, certificate):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(*certificate)
+    with Provider(tls) as provider:
+        wary = start_server(*provider.flags, env=provider.env)
+        assert b"certificate" in wary.request("POST", "/api/v1/provider-signins", headers=PAGE, status=503).body
+        server = start_server(*provider.flags, "--oidc-ca-file", certificate[0], env=provider.env)
+        assert is_signed_in(server, provider.sign_in(server, "one"))

@@ -17,7 +17,7 @@ static const struct {
     {"ini", fuzz_ini},           {"options", fuzz_options},
     {"protocol", fuzz_protocol}, {"elf", fuzz_elf},
     {"git", fuzz_git},           {"ci", fuzz_ci},
-    {"api", fuzz_api},
+    {"api", fuzz_api},           {"id_token", fuzz_id_token},
 };
 
 static FuzzTarget *choose_target(void)

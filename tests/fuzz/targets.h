@@ -8,7 +8,8 @@
 typedef void FuzzTarget(const char *text, size_t length);
 
 FuzzTarget fuzz_json, fuzz_number, fuzz_document, fuzz_import, fuzz_stacks, fuzz_packing, fuzz_chunk, fuzz_statistics,
-    fuzz_report, fuzz_compare, fuzz_ini, fuzz_options, fuzz_protocol, fuzz_elf, fuzz_git, fuzz_ci, fuzz_api;
+    fuzz_report, fuzz_compare, fuzz_ini, fuzz_options, fuzz_protocol, fuzz_elf, fuzz_git, fuzz_ci, fuzz_api,
+    fuzz_id_token;
 
 /* The target is the one that the variable FUZZ_TARGET names. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length);

@@ -14,7 +14,9 @@ from support.access import PAGE
 from support.standin import StandIn
 
 CLIENT, SECRET = "tailmark", "a secret: 100% +/"
-KINDS = {"RS": ["RSA"], "PS": ["RSA"], "ES": ["EC", "-pkeyopt", "ec_paramgen_curve:P-256"], "Ed": ["ED25519"]}
+CURVE_BYTES = {"P-256": 32, "P-384": 48}
+KINDS = dict.fromkeys(("RS256", "RS384", "RS512", "PS256"), "RSA") | {
+    "ES256": "P-256", "ES384": "P-384", "EdDSA": "Ed25519"}
 
 
 def b64(data):
@@ -26,29 +28,31 @@ def openssl(*arguments, input=None):
 
 
 @functools.cache
-def key_of(*kind, number=0):
+def key_of(kind, number):
     """A private key's file, and its public JSON Web Key."""
-    file = tempfile.NamedTemporaryFile()
-    openssl("genpkey", "-out", file.name, "-algorithm", *kind)
+    file, size = tempfile.NamedTemporaryFile(), CURVE_BYTES.get(kind)
+    openssl("genpkey", "-out", file.name, "-algorithm", *(["EC", "-pkeyopt", f"group:{kind}"] if size else [kind]))
     der = openssl("pkey", "-in", file.name, "-pubout", "-outform", "DER")
-    return file, {"RSA": {"kty": "RSA", "n": b64(der[-261:-5]), "e": "AQAB"},
-                  "EC": {"kty": "EC", "crv": "P-256", "x": b64(der[-64:-32]), "y": b64(der[-32:])},
-                  "ED25519": {"kty": "OKP", "crv": "Ed25519", "x": b64(der[-32:])}}[kind[0]]
+    if size:
+        return file, {"kty": "EC", "crv": kind, "x": b64(der[-2 * size:-size]), "y": b64(der[-size:])}
+    if kind == "RSA":
+        return file, {"kty": "RSA", "n": b64(der[-261:-5]), "e": "AQAB"}
+    return file, {"kty": "OKP", "crv": kind, "x": b64(der[-32:])}
 
 
 def signed(claims, alg, number=0):
     text = ".".join(b64(json.dumps(part).encode()) for part in ({"alg": alg}, claims))
-    if alg[:2] not in KINDS:
+    if alg not in KINDS:
         return text + "."
     padding = ["-pkeyopt", "rsa_padding_mode:pss", "-pkeyopt", "rsa_pss_saltlen:digest"] if alg[:2] == "PS" else []
     with tempfile.NamedTemporaryFile("w", buffering=1) as file:
         print(text, end="", file=file, flush=True)
         signature = openssl("pkeyutl", "-sign", "-rawin", "-in", file.name, *padding,
-                            "-inkey", key_of(*KINDS[alg[:2]], number=number)[0].name,
+                            "-inkey", key_of(KINDS[alg], number)[0].name,
                             *([] if alg == "EdDSA" else ["-digest", f"sha{alg[2:]}"]))
-    if alg == "ES256":  # from DER to two numbers side by side
+    if size := CURVE_BYTES.get(KINDS[alg]):  # from DER to two numbers side by side
         numbers = signature[4:4 + signature[3]], signature[6 + signature[3]:]
-        signature = b"".join(number[-32:].rjust(32, b"\0") for number in numbers)
+        signature = b"".join(number[-size:].rjust(size, b"\0") for number in numbers)
     return f"{text}.{b64(signature)}"
 
 
@@ -66,7 +70,7 @@ class Provider(StandIn):
             endpoints = {f"{name}_endpoint": f"{self.url}/{name}" for name in ("authorization", "token", "userinfo")}
             return 200, {"issuer": self.url, "jwks_uri": f"{self.url}/keys"} | endpoints | self.metadata
         if request.path == "/keys":
-            return 200, {"keys": [{"kty": "RSA"}, key_of(*KINDS[self.alg[:2]], number=0)[1]]}
+            return 200, {"keys": [{"kty": "RSA"}, key_of(KINDS[self.alg], 0)[1]]}
         if request.path == "/userinfo":
             return 200, self.codes[request.headers["Authorization"].split()[1]][2]
         form = dict(parse_qsl(request.body.decode()))

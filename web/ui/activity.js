@@ -12,6 +12,12 @@ const MOST_SHOWN = 50;
 
 /** @typedef {Record<string, any>} State */
 
+/** @param {State} budget */
+const budgetKind = ({ percentile, metric }) => [percentile && `p${percentile}`, metric].filter(Boolean).join(' ');
+
+/** @param {State} role */
+const holderOf = ({ name, group, token }) => (group ? `the group ${group}` : token ? `the token ${name}` : name);
+
 /** What each action did, and the members of its states that those words have told already.
  * @type {Record<string, (before: State, after: State) => [string, ...string[]]>} */
 const WORDS = {
@@ -30,14 +36,14 @@ const WORDS = {
   'series.deleted': () => ['deleted a series of'],
   'run.changed': (_, { excluded }) => [excluded ? 'excluded' : 'brought back'],
   'run.deleted': () => ['deleted a run'],
-  'budget.set': () => ['set a budget for'],
-  'budget.deleted': () => ['deleted a budget for'],
+  'budget.set': (_, budget) => [`set a ${budgetKind(budget)} budget for`, 'metric', 'percentile'],
+  'budget.deleted': (budget) => [`deleted a ${budgetKind(budget)} budget for`, 'metric', 'percentile'],
   'project.created': () => ['created the project'],
   'project.changed': () => ['changed the settings'],
   'project.imported': () => ['imported an export'],
   'retention.changed': () => ['changed retention'],
-  'role.given': () => ['gave a role'],
-  'role.taken': () => ['took a role away'],
+  'role.given': (_, role) => [`gave a role to ${holderOf(role)}`, 'name', 'group'],
+  'role.taken': (role) => [`took a role from ${holderOf(role)}`, 'name', 'group'],
 };
 
 /** "token.created" is "created a token". @param {string} action @returns {[string]} */
@@ -49,7 +55,7 @@ function valueText(name, state) {
   if (value == null || value.length === 0) return 'none';
   if (name === 'limit' && state.metric === 'time') return formatValue(value, 'ns');
   if (name === 'smallest_change') return `${Number((value * 100).toPrecision(6))}%`;
-  if (['time', 'expires'].includes(name) && Date.parse(value)) return formatTime(value);
+  if (['time', 'expires', 'signed_in'].includes(name) && Date.parse(value)) return formatTime(value);
   return Array.isArray(value) ? value.map(plainText).join(', ') : plainText(value);
 }
 
@@ -57,14 +63,11 @@ function valueText(name, state) {
 function differences({ before, after }, told) {
   const states = [before ?? {}, after ?? {}];
   return Object.keys({ ...before, ...after })
-    .filter((name) => ![...told, 'benchmark', 'id', 'person', 'token'].includes(name))
+    .filter((name) => ![...told, 'benchmark', 'id', 'person', 'token', 'created'].includes(name))
     .map((name) => [name.replaceAll('_', ' '), ...states.map((state) => valueText(name, state))])
     .filter(([, was, is]) => was !== is)
     .map(([name, was, is]) => `${name}: ${!after ? was : !before || was === 'none' ? is : `${was} → ${is}`}`);
 }
-
-/** The public is not told who. @param {string | null} who */
-export const whoText = (who) => who ?? 'Somebody';
 
 /** @param {Api.Activity} entry */
 function entryItem(entry) {
@@ -77,7 +80,7 @@ function entryItem(entry) {
     h(
       'p',
       null,
-      h('strong', { title: email }, whoText(who)),
+      h('strong', { title: email }, who ?? 'Somebody'),
       token && chip(token === who ? 'token' : `token ${token}`),
       ` ${words} `,
       series ? h('a', { href: seriesUrl(series) }, benchmark) : benchmark,

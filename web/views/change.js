@@ -5,7 +5,7 @@ import { fill, h, joined } from '../dom.js';
 import { counted, formatCount, formatValue, metricName, plainText, shortened } from '../format.js';
 import { noteState, pageUrl, param, projectName } from '../router.js';
 import { actionButton, copyable } from '../ui/actions.js';
-import { activityPanel, whoText } from '../ui/activity.js';
+import { activityPanel } from '../ui/activity.js';
 import { age, chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
 import { destinationFlags } from '../ui/layout.js';
 import { muteButton } from './manage.js';
@@ -124,7 +124,8 @@ export function changeItem(change, { withCommit = false, asSuite = false } = {})
       differencesLine(change.differences ?? []),
       (change.note || change.link) &&
         h('p.note', null, joined([change.note, change.link && outsideLink(change.link, 'Link')])),
-      change.triaged && h('p.subtle', null, joined([whoText(change.triaged.who), age(change.triaged.time)])),
+      change.triaged &&
+        h('p.subtle', null, joined([`Last changed by ${change.triaged.who ?? 'somebody'}`, age(change.triaged.time)])),
     ),
     h('div.buttons', null, canWrite() && triageButtons(change, Boolean(suite)), panels.buttons),
     panels.holder,

@@ -20,13 +20,12 @@ void deed_clear(Deed *deed)
 }
 
 /* An entry cannot be edited, so it keeps no token, webhook secret or URL's password that was pasted into a note. */
-static void mask_texts(cJSON *node)
+static void mask_texts(cJSON *node, const GRegex *ours)
 {
     for (cJSON *child = node->child; child; child = child->next)
-        mask_texts(child);
+        mask_texts(child, ours);
     if (!cJSON_IsString(node))
         return;
-    g_autoptr(GRegex) ours = g_regex_new(TOKEN_PREFIX "[0-9a-f]{64}|whsec_[A-Za-z0-9+/]{43}=", 0, 0, NULL);
     char *masked = secrets_mask(&(Secrets){0}, node->valuestring, 0);
     g_autofree char *text = g_regex_replace_literal(ours, masked ? masked : "", -1, 0, SECRET_MASK, 0, NULL);
     free(masked);
@@ -38,7 +37,8 @@ static char *without_secrets(const char *json)
     g_autoptr(cJSON) tree = json ? json_parse(json, strlen(json), JSON_UNBOUNDED, NULL) : NULL;
     if (!tree)
         return NULL;
-    mask_texts(tree);
+    g_autoptr(GRegex) ours = g_regex_new(TOKEN_PREFIX "[0-9a-f]{64}|whsec_[A-Za-z0-9+/]{43}=", 0, 0, NULL);
+    mask_texts(tree, ours);
     return json_print(tree);
 }
 

@@ -2,7 +2,9 @@
 import { getList } from '../../api.js';
 import { distinct, grouped } from '../../collections.js';
 import { canWrite, seriesUrl } from '../../context.js';
+import { h } from '../../dom.js';
 import { hardwareName } from '../../format.js';
+import { pageUrl } from '../../router.js';
 import { nameLink } from '../../ui/labels.js';
 import { card, nothingHere } from '../../ui/layout.js';
 import { table } from '../../ui/table.js';
@@ -16,6 +18,7 @@ const mutedTable = (muted) =>
     'Muted benchmarks',
     [
       { label: 'Benchmark', kind: 'wrap', cell: ({ benchmark }) => benchmark },
+      { label: 'By whom', cell: ({ benchmark }) => h('a', { href: pageUrl('activity', { benchmark }) }, 'Activity') },
       { label: 'Actions', kind: 'number', cell: ({ benchmark }) => canWrite() && muteButton(benchmark, false) },
     ],
     muted,
