@@ -13,17 +13,15 @@ from support.server import Server
 DATABASE = os.environ.get("TAILMARK_TEST_DATABASE", "sqlite")
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Marks the tests that use a database and gain from running on both. On PostgreSQL, keeps only those."""
+    """On PostgreSQL, keeps the tests that use a database and are not marked as gaining nothing from it."""
     if DATABASE not in ("sqlite", "postgresql"):
         raise pytest.UsageError("TAILMARK_TEST_DATABASE must be sqlite or postgresql")
-    for item in items:
-        if "new_database" in item.fixturenames and not any(map(item.get_closest_marker, ("sqlite_only", "once"))):
-            item.add_marker("both_databases")
     if DATABASE == "postgresql":
-        config.hook.pytest_deselected(items=[item for item in items if not item.get_closest_marker("both_databases")])
-        items[:] = [item for item in items if item.get_closest_marker("both_databases")]
+        wanted = {item for item in items if "new_database" in item.fixturenames
+                  and not any(mark.name in ("sqlite_only", "once") for mark in item.iter_markers())}
+        config.hook.pytest_deselected(items=[item for item in items if item not in wanted])
+        items[:] = [item for item in items if item in wanted]
 
 
 @pytest.fixture

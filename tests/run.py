@@ -28,8 +28,8 @@ STAGES = {
     ),
     "browser": ([], {"TAILMARK_TEST_BUILD": "build"}, ["make", "test-browser"]),
 }
-# In a whole run, the other tests meet the plain build in the stage `postgresql`, and SQLite in `asan`.
-PLAIN_IN_WHOLE_RUN = ([], {}, [*PYTEST, "-m", "plain_build or not both_databases", *ALL])
+# In a whole run, the stage `asan` has the other tests, and `postgresql` takes many of them to the plain build too.
+PLAIN_IN_WHOLE_RUN = ([], {}, [*PYTEST, "-m", "plain_build or once", *ALL])
 
 
 def counted(output, pattern):
