@@ -9,6 +9,7 @@ import { toast } from './ui/actions.js';
 import { headerBar } from './ui/header.js';
 import { accessView, accountView } from './views/access.js';
 import { activityView } from './views/activity.js';
+import { commitView, pullRequestView } from './views/commit.js';
 import { compareView } from './views/compare.js';
 import { failurePage } from './views/failure.js';
 import { historyView } from './views/history.js';
@@ -18,8 +19,10 @@ import { resultView } from './views/result.js';
 import { runView } from './views/run.js';
 import { runsView } from './views/runs.js';
 import { scalingView } from './views/scaling.js';
+import { searchView } from './views/search.js';
 import { settingsView } from './views/settings.js';
 import { signInView } from './views/signin.js';
+import { trendView } from './views/trend.js';
 
 const POLL_MS = 2000;
 
@@ -37,6 +40,10 @@ const VIEWS = new Map(
     'projects/P/results/N': resultView,
     'projects/P/runs': runsView,
     'projects/P/runs/N': runView,
+    'projects/P/commit': commitView,
+    'projects/P/pull': pullRequestView,
+    'projects/P/trend': trendView,
+    'projects/P/search': searchView,
     'projects/P/compare': compareView,
     'projects/P/activity': activityView,
     'projects/P/settings': settingsView,

@@ -23,6 +23,8 @@ declare namespace Api {
     protected_branches: string[];
     repository_url: string | null;
     public_read: boolean;
+    public_subjects: boolean;
+    shows_subjects: boolean;
     newest_branch: string | null;
     revision: number;
     access: 'read' | 'write' | 'admin';
@@ -108,6 +110,7 @@ declare namespace Api {
     kind: string;
     text: string;
     change: number | null;
+    release?: string;
   }
 
   interface Run {
@@ -117,7 +120,7 @@ declare namespace Api {
     excluded: string | null;
     time: string;
     testbed: string;
-    git?: { commit?: string; dirty?: boolean; pull_request?: number | string } | null;
+    git?: { commit?: string; time?: string; dirty?: boolean; pull_request?: number | string } | null;
     job_url?: string | null;
     machine?: { memory?: unknown };
     environment?: object;
@@ -238,6 +241,7 @@ declare namespace Api {
     statistic: Statistic;
     commit: string | null;
     previous_commit: string | null;
+    kind: 'regression' | 'improvement' | 'history';
     unmeasured: number | null;
     result: number;
     previous_result: number;
@@ -256,6 +260,8 @@ declare namespace Api {
     picture: { values: Figure[]; at: number } | null;
   }
   interface Attention {
+    improvements: number;
+    history: number;
     commits: { commit: string | null; time: string; changes: Change[] }[];
     budgets: { series: Series; result: number; budget: BudgetOutcome }[];
     failed: { series: Series; result: number; error: string; time: string }[];
@@ -338,12 +344,12 @@ declare namespace Api {
     runs: number[];
   }
   interface Report {
-    base: Side;
+    base?: Side;
     head: Side;
     outcome: string;
     headline: string;
     summary: string;
-    baseline: { reason: string | null };
+    baseline: { reason: string | null; branch: string | null; commit: string | null };
     removed: Removed[];
     differences: Difference[];
     notes: string[];
@@ -379,6 +385,49 @@ declare namespace Api {
     group?: string;
     token?: number;
   }
+  interface Verdict extends Report {
+    moved: { series: number; result: number }[];
+  }
+  interface CommitName {
+    commit: string | null;
+    subject: string | null;
+    tags: string[];
+  }
+  interface Found {
+    benchmarks: (Named & { series: number; testbed: string; branch: string | null })[];
+    commits: (CommitName & { branch: string; time: string })[];
+    pull_requests: (CommitName & { pull_request: string; branch: string; time: string })[];
+    branches: Branch[];
+  }
+  interface BenchmarkTrend extends Named {
+    series: number;
+    testbed: string;
+    unit: string;
+    value: number;
+    ratio: number;
+    direction: string | null;
+    path: Figure[];
+  }
+  interface Trend {
+    branch: string;
+    release: string | null;
+    statistic: Statistic;
+    metric: string;
+    metrics: string[];
+    testbeds: string[];
+    releases: { name: string; place: number | null }[];
+    places: { commit: string | null; time: string }[];
+    index: Figure[];
+    count: number;
+    left_out: number;
+    regressed: number;
+    improved: number;
+    losses: BenchmarkTrend[];
+    gains: BenchmarkTrend[];
+    rows: BenchmarkTrend[];
+    next: string | null;
+  }
+
   interface Token {
     owner?: string;
     projects?: string[];

@@ -13,6 +13,7 @@ void destination_clear(Destination *destination)
 {
     g_free(destination->default_project);
     g_free(destination->link);
+    g_free(destination->verdict_link);
     client_free(destination->client);
     *destination = (Destination){0};
 }

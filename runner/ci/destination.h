@@ -9,7 +9,8 @@ typedef struct {
     bool links_to_stdout; /* the link is the command's output, not a message */
     Client *client;
     char *default_project;
-    char *link; /* to the last run posted */
+    char *link;         /* to the last run posted */
+    char *verdict_link; /* to its pull request or its commit, if it has a page; else the same */
 } Destination;
 
 void destination_clear(Destination *destination);

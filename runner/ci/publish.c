@@ -210,6 +210,10 @@ static bool post_request(Destination *destination, const Run *run, GError **erro
     g_autofree char *link = client_url(client, page ? page : "/");
     g_free(destination->link);
     destination->link = terminal_text(link);
+    const char *verdict_page = json_get_string(reply, "verdict_url");
+    g_autofree char *verdict_link = verdict_page ? client_url(client, verdict_page) : NULL;
+    g_free(destination->verdict_link);
+    destination->verdict_link = terminal_text(verdict_link ? verdict_link : link);
     if (!destination->quiet)
         tell_posted(destination, run, reply);
     return true;

@@ -6,6 +6,7 @@
 #include "api/metrics.h"
 #include "api/parameters.h"
 #include "api/routes.h"
+#include "api/subjects.h"
 #include "base/log.h"
 
 #define LIMIT_OBJECT_BYTES (1 << 20)
@@ -94,8 +95,8 @@ static bool reply_if_cached(Request *request)
 {
     bool sees_names = access_granted(request, request->project) >= ACCESS_READ;
     char etag[80];
-    g_snprintf(etag, sizeof etag, "W/\"%x-%d-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "\"", start_mark, sees_names,
-               request->project->id, request->project->revision);
+    g_snprintf(etag, sizeof etag, "W/\"%x-%d-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "-%d\"", start_mark, sees_names,
+               request->project->id, request->project->revision, shows_subjects(request, request->project));
     return reply_if_unchanged(request->exchange, etag);
 }
 

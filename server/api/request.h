@@ -81,7 +81,7 @@ struct Route {
     bool creates_project; /* the admin may name a project that does not exist */
     bool in_person;       /* only for a session that began at the provider */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
-    bool cacheable;       /* the reply depends only on the URL and the project's revision */
+    bool cacheable;       /* the reply depends only on the URL, the project's revision and shows_subjects */
 };
 
 /* Query parameters. Only those that schema/openapi.json gives the route get this far. Each reader leaves *out alone

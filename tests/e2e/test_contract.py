@@ -132,7 +132,7 @@ def read_everything(server, project):
     """In every format. JSON also goes through a validator that reads the documents as they are written."""
     resolver = jsonschema.RefResolver((ROOT / "schema" / OPENAPI).as_uri(), DOCUMENTS[OPENAPI])
     for route in (route for route in OPERATIONS if route[0] == "GET"):
-        query = {"head": "topic"} if "head" in parameters(route) else {}
+        query = {name: "topic" for name in ("head", "q") if name in parameters(route)}
         content = OPERATIONS[route]["responses"]["200"]["content"]
         formats = parameters(route).get("format", {}).get("schema", {}).get("enum", [""])
         for name, (kind, media) in zip(formats, content.items(), strict=True):
@@ -178,7 +178,7 @@ def test_every_list_pages_alike(server, project):
     for route in lists:
         path, most = project(route[1]), parameters(route)["limit"]["schema"].get("maximum", 10000)
         whole = server.get(path, limit=most)
-        [key] = [name for name, value in whole.items() if isinstance(value, list)]
+        [key] = ["rows"] if "rows" in whole else [name for name, value in whole.items() if isinstance(value, list)]
         limit = max(1, len(whole[key]) // 3)
         pages = [server.get(path, limit=limit)]
         while pages[-1]["next"]:
@@ -230,7 +230,7 @@ def test_the_manuals_examples_work(server, tailmark):
     [point] = history["points"]
     assert [{"id": point["result"], "series": found["id"]} for found in series["series"]] == receipt["results"]
     assert (point["p50"], point["percentile"]["value"]) == (1.04e6, pytest.approx(1.29948e6))
-    assert run("python", sys.executable, "-c")[-1].split() == ["decode", "1.04"]
+    assert run("python", sys.executable, "-c")[-1].split() == ["decode", "{}", "default", "1.04"]
 
     document, problem = map(json.loads, re.findall("```json\n(.*?)```", MANUAL, re.DOTALL))
     server.post_run(document)

@@ -116,7 +116,7 @@ def test_names_stay_text_in_slack_and_within_its_limits(server, receiver):
     assert all(text["type"] == "plain_text" and len(text["text"]) <= 3000 for text in words)
     assert words[1]["text"].startswith("&lt;!channel&gt; @\u2060here &lt;https://example.org|x&gt; *a* &amp; 0é")
     assert not any(re.search(r"[<>]|@\w|&(?!lt;|gt;|amp;)", text["text"]) for text in words)
-    assert all(re.fullmatch(rf"<{server.url}/projects/demo[\w/]*\|[\w ]+>", link) for link in links)
+    assert all(re.fullmatch(rf"<{server.url}/projects/demo[\w/]*(\?hash=\w+)?\|[\w ]+>", link) for link in links)
 
 
 def test_the_manual_s_example_verifies_a_test_message(server, receiver, monkeypatch):

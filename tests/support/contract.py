@@ -49,7 +49,9 @@ def draft7(node, document=OPENAPI):
         target = draft7(*follow(node, document))
         schema = schema | {"allOf": [target, *schema.get("allOf", ())]} if schema else target
     if schema.pop("unevaluatedProperties", True) is False:
-        schema["propertyNames"] = {"enum": sorted(members(schema))}
+        patterns = [{"pattern": pattern} for pattern in schema.get("patternProperties", ())]
+        names = {"enum": sorted(members(schema))}
+        schema["propertyNames"] = {"anyOf": [names, *patterns]} if patterns else names
     return schema
 
 

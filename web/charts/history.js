@@ -145,8 +145,8 @@ function paintDots({ ctx: pen, scales, chartArea }, { dots, marked, statistic, c
 }
 
 /** Changes are captioned first; a caption that would overlap another is left to the tooltip.
- * @param {Chart} chart @param {Flag[]} flags */
-function paintFlags(chart, flags) {
+ * @param {Chart} chart @param {Pick<Flag, 'x' | 'tone' | 'flag'>[]} flags */
+export function paintFlags(chart, flags) {
   /** @type {[number, number][]} */
   const taken = [];
   for (const flag of [...flags].sort((a, b) => Number(a.tone === 'calm') - Number(b.tone === 'calm'))) {

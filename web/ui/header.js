@@ -2,21 +2,24 @@
 import { send } from '../api.js';
 import { context } from '../context.js';
 import { h } from '../dom.js';
-import { navigate, pagePath, pageUrl, redraw, signInUrl } from '../router.js';
+import { navigate, pagePath, pageUrl, param, redraw, signInUrl } from '../router.js';
 import { currentTheme, switchTheme } from '../theme.js';
 import { actionButton } from './actions.js';
 import { icon } from './icons.js';
 
 const SECTIONS = [
   ['', 'Benchmarks'],
+  ['trend', 'Trend'],
   ['runs', 'Runs'],
   ['compare', 'Compare'],
   ['activity', 'Activity'],
   ['settings', 'Settings'],
 ];
+const RUN_PAGES = ['commit', 'pull'];
 
 function sectionLinks() {
-  const here = SECTIONS.find(([path]) => path === pagePath().split('/')[2]) ?? SECTIONS[0];
+  const page = pagePath().split('/')[2];
+  const here = SECTIONS.find(([path]) => path === (RUN_PAGES.includes(page) ? 'runs' : page)) ?? SECTIONS[0];
   return h(
     'nav',
     { 'aria-label': 'Project' },
@@ -24,6 +27,27 @@ function sectionLinks() {
       h('a', { id: `nav-${path}`, href: pageUrl(path), 'aria-current': path === here[0] && 'page' }, label),
     ),
   );
+}
+
+/** What is being typed outlives a redraw. */
+function searchBox() {
+  const typing = document.activeElement;
+  const isSearchPage = pagePath().split('/')[2] === 'search';
+  const box = h('input', {
+    id: 'find',
+    type: 'search',
+    value: typing instanceof HTMLInputElement && typing.id === 'find' ? typing.value : isSearchPage && param('q'),
+    maxlength: 250,
+    autocomplete: 'off',
+    placeholder: 'Benchmark, commit, branch, #12',
+    'aria-label': 'Find a benchmark, commit, branch or pull request',
+  });
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    navigate(pageUrl('search', { q: box.value.trim() }));
+  };
+  return h('form.find', { role: 'search', onsubmit }, box);
 }
 
 function sessionControl() {
@@ -67,7 +91,7 @@ export function headerBar(skip) {
       h('a.brand', { href: '.' }, h('img', { src: 'assets/icon.svg', alt: '', width: 24, height: 24 }), 'Tailmark'),
       context.project && h('a.project', { href: pageUrl('') }, context.project.name),
     ),
-    context.project && sectionLinks(),
+    context.project && [sectionLinks(), searchBox()],
     h('div.account', null, themeButton(), sessionControl()),
   );
 }

@@ -12,6 +12,7 @@ import {
   paramTexts,
   shortCommit,
 } from '../format.js';
+import { commitUrl, repositoryUrl, subjectOf } from './commits.js';
 import { icon } from './icons.js';
 
 /** @typedef {import('./icons.js').IconName} IconName */
@@ -35,14 +36,21 @@ export const outsideLink = (url, label) =>
     ? h('a', { href: url, target: '_blank', rel: 'noopener noreferrer' }, label)
     : h('span', null, label);
 
-/** @param {string | null | undefined} commit */
+/** A commit's hash and subject, which lead to its page, and an arrow that leads to it in the repository.
+ * @param {string | null | undefined} commit */
 export function commitLink(commit) {
   if (!commit) return null;
-  const repository = context.project?.repository_url?.replace(/(\.git)?\/*$/, '');
-  return outsideLink(
-    repository && `${repository}/commit/${encodeURIComponent(commit)}`,
-    h('code', { title: commit }, shortCommit(commit)),
-  );
+  const away = repositoryUrl('commit', commit);
+  const title = 'Open in the repository';
+  return [
+    h('a.commit', { href: commitUrl(commit) }, h('code', { title: commit }, shortCommit(commit)), subjectOf(commit)),
+    isWebAddress(away) &&
+      h(
+        'a.away',
+        { href: away, target: '_blank', rel: 'noopener noreferrer', title, 'aria-label': title },
+        icon('away'),
+      ),
+  ];
 }
 
 /** @param {Api.Run} run */

@@ -1,4 +1,4 @@
-// "What needs me": open changes by commit, missed budgets, and benchmarks that failed, went silent or crept.
+// "What needs me": open regressions by commit, missed budgets, and benchmarks that failed, went silent or crept.
 import { branchParam, canWrite, seriesUrl } from '../context.js';
 import { h, joined } from '../dom.js';
 import { counted, formatCount, formatTime } from '../format.js';
@@ -12,7 +12,7 @@ import { changeItem } from './change.js';
 import { archiveButton, muteButton } from './manage.js';
 import { strayNotes, triage } from './triage.js';
 
-const COMMITS_A_PAGE = 3;
+const COMMITS_A_PAGE = 8;
 const ITEMS_SHOWN = 3;
 const ITEMS_A_PAGE = 10;
 
@@ -33,13 +33,7 @@ function itemList(id, items, draw) {
 }
 
 /** @param {Api.Change[]} changes */
-function tally(changes) {
-  const worse = changes.filter(({ direction }) => direction === 'regressed').length;
-  return [
-    worse > 0 && counted(worse, 'regression'),
-    changes.length > worse && counted(changes.length - worse, 'improvement'),
-  ];
-}
+const tally = (changes) => changes.length > 0 && counted(changes.length, 'regression');
 
 /** @param {Api.Attention['commits'][0]} group */
 function commitGroup({ commit, time, changes }) {
@@ -54,8 +48,8 @@ function commitGroup({ commit, time, changes }) {
     h(
       'div.group-head',
       null,
-      h('h3', null, commit ? ['Commit ', commitLink(commit)] : `Run of ${formatTime(time)}`),
-      h('span.subtle', null, joined([age(time), ...tally(changes)])),
+      h('h3', null, commit ? commitLink(commit) : `Run of ${formatTime(time)}`),
+      h('span.subtle', null, joined([age(time), tally(changes)])),
       canWrite() && changes.length > 1 && acceptAll,
     ),
     itemList(id, changes, (change) => changeItem(change, { asSuite: true })),
@@ -108,28 +102,31 @@ function troubles({ budgets, failed, silent, creep }, branch) {
   ];
 }
 
-/** @param {string} id @param {Api.Change[]} changes @param {boolean} [asSuite] as changeItem takes it */
-export const changeLog = (id, changes, asSuite = false) =>
+/** @param {string} id @param {Api.Change[]} changes @param {boolean} [asSuite] as changeItem takes it
+ * @param {boolean} [withCommit] the same */
+export const changeLog = (id, changes, asSuite = false, withCommit = true) =>
   paged(id, changes, ITEMS_A_PAGE, (shown) =>
     h(
       'ul.items',
       null,
-      shown.map((change) => changeItem(change, { withCommit: true, asSuite })),
+      shown.map((change) => changeItem(change, { withCommit, asSuite })),
     ),
   );
 
-/** @param {Api.Attention} attention @param {Api.Change[] | null} log every change, to show in its place
+/** @param {Api.Attention} attention @param {Api.Change[] | null} log other changes, to show in its place
  * @param {string} branch */
 export function attentionSection(attention, log, branch) {
   const { commits, budgets, failed, silent, creep } = attention;
   const summary = [
-    ...tally(commits.flatMap(({ changes }) => changes)),
+    tally(commits.flatMap(({ changes }) => changes)),
     budgets.length > 0 && counted(budgets.length, 'missed budget'),
     ...Object.entries({ failed, creeping: creep, silent }).map(
       ([word, items]) => items.length > 0 && `${formatCount(items.length)} ${word}`,
     ),
   ].filter(Boolean);
-  const allClear = status('good', 'check', 'Nothing. No open changes, missed budgets or failures.');
+  /** @type {import('../ui/controls.js').Options} */
+  const history = attention.history ? [['history', `Imported history ${formatCount(attention.history)}`]] : [];
+  const allClear = status('good', 'check', 'Nothing. No open regressions, missed budgets or failures.');
   return h(
     'section.card',
     { id: 'attention' },
@@ -138,12 +135,14 @@ export function attentionSection(attention, log, branch) {
       summary.length ? joined(summary) : allClear,
       stateSwitch('changes', 'Changes shown', [
         ['', 'Open'],
+        ['improvement', `Improvements ${formatCount(attention.improvements)}`],
+        ...history,
         ['all', 'All changes'],
       ]),
     ),
     strayNotes(),
     log
-      ? [changeLog('log', log, true), !log.length && nothingHere('No change has been found on this branch.')]
+      ? [changeLog('log', log, true), !log.length && nothingHere('No such change has been found on this branch.')]
       : [paged('commits', commits, COMMITS_A_PAGE, (shown) => shown.map(commitGroup)), troubles(attention, branch)],
   );
 }

@@ -130,10 +130,10 @@ function tailCell(result) {
 
 /** A benchmark's history on the base's branch, with the head's laid over it.
  * @param {number} series @param {Api.Report} report */
-const historyUrl = (series, { base, head }) =>
+const historyUrl = (series, { baseline, head }) =>
   pageUrl(`series/${series}`, {
-    branch: branchParam(base.branch),
-    with: head.branch !== base.branch && `branch:${head.branch}`,
+    branch: branchParam(baseline.branch),
+    with: head.branch !== baseline.branch && `branch:${head.branch}`,
   });
 
 /** @param {Api.Removed} row */
@@ -186,8 +186,8 @@ const sideText = ({ branch, commit, time, runs }) => [
   runs.length > 1 && ` (${counted(runs.length, 'run')})`,
 ];
 
-/** @param {Api.Report} report */
-function reportSections(report) {
+/** The verdict, the results and the differences. @param {Api.Report} report */
+export function reportSections(report) {
   const { results, removed, differences, baseline } = report;
   const [tone, sign] = OUTCOMES[report.outcome];
   const unchanged = results.filter(({ outcome }) => FOLDED.includes(outcome));
@@ -199,7 +199,9 @@ function reportSections(report) {
       sign,
       report.headline,
       h('p', null, report.summary),
-      h('p.subtle', null, 'Base ', sideText(report.base), ' · Head ', sideText(report.head)),
+      report.base
+        ? h('p.subtle', null, 'Base ', sideText(report.base), ' · Head ', sideText(report.head))
+        : baseline.commit && h('p.subtle', null, 'Against ', commitLink(baseline.commit), ' and the runs before it'),
       baseline.reason && h('p.subtle', null, `Baseline: ${baseline.reason}.`),
       report.notes.map((note) => h('p.subtle', null, note)),
     ),
@@ -209,7 +211,7 @@ function reportSections(report) {
       cardHead(
         'Results',
         'Head against base, worst first. Each bar is the interval of its ratio.',
-        actionButton([icon('copy'), 'Copy as Markdown'], copyMarkdown, 'small'),
+        report.base && actionButton([icon('copy'), 'Copy as Markdown'], copyMarkdown, 'small'),
       ),
       changed.length > 0 && table('changed', 'Changed results', columnsOf(report), changed),
       removed.length > 0 && table('removed', 'Removed benchmarks', REMOVED_COLUMNS, removed),

@@ -217,11 +217,11 @@ function flagsOf(history, shown, changes) {
   }
   const marked = new Set(markers.map(({ result }) => result));
   const spots = new Map(shown.filter(({ point }) => marked.has(point.result)).map((spot) => [spot.point.result, spot]));
-  return markers.flatMap(({ result, kind, text, change: id }) => {
+  return markers.flatMap(({ result, kind, text, change: id, release }) => {
     const spot = spots.get(result);
     const change = changes.find((each) => each.id === id);
     const tone = change?.state === 'dismissed' ? 'calm' : toneOf(change?.direction);
-    const flag = change ? `${change.statistic} ${formatRatio(change.ratio)}` : kind.replace('_', ' ');
+    const flag = change ? `${change.statistic} ${formatRatio(change.ratio)}` : (release ?? kind.replace('_', ' '));
     return spot ? [{ ...spot, isChange: kind === 'change', tone, flag, text }] : [];
   });
 }

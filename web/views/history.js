@@ -264,7 +264,7 @@ function eventsCards({ kin, changes }, histories, { flags }) {
     others.length > 0 &&
       card(
         'Markers',
-        'Where the workload or its surroundings changed.',
+        'Releases, and where the workload or its surroundings changed.',
         table(
           'markers',
           'Markers',

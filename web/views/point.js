@@ -14,6 +14,7 @@ import {
   shortened,
 } from '../format.js';
 import { pageUrl, param } from '../router.js';
+import { subjectOf } from '../ui/commits.js';
 import { TRUST_LOOKS, commitLink, jobLink, loudDoubts, tailFigure, trustLabel } from '../ui/labels.js';
 import { STATISTICS, estimateReader, isWithoutHost, lineName, lookOf, readingOf } from './histories.js';
 
@@ -57,6 +58,7 @@ export function pointTip(spot, { spots, lines, flags }) {
     dots: rows,
     content: [
       h('strong', null, joined([placeName(point), point.commit && formatTime(point.time)])),
+      point.commit && subjectOf(point.commit),
       rows.map((row) =>
         h('p', null, legendSwatch(row), `${row.label}: ${row.text}`, row.interval && ` (${row.interval})`),
       ),

@@ -69,6 +69,21 @@ function story(profile, subject, first) {
   ];
 }
 
+/** What a result's profile says against its baseline's, in a sentence; null with no profile. @param {number} id */
+export async function loadCause(id) {
+  const calls = (await getResult(id)).profiled.at(-1);
+  if (!calls) return null;
+  /** @type {Api.Profile} */
+  const alone = await get(`results/${id}/profile`, { calls });
+  const baseline = alone.usual_baseline ? await getResult(alone.usual_baseline) : null;
+  /** @type {Api.Profile} */
+  const profile = baseline?.profiled.includes(calls)
+    ? await get(`results/${id}/profile`, { calls, baseline: baseline.result })
+    : alone;
+  const [first] = ranked(profile);
+  return first ? story(profile, `A ${CALL_NAMES[calls]}`, first) : null;
+}
+
 /** @param {Api.Profile} profile @param {Api.Cost} cost */
 function boxLabel(profile, { function: name, total, total_before: before }) {
   const share = !profile.by_shares && `, ${formatShare(total / profile.total)}`;

@@ -13,13 +13,14 @@ import { loadStart, startPage } from './start.js';
 
 /** @param {string | null} branch */
 async function loadBranch(branch) {
+  const kind = param('suite') ? null : ['improvement', 'history'].find((each) => each === param('changes'));
   /** @type {[Api.Overview, Api.Attention, Api.Branch[], Api.Change[] | null]} */
   const [overview, attention, branches, log] = await Promise.all([
     getOverview(branch),
     get('attention', { branch }),
     getBranches(),
-    param('changes') === 'all' || param('suite')
-      ? getList('changes', 'changes', { branch, suite: param('suite') })
+    kind || param('changes') === 'all' || param('suite')
+      ? getList('changes', 'changes', { branch, kind, suite: param('suite') })
       : null,
   ]);
   return { overview, attention, branches, log };

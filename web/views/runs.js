@@ -55,6 +55,9 @@ const columnsOf = (marks) => [
   { label: 'Job', kind: 'minor', cell: jobLink },
 ];
 
+/** @param {Api.Run[]} runs */
+export const runsTable = (runs) => table('runs', 'Runs', columnsOf(troubleMarks(runs)), runs);
+
 /** @type {View<[{runs: Api.Run[], next: string | null}, Api.Branch[]]>} */
 export const runsView = {
   load: () =>
@@ -75,9 +78,7 @@ export const runsView = {
         h(
           'section.card',
           null,
-          runs.length
-            ? table('runs', 'Runs', columnsOf(troubleMarks(runs)), runs)
-            : nothingHere('No runs here. Choose another branch above.'),
+          runs.length ? runsTable(runs) : nothingHere('No runs here. Choose another branch above.'),
           (next || param('cursor')) &&
             h(
               'div.pager',

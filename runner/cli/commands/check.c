@@ -439,8 +439,8 @@ static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
     }
     if (check.post)
         whole &= went_well(publish_runs(&check.destination, check.runs, &problem), &problem);
-    if (check.destination.link)
-        json_set_string(&report, "link", check.destination.link);
+    if (check.destination.verdict_link)
+        json_set_string(&report, "link", check.destination.verdict_link);
 
     check.reporting.pull_request =
         check.origin.pull_request ? check.origin.pull_request : check.origin.ci->pull_request;

@@ -92,6 +92,7 @@ static Run *copy_header(Import *import, const Run *run)
     Run *copy = run_new();
     if (!tree || !run_decode_header(tree, copy, &error))
         import_fail(import, "%s", error->message);
+    copy->git.subject = g_strdup(run->git.subject);
     return copy;
 }
 

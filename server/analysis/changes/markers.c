@@ -1,8 +1,9 @@
-/* Markers for changes, workload versions, sample kinds, suites and environments. */
+/* Markers for changes, releases, workload versions, sample kinds, suites and environments. */
 #include "analysis/changes/markers.h"
 #include "analysis/changes/alerting.h"
 #include "core/base/quantity.h"
 #include "core/report/surroundings.h"
+#include "store/history/commit_names.h"
 #include <math.h>
 
 #define MARKED_POINTS 10000
@@ -52,13 +53,18 @@ cJSON *points_differences(Db *db, int64_t project, const Point *before, const Po
     return read_differences(db, project, before, after, &(size_t){0});
 }
 
-static void marker_encode(JsonWriter *out, int64_t result, const char *kind, const char *text, int64_t change)
+static void marker_members(JsonWriter *out, int64_t result, const char *kind, const char *text, int64_t change)
 {
-    json_begin_object(out, NULL);
     json_int(out, "result", result);
     json_string(out, "kind", kind);
     json_string(out, "text", text);
     json_number(out, "change", change ? (double)change : NAN);
+}
+
+static void marker_encode(JsonWriter *out, int64_t result, const char *kind, const char *text, int64_t change)
+{
+    json_begin_object(out, NULL);
+    marker_members(out, result, kind, text, change);
     json_end_object(out);
 }
 
@@ -185,6 +191,29 @@ static void mark_surroundings(Db *db, JsonWriter *out, int64_t project, const Po
     }
 }
 
+/* A release stands at the series' last point at or before it. */
+static void mark_releases(Db *db, JsonWriter *out, HistoryKey history, const Points *points)
+{
+    g_autoptr(GArray) releases = branch_releases(db, history.project, history.branch);
+    size_t next = 0;
+    for (guint i = 0; i < releases->len; i++) {
+        const Milestone *release = &g_array_index(releases, Milestone, i);
+        while (next < points->count && points->items[next].place.position <= release->position)
+            next++;
+        if (!next)
+            continue;
+        const Point *point = &points->items[next - 1];
+        bool is_own = release->is_own && point->place.position == release->position;
+        if (!is_own && next == points->count) /* the series had ended */
+            continue;
+        g_autofree char *text = g_strdup_printf("Release %s%s", release->tag, is_own ? "" : ", before the next result");
+        json_begin_object(out, NULL);
+        marker_members(out, point->place.result, "release", text, 0);
+        json_string(out, "release", release->tag);
+        json_end_object(out);
+    }
+}
+
 void markers_encode(Db *db, JsonWriter *out, HistoryKey history, const Series *series)
 {
     g_autoptr(Points) points = points_before(db, history, PLACE_LAST, MARKED_POINTS);
@@ -193,6 +222,7 @@ void markers_encode(Db *db, JsonWriter *out, HistoryKey history, const Series *s
     mark_changes(db, out, history, series);
     mark_version(db, out, history, series);
     mark_sample_kinds(out, points);
+    mark_releases(db, out, history, points);
     mark_surroundings(db, out, history.project, points);
     json_end_array(out);
 }

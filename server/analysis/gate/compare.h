@@ -5,17 +5,21 @@
 
 /* One side of a comparison: a run, or all the runs of a commit. */
 typedef struct {
-    const char *kind;    /* "run", "commit" or "branch" */
+    const char *kind;    /* "run", "commit", "branch" or "pull_request" */
     GPtrArray *stored;   /* of StoredRun, oldest first; never empty */
     GPtrArray *runs;     /* the Run of each */
     const char *testbed; /* borrowed: the only one that counts, or NULL */
     bool is_cut;         /* older runs of the commit were left out */
 } Side;
 
-/* Loads "run:ID", "commit:HASH" or "branch:NAME" (its newest commit); with no prefix, whichever of them exists.
+/* Loads "run:ID", "commit:HASH", or the newest commit of "branch:NAME" or "pull_request:NUMBER"; with no prefix,
+ * whichever of them exists.
  * `testbed` may be NULL. `field` is "base" or "head", and begins any error. Only the head has samples, for budgets. */
 Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
                 GError **error);
+/* The same for a head that is to be judged by its past. A commit that has landed on a tracked branch is given by its
+ * runs there, which would otherwise be its own baseline. */
+Side *side_load_to_judge(Db *db, const Project *project, const char *text, GError **error);
 void side_free(Side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
 

@@ -100,11 +100,28 @@ static void find_run(Search *search, const char *text)
         g_array_append_val(search->ids, row->place.id);
 }
 
+/* The commit that it first measured most recently, so that running an old job again changes nothing. */
+static void find_pull_request(Search *search, const char *number)
+{
+    RunFilter filter = {.testbed = search->testbed, .pull_request = number, .limit = MOST_RUNS};
+    g_autoptr(GPtrArray) rows = runs_list(search->db, search->project->id, &filter);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const RunRow *head = NULL;
+    for (guint i = rows->len; i-- > 0;) {
+        const RunRow *row = rows->pdata[i];
+        if (!row->excluded && !g_str_equal(row->branch, LOCAL_BRANCH) &&
+            (!row->commit || g_hash_table_add(seen, row->commit)))
+            head = row;
+    }
+    if (head)
+        add_runs_beside(search, head);
+}
+
 /* In the order in which a name with no prefix is tried. */
 static const struct {
     const char *name;
     void (*find)(Search *search, const char *text);
-} kinds[] = {{"branch", find_branch}, {"run", find_run}, {"commit", find_commit}};
+} kinds[] = {{"branch", find_branch}, {"run", find_run}, {"commit", find_commit}, {"pull_request", find_pull_request}};
 
 /* Returns the kind of what was found, or of what was asked for by a prefix, or NULL. */
 static const char *search_side(Search *search, const char *text)
@@ -191,16 +208,49 @@ void side_move(Db *db, const Project *project, Side **side, int64_t run)
     }
 }
 
-Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
-                GError **error)
+/* Moves the search to its commit's runs on the tracked branch that had it first, or the default one. */
+static void prefer_tracked(Search *search)
+{
+    const Project *project = search->project;
+    g_autoptr(RunRow) found = run_row_load(search->db, project->id, IDS(search->ids)[0]);
+    if (!found || !found->commit)
+        return;
+    g_autoptr(GPtrArray) rows =
+        runs_list(search->db, project->id, &(RunFilter){.commit = found->commit, .limit = MOST_RUNS});
+    const RunRow *landed = NULL;
+    for (guint i = 0; i < rows->len && !(landed && g_str_equal(landed->branch, project->default_branch)); i++) {
+        const RunRow *row = rows->pdata[i];
+        landed = !row->excluded && project_tracks(project, row->branch) ? row : landed;
+    }
+    if (!landed)
+        return;
+    g_array_set_size(search->ids, 0);
+    add_runs_beside(search, landed);
+}
+
+static Side *load_side(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
+                       bool to_judge, GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     Search search = {db, project, testbed, ids};
     const char *kind = search_side(&search, text);
+    if (to_judge && ids->len && !g_str_equal(kind, "run"))
+        prefer_tracked(&search);
     Side *side = load_found(&search, kind, g_str_equal(field, "head"));
     if (side)
         return side;
     g_set_error(error, TAILMARK_ERROR, ERROR_NOT_FOUND, "%s: '%s' names no single %s with results%s%s", field, text,
                 kind ? kind : "run, commit or branch", testbed ? " on the testbed " : "", testbed ? testbed : "");
     return NULL;
+}
+
+Side *side_load(Db *db, const Project *project, const char *field, const char *text, const char *testbed,
+                GError **error)
+{
+    return load_side(db, project, field, text, testbed, false, error);
+}
+
+Side *side_load_to_judge(Db *db, const Project *project, const char *text, GError **error)
+{
+    return load_side(db, project, "head", text, NULL, true, error);
 }

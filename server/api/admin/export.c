@@ -10,6 +10,7 @@
 #include "store/findings/benchmark_settings.h"
 #include "store/findings/budgets.h"
 #include "store/history/branches.h"
+#include "store/history/commit_names.h"
 #include "store/history/settings.h"
 
 #define ENTRIES_A_STEP 200
@@ -63,6 +64,7 @@ static void write_project(Export *export, const Project *project)
     if (project->repository_url)
         json_string(out, "repository_url", project->repository_url);
     json_bool(out, "public_read", project->public_read);
+    json_bool(out, "public_subjects", project->public_subjects);
     json_end_object(out);
     json_string(out, "default_source", default_source_names[project->default_source]);
     json_string(out, "former_default_branch", project->former_default_branch);
@@ -118,6 +120,7 @@ static void write_run(Export *export, int64_t id)
         git->merged = merged ? g_strv_builder_end(merged) : NULL;
         g_hash_table_remove(export->merged, git->commit);
     }
+    commit_names_fill(export->db, export->project, git, true);
     g_auto(RunIdentity) identity = run_identity_load(export->db, export->project, id);
     Protection protection = protection_of(export->db, export->project, stored->row->branch);
     JsonWriter *out = begin_line(export, "run");

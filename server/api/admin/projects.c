@@ -1,9 +1,11 @@
 /* Projects, their settings and their branches. */
 #include "api/access.h"
+#include "api/subjects.h"
 #include "core/base/limits.h"
 #include "core/model/project_name.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
+#include "store/history/commit_names.h"
 #include "store/history/runs.h"
 #include "store/history/settings.h"
 #include "store/intake/default_branch.h"
@@ -22,6 +24,9 @@ static void project_encode(Request *request, const Project *project)
     json_strings(out, "protected_branches", protected_names);
     json_string(out, "repository_url", project->repository_url);
     json_bool(out, "public_read", project->public_read);
+    json_bool(out, "public_subjects", project->public_subjects);
+    json_bool(out, "shows_subjects",
+              shows_subjects(request, project) && project_has_subjects(request->db, project->id));
     json_string(out, "newest_branch", newest ? newest->branch : NULL);
     json_time(out, "last_run", newest ? newest->place.time : 0);
     json_int(out, "revision", project->revision);
@@ -37,6 +42,7 @@ static void project_state(JsonWriter *out, const Project *project)
     json_strings(out, "tracked_branches", project->tracked_branches);
     json_string(out, "repository_url", project->repository_url);
     json_bool(out, "public_read", project->public_read);
+    json_bool(out, "public_subjects", project->public_subjects);
     json_end_object(out);
 }
 
@@ -123,7 +129,8 @@ static bool read_settings(cJSON *body, Project *project, GError **error)
     if (!field_name(body, "default_branch", LIMIT_NAME_BYTES, &project->default_branch, error) ||
         !read_patterns(body, "tracked_branches", &project->tracked_branches, error) ||
         !field_text(body, "repository_url", LIMIT_NAME_BYTES, &project->repository_url, error) ||
-        !field_bool(body, "public_read", &project->public_read, error) || !fields_all_read(body, error))
+        !field_bool(body, "public_read", &project->public_read, error) ||
+        !field_bool(body, "public_subjects", &project->public_subjects, error) || !fields_all_read(body, error))
         return false;
     if (project->repository_url && !*project->repository_url)
         g_clear_pointer(&project->repository_url, g_free);

@@ -63,13 +63,16 @@ static void reply_badge(Request *request, const char *label, const char *message
 static GHashTable *regressed_series(Request *request, int64_t branch)
 {
     GHashTable *ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    ChangeFilter filter = {
-        .branch = branch, .state = "open", .unmuted = true, .each_benchmark = true, .limit = CHANGES_READ};
+    ChangeFilter filter = {.branch = branch,
+                           .state = "open",
+                           .kinds = 1U << KIND_REGRESSION,
+                           .unmuted = true,
+                           .each_benchmark = true,
+                           .limit = CHANGES_READ};
     g_autoptr(GPtrArray) changes = changes_list(request->db, request->project->id, &filter);
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = changes->pdata[i];
-        if (is_regression(change->series, change->before, change->after))
-            g_hash_table_add(ids, g_memdup2(&change->series->id, sizeof(int64_t)));
+        g_hash_table_add(ids, g_memdup2(&change->series->id, sizeof(int64_t)));
     }
     return ids;
 }

@@ -3,8 +3,10 @@
 #include "analysis/changes/alerting.h"
 #include "analysis/changes/markers.h"
 #include "api/access/activity.h"
+#include "api/subjects.h"
 #include "core/base/limits.h"
 #include "store/history/branches.h"
+#include "store/history/commits.h"
 
 #define LIMIT_LINK_BYTES 2048
 
@@ -19,6 +21,8 @@ void change_encode(Request *request, const Change *change, const char *branch)
     series_name_members(out, change->series);
     json_string(out, "branch", branch);
     change_finding_members(out, change->series, change);
+    subject_member(request, change->commit);
+    json_string(out, "kind", change_kind_names[change->kind]);
     json_bool(out, "confirmed", change->confirmed);
     json_string(out, "state", change->state);
     json_string(out, "note", change->note);
@@ -34,15 +38,20 @@ static bool list_changes(Request *request, GError **error)
 {
     int64_t project = request->project->id;
     Page page;
-    int state = -1;
+    int state = -1, kind = -1;
     ChangeFilter filter = {.branch = query_branch_id(request)};
     if (!query_page(request, &page, error) || !query_choice(request, "state", states, &state, error) ||
+        !query_choice(request, "kind", change_kind_names, &kind, error) ||
         !query_int(request, "series", 1, INT64_MAX, &filter.series, error) ||
         !query_int(request, "suite", 1, INT64_MAX, &filter.suite, error))
         return false;
     const char *name = query_text(request, "benchmark");
     g_autofree char *benchmark = name ? benchmark_resolve(request->db, project, name) : NULL;
+    const char *commit = query_text(request, "commit");
+    g_autofree char *whole_commit = commit ? commit_complete(request->db, project, commit) : NULL;
     filter.benchmark = benchmark;
+    filter.commit = whole_commit ? whole_commit : commit;
+    filter.kinds = kind < 0 ? 0 : 1U << kind;
     filter.state = state < 0 ? NULL : states[state];
     filter.before_position = page.cursor[0];
     filter.before_id = page.cursor[1];
@@ -144,6 +153,7 @@ static void alert_encode(JsonWriter *out, const Alert *alert)
     json_string(out, "title", alert->title);
     json_string(out, "text", alert->text);
     json_string(out, "path", alert->path);
+    json_string(out, "commit_path", alert->commit_path);
     json_raw(out, "detail", alert->detail);
     json_end_object(out);
 }
@@ -155,7 +165,8 @@ static bool list_alerts(Request *request, GError **error)
         return false;
     int64_t last = page.has_cursor ? page.cursor[0] : INT64_MAX;
     g_autoptr(GPtrArray) alerts = alerts_before(request->db, request->project->id, last, page.limit + 1);
-    for (const Alert *alert; (alert = page_step(request, &page, "alerts", alerts, 1));) {
+    for (Alert *alert; (alert = page_step(request, &page, "alerts", alerts, 1));) {
+        alert_name_commit(request->db, request->project, alert, shows_subjects(request, request->project));
         alert_encode(&request->out, alert);
         page.cursor[0] = alert->id;
     }

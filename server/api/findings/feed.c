@@ -1,5 +1,6 @@
 /* A project's alerts as an Atom feed. */
 #include "api/request.h"
+#include "api/subjects.h"
 #include "core/report/render_text.h"
 #include "store/findings/alerts.h"
 
@@ -11,6 +12,9 @@ static void append_entry(GString *out, const char *server_url, const char *proje
     time_text(time, alert->time);
     g_autofree char *title = terminal_text(alert->title); /* XML cannot hold control characters */
     g_autofree char *text = terminal_text(alert->text);
+    g_autofree char *related = alert->commit_path ? g_markup_printf_escaped("  <link rel=\"related\" href=\"%s%s\"/>\n",
+                                                                            server_url, alert->commit_path)
+                                                  : NULL;
     g_autofree char *entry =
         g_markup_printf_escaped("<entry>\n"
                                 "  <id>%s#alert-%" G_GINT64_FORMAT "</id>\n"
@@ -18,10 +22,9 @@ static void append_entry(GString *out, const char *server_url, const char *proje
                                 "  <link href=\"%s%s\"/>\n"
                                 "  <updated>%s</updated>\n"
                                 "  <category term=\"%s\"/>\n"
-                                "  <content>%s</content>\n"
-                                "</entry>\n",
+                                "  <content>%s</content>\n",
                                 project_url, alert->id, title, server_url, alert->path, time, alert->kind, text);
-    g_string_append(out, entry);
+    g_string_append_printf(out, "%s%s</entry>\n", entry, related ? related : "");
 }
 
 /* The URLs and the project's name hold nothing that XML would need escaped. */
@@ -43,8 +46,10 @@ static bool get_feed(Request *request, GError **error)
                     "<author><name>Tailmark</name></author>\n"
                     "<updated>%s</updated>\n",
                     project_url, name, project_url, server_url, name, updated);
-    for (guint i = 0; i < alerts->len; i++)
+    for (guint i = 0; i < alerts->len; i++) {
+        alert_name_commit(request->db, request->project, alerts->pdata[i], shows_subjects(request, request->project));
         append_entry(out, server_url, project_url, alerts->pdata[i]);
+    }
     g_string_append(out, "</feed>\n");
     return true;
 }

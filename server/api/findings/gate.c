@@ -1,4 +1,5 @@
 /* The routes of the gate: check, compare, accepted regressions and budgets. */
+#include "api/findings/gate.h"
 #include "analysis/budget_check.h"
 #include "analysis/gate/accepted.h"
 #include "analysis/gate/check.h"
@@ -77,7 +78,7 @@ static bool post_check(Request *request, GError **error)
     return true;
 }
 
-static void side_encode(JsonWriter *out, const char *key, const Side *side)
+void side_encode(JsonWriter *out, const char *key, const Side *side)
 {
     const RunRow *newest = side_newest(side);
     json_begin_object(out, key);

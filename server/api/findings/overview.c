@@ -125,17 +125,15 @@ static bool get_scaling(Request *request, GError **error)
     return true;
 }
 
-/* Above 0 for a regression and below it for an improvement; further from it for a larger change. */
 static double badness(const Change *change)
 {
-    double size = fabs(change->after / 2 - change->before / 2) / fmax(fabs(change->after), fabs(change->before));
-    return is_regression(change->series, change->before, change->after) ? size : -size;
+    return fabs(change->after / 2 - change->before / 2) / fmax(fabs(change->after), fabs(change->before));
 }
 
 static int worst_first(const void *one, const void *other)
 {
     double a = badness(*(Change *const *)one), b = badness(*(Change *const *)other);
-    return a < 0 && b < 0 ? (a > b) - (a < b) : (a < b) - (a > b);
+    return (a < b) - (a > b);
 }
 
 static void commit_encode(Request *request, const GPtrArray *changes)
@@ -153,7 +151,8 @@ static void commit_encode(Request *request, const GPtrArray *changes)
 
 static void open_changes_encode(Request *request, int64_t branch)
 {
-    ChangeFilter filter = {.branch = branch, .state = "open", .unmuted = true, .limit = ATTENTION_CHANGES};
+    ChangeFilter filter = {
+        .branch = branch, .state = "open", .kinds = 1U << KIND_REGRESSION, .unmuted = true, .limit = ATTENTION_CHANGES};
     g_autoptr(GPtrArray) changes = changes_list(request->db, request->project->id, &filter);
     g_ptr_array_sort(changes, worst_first);
     g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -203,9 +202,9 @@ static void troubles_encode(JsonWriter *out, Trouble trouble, const Families *fa
         const Family *family = &g_array_index(families->items, Family, i);
         const SeriesStatus *newest = family->newest;
         bool has[TROUBLE_COUNT] = {[TROUBLE_BUDGET] = newest->missed_budget,
-                                   [TROUBLE_FAILED] = newest->error,
+                                   [TROUBLE_FAILED] = newest->error && !newest->imported,
                                    [TROUBLE_SILENT] = family->silent,
-                                   [TROUBLE_CREEP] = !isnan(newest->creep_ratio)};
+                                   [TROUBLE_CREEP] = !isnan(newest->creep_ratio) && !newest->imported};
         if (has[trouble] && !newest->muted)
             trouble_encode(out, trouble, newest);
     }
@@ -219,6 +218,10 @@ static bool get_attention(Request *request, GError **error)
     families_mark_silent(request->db, project, branch, families);
     json_begin_object(&request->out, NULL);
     open_changes_encode(request, branch);
+    int64_t counts[KIND_COUNT];
+    changes_count(request->db, project, branch, counts);
+    json_int(&request->out, "improvements", counts[KIND_IMPROVEMENT]);
+    json_int(&request->out, "history", counts[KIND_HISTORY]);
     for (Trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
         troubles_encode(&request->out, trouble, families);
     json_end_object(&request->out);

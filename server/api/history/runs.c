@@ -2,10 +2,12 @@
 #include "analysis/budget_check.h"
 #include "api/encode.h"
 #include "api/request.h"
+#include "api/subjects.h"
 #include "core/base/limits.h"
 #include "core/model/document.h"
 #include "core/model/failures.h"
 #include "store/history/branches.h"
+#include "store/history/commit_names.h"
 #include "store/history/commits.h"
 #include "store/intake/ingest.h"
 
@@ -27,14 +29,24 @@ static bool store_run(Db *db, void *context, GError **error)
     return post->receipt != NULL;
 }
 
-static void receipt_encode(Request *request, const Receipt *receipt, guint count)
+/* The page that gathers the run with its like: its pull request's, else its commit's. A local run has none. */
+static void verdict_url_member(Request *request, const Receipt *receipt, const Git *git)
 {
+    g_autofree char *url = git->pull_request ? pull_request_page_path(request->project_name, git->pull_request)
+                                             : commit_page_path(request->project_name, git->commit);
+    json_string(&request->out, "verdict_url", g_strcmp0(receipt->branch, LOCAL_BRANCH) != 0 ? url : NULL);
+}
+
+static void receipt_encode(Request *request, const Receipt *receipt, const Run *run)
+{
+    guint count = run->results->len;
     JsonWriter *out = &request->out;
     g_autofree char *url = count == 1 ? page_path(request->project_name, "results", receipt->id + 1)
                                       : page_path(request->project_name, "runs", receipt->id);
     json_begin_object(out, NULL);
     json_int(out, "id", receipt->id);
     json_string(out, "url", url);
+    verdict_url_member(request, receipt, &run->git);
     json_string(out, "branch", receipt->branch);
     json_begin_array(out, "results");
     for (guint i = 0; i < count; i++) {
@@ -73,7 +85,7 @@ static bool post_run(Request *request, GError **error)
     if (!store_write(request->app->store, store_run, &post, error))
         return false;
     store_note_run(request->app->store);
-    receipt_encode(request, post.receipt, run->results->len);
+    receipt_encode(request, post.receipt, run);
     request->status = post.receipt->repeated ? 200 : 201;
     return true;
 }
@@ -90,6 +102,7 @@ static bool runs_encode(Request *request, RunFilter *filter, int64_t limit, GErr
         for (guint i = 0; i < MIN(runs->len, count); i++) {
             json_begin_object(&request->out, NULL);
             run_members(&request->out, request->project_name, runs->pdata[i]);
+            subject_member(request, ((const RunRow *)runs->pdata[i])->commit);
             json_end_object(&request->out);
             if (!reply_spool(request, error))
                 return false;
@@ -112,6 +125,7 @@ static bool list_runs(Request *request, GError **error)
     RunFilter filter = {.branch = branch ? query_branch_id(request) : 0,
                         .commit = whole_commit ? whole_commit : commit,
                         .testbed = query_text(request, "testbed"),
+                        .pull_request = query_text(request, "pull_request"),
                         .before = {.id = page.cursor[0], .position = page.cursor[1], .time = page.cursor[2]}};
     bool may_have_runs = !branch || filter.branch;
     json_begin_object(&request->out, NULL);
@@ -134,6 +148,7 @@ static bool get_run(Request *request, GError **error)
     JsonWriter *out = &request->out;
     json_begin_object(out, NULL);
     run_members(out, request->project_name, stored->row);
+    subject_member(request, stored->row->commit);
     json_begin_array(out, "results");
     for (guint i = 0; i < stored->run->results->len; i++) {
         const Result *result = stored->run->results->pdata[i];
@@ -179,6 +194,7 @@ static bool get_document(Request *request, GError **error)
     Git *git = &stored->run->git;
     if (git->commit)
         git->ancestors = commit_ancestors(request->db, request->project_id, git->commit, DOCUMENT_ANCESTORS);
+    commit_names_fill(request->db, request->project_id, git, shows_subjects(request, request->project));
     run_encode(&request->out, NULL, stored->run);
     return true;
 }

@@ -19,6 +19,19 @@ bool query_series_filter(const Request *request, SeriesFilter *filter, GError **
     return query_bool(request, "archived", &filter->with_archived, error);
 }
 
+bool series_matches(const Series *series, const char *search)
+{
+    g_autofree char *label = series_label(series);
+    g_autofree char *all = g_strjoin(" ", label, series->tags, series->group, NULL);
+    g_autofree char *text = g_utf8_casefold(all, -1);
+    g_autofree char *wanted = g_utf8_casefold(search, -1);
+    g_auto(GStrv) words = g_strsplit_set(wanted, " \t", -1);
+    for (GStrv word = words; *word; word++)
+        if (!strstr(text, *word))
+            return false;
+    return true;
+}
+
 static bool list_series(Request *request, GError **error)
 {
     Page page;
@@ -51,7 +64,7 @@ static void add_estimate(Record *record, Estimate estimate, const char *value, c
 }
 
 /* Any percentile but the three in a summary comes from the result itself. */
-static Estimate percentile_of(Request *request, const Point *point, double percentile)
+Estimate point_percentile(Request *request, const Point *point, double percentile)
 {
     const Summary *summary = &point->digest.summary;
     if (percentile == 50 || percentile == 95 || percentile == 99)
@@ -93,7 +106,7 @@ static Shown show_point(Request *request, const History *history, const Points *
 {
     Shown shown = {points->items[at], .host_factor = factors ? factors[at] : NAN};
     if (!isnan(history->percentile))
-        shown.percentile = percentile_of(request, &shown.point, history->percentile);
+        shown.percentile = point_percentile(request, &shown.point, history->percentile);
     if (isnan(shown.host_factor))
         return shown;
     Summary *summary = &shown.point.digest.summary;

@@ -1,6 +1,7 @@
 /* One flat table across series, for pandas and spreadsheets: by series, then branch, then history order. */
 #include "api/encode.h"
 #include "api/history/series.h"
+#include "api/history/table_columns.h"
 #include "store/history/branches.h"
 
 #define BATCH 1000
@@ -10,6 +11,7 @@
 
 typedef struct {
     Request *request;
+    TableColumns *columns;
     bool csv;
     int64_t since, until;
     GHashTable *spans; /* with a period: where on each branch its runs lie, so that the rest need not be read */
@@ -27,6 +29,22 @@ static void fill_row(Record *row, const Table *table, const Series *series, cons
         point_csv_fields(row, point);
     else
         point_fields(row, point, series->unit);
+}
+
+static void write_row(const Table *table, const Series *series, const char *branch, const Point *point)
+{
+    Request *request = table->request;
+    Record row;
+    fill_row(&row, table, series, branch, point);
+    if (table->csv) {
+        record_csv(request->text, &row);
+        table_columns_csv(table->columns, request->text, point);
+        return;
+    }
+    json_begin_object(&request->out, NULL);
+    record_members(&request->out, &row);
+    table_columns_members(table->columns, &request->out, point);
+    json_end_object(&request->out);
 }
 
 static void keep_in_range(const Table *table, Points *points)
@@ -62,18 +80,13 @@ static bool add_history(Table *table, const Series *series, HistoryKey history, 
         points_add_runs(request->db, history.project, points);
         for (size_t i = 0; i < points->count; i++) {
             const Point *point = &points->items[i];
-            Record row;
-            fill_row(&row, table, series, branch, point);
-            if (table->csv)
-                record_csv(request->text, &row);
-            else
-                record_encode(&request->out, NULL, &row);
+            write_row(table, series, branch, point);
             int64_t cursor[] = {history.series, history.branch, point->place.position, point->place.time,
                                 point->place.result};
             memcpy(table->last, cursor, sizeof cursor);
+            if (!reply_spool(request, error))
+                return false;
         }
-        if (!reply_spool(request, error))
-            return false;
     }
     return true;
 }
@@ -108,12 +121,33 @@ static bool add_all(Table *table, SeriesFilter *filter, const Page *page, GError
         more = list->len == BATCH;
         for (guint i = 0; i < list->len && !table->full; i++) {
             const Series *series = list->pdata[i];
-            if (!add_series(table, series, only, page, error))
+            if (table_columns_choose(table->columns, series) && !add_series(table, series, only, page, error))
                 return false;
             filter->after = series->id;
         }
     }
     return true;
+}
+
+/* Every page has the parameters of all the series that the filters leave. */
+static void write_csv_header(Table *table, SeriesFilter filter)
+{
+    Request *request = table->request;
+    filter.limit = BATCH;
+    for (bool more = true; more; db_let_go(request->db)) {
+        g_autoptr(GPtrArray) list = series_list(request->db, request->project_id, &filter);
+        more = list->len == BATCH;
+        for (guint i = 0; i < list->len; i++) {
+            const Series *series = list->pdata[i];
+            if (table_columns_choose(table->columns, series))
+                table_columns_add_params(table->columns);
+            filter.after = series->id;
+        }
+    }
+    Record blank;
+    fill_row(&blank, table, &(Series){0}, NULL, &(Point){0});
+    record_csv_header(reply_text(request, CSV_TYPE, "table.csv"), &blank);
+    table_columns_csv_header(table->columns, request->text);
 }
 
 static bool get_table(Request *request, GError **error)
@@ -127,6 +161,9 @@ static bool get_table(Request *request, GError **error)
                     : query_page(request, &page, error)) ||
         !query_time(request, "since", &table.since, error) || !query_time(request, "until", &table.until, error))
         return false;
+    g_autoptr(TableColumns) columns = table.columns = table_columns_read(request, error);
+    if (!columns)
+        return false;
     const char *until = query_text(request, "until");
     if (until && !strchr(until, ':'))
         table.until += DAY_MS - 1; /* a bare date includes its whole day */
@@ -137,9 +174,7 @@ static bool get_table(Request *request, GError **error)
     table.spans = spans;
 
     if (table.csv) {
-        Record blank;
-        fill_row(&blank, &table, &(Series){0}, NULL, &(Point){0});
-        record_csv_header(reply_text(request, CSV_TYPE, "table.csv"), &blank);
+        write_csv_header(&table, filter);
         bool ok = add_all(&table, &filter, &page, error);
         reply_next(request, table.last, table.full ? CURSOR_PARTS : 0);
         return ok;

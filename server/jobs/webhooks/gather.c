@@ -32,13 +32,15 @@ static GPtrArray *group_alerts(Db *db, Gathering *gathering)
 {
     GPtrArray *messages = g_ptr_array_new_with_free_func((GDestroyNotify)message_free);
     g_autoptr(GPtrArray) occasions = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Project) project = project_load(db, gathering->webhook->project);
     gathering->last_alert = gathering->webhook->last_alert;
-    for (guint count = ALERTS_AT_ONCE; count == ALERTS_AT_ONCE;) {
+    for (guint count = ALERTS_AT_ONCE; project && count == ALERTS_AT_ONCE;) {
         g_autoptr(GPtrArray) alerts =
             alerts_after(db, gathering->webhook->project, gathering->last_alert, ALERTS_AT_ONCE);
         count = alerts->len;
         for (guint i = 0; i < count; i++) {
             Alert *alert = g_steal_pointer(&alerts->pdata[i]);
+            alert_name_commit(db, project, alert, true); /* the admin chose who hears */
             guint index = MOST_MESSAGES - 1;
             if (!g_ptr_array_find_with_equal_func(occasions, alert->occasion, g_str_equal, &index) &&
                 messages->len < MOST_MESSAGES) {

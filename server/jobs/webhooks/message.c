@@ -105,6 +105,11 @@ typedef struct {
     const char *id, *title, *project_url;
 } Draft;
 
+static char *commit_url_of(const Draft *draft, const Alert *alert)
+{
+    return alert->commit_path ? g_strconcat(draft->base.server_url, alert->commit_path, NULL) : NULL;
+}
+
 static void write_json(JsonWriter *out, const Draft *draft)
 {
     const Message *message = draft->message;
@@ -119,12 +124,14 @@ static void write_json(JsonWriter *out, const Draft *draft)
     for (; shown < message->items->len && out->length < JSON_BYTES; shown++) {
         const Alert *alert = item_at(message, shown)->alert;
         g_autofree char *url = g_strconcat(draft->base.server_url, alert->path, NULL);
+        g_autofree char *commit_url = commit_url_of(draft, alert);
         json_begin_object(out, NULL);
         json_int(out, "id", alert->id);
         json_string(out, "kind", alert->kind);
         json_string(out, "title", alert->title);
         json_string(out, "text", alert->text);
         json_string(out, "url", url);
+        json_string(out, "commit_url", commit_url);
         json_raw(out, "detail", alert->detail);
         json_end_object(out);
     }
@@ -205,6 +212,9 @@ static void write_slack(JsonWriter *out, const Draft *draft)
         write_slack_words(out, message->total == 1 ? draft->title : alert->title, alert->text);
         write_slack_link(out, strlen(url) <= SLACK_LINK_BYTES ? url : draft->project_url, "Open in Tailmark");
     }
+    g_autofree char *commit_url = shown ? commit_url_of(draft, item_at(message, 0)->alert) : NULL;
+    if (commit_url && strlen(commit_url) <= SLACK_LINK_BYTES)
+        write_slack_link(out, commit_url, "All that moved at this commit");
     g_autofree char *more = g_strdup_printf("And %" G_GINT64_FORMAT " more", message->total - shown);
     if (!shown || message->total > shown)
         write_slack_link(out, draft->project_url, shown ? more : "Open in Tailmark");

@@ -3,6 +3,7 @@
 #include "store/admin/imports.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
+#include "store/history/commit_names.h"
 #include "store/history/samples.h"
 #include "store/intake/lines.h"
 
@@ -128,6 +129,7 @@ void run_delete(Db *db, const RunRow *row)
     DELETE_RUN_FROM("thinned_runs");
     DELETE_RUN_FROM("runs");
     release_commit_and_branch(db, row);
+    commit_names_release(db, project, row->commit);
     remove_emptied_series(db, project, series);
     run_queue_analysis(db, &row->place, series);
 }

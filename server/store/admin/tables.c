@@ -43,6 +43,8 @@ static const char *const by_steps[] = {
     SOME("alerts", "id", 2000),
     SOME("deleted_origins", "origin", 5000),
     SOME("profiles", "id", 200),
+    SOME("subjects", "hash", 5000),
+    SOME("tags", "name", 5000),
 };
 
 void project_delete(Db *db, int64_t project)

@@ -1,7 +1,7 @@
 /* Alerts: the findings that webhooks and the feed announce. */
 #include "store/findings/alerts.h"
 #include "core/json/fields.h"
-#include "store/history/projects.h"
+#include "store/history/commit_names.h"
 
 #define SELECT_ALERTS "SELECT id, time, alert_key, kind, title, body, path, detail, occasion FROM alerts "
 
@@ -9,7 +9,8 @@ void alert_free(Alert *alert)
 {
     if (!alert)
         return;
-    char *texts[] = {alert->key, alert->kind, alert->title, alert->text, alert->path, alert->detail, alert->occasion};
+    char *texts[] = {alert->key,  alert->kind,   alert->title,    alert->text,
+                     alert->path, alert->detail, alert->occasion, alert->commit_path};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_free(alert);
@@ -27,6 +28,18 @@ void alert_add(Db *db, int64_t project, const Alert *alert)
     int64_t id = project_take_ids(db, project, 1);
     db_exec(db, "INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)", project, id, alert->key,
             alert->kind, alert->title, alert->text, alert->path, alert->detail, alert->occasion, time_now());
+}
+
+void alert_name_commit(Db *db, const Project *project, Alert *alert, bool with_subject)
+{
+    g_autoptr(cJSON) detail = json_parse(alert->detail, strlen(alert->detail), JSON_UNBOUNDED, NULL);
+    const char *commit = json_get_string(detail, "commit");
+    alert->commit_path = commit_page_path(project->name, commit);
+    g_autofree char *subject = with_subject ? commit_subject_load(db, project->id, commit) : NULL;
+    if (subject) {
+        g_autofree char *text = alert->text;
+        alert->text = g_strdup_printf("%s The commit is “%s”.", text, subject);
+    }
 }
 
 static GPtrArray *read_alerts(Rows *rows)

@@ -8,6 +8,10 @@ typedef struct {
     int64_t benchmarks, came_back; /* that took a suite's step, and that have since returned from it */
 } SuiteCounts;
 
+/* Only a regression needs somebody. One that came with imported runs is history, until somebody sets its state. */
+typedef enum { KIND_REGRESSION, KIND_IMPROVEMENT, KIND_HISTORY, KIND_COUNT } ChangeKind;
+static const char *const change_kind_names[KIND_COUNT + 1] = {"regression", "improvement", "history", NULL};
+
 /* Strings are owned. The files in schema/ describe the fields; the column `told` holds `announced`. */
 typedef struct {
     int64_t id, group; /* 0 until stored */
@@ -30,6 +34,7 @@ typedef struct {
 
     /* Set by change_load and changes_list. */
     Series *series;
+    ChangeKind kind;
     SuiteCounts suite;
 
     bool altered, moved, to_announce, to_reopen; /* by analysis, since it was loaded */

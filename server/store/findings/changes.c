@@ -11,8 +11,14 @@
     "c.picture, c.visible, c.told, c.came_back, " TRIAGED ", " STATE ", c.note, c.link, c.confirmed, c.marked_fixed, " \
     "COALESCE((SELECT t.ratio " OF_SUITE_STEP "), 0)"
 #define CHANGE_COLUMN_COUNT 27
+/* Its ChangeKind. A result's run is the last one below its id. */
+#define KIND                                                                                                           \
+    "CASE WHEN (c.level_after > c.level_before) <> (s.higher_is_better = 0) THEN 1 WHEN c.state IS NULL AND "          \
+    "(SELECT r.imported FROM runs r WHERE r.project_id = ?1 AND r.id < c.result_id "                                   \
+    "ORDER BY r.id DESC LIMIT 1) = 1 THEN 2 ELSE 0 END"
 #define SELECT_VISIBLE                                                                                                 \
-    "SELECT " CHANGE_COLUMNS ", " SERIES_COLUMNS " FROM changes c CROSS JOIN series s WHERE c.project_id = ?1 "        \
+    "SELECT " CHANGE_COLUMNS ", " KIND ", " SERIES_COLUMNS                                                             \
+    " FROM changes c CROSS JOIN series s WHERE c.project_id = ?1 "                                                     \
     "AND s.project_id = ?1 AND s.id = c.series_id AND s.merged_into IS NULL AND c.visible = 1 "
 /* change_is_listed, for a visible change of the table `t`. */
 #define LISTED(t)                                                                                                      \
@@ -20,6 +26,7 @@
     ".previous_commit, FALSE)) "
 #define FILTER                                                                                                         \
     "AND c.branch_id = ?2 AND s.archived = 0 AND (?3 = '' OR " STATE " = ?3) AND (?4 = '' OR s.benchmark = ?4) "       \
+    "AND (?10 = '' OR c.commit_hash = ?10) AND (?11 = 0 OR (?11 >> " KIND ") % 2 = 1) "                                \
     "AND (c.position, c.id) < (?5, ?6) AND " LISTED("c")
 #define NEWEST_FIRST "ORDER BY c.position DESC, c.id DESC LIMIT ?7"
 #define UNMUTED(s)                                                                                                     \
@@ -88,7 +95,8 @@ static Change *change_from_row(Rows *rows, bool with_series)
                        .marked_fixed = rows_int(rows, 25),
                        .suite_ratio = rows_real(rows, 26),
                        .stored_suite_ratio = rows_real(rows, 26),
-                       .series = with_series ? series_from_row(rows, CHANGE_COLUMN_COUNT) : NULL};
+                       .kind = with_series ? (ChangeKind)rows_int(rows, CHANGE_COLUMN_COUNT) : KIND_REGRESSION,
+                       .series = with_series ? series_from_row(rows, CHANGE_COLUMN_COUNT + 1) : NULL};
     return change;
 }
 
@@ -138,15 +146,28 @@ GPtrArray *changes_list(Db *db, int64_t project, const ChangeFilter *filter)
     static const char of_series[] =
         SELECT_VISIBLE FILTER "AND c.series_id = ?8 AND ?9 IN (0, c.group_id) " NEWEST_FIRST;
     static const char of_branch[] = SELECT_VISIBLE FILTER UNMUTED(
-        "s") "AND ?9 IN (0, c.group_id) AND CASE WHEN ?10 = 0 AND EXISTS (SELECT 1 " OF_SUITE_STEP
+        "s") "AND ?9 IN (0, c.group_id) AND CASE WHEN ?12 = 0 AND EXISTS (SELECT 1 " OF_SUITE_STEP
              ") THEN " FIRST_OF_SUITE "ELSE " FIRST_OF_BENCHMARK "END " NEWEST_FIRST;
-    DbValue values[] = {DB_ROW(project, filter->branch, filter->state ? filter->state : "",
-                               filter->benchmark ? filter->benchmark : "",
-                               filter->before_id ? filter->before_position : INT64_MAX, filter->before_id,
-                               filter->limit, filter->series ? filter->series : filter->unmuted, filter->suite,
-                               filter->each_benchmark || filter->benchmark || filter->suite)};
+    DbValue values[] = {
+        DB_ROW(project, filter->branch, filter->state ? filter->state : "", filter->benchmark ? filter->benchmark : "",
+               filter->before_id ? filter->before_position : INT64_MAX, filter->before_id, filter->limit,
+               filter->series ? filter->series : filter->unmuted, filter->suite, filter->commit ? filter->commit : "",
+               filter->kinds, filter->each_benchmark || filter->benchmark || filter->suite)};
     size_t count = G_N_ELEMENTS(values) - (filter->series != 0); /* of_series has no use for the last */
     return read_shown(db, project, db_query_values(db, filter->series ? of_series : of_branch, values, count));
+}
+
+void changes_count(Db *db, int64_t project, int64_t branch, int64_t counts[KIND_COUNT])
+{
+    g_autoptr(Rows) rows =
+        db_query(db,
+                 "SELECT " KIND ", count(DISTINCT c.group_id) FROM changes c CROSS JOIN series s "
+                 "WHERE c.project_id = ?1 AND c.branch_id = ?2 AND c.visible = 1 AND s.project_id = ?1 "
+                 "AND s.id = c.series_id AND s.merged_into IS NULL AND s.archived = 0 AND " LISTED("c") "GROUP BY 1",
+                 project, branch);
+    memset(counts, 0, KIND_COUNT * sizeof *counts);
+    while (rows_next(rows))
+        counts[rows_int(rows, 0)] = rows_int(rows, 1);
 }
 
 GStrv change_hardware(Db *db, int64_t project, const Change *change)

@@ -27,7 +27,8 @@ Change *change_load(Db *db, int64_t project, int64_t id);
 /* Zero and NULL fields do not filter, but for the branch. */
 typedef struct {
     int64_t branch, series, suite;
-    const char *state, *benchmark;
+    const char *state, *benchmark, *commit;
+    unsigned kinds; /* a bit for each ChangeKind */
     bool unmuted;
     bool each_benchmark; /* gives a suite's step once for each benchmark, as `benchmark` and `suite` do too */
     int64_t before_position, before_id; /* with an id: the list goes on after that change */
@@ -37,6 +38,8 @@ typedef struct {
 /* Listed Changes of series that are not archived, newest first. Without `series`, a group is given as its earliest.
  * For a suite's step that is the earliest that has not come back, so the step is open while any part of it is. */
 GPtrArray *changes_list(Db *db, int64_t project, const ChangeFilter *filter);
+/* How many changes of each kind changes_list gives for a branch. */
+void changes_count(Db *db, int64_t project, int64_t branch, int64_t counts[KIND_COUNT]);
 /* The CPU models that saw a change. */
 GStrv change_hardware(Db *db, int64_t project, const Change *change);
 /* Sets the note and link of a change's whole group, and the state unless it is NULL. */

@@ -1,6 +1,7 @@
 /* Points: each result's summary, in history order. */
 #include "store/history/points.h"
 #include "store/db/fresh_points.h"
+#include "store/db/read_limits.h"
 
 #define SELECT_POINTS(comparison, order)                                                                               \
     "SELECT position, time, result_id, run_id, summary FROM all_points "                                               \
@@ -17,11 +18,9 @@ void points_free(Points *points)
     g_free(points);
 }
 
-static Points *read_points(Db *db, const char *sql, HistoryKey history, Place place, size_t limit)
+static Points *points_of_rows(Db *db, Rows *rows, size_t limit)
 {
     Points *points = g_new0(Points, 1);
-    g_autoptr(Rows) rows = db_query(db, sql, history.project, history.series, history.branch, place.position,
-                                    place.time, place.result, MIN(limit, INT64_MAX));
     for (size_t room = 0; points->count < limit && rows_next(rows);) {
         if (points->count == room) {
             room = MIN(limit, MAX(room * 4, 256));
@@ -39,6 +38,13 @@ static Points *read_points(Db *db, const char *sql, HistoryKey history, Place pl
     return points;
 }
 
+static Points *read_points(Db *db, const char *sql, HistoryKey history, Place place, size_t limit)
+{
+    g_autoptr(Rows) rows = db_query(db, sql, history.project, history.series, history.branch, place.position,
+                                    place.time, place.result, MIN(limit, INT64_MAX));
+    return points_of_rows(db, rows, limit);
+}
+
 Points *points_before(Db *db, HistoryKey history, Place place, size_t limit)
 {
     Points *points = read_points(db, SELECT_POINTS("<", "DESC"), history, place, limit);
@@ -53,6 +59,40 @@ Points *points_before(Db *db, HistoryKey history, Place place, size_t limit)
 Points *points_after(Db *db, HistoryKey history, Place place, size_t limit)
 {
     return read_points(db, SELECT_POINTS(">", "ASC"), history, place, limit);
+}
+
+static int by_place(const void *one, const void *other)
+{
+    Place a = ((const Point *)one)->place, b = ((const Point *)other)->place;
+    return place_precedes(b, a) - place_precedes(a, b);
+}
+
+/* One statement, in which each part is a few steps along the key. */
+Points *points_outline(Db *db, HistoryKey history, const GArray *positions, size_t near)
+{
+#define OF_HISTORY                                                                                                     \
+    "SELECT position, time, result_id, run_id, summary FROM all_points "                                               \
+    "WHERE series_id = ?2 AND project_id = ?1 AND branch_id = ?3 "
+#define NEAREST(name, condition, order)                                                                                \
+    "SELECT * FROM (" OF_HISTORY condition " ORDER BY position " order ", time " order ", result_id " order            \
+    " LIMIT ?5) " name " UNION ALL "
+    static const char sql[] =
+        NEAREST("earlier", "AND position <= ?4", "DESC") NEAREST("later", "AND position > ?4", "ASC") NEAREST(
+            "newest", "", "DESC") "SELECT * FROM (" OF_HISTORY
+                                  "AND position IN (SELECT CAST(value AS BIGINT) FROM json_each(?6)) LIMIT ?7) chosen";
+    size_t kept = db_kept(db), count = 0;
+    g_autofree char *list = db_id_list(IDS(positions), positions->len);
+    g_autoptr(Rows) rows = db_query(db, sql, history.project, history.series, history.branch, IDS(positions)[0], near,
+                                    list, near * positions->len);
+    Points *points = points_of_rows(db, rows, near * (positions->len + 3));
+    if (points->count)
+        qsort(points->items, points->count, sizeof(Point), by_place);
+    for (size_t i = 0; i < points->count; i++)
+        if (!count || by_place(&points->items[count - 1], &points->items[i]))
+            points->items[count++] = points->items[i];
+    points->count = count;
+    db_keeps_only(db, kept);
+    return points;
 }
 
 int64_t points_next_branch(Db *db, int64_t project, int64_t series, int64_t after)

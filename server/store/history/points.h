@@ -51,6 +51,11 @@ typedef struct {
 Points *points_before(Db *db, HistoryKey history, Place place, size_t limit);
 Points *points_after(Db *db, HistoryKey history, Place place, size_t limit);
 
+/* Enough of a history to follow it along `positions` (int64_t, rising): `near` points on each side of the first and at
+ * the history's end, and those at each position. The cost goes with those, not with the history. Free one
+ * outline before reading the next. Never NULL. */
+Points *points_outline(Db *db, HistoryKey history, const GArray *positions, size_t near);
+
 /* Fills in what the points' runs say. */
 void points_add_runs(Db *db, int64_t project, Points *points);
 

@@ -4,8 +4,8 @@
 
 #define COLUMNS                                                                                                        \
     "id, name, default_branch, tracked_branches, repository_url, public_read, revision, series_epoch, "                \
-    "default_source, former_default_branch"
-#define COLUMN_COUNT 10
+    "default_source, former_default_branch, public_subjects"
+#define COLUMN_COUNT 11
 
 /* Each project counts within a range of its own, so ids are unique with no lock between projects, and all stay below
  * 2^53 for JavaScript. */
@@ -56,6 +56,7 @@ static Project *project_next(Rows *rows)
         .tracked_branches = branch_patterns_split(rows_is_null(rows, 3) ? "" : rows_text(rows, 3)),
         .repository_url = g_strdup(rows_text(rows, 4)),
         .public_read = rows_int(rows, 5),
+        .public_subjects = rows_int(rows, 10),
         .revision = rows_int(rows, 6),
         .series_epoch = rows_int(rows, 7),
     };

@@ -19,7 +19,7 @@ typedef struct {
     char *former_default_branch; /* its name before a rename that was followed, or NULL */
     GStrv tracked_branches;      /* glob patterns; never NULL */
     char *repository_url;
-    bool public_read;
+    bool public_read, public_subjects;
     int64_t revision, series_epoch;
 } Project;
 

@@ -66,6 +66,13 @@ static Rows *query_runs(Db *db, int64_t project, const RunFilter *filter)
 {
     RunPlace last = filter->before.id ? filter->before : (RunPlace){.id = INT64_MAX, .position = INT64_MAX};
     int64_t before = last.id;
+    if (filter->pull_request)
+        return db_query(db,
+                        SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND pull_request = ?7 AND id < ?3",
+                                    ON_TESTBED "AND (?5 IS NULL OR r.commit_hash = ?5) AND ?6 IN (0, r.branch_id) "
+                                               "ORDER BY chosen.id DESC LIMIT ?4"),
+                        project, filter->testbed, before, filter->limit, filter->commit, filter->branch,
+                        filter->pull_request);
     if (filter->commit)
         return db_query(db,
                         SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND commit_hash = ?5 AND id < ?3",
@@ -105,11 +112,7 @@ GPtrArray *runs_list(Db *db, int64_t project, const RunFilter *filter)
 
 GPtrArray *runs_of_pull_request(Db *db, int64_t project, const char *number, int64_t limit)
 {
-    return all_runs(db_query(db,
-                             SELECT_RUNS("SELECT id FROM runs WHERE project_id = ?1 AND pull_request = ?2",
-                                         "r.pull_request = ?2 ORDER BY chosen.id DESC LIMIT ?3"),
-                             project, number, limit),
-                    project);
+    return runs_list(db, project, &(RunFilter){.pull_request = number, .limit = limit});
 }
 
 GHashTable *runs_span(Db *db, int64_t project, int64_t since, int64_t until)

@@ -24,7 +24,7 @@ RunRow *run_row_load(Db *db, int64_t project, int64_t id);
 /* Zero and NULL fields do not filter. */
 typedef struct {
     int64_t branch;
-    const char *commit, *testbed;
+    const char *commit, *testbed, *pull_request;
     RunPlace before; /* the list goes on after the run with this id, position and time, even if it is gone */
     int64_t limit;
 } RunFilter;

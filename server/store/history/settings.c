@@ -43,9 +43,9 @@ void project_save(Db *db, const Project *project)
     g_autofree char *tracked = g_strjoinv("\n", project->tracked_branches);
     db_exec(db,
             "UPDATE projects SET default_branch = ?2, tracked_branches = ?3, repository_url = ?4, public_read = ?5, "
-            "default_source = ?6, former_default_branch = ?7 WHERE id = ?1",
+            "default_source = ?6, former_default_branch = ?7, public_subjects = ?8 WHERE id = ?1",
             project->id, project->default_branch, tracked, project->repository_url, project->public_read,
-            (int)project->default_source, project->former_default_branch);
+            (int)project->default_source, project->former_default_branch, project->public_subjects);
 }
 
 GStrv protected_branches(Db *db, const Project *project)

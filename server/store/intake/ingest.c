@@ -5,6 +5,7 @@
 #include "core/model/document.h"
 #include "store/history/analysis_queue.h"
 #include "store/history/branches.h"
+#include "store/history/commit_names.h"
 #include "store/history/commits.h"
 #include "store/history/profiles.h"
 #include "store/history/runs.h"
@@ -238,12 +239,15 @@ const Receipt *ingest_store(Db *db, int64_t project_id, Ingest *ingest, const ch
     g_autoptr(Project) project = project_lock(db, project_id);
     if (!project || (ingest->run->key && !find_repeat(db, project_id, ingest, error)))
         return NULL;
-    if (ingest->receipt.repeated)
+    if (ingest->receipt.repeated) { /* it may know more of its commit than it did the first time */
+        commit_names_record(db, project_id, &ingest->run->git, ingest->time, branch != NULL);
         return &ingest->receipt;
+    }
 
     default_branch_follow(db, project, ingest->run, branch != NULL);
     ingest->branch = branch ? g_strdup(branch) : project_history_name(project, ingest->run);
     int64_t id = insert_run(db, project, branch != NULL, ingest);
+    commit_names_record(db, project_id, &ingest->run->git, ingest->time, branch != NULL);
     if (db_ok(db) && !check_series_apart(ingest, error))
         return NULL;
     ingest->receipt = (Receipt){.id = id, .branch = ingest->branch, .series = ingest->series};

@@ -70,7 +70,7 @@ function projectForm(project) {
           type: 'url',
           placeholder: 'https://github.com/owner/name',
         }),
-        'Makes every commit a link.',
+        'Links commits, and ranges of them, to the repository.',
       ),
       h(
         'div',
@@ -82,6 +82,10 @@ function projectForm(project) {
         }),
         isServerPublic && h('small', null, 'The server runs with --public-read, which opens every project.'),
       ),
+      checkbox('Those without a token see the subjects of commits too', {
+        name: 'public_subjects',
+        checked: project.public_subjects,
+      }),
     ],
     'Save',
     (edits) => saveOrAsk(edits, was),
