@@ -137,6 +137,11 @@ def test_titles_written_as_words(tailmark, name):
     assert times(convert(tailmark, "--name", "x", "-", input=f"{words}\n{rows}")) == read(tailmark, name, "--name", "x")
 
 
+def test_jmeter_xml_that_holds_binary_answers(tailmark):
+    text = (LOAD / "jmeter.xml").read_text().replace("Expected 200", "GIF&#x0;&#x1b;&#xd83d;&#xffff;")
+    assert times(convert(tailmark, "-", input=text.replace("sign in", "sign&#x20;in"))) == JMETER
+
+
 def test_locust(tailmark):
     flaky, login = read(tailmark, "locust_stats.csv")
     assert flaky[:2] + flaky[3:] == ("/flaky", GET, 15, 60) and login[:2] + login[3:] == ("/login", POST, 0, 60)

@@ -60,6 +60,33 @@ static void feed(Parsing *parsing, const char *text, size_t size)
     import_fail(import, "the XML is %s: %s", is_cut ? "cut short" : "not valid", XML_ErrorString(code));
 }
 
+static void feed_all(Parsing *parsing, const char *text, const char *end)
+{
+    for (; text < end; text += MIN(end - text, CHUNK_BYTES))
+        feed(parsing, text, (size_t)MIN(end - text, CHUNK_BYTES));
+}
+
+static bool is_xml_character(guint64 code)
+{
+    return code >= ' ' ? g_unichar_validate((gunichar)code) && code != 0xFFFE && code != 0xFFFF
+                       : code && strchr("\t\n\r", (int)code);
+}
+
+/* JMeter keeps a binary answer as references such as "&#x0;", which XML forbids. Each is read as a space. */
+static void feed_piece(Parsing *parsing, const char *text)
+{
+    for (const char *reference = text; (reference = strstr(reference, "&#x")); reference++) {
+        char *end;
+        guint64 code = g_ascii_strtoull(reference + strlen("&#x"), &end, 16);
+        if (*end != ';' || is_xml_character(code))
+            continue;
+        feed_all(parsing, text, reference);
+        feed(parsing, " ", 1);
+        text = end + 1;
+    }
+    feed_all(parsing, text, text + strlen(text));
+}
+
 void xml_read(Import *import, const char *text, XmlReader reader)
 {
     Parsing parsing = {import, XML_ParserCreate("UTF-8"), reader};
@@ -68,8 +95,7 @@ void xml_read(Import *import, const char *text, XmlReader reader)
     XML_SetStartDoctypeDeclHandler(parsing.parser, on_doctype);
     /* XML forbids space before its declaration. */
     for (text = skip_blanks(text); text; text = import_next_piece(import))
-        for (size_t size; (size = strnlen(text, CHUNK_BYTES)); text += size)
-            feed(&parsing, text, size);
+        feed_piece(&parsing, text);
     feed(&parsing, "", 0);
     XML_ParserFree(parsing.parser);
 }
