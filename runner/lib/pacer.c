@@ -7,11 +7,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 
 #define ARRIVAL_POLL_NS 200000
 #define LONGEST_ARRIVAL_NS 2000000000 /* a worker that has died must not hold up the others */
 #define LEAD_NS 1000000               /* for all to see the beginning, and make their first setup */
 #define IDLE_THREADS_NS 250000        /* of CPU time: other threads that used less made no call start late */
+#define ALARM_SLACK_NS 1e6            /* so that a call which the alarm ends has surely had its time */
 #define FIRST_MARGIN_NS 200e3
 #define LEAST_MARGIN_NS 20e3
 #define MOST_MARGIN_NS 500e3
@@ -94,8 +96,23 @@ void pacer_sleep(Pacer *pacer)
     pacer->margin = fmin(fmax(pacer->margin, LEAST_MARGIN_NS), MOST_MARGIN_NS);
 }
 
+static struct timeval timeval_of(double ns)
+{
+    int64_t us = (int64_t)ceil(ns / 1e3);
+    return (struct timeval){us / 1000000, us % 1000000};
+}
+
+/* It repeats, in case the first comes just before the call begins. With 0 it stops. */
+static void set_alarm(const Pacer *pacer, double ns)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){timeval_of(pacer->schedule->timeout), timeval_of(ns)}, NULL);
+}
+
 void pacer_spin(Pacer *pacer)
 {
+    if (pacer->has_alarm)
+        set_alarm(pacer, pacer->schedule->timeout + fmax((double)(pacer->due - clock_ns(CLOCK_MONOTONIC)), 0) +
+                             ALARM_SLACK_NS);
     watch_resume(&pacer->watch);
     while (clock_ns(CLOCK_MONOTONIC) < pacer->due)
         continue;
@@ -106,6 +123,10 @@ void pacer_record(Pacer *pacer, const struct timespec *start, const struct times
     pacer->calls[pacer->index].start = (double)(reading_ns(start) - pacer->begin);
     pacer->calls[pacer->index].end = (double)(reading_ns(end) - pacer->begin);
     ++*pacer->done;
+    if (pacer->has_alarm)
+        set_alarm(pacer, 0);
+    if (pacer->schedule->timeout > 0 && clock_between(start, end) > pacer->schedule->timeout)
+        pacer_fail(pacer, "timed out (see --timeout)");
 }
 
 void pacer_fail(Pacer *pacer, const char *why)

@@ -15,6 +15,7 @@ typedef struct {
     int64_t count, workers;
     double period;  /* ns from one call to the next; with 0, each is due when a worker is ready for it */
     double backlog; /* how long before the batch begins its first call was due */
+    double timeout; /* ns after which a call has failed; 0 unless the user gave one */
     _Atomic int64_t arrived, taken;
     _Atomic int64_t begin; /* on the monotonic clock; set by the last worker to arrive */
 } CallSchedule;
@@ -43,7 +44,8 @@ typedef struct {
     int64_t begin, due;
     double margin; /* how early a sleep ends, to be spun away */
     PacedCall *calls;
-    int64_t index; /* of the call in hand */
+    int64_t index;  /* of the call in hand */
+    bool has_alarm; /* set by a caller that handles SIGALRM, which then comes when a call's time is up */
     char *first_failure;
     Causes causes;
     Watch watch; /* the caller tells it of each call, by `index` */
@@ -61,6 +63,7 @@ bool pacer_next(Pacer *pacer);
 void pacer_sleep(Pacer *pacer);
 void pacer_spin(Pacer *pacer);
 
+/* A call that ran past the time-out has failed. */
 void pacer_record(Pacer *pacer, const struct timespec *start, const struct timespec *end);
 
 /* Counts the call in hand as failed, unless `why` is NULL. */

@@ -9,6 +9,7 @@
 #include "process/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -24,8 +25,8 @@
 struct Worker {
     const Plan *plan;
     Progress *progress;
-    double timeout;
-    pid_t pid; /* its keeper's */
+    double timeout; /* 0 unless the user gave one */
+    pid_t pid;      /* its keeper's */
     int socket;
     int log;    /* its messages, in memory; -1 when they are shown as they come */
     int output; /* where its standard output is read; -1 when that is not */
@@ -109,7 +110,7 @@ Worker *worker_start(const WorkerOptions *options, GError **error)
                        .progress = options->progress,
                        .page = MAP_FAILED,
                        .output = -1,
-                       .timeout = options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT_NS,
+                       .timeout = fmax(options->timeout, 0),
                        .log = options->plan->show_output ? -1 : memfd_create("tailmark-log", MFD_CLOEXEC)};
     int ends[2] = {-1, -1}, page = memfd_create("tailmark-page", MFD_CLOEXEC);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 && ftruncate(page, sizeof(ChannelPage)) == 0)
@@ -163,12 +164,18 @@ static bool fail_with_log(const Worker *worker, const char *reason, GError **err
     return fail(error, ERROR_INVALID, "%s", text);
 }
 
+double worker_timeout(const Worker *worker)
+{
+    return worker->timeout;
+}
+
 bool worker_check_in_time(const Worker *worker, double ns, GError **error)
 {
-    if (ns <= worker->timeout)
+    double timeout = worker->timeout > 0 ? worker->timeout : DEFAULT_TIMEOUT_NS;
+    if (ns <= timeout)
         return true;
     g_autofree char *reason =
-        g_strdup_printf("timed out after %s (see --timeout)", quantity_format(worker->timeout, "ns").text);
+        g_strdup_printf("timed out after %s (see --timeout)", quantity_format(timeout, "ns").text);
     return fail_with_log(worker, reason, error);
 }
 

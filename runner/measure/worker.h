@@ -40,6 +40,9 @@ bool worker_has_printed(const Worker *worker);
 /* A worker's own words, made safe to show, with the end of its messages. The caller frees it. */
 char *worker_explain(const Worker *worker, const char *reason);
 
+/* The limit on one call that the user gave, in ns; else 0. */
+double worker_timeout(const Worker *worker);
+
 /* Fails as a time-out if a call that took `ns` was over the limit. */
 bool worker_check_in_time(const Worker *worker, double ns, GError **error);
 

@@ -100,11 +100,29 @@ def test_flags_take_lists_and_replace_fields(tailmark, c_suite, tmp_path):
     ("--rate 0", "calls a second"), ("--rate nan", "calls a second"), ("--rate 5,5", "twice"), ("--rate 5,", "--rate"),
     ("--concurrency 257", "1 to 256"), ("--rate 5 --memory", "--memory"), ("--rate 5 --param rate=6", "rename"),
     ("--validate-calls 0", "--validate-calls"), ("--rate 50 --setup false", "the setup"),
-    ("--rate 50 --concurrency 2 --timeout 50ms -- sleep 9", "timed out"),
+    ("--rate 50 --concurrency 2 --warmup 0 --repeats 2 --timeout 50ms -- sleep 9", "timed out"),
 ])
 def test_what_is_refused(tailmark, flags, words):
     done = tailmark("run", *flags.split(), *([] if " -- " in flags else ["true"]), status=2)
     assert words in done.stderr
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("kind", ["command", "python"])
+def test_a_call_that_hangs_is_one_failed_call(tailmark, tmp_path, kind):
+    suite = python_suite(tmp_path / "suite.py", """
+        import itertools, time
+        @suite.case()
+        def hangs():
+            calls = itertools.count()
+            return Work(lambda: next(calls) == 1 and time.sleep(600), lambda _: None)
+    """)
+    script = "echo >> calls; [ $(wc -l < calls) != 2 ] || { sleep 600 & echo $! > child; wait; }"
+    flags = (*COLD, "--repeats", 4, "--rate", 100, "--timeout", "2s", "--budget", "25% failed", "-o", "-")
+    done = tailmark("run", *flags, "sh", "-c", script) if kind == "command" else tailmark("suite", suite, *flags)
+    [result] = json.loads(done.stdout)["results"]
+    assert (result["failed_calls"], result["total_calls"]) == (1, 4) and max(result["samples"]) > 1.9e9
+    assert "the first: timed out" in done.stderr and "left_running" not in done.stderr
 
 
 def test_a_rate_alone_is_nothing_to_judge_by(tailmark):

@@ -94,6 +94,12 @@ Pacer *tailmark_python_pacer_start(int file, volatile int64_t *done, int channel
     return pacer_start(file, done, channel);
 }
 
+/* Gives whether there is a time-out, so that SIGALRM needs a handler. */
+bool tailmark_python_pacer_use_alarm(Pacer *pacer)
+{
+    return pacer->has_alarm = pacer->schedule->timeout > 0;
+}
+
 bool tailmark_python_pacer_next(Pacer *pacer)
 {
     return pacer_next(pacer);

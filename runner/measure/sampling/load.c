@@ -10,6 +10,7 @@
 
 #define NS_PER_SECOND 1e9
 #define NS_PER_US 1e3
+#define GRACE_NS 2e9 /* for a call to end after its time-out, before its whole process is given up */
 
 /* Times are in ns. */
 typedef struct {
@@ -131,8 +132,6 @@ static bool add_reply(Load *load, Round *round, const Worker *worker, cJSON *rep
     for (size_t i = 0, listed = 0; i < n; i++) {
         if (!(made[i].number >= 0 && made[i].number < (double)round->schedule.count && made[i].end >= made[i].start))
             return fail(error, ERROR_INVALID, "the suite gave a call that the schedule does not have");
-        if (!worker_check_in_time(worker, made[i].end - made[i].start, error))
-            return false;
         SlowCall cause =
             listed < causes.count && causes.calls[listed].index == i ? causes.calls[listed++] : (SlowCall){0};
         round->calls[(size_t)made[i].number] = replay(&round->schedule, &made[i], cause, is_alone, &ends);
@@ -171,9 +170,11 @@ bool load_take(Load *load, const GPtrArray *workers, int count, GArray *samples,
     Round round = {{count, workers->len, load->rate > 0 ? NS_PER_SECOND / load->rate : 0, causes ? load->backlog : 0},
                    calls,
                    .first_free = INFINITY};
+    round.schedule.timeout = worker_timeout(workers->pdata[0]);
     if (pwrite(load->file, &round.schedule, sizeof round.schedule, 0) != sizeof round.schedule)
         return fail(error, ERROR_INTERNAL, "cannot write the schedule: %s", g_strerror(errno));
-    g_autoptr(GPtrArray) replies = workers_ask(workers, "pace", round.schedule.period * workers->len, error);
+    double idle = round.schedule.period * workers->len + GRACE_NS;
+    g_autoptr(GPtrArray) replies = workers_ask(workers, "pace", idle, error);
     if (!replies)
         return false;
     for (guint i = 0; i < workers->len; i++) {

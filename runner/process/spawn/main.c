@@ -29,6 +29,8 @@ static int output = UNCHANGED; /* keeps the last call's standard output, where t
 static bool left_running;      /* some call's processes outlived it */
 static bool adopted;           /* some did, if only for a moment */
 
+static volatile pid_t timed_group; /* of the call in hand, if it has a time-out of its own */
+
 typedef struct {
     const char *role; /* for messages */
     const char *path;
@@ -104,6 +106,7 @@ static const char *run(Child *child)
     static volatile int start_error; /* the child shares this memory until it executes */
     struct timespec start, end;
     int status = 0;
+    bool is_timed = child->pacer && child->pacer->has_alarm;
     start_error = 0;
     page->log_start = lseek(STDERR_FILENO, 0, SEEK_CUR);
     if (child->pacer) {
@@ -115,6 +118,8 @@ static const char *run(Child *child)
     // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): nothing starts a child faster
     pid_t pid = vfork();
     if (pid == 0) {
+        if (is_timed && setpgid(0, 0) == 0)
+            timed_group = getpid();
         if (child->input != UNCHANGED)
             dup2(child->input, STDIN_FILENO);
         if (child->output != UNCHANGED)
@@ -131,6 +136,10 @@ static const char *run(Child *child)
         start_error = errno;
     if (!is_noted)
         clock_gettime(CLOCK_MONOTONIC, &end);
+    timed_group = 0;
+    if (is_timed && pid > 0 && WIFSIGNALED(status) && kill(-pid, SIGKILL) == 0)
+        while (waitpid(-pid, NULL, 0) > 0)
+            continue;
     child->start = start;
     child->elapsed_ns = clock_between(&start, &end);
     child->has_run = !start_error;
@@ -292,8 +301,18 @@ static const char *validate(JsonWriter *reply)
     return run_script(VALIDATE, "the validator", output);
 }
 
+static void end_timed_call(int signal_number)
+{
+    int saved = errno;
+    if (timed_group)
+        kill(-timed_group, SIGKILL);
+    errno = saved;
+}
+
 static const char *pace_calls(Pacer *pacer)
 {
+    if ((pacer->has_alarm = pacer->schedule->timeout > 0))
+        signal(SIGALRM, end_timed_call);
     while (pacer_next(pacer)) {
         Child child = command_child(false);
         child.pacer = pacer;
@@ -317,6 +336,7 @@ static const char *facts(JsonWriter *reply)
 
 static void end_group(int signal_number)
 {
+    end_timed_call(signal_number);
     kill(0, SIGKILL);
 }
 

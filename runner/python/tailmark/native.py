@@ -77,6 +77,7 @@ def library() -> ctypes.PyDLL:
         ("python_check_counts", c_int, [c_int, c_int, c_int]),
         ("python_time", ctypes.py_object, [POINTER(_PythonWork), POINTER(_Batch)]),
         ("python_pacer_start", c_void_p, [c_int, POINTER(c_int64), c_int]),
+        ("python_pacer_use_alarm", c_bool, [c_void_p]),
         ("python_pacer_next", c_bool, [c_void_p]),
         ("python_pacer_call", ctypes.py_object, [c_void_p, POINTER(_PythonWork)]),
         ("python_pacer_fail", None, [c_void_p, c_char_p]),

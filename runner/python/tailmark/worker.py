@@ -8,6 +8,7 @@ import gc
 import json
 import mmap
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -112,6 +113,8 @@ class Worker:
         pacer = library.tailmark_python_pacer_start(SCHEDULE, self.done, SOCKET)
         if not pacer:
             raise MemoryError
+        if library.tailmark_python_pacer_use_alarm(pacer):
+            signal.signal(signal.SIGALRM, _time_out)
         with native.timing_collections():
             while library.tailmark_python_pacer_next(pacer):
                 self.output = None
@@ -233,6 +236,10 @@ def _encode(reply: Reply) -> bytes:
     except (TypeError, ValueError) as error:
         raise BenchError(f"metadata and parameters must be JSON, with no NaN or infinity ({error})") from None
     return text.encode(errors="replace") + b"\n"
+
+
+def _time_out(*_: object) -> None:
+    raise TimeoutError("timed out (see --timeout)")
 
 
 def _print_traceback(error: Exception) -> None:
