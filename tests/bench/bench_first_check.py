@@ -2,11 +2,12 @@
 
 The arguments are the numbers of checks in which one of the suite's commands does 5% more work, and in which none does:
 by default 20 and 50. That command takes about 2 ms, and the others little more than their start.
-The checks run side by side, twice as many as there are cores.
+Each core has a process that never sleeps, and two checks at a time.
 """
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -32,7 +33,7 @@ def failing_cases(scratch, server, first_steps):
     folder = Path(tempfile.mkdtemp(dir=scratch))
     repository, _ = create(folder / "app", [tree(scratch / "spin", steps) for steps in (FIRST_STEPS, first_steps)])
     done = Cli(folder)("check", "--json", "--post", "--testbed", folder.name, env=server.cli_env(), cwd=repository.path,
-                       status=None)
+                       status=None, timeout=900)
     rows = json.loads(done.stdout)["results"]
     assert [row["evidence"] for row in rows] == ["pairs"] * CASES, done.stderr
     return [row["benchmark"] for row in rows if row["fails"]]
@@ -41,11 +42,16 @@ def failing_cases(scratch, server, first_steps):
 def main(scratch, changed, unchanged):
     compile_c(SOURCES / "spin.c", scratch / "spin", "-static")
     server = Server(scratch, scratch / "db")
+    # Each hog ends by itself within half an hour, should this script be killed.
+    hogs = [subprocess.Popen([scratch / "spin", str(FIRST_STEPS * 500_000)]) for _ in os.sched_getaffinity(0)]
     try:
-        with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(2 * len(hogs)) as pool:
             steps = [FIRST_STEPS * 105 // 100] * changed + [FIRST_STEPS] * unchanged
             failing = list(pool.map(lambda first: failing_cases(scratch, server, first), steps))
     finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
         server.stop()
     print(f"5% more work in one of {CASES} commands fails {sum('case0' in names for names in failing[:changed])} of "
           f"{changed} checks (goal: 19 of 20)")
