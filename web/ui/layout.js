@@ -63,7 +63,7 @@ export const facts = (pairs) =>
     'dl.facts',
     null,
     pairs
-      .filter(([, value]) => value != null && value !== false)
+      .filter(([, value]) => value != null && value !== false && !(Array.isArray(value) && value.length === 0))
       .map(([name, value]) => [h('dt', null, name), h('dd', null, value)]),
   );
 

@@ -146,6 +146,15 @@ const REMOVED_COLUMNS = [
   { label: 'Verdict', kind: 'trust', cell: () => status(...OUTCOMES.removed) },
 ];
 
+/** @param {Api.Judged & {functions?: {changed?: {function: string, instructions: number}[]}}} result */
+function changedFunctions({ functions }) {
+  const parts = functions?.changed?.map(({ function: name, instructions }) => [
+    h('code', null, name),
+    ` ${instructions > 0 ? '+' : ''}${formatValue(instructions, '')}`,
+  ]);
+  return parts && h('small.clamped', null, joined(parts));
+}
+
 /** @param {Api.Report} report @returns {Column<Api.Judged>[]} */
 const columnsOf = (report) => [
   {
@@ -155,6 +164,7 @@ const columnsOf = (report) => [
       nameLink(result, result.series ? historyUrl(result.series, report) : null),
       placeChip(result),
       (result.error ?? result.reason) && h('small.clamped', null, result.error ?? result.reason),
+      changedFunctions(result),
     ],
   },
   {
