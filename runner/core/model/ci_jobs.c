@@ -92,7 +92,7 @@ static bool check_job(CiJob job, GError **error)
 static void append_line(GString *out, const char *line, const char *const values[][2])
 {
     const char *open = strchr(line, '<');
-    while (open && !g_str_has_prefix(open, values[0][0]))
+    while (open && values[1][0] && !g_str_has_prefix(open, values[0][0]))
         values++;
     g_autofree char *value = open ? scalar(values[0][1]) : NULL;
     if (value)
@@ -107,7 +107,7 @@ char *ci_job_text(const CiService *service, CiJob job, GError **error)
         return NULL;
     g_autofree char *server = g_strndup(job.server, strlen(job.server) - g_str_has_suffix(job.server, "/"));
     g_autofree char *branch = branch_pattern(job.branch);
-    const char *const values[][2] = {{"<server>", server}, {"<branch>", branch}, {"<project>", job.project}};
+    const char *const values[][2] = {{"<server>", server}, {"<branch>", branch}, {"<project>", job.project}, {0}};
     GString *out = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit(service->text, "\n", -1);
     for (char **line = lines; *line; line++)
