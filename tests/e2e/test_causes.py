@@ -132,6 +132,12 @@ def test_the_trust_label_agrees_with_the_doubts(server):
     assert sorted(row["trust"] for row in server.get("overview")["rows"]) == ["failed", "none"]
 
 
+def test_history_marks_only_the_tails_that_the_label_calls_untrusted(server, tailmark):
+    post_commit(server, 0, {"time": calls(n=50), "memory": {"samples": [5e6] * 50, "unit": "bytes", "metric": "rss"}})
+    shown = [tailmark("history", name, env=server.cli_env()).stdout for name in ("time", "memory")]
+    assert "µs?" in shown[0] and "B?" not in shown[1] and "4.77 MiB" in shown[1]
+
+
 def test_a_short_run_that_was_mostly_preempted_had_a_busy_machine(server):
     assert "busy_machine" in stored(server, {"samples": [3e6] * 3, "slow_calls": {
         "index": [0, 1], "preempted_us": [2000, 2000]}})["doubts"]

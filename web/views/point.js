@@ -63,7 +63,8 @@ export function pointTip(spot, { spots, lines, flags }) {
         h('p', null, legendSwatch(row), `${row.label}: ${row.text}`, row.interval && ` (${row.interval})`),
       ),
       point.failed && h('p', null, trust),
-      point.n > 0 && h('p', null, `${counted(point.n, 'sample')} · tail ${trust.toLowerCase()}`),
+      point.n > 0 &&
+        h('p', null, joined([counted(point.n, 'sample'), point.trust !== 'none' && `tail: ${trust.toLowerCase()}`])),
       flags.filter((flag) => flag.x === x).map(({ text }) => h('p', null, shortened(text, 70))),
     ],
   };

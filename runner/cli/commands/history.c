@@ -154,7 +154,7 @@ static void add_point(TextTable *table, const cJSON *point, const char *unit, bo
 {
     double n = json_get_number(point, "n");
     bool hide_tail = n > 0 && summary_is_few_rounds(&(Summary){.n = (size_t)n});
-    bool marked = !hide_tail && !isnan(json_get_number(point, "p99")) && !cJSON_IsTrue(json_get(point, "tail_is_trustworthy"));
+    bool marked = !hide_tail && json_has_string(point, "trust", "untrusted");
     g_autofree char *p99 = g_strconcat(quantity_format(hide_tail ? NAN : json_get_number(point, "p99"), unit).text,
                                        marked ? "?" : " ", NULL);
     g_autofree char *doubts = listing_words(json_get(point, "doubts"));
