@@ -184,6 +184,7 @@ declare namespace Api {
     own_before?: number;
     total_before?: number;
     change?: number;
+    may_be_noise?: true;
   }
   interface Profile {
     unit: string;

@@ -66,7 +66,8 @@ static GPtrArray *profile_results(const Explaining *explaining, const Program *p
         const Profiled *profiled = all->pdata[i];
         Result *result = results->pdata[i];
         if (profiled)
-            result->profile = profile_new(PROFILE_NS, profiled->found.typical, profiled->found.tail);
+            result->profile = profile_new(PROFILE_NS, profiled->found.typical,
+                                          profiled->found.tail_functions->len ? profiled->found.tail : NULL);
     }
     return all;
 }

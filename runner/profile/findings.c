@@ -7,12 +7,10 @@
 
 #define RESOLUTION_NS 25e3     /* a sample may leave its call this much longer */
 #define TYPICAL_UP_TO 0.75     /* the quantile */
-#define SMALLEST_SHARE 0.02    /* of a call, for a function's excess or change to be listed */
-#define SMALLEST_GROWTH 0.05   /* of the function's own time */
+#define SMALLEST_SHARE 0.02    /* of a call, for a function's excess to be listed */
 #define SURE_ERRORS 4          /* standard errors: many functions are tried */
 #define MAIN_SHARE 0.25        /* of the slow calls' excess; with that, */
 #define MORE_THAN_ONE_CALL 1.5 /* standard errors do, which one freak call never reaches */
-#define ROUGH_FACTOR 3         /* on the two smallest, where the noise is not known */
 
 /* The sum of a function's squared figures, by its name. */
 typedef GHashTable Squares;
@@ -186,10 +184,9 @@ static Stacks *part_of_round(const Rounds *side, size_t round, size_t rounds, Sq
     return pooled(side->recording, calls, total, variances);
 }
 
-static double smallest_change(const FunctionCost *cost, const Stacks *before, const Stacks *after)
+static double lighter_call(const Stacks *before, const Stacks *after)
 {
-    return fmax(SMALLEST_SHARE * fmin(stacks_total(before), stacks_total(after)),
-                SMALLEST_GROWTH * fmin(cost->own, cost->own_before));
+    return fmin(stacks_total(before), stacks_total(after));
 }
 
 GArray *findings_changed(const Rounds *base, const Rounds *head, size_t rounds)
@@ -208,7 +205,8 @@ GArray *findings_changed(const Rounds *base, const Rounds *head, size_t rounds)
         const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
         double change = function_change(cost), size = fabs(change);
         double scatter = sqrt(variance_of_mean(change, squares_get(squares, cost->function), (double)rounds));
-        if (size <= smallest_change(cost, before, after) || size < blocks_critical_value(rounds) * scatter ||
+        if (size <= smallest_function_change(cost->own_before, cost->own, lighter_call(before, after)) ||
+            size < blocks_critical_value(rounds) * scatter ||
             size < SURE_ERRORS * sqrt(squares_get(variances, cost->function)))
             g_array_remove_index(costs, i);
     }
@@ -220,7 +218,7 @@ GArray *findings_changed_roughly(const Stacks *before, const Stacks *after)
     GArray *costs = stacks_functions(after, before);
     for (guint i = costs->len; i-- > 0;) {
         const FunctionCost *cost = &g_array_index(costs, FunctionCost, i);
-        if (fabs(function_change(cost)) <= ROUGH_FACTOR * smallest_change(cost, before, after))
+        if (may_be_noise(cost->own_before, cost->own, lighter_call(before, after)))
             g_array_remove_index(costs, i);
     }
     return costs;

@@ -9,12 +9,13 @@ const PROFILES = [
   undefined,
   { unit: 'ns', typical: 'serve;parse 100000\nserve;store 100000\nserve;log 50000\n' },
   { unit: 'ns', typical: TYPICAL, tail: `${TYPICAL}serve;store;evict 1500000\n` },
+  { unit: 'ns', typical: TYPICAL.replace('300000', '330000') },
 ];
 
 await withServer([], async (server, test) => {
   const { samples } = seeded(1);
-  const runs = history(3, (index) => ({ results: [timed('serve', samples(0.5, 200), { profile: PROFILES[index] })] }));
-  const [plain, , head] = (await server.post('demo', runs)).map(({ url }) => url);
+  const runs = history(4, (index) => ({ results: [timed('serve', samples(0.5, 200), { profile: PROFILES[index] })] }));
+  const [plain, , head, alike] = (await server.post('demo', runs)).map(({ url }) => url);
 
   const box = (page, name) => page.locator(`.flame g[name="${name}"] rect`);
   /** Waits until a box has this share of the graph's width. */
@@ -53,6 +54,13 @@ await withServer([], async (server, test) => {
     await page.getByLabel('Find a function').fill('pars');
     await page.keyboard.press('Enter');
     await hasWidth(page, 'parse', 1);
+  });
+
+  await test('a difference that sampling may explain blames no function', async (page) => {
+    await page.visit(alike);
+    await page.press('Against the baseline');
+    await page.shows('No function differs from the baseline by more than sampling may explain.');
+    assert.equal((await box(page, 'parse').getAttribute('fill')).slice(0, 7), '#d5dbe5');
   });
 
   await test('a difference shows what is gone too, and saves', async (page) => {

@@ -48,6 +48,15 @@ def test_slow_calls_are_held_against_typical_ones(server):
     assert "there is no result" in folded(server, id + 99, status=404)
 
 
+@pytest.mark.parametrize("unit, noisy", [("ns", ["parse", "serve"]), ("instructions", [])])
+def test_a_small_sampled_difference_may_be_noise(server, unit, noisy):
+    [base], [head] = (ids(post_commit(server, at, {"serve": profiled({"unit": unit, "typical": typical})}))
+                      for at, typical in enumerate([TYPICAL, "serve;parse 310\nserve;store 140\n"]))
+    found = server.get(f"results/{head}/profile", baseline=base)
+    for part in ("functions", "frames"):
+        assert sorted(each["function"] for each in found[part] if each.get("may_be_noise")) == noisy
+
+
 def test_the_baseline_is_the_nearest_earlier_result_with_such_a_profile(server):
     [first] = ids(post_commit(server, 0, {"serve": profiled()}))
     [counted] = ids(post_commit(server, 1, {"serve": profiled({"typical": "serve;parse 1\nserve;gone 1\n"})}))

@@ -59,7 +59,9 @@ function fillOf({ data: { cost, name }, highlight }, largest) {
   }
   const change = changeOf(cost);
   const isSmall = Math.abs(change) < LEAST_CHANGE * Math.max(cost.total, cost.total_before, largest);
-  return isSmall ? same : faded(change > 0 ? more : less, 0.1 + (0.38 * Math.abs(change)) / largest);
+  return isSmall || cost.may_be_noise
+    ? same
+    : faded(change > 0 ? more : less, 0.1 + (0.38 * Math.abs(change)) / largest);
 }
 
 /**

@@ -46,8 +46,10 @@ const otherSide = ({ baseline }) => (baseline ? 'the baseline' : 'a typical call
 const ranked = ({ functions, baseline, by_shares: byShares }) =>
   baseline && !byShares ? [...functions].sort((a, b) => Math.abs(b.change ?? 0) - Math.abs(a.change ?? 0)) : functions;
 
-/** @param {Api.Profile} profile @param {string} subject @param {Api.Cost} first of the functions @returns {Child} */
-function story(profile, subject, first) {
+/** @param {Api.Profile} profile @param {string} subject @param {Api.Cost[]} costs ranked @returns {Child} */
+function story(profile, subject, costs) {
+  const first = costs.find((cost) => !cost.may_be_noise);
+  if (!first) return `No function differs from ${otherSide(profile)} by more than sampling may explain.`;
   const name = h('code', null, first.function);
   if (first.change == null) {
     return [
@@ -111,7 +113,8 @@ function columnsOf(profile, find) {
             label: profile.baseline ? 'Change' : 'Excess',
             key: 'change',
             kind: 'number',
-            cell: ({ change = 0 }) => h('strong', null, signed(profile, change)),
+            cell: ({ change = 0, may_be_noise: isNoise }) =>
+              h(isNoise ? 'span.subtle' : 'strong', null, signed(profile, change)),
             value: ({ change }) => change,
           },
           weight('Own', 'own'),
@@ -222,7 +225,7 @@ export function profileCard(result, loaded) {
     cardHead(
       'Profile',
       [
-        story(profile, subject, costs[0]),
+        story(profile, subject, costs),
         baseline && [' The baseline is ', baselineLink, profile.baseline ? '.' : ', which has no such profile.'],
       ],
       [

@@ -1,7 +1,22 @@
 /* Stacks by function, and as the boxes of a flame graph. */
 #include "core/profile/functions.h"
 #include "core/base/limits.h"
+#include <math.h>
 #include <string.h>
+
+#define SMALLEST_SHARE 0.02  /* of the call */
+#define SMALLEST_GROWTH 0.05 /* of the function */
+#define ROUGH_FACTOR 3       /* on those, where the noise is not known */
+
+double smallest_function_change(double before, double after, double call)
+{
+    return fmax(SMALLEST_SHARE * call, SMALLEST_GROWTH * fmin(before, after));
+}
+
+bool may_be_noise(double before, double after, double call)
+{
+    return fabs(after - before) <= ROUGH_FACTOR * smallest_function_change(before, after, call);
+}
 
 typedef struct {
     Stack stack; /* first, for stack_compare */

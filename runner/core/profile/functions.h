@@ -13,6 +13,13 @@ static inline double function_change(const FunctionCost *cost)
     return cost->own - cost->own_before;
 }
 
+/* The least difference between two of a function's weights that is worth listing, in calls of which the lighter
+ * weighs `call`. */
+double smallest_function_change(double before, double after, double call);
+
+/* Whether sampling may explain that difference, where the noise is not known, as with profiles that were stored. */
+bool may_be_noise(double before, double after, double call);
+
 /* An array of FunctionCost for every function of either side, by falling function_change and then by name. With
  * `before` NULL, that is by falling own weight. With typical calls before and slow calls after, it is what slow calls
  * do that typical ones do not. The caller frees it with g_array_unref, which frees the names too. */

@@ -44,7 +44,14 @@ static void cost_members(JsonWriter *out, const FunctionCost *cost, bool is_comp
     }
 }
 
-static void functions_encode(JsonWriter *out, const Stacks *stacks, const Stacks *before)
+/* `sampled_call` is the lighter side's total, or 0 where the weights are exact or nothing is compared. */
+static void noise_member(JsonWriter *out, double before, double after, double sampled_call)
+{
+    if (sampled_call > 0 && may_be_noise(before, after, sampled_call))
+        json_bool(out, "may_be_noise", true);
+}
+
+static void functions_encode(JsonWriter *out, const Stacks *stacks, const Stacks *before, double sampled_call)
 {
     g_autoptr(GArray) costs = stacks_functions(stacks, before);
     json_begin_array(out, "functions");
@@ -54,6 +61,7 @@ static void functions_encode(JsonWriter *out, const Stacks *stacks, const Stacks
         cost_members(out, cost, before);
         if (before)
             json_number(out, "change", function_change(cost));
+        noise_member(out, cost->own_before, cost->own, sampled_call);
         json_end_object(out);
     }
     json_end_array(out);
@@ -76,7 +84,7 @@ static double width_left_out(const GArray *frames)
     return widths[frames->len - MOST_FRAMES - 1];
 }
 
-static void frames_encode(JsonWriter *out, const Stacks *stacks, const Stacks *before)
+static void frames_encode(JsonWriter *out, const Stacks *stacks, const Stacks *before, double sampled_call)
 {
     g_autoptr(GArray) frames = stacks_frames(stacks, before);
     double left_out = width_left_out(frames);
@@ -88,18 +96,21 @@ static void frames_encode(JsonWriter *out, const Stacks *stacks, const Stacks *b
         json_begin_object(out, NULL);
         json_int(out, "depth", frame->depth);
         cost_members(out, &frame->cost, before);
+        noise_member(out, frame->cost.total_before, frame->cost.total, sampled_call);
         json_end_object(out);
     }
     json_end_array(out);
 }
 
-static void comparison_members(JsonWriter *out, const ProfileComparison *sides)
+static void comparison_members(JsonWriter *out, const ProfileComparison *sides, ProfileUnit unit)
 {
+    bool is_sampled = sides->before && (sides->by_shares || unit != PROFILE_INSTRUCTIONS);
+    double sampled_call = is_sampled ? fmin(stacks_total(sides->before), stacks_total(sides->after)) : 0;
     json_bool(out, "by_shares", sides->by_shares);
     json_number(out, "total", stacks_total(sides->after));
     json_number(out, "total_before", sides->before ? stacks_total(sides->before) : NAN);
-    functions_encode(out, sides->after, sides->before);
-    frames_encode(out, sides->after, sides->before);
+    functions_encode(out, sides->after, sides->before, sampled_call);
+    frames_encode(out, sides->after, sides->before, sampled_call);
 }
 
 static bool get_profile(Request *request, GError **error)
@@ -135,7 +146,7 @@ static bool get_profile(Request *request, GError **error)
     json_string(out, "calls", profile_calls_names[calls]);
     json_number(out, "baseline", baseline ? (double)baseline : NAN);
     json_number(out, "usual_baseline", usual ? (double)usual : NAN);
-    comparison_members(out, &sides);
+    comparison_members(out, &sides, profile->unit);
     json_end_object(out);
     return true;
 }
