@@ -303,10 +303,8 @@ static const char *validate(JsonWriter *reply)
 
 static void end_timed_call(int signal_number)
 {
-    int saved = errno;
     if (timed_group)
         kill(-timed_group, SIGKILL);
-    errno = saved;
 }
 
 static const char *pace_calls(Pacer *pacer)
