@@ -122,12 +122,21 @@ def test_a_log_without_its_time_outs_says_so(tailmark, name):
     assert "omits requests that got no answer" in tailmark("convert", LOAD / name).stderr
 
 
-@pytest.mark.parametrize("captions", ["Friday's test,,,,,,,,,,,\r\n,,,,,,,,,,,\r\n", "sep=,\n", "# one, two, three\nBy,CI\n"])
+@pytest.mark.parametrize("captions", ["Friday's test,,,,\r\n,,,,\r\n", "sep=,\n", "# one, two, three\nBy,CI\n"])
 def test_captions_above_rows_with_no_header(tailmark, captions):
     rows = (LOAD / "vegeta.csv").read_text()
     assert times(convert(tailmark, "-", input=captions + rows)) == VEGETA
     line = len(captions.splitlines()) + 1
     assert f"line {line}: 'n/a'" in refusal(tailmark, "-", input=captions + rows.replace("2500000", "n/a"))
+
+
+def test_a_spoilt_first_row_is_no_comment(tailmark):
+    assert refusal(tailmark, "-", input=(LOAD / "vegeta.csv").read_text().replace("1790000000000000000", "#REF!"))
+
+
+def test_nanobench_without_its_titles(tailmark):
+    table = '"name";"unit";"batch";"elapsed";"error %"\n"crc";"byte";1000;2.5e-06;0.01\n'
+    assert times(convert(tailmark, "-", input=table)) == [("crc", {}, 2.5, None, None)]
 
 
 @pytest.mark.parametrize("name", ["presentmon.csv", "oha.csv", "hey.csv", "k6.csv"])

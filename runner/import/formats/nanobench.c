@@ -50,7 +50,7 @@ void nanobench_read_json(Import *import, cJSON *root)
         read_result(import, result);
 }
 
-static const char *const titles[] = {"elapsed", "title", "name", "batch", "error %", NULL};
+static const char *const titles[] = {"elapsed", "name", "batch", "error %", NULL};
 
 bool nanobench_is_text(const char *text, const ImportOptions *options)
 {
@@ -61,7 +61,7 @@ static void read_row(Import *import, const Sheet *sheet, char *const *cells, voi
 {
     double elapsed, batch = sheet_count(import, sheet, cells[sheet_column(sheet->header, "batch")]);
     if (sheet_number(import, sheet, cells[sheet->value_column], &elapsed))
-        entry_add(add_benchmark(import, cells[sheet_column(sheet->header, "title")],
+        entry_add(add_benchmark(import, sheet_cell(cells, sheet_column(sheet->header, "title")),
                                 cells[sheet_column(sheet->header, "name")]),
                   MAIN_METRIC, "s", elapsed / batch, SAMPLE_SUMMARY);
 }

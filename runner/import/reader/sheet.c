@@ -296,7 +296,7 @@ static const char *skip_captions(const char *text, size_t *lines)
         for (const char *at = text; (at += strspn(at, ",;\t\" ")) < text + length && cells <= MOST_CAPTION_CELLS;
              cells++)
             at += strcspn(at, ",;\t\r\n");
-        if (cells > MOST_CAPTION_CELLS && *text != '#')
+        if (cells > MOST_CAPTION_CELLS && !g_str_has_prefix(text, "# "))
             break;
         text += length + (g_str_has_prefix(text + length, "\r\n") ? 2 : text[length] != '\0');
     }
