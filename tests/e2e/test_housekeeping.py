@@ -227,7 +227,7 @@ def test_deleting_a_project_empties_every_table_of_the_schema(server):
                    for table, in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
                    if not table.startswith("sqlite_")}
         tables = [table for table in columns if ("project_id", "BIGINT") in columns[table]]
-        assert set(columns) - set(tables) == {"migrations", "installation", "projects", "deleted_projects"}
+        assert set(columns) - set(tables) == {"migrations", "installation", "projects", "deleted_projects", "people"}
         for far, table in enumerate(tables, 2**52):  # a far-off number is never due, and names nothing
             row = [1 if name == "project_id" else far if kind == "BIGINT" else "x" for name, kind in columns[table]]
             db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
