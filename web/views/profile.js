@@ -82,8 +82,7 @@ export async function loadCause(id) {
   const profile = baseline?.profiled.includes(calls)
     ? await get(`results/${id}/profile`, { calls, baseline: baseline.result })
     : alone;
-  const [first] = ranked(profile);
-  return first ? story(profile, `A ${CALL_NAMES[calls]}`, first) : null;
+  return story(profile, `A ${CALL_NAMES[calls]}`, ranked(profile));
 }
 
 /** @param {Api.Profile} profile @param {Api.Cost} cost */
