@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #define DEFAULT_TIMEOUT_NS 600e9
+#define PACED_STEP_NS 60e9 /* more for starting and ending, since a limit on one request is no measure of those */
 #define TICK_MS 100
 #define PIPE_BYTES (1 << 20) /* so that a command seldom waits for its reader */
 #define SHOWN_LOG_BYTES 4096
@@ -31,7 +32,7 @@ struct Worker {
     int log;    /* its messages, in memory; -1 when they are shown as they come */
     int output; /* where its standard output is read; -1 when that is not */
     bool has_printed;
-    double idle;
+    double idle, idle_in_steps;
     int page_file;
     ChannelPage *page;
     int64_t done, last_sign_of_life;
@@ -110,6 +111,7 @@ Worker *worker_start(const WorkerOptions *options, GError **error)
                        .progress = options->progress,
                        .page = MAP_FAILED,
                        .output = -1,
+                       .idle_in_steps = options->schedule ? PACED_STEP_NS : 0,
                        .timeout = fmax(options->timeout, 0),
                        .log = options->plan->show_output ? -1 : memfd_create("tailmark-log", MFD_CLOEXEC)};
     int ends[2] = {-1, -1}, page = memfd_create("tailmark-page", MFD_CLOEXEC);
@@ -318,7 +320,7 @@ static cJSON *receive_reply(Worker *worker, const char *request, GError **error)
 
 cJSON *worker_ask(Worker *worker, const char *request, GError **error)
 {
-    send_request(worker, request, 0);
+    send_request(worker, request, worker->idle_in_steps);
     return await_reply(&worker, 1, error) < 0 ? NULL : receive_reply(worker, request, error);
 }
 

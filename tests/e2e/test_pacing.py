@@ -114,6 +114,7 @@ def test_a_call_that_hangs_is_one_failed_call(tailmark, tmp_path, kind):
         import itertools, time
         @suite.case()
         def hangs():
+            time.sleep(2.5)  # the limit on a call is none on the factory
             calls = itertools.count()
             return Work(lambda: next(calls) == 1 and time.sleep(600), lambda _: None)
     """)
