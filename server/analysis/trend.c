@@ -3,10 +3,12 @@
 #include "analysis/trend.h"
 #include "stats/noise.h"
 #include "store/findings/benchmark_settings.h"
+#include "store/findings/changes.h"
 #include <math.h>
 
 #define NEAR_POINTS 4    /* read at each end of a long period, in case some have failed */
 #define BEYOND_NOISE 4.0 /* times one run's noise: about three times that of a ratio of two */
+#define FAR_BEYOND_NOISE 12.0
 
 /* A usable figure of one series. */
 typedef struct {
@@ -85,16 +87,18 @@ static double sign_of(const BenchmarkTrend *trend)
     return trend->status->series->better == BETTER_HIGHER ? -1 : 1;
 }
 
-static void judge(Db *db, int64_t project, BenchmarkTrend *trend, Statistic statistic)
+/* Two results alone prove little, and a short history shows its noise poorly. So unless analysis has found a step in
+ * the period, the move must be far beyond a noise that is known. */
+static void judge(Db *db, int64_t project, BenchmarkTrend *trend, Statistic statistic, bool has_step)
 {
     const Series *series = trend->status->series;
     trend->cost = sign_of(trend) * log(trend->ratio);
-    if (fabs(trend->cost) <= BEYOND_NOISE * trend->status->noise) /* never so while the noise is not known */
+    double size = fabs(trend->cost), noise = trend->status->noise;
+    if (has_step ? size <= BEYOND_NOISE * noise : !(size > FAR_BEYOND_NOISE * noise))
         return;
     double smallest =
         smallest_change(benchmark_setting_find(db, project, series->benchmark).smallest_change, series->unit);
-    trend->has_moved =
-        fabs(trend->cost) > log1p(statistic == STATISTIC_P50 ? smallest : fmax(smallest, SMALLEST_TAIL_CHANGE));
+    trend->has_moved = size > log1p(statistic == STATISTIC_P50 ? smallest : fmax(smallest, SMALLEST_TAIL_CHANGE));
 }
 
 static int worst_first(const void *one, const void *other)
@@ -121,20 +125,27 @@ Trend trend_follow(Db *db, int64_t project, int64_t branch, const GPtrArray *fam
     g_autoptr(GArray) positions = g_array_new(false, false, sizeof(int64_t));
     for (guint i = 0; i < milestones->len; i++)
         g_array_append_val(positions, g_array_index(milestones, Milestone, i).position);
+    g_autoptr(GArray) changed =
+        changes_series_after(db, project, branch, positions->len ? IDS(positions)[0] : INT64_MAX, statistic);
+    g_autoptr(GHashTable) stepped = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < changed->len; i++)
+        g_hash_table_add(stepped, &IDS(changed)[i]);
     for (guint i = 0; i < families->len && db_ok(db); i++) {
         const Family *family = families->pdata[i];
         g_autoptr(GArray) figures = g_array_new(false, false, sizeof(Figure));
         guint stretches = 0;
+        bool has_step = false;
         for (guint j = 0; j < family->series->len; j++) {
             HistoryKey history = {project, IDS(family->series)[j], branch};
             g_autoptr(Points) points = points_outline(db, history, positions, NEAR_POINTS);
+            has_step |= g_hash_table_contains(stepped, &history.series);
             stretches = add_figures(figures, points, IDS(positions)[0], statistic, stretches);
         }
         g_array_sort(figures, by_place);
         BenchmarkTrend own = {family->newest};
         if (!trace(&own, figures, stretches, positions))
             continue;
-        judge(db, project, &own, statistic);
+        judge(db, project, &own, statistic, has_step);
         g_array_append_val(trend.benchmarks, own);
     }
     g_array_sort(trend.benchmarks, worst_first);

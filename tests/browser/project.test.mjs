@@ -15,8 +15,7 @@ await withServer([], async (server, test) => {
   await test('changes are grouped by commit, beside missed budgets and failures', async (page) => {
     await page.visit('/');
     await page.getByRole('link', { name: 'demo' }).click();
-    for (const text of [`Commit ${commitOf(47).slice(0, 7)}`, 'Budget missed', 'connection refused'])
-      await page.shows(text);
+    for (const text of [commitOf(47).slice(0, 7), 'Budget missed', 'connection refused']) await page.shows(text);
     assert.match(await itemOf(page, 'track_objects').textContent(), /\+1\d% regressed/);
   });
 
@@ -56,7 +55,7 @@ await withServer([], async (server, test) => {
   });
 
   await test('a change gives the command that bisects it', async (page) => {
-    await page.visit('/projects/demo');
+    await page.visit('/projects/demo?changes=improvement');
     await itemOf(page, 'parse_manifest').getByRole('button', { name: 'Bisect' }).click();
     await page.press('Copy');
     const { id } = await changeOf('parse_manifest');

@@ -8,7 +8,7 @@ import statistics
 
 import pytest
 
-from support.histories import alerts, changes, commit, post_commit
+from support.histories import alerts, changes, post_commit
 
 NAMES = [f"b{number}" for number in range(12)]
 
@@ -95,7 +95,7 @@ def test_a_step_stays_open_while_a_benchmark_that_is_not_muted_has_not_come_back
         [step] = [c for group in server.get("attention")["commits"] for c in group["changes"] if c["ratio"] > 1]
         assert (step["benchmark"], step["suite"]["came_back"]) == (name, 10)
         server.request("PUT", "benchmark-settings", {"benchmark": name, "muted": True})
-    assert [group["commit"] for group in server.get("attention")["commits"]] == [commit(28)]
+    assert server.get("attention")["commits"] == []
 
 
 def test_shards_and_cpu_models_have_their_own_hosts_and_share_a_step(server):

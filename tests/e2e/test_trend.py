@@ -44,16 +44,17 @@ def test_only_the_codes_own_moves_reach_the_index(server):
             "rate": {"value": (400 if late else 100) * noise, "better": "higher"},
             "versioned": {"value": (900 if late else 100) * noise, "version": str(late)},
             "resampled": [700 * noise] * 3 if late else 100 * noise, "broken": {"error": "crashed"},
-        } | ({"new": 5000 * noise} if late else {})
+        } | ({"new": 5000 * noise} if late else {}) | ({"young": 100 + 5 * (index == 23)} if index > 20 else {})
         git = {"commit": commit(index), "branch": "main", "ancestors": [commit(index - 1)] if index else [],
                "tags": {8: ["v1"], 23: ["v2"]}.get(index)}
         post_commit(server, index, outcomes, machine={"cpu": str(cpu)}, git=git)
     server.request("PUT", "benchmark-settings", {"benchmark": "muted", "muted": True}, status=200)
     trend = server.get("trend")
     assert (trend["release"], trend["left_out"], [each["place"] for each in trend["releases"]]) == ("v1", 1, [0, 15])
-    assert ratios(trend) == approx({"slower": 2, "rate": 4, "spiked": 1, "versioned": 1, "resampled": 1, "new": 1},
+    assert ratios(trend) == approx({"slower": 2, "rate": 4, "spiked": 1, "versioned": 1, "resampled": 1, "new": 1,
+                                    "young": 1.05},
                                    rel=0.02)
-    assert trend["index"][-1] == approx((2 / 4) ** (1 / 6), rel=0.02)
+    assert trend["index"][-1] == approx((2 / 4 * 1.05) ** (1 / 7), rel=0.02)
     assert [[row["benchmark"] for row in trend[side]] for side in ("losses", "gains")] == [["slower"], ["rate"]]
     assert list(ratios(server.get("trend", search="SLOW"))) == ["slower"]
     assert server.get("trend", statistic="p99")["count"] == 0

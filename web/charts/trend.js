@@ -27,7 +27,7 @@ export function drawIndex(canvas, { index, places, releases }) {
     beforeDatasetsDraw(chart) {
       const y = chart.scales.y.getPixelForValue(1);
       rule(chart.ctx, [chart.chartArea.left, y], [chart.chartArea.right, y], color('subtle'));
-      paintFlags(chart, flags.toReversed());
+      paintFlags(chart, [...flags].reverse());
     },
   };
   const ink = color('accent');

@@ -39,7 +39,7 @@ function searchBox() {
     value: typing instanceof HTMLInputElement && typing.id === 'find' ? typing.value : isSearchPage && param('q'),
     maxlength: 250,
     autocomplete: 'off',
-    placeholder: 'Benchmark, commit, branch, #12',
+    placeholder: 'Find a benchmark or commit',
     'aria-label': 'Find a benchmark, commit, branch or pull request',
   });
   /** @param {Event} event */

@@ -6,6 +6,7 @@ import { counted, formatCount, formatValue, metricName, plainText, shortened } f
 import { noteState, pageUrl, param, projectName } from '../router.js';
 import { actionButton, copyable } from '../ui/actions.js';
 import { activityPanel } from '../ui/activity.js';
+import { repositoryUrl } from '../ui/commits.js';
 import { age, chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
 import { destinationFlags } from '../ui/layout.js';
 import { muteButton } from './manage.js';
@@ -52,10 +53,11 @@ function triageButtons(change, isSuite) {
   /** @param {string} label @param {string} state */
   const button = (label, state) => actionButton(label, () => triage([change], state), 'small');
   if (change.state !== 'open') return button('Reopen', 'open');
+  if (change.kind === 'improvement') return button('Dismiss', 'dismissed');
   return [
     button('Accept', 'accepted'),
     button('Dismiss', 'dismissed'),
-    change.direction === 'regressed' && button('Fixed', 'fixed'),
+    button('Fixed', 'fixed'),
     !isSuite && muteButton(change.benchmark),
   ];
 }
@@ -102,6 +104,7 @@ export function changeItem(change, { withCommit = false, asSuite = false } = {})
         ? h('span.name', null, suiteLink(change))
         : nameLink(change, seriesUrl(change.series, change.branch, change.result)),
       change.state !== 'open' && chip(change.state),
+      change.kind === 'history' && chip('history'),
       !change.confirmed && chip('not yet confirmed'),
       h(
         'p.subtle',
@@ -116,7 +119,11 @@ export function changeItem(change, { withCommit = false, asSuite = false } = {})
           change.testbed,
           cpus.length > 1 && h('span', { title: cpus.join('\n') }, `${cpus.length} CPU models`),
           Boolean(unmeasured) && [
-            `${counted(unmeasured ?? 0, 'unmeasured commit')} since `,
+            outsideLink(
+              repositoryUrl('compare', change.previous_commit ?? '', change.commit ?? ''),
+              counted(unmeasured ?? 0, 'unmeasured commit'),
+            ),
+            ' since ',
             commitLink(change.previous_commit),
           ],
         ]),

@@ -6,7 +6,7 @@ import { h } from '../dom.js';
 import { branchName, counted, formatTime, shortCommit } from '../format.js';
 import { pageUrl, param } from '../router.js';
 import { pullRequestUrl, repositoryUrl } from '../ui/commits.js';
-import { chip, commitLink, nameLink, outsideLink, ratioLabel } from '../ui/labels.js';
+import { budgetLabel, chip, commitLink, nameLink, outsideLink, ratioLabel, toneOf } from '../ui/labels.js';
 import { banner, card, pageHead } from '../ui/layout.js';
 import { changeLog } from './attention.js';
 import { reportSections } from './compare.js';
@@ -22,7 +22,7 @@ function loadCauses({ results, moved }) {
   const ids = new Map(moved.map(({ series, result }) => [series, result]));
   return Promise.all(
     results
-      .filter(({ series, verdict, error }) => ids.has(series ?? 0) && !error && verdict !== 'inconclusive')
+      .filter(({ series, error }) => ids.has(series ?? 0) && !error)
       .slice(0, MOST_CAUSES)
       .map(async (row) => {
         const result = ids.get(row.series ?? 0) ?? 0;
@@ -54,6 +54,21 @@ async function loadSubject(kind, name) {
 
 /** @typedef {Awaited<ReturnType<typeof loadSubject>>} Data */
 
+/** The statistic that moved; a missed budget may have none. @param {Api.Judged} row */
+function movedLabel({ statistics, budget }) {
+  const moved = statistics.find(({ verdict }) => toneOf(verdict) !== 'calm');
+  return moved
+    ? h('span', null, ratioLabel(moved.ratio, moved.verdict), ` ${moved.name}`)
+    : budget && budgetLabel(budget);
+}
+
+/** Regressions first, and the larger before the smaller. @param {Api.Change[]} changes */
+function worstFirst(changes) {
+  const size = (/** @type {Api.Change} */ { ratio }) =>
+    ratio ? Math.abs(Math.log(Math.abs(ratio))) : Number.MAX_VALUE;
+  return [...changes].sort((a, b) => b.direction.localeCompare(a.direction) || size(b) - size(a));
+}
+
 /** @param {Data['causes']} causes */
 const causesCard = (causes) =>
   causes.length > 0 &&
@@ -67,11 +82,7 @@ const causesCard = (causes) =>
         h(
           'li.item',
           null,
-          h(
-            'div.lead',
-            null,
-            ratioLabel(row.statistics.find((each) => each.verdict === row.verdict)?.ratio ?? null, row.verdict),
-          ),
+          h('div.lead', null, movedLabel(row)),
           h(
             'div.story',
             null,
@@ -96,7 +107,7 @@ function sections({ runs, isCut, verdict, changes, causes }) {
         'Changes',
         'Steps in the history that begin here.',
         strayNotes(),
-        changeLog('changes', changes, true, false),
+        changeLog('changes', worstFirst(changes), true, false),
       ),
     results,
     causesCard(causes),

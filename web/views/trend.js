@@ -4,7 +4,7 @@ import { figure } from '../charts/figure.js';
 import { loadCharts } from '../charts/setup.js';
 import { drawIndex, pathPicture } from '../charts/trend.js';
 import { seriesUrl } from '../context.js';
-import { h, joined } from '../dom.js';
+import { h } from '../dom.js';
 import { branchName, counted, formatCount, formatRatio, formatTime, formatValue, metricName } from '../format.js';
 import { param, setState, urlWith } from '../router.js';
 import { color } from '../theme.js';
@@ -168,15 +168,11 @@ function sections(trend) {
     h(
       'dl.tiles',
       null,
-      tile(
-        'Index',
-        formatRatio(ratio),
-        joined([metricName(trend.metric), Math.abs(ratio - 1) >= 0.0005 && (ratio > 1 ? 'worse' : 'better')]),
-      ),
+      tile('Index', formatRatio(ratio), `${metricName(trend.metric)}; lower is better`),
       tile('Worse', formatCount(regressed), 'beyond noise'),
       tile('Better', formatCount(improved), 'beyond noise'),
       tile(
-        'Unchanged',
+        'No clear change',
         formatCount(count - regressed - improved),
         leftOut > 0 && `${formatCount(leftOut)} more lack two results${tail}`,
       ),

@@ -94,6 +94,7 @@ static cJSON *fetch(const Changes *changes, Client *client, char *const *ids, GE
 static void add_change(TextTable *table, const cJSON *change, bool as_suite)
 {
     const char *unit = json_get_string(change, "unit"), *remark = json_get_string(change, "note");
+    const char *subject = json_get_string(change, "subject");
     const cJSON *suite = as_suite ? json_get(change, "suite") : NULL;
     g_autofree char *label = suite ? g_strdup_printf("%.0f benchmarks (--suite %.0f)",
                                                      json_get_number(suite, "benchmarks"), json_get_number(suite, "id"))
@@ -107,7 +108,7 @@ static void add_change(TextTable *table, const cJSON *change, bool as_suite)
                    suite ? "" : quantity_format(json_get_number(change, "before"), unit ? unit : "").text,
                    suite ? "" : quantity_format(json_get_number(change, "after"), unit ? unit : "").text,
                    change_format(json_get_number(suite ? suite : change, "ratio")).text,
-                   listing_cell(change, "direction", 15).text, remark ? remark : "");
+                   listing_cell(change, "direction", 15).text, remark ? remark : "", subject ? subject : "");
 }
 
 static void print_table(const cJSON *list, bool as_suites)
@@ -116,8 +117,9 @@ static void print_table(const cJSON *list, bool as_suites)
         puts("No changes.");
         return;
     }
-    g_autoptr(TextTable) table = text_table_new("rlllllrrrll");
-    text_table_add(table, "id", "state", "commit", "benchmark", "testbed", "", "before", "after", "change", "", "note");
+    g_autoptr(TextTable) table = text_table_new("rlllllrrrlll");
+    text_table_add(table, "id", "state", "commit", "benchmark", "testbed", "", "before", "after", "change", "", "note",
+                   "subject");
     const cJSON *change;
     cJSON_ArrayForEach (change, list)
         add_change(table, change, as_suites);

@@ -160,7 +160,7 @@ static void put(Sink sink, const char *name, const char *ending, const cJSON *va
     g_autofree char *key = g_strconcat(name, ending, NULL);
     if (sink.json) {
         json_tree(sink.json, key, value);
-    } else if (cJSON_IsNumber(value) && !value->valuestring) { /* one that a double would alter keeps its text */
+    } else if (value && cJSON_IsNumber(value) && !value->valuestring) { /* a very long one keeps its text */
         csv_number(sink.csv, value->valuedouble);
     } else {
         g_autofree char *text = value && !cJSON_IsNull(value) ? json_display(value) : NULL;

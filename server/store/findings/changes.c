@@ -170,6 +170,15 @@ void changes_count(Db *db, int64_t project, int64_t branch, int64_t counts[KIND_
         counts[rows_int(rows, 0)] = rows_int(rows, 1);
 }
 
+GArray *changes_series_after(Db *db, int64_t project, int64_t branch, int64_t position, Statistic statistic)
+{
+    return rows_to_ids(db_query(db,
+                                "SELECT c.series_id FROM changes c WHERE c.project_id = ?1 AND c.branch_id = ?2 "
+                                "AND c.position > ?3 AND c.statistic IN (0, ?4) AND c.visible = 1 AND " STATE
+                                " <> 'dismissed'",
+                                project, branch, position, (int)statistic));
+}
+
 GStrv change_hardware(Db *db, int64_t project, const Change *change)
 {
     return rows_to_strings(db_query(

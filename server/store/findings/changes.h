@@ -40,6 +40,8 @@ typedef struct {
 GPtrArray *changes_list(Db *db, int64_t project, const ChangeFilter *filter);
 /* How many changes of each kind changes_list gives for a branch. */
 void changes_count(Db *db, int64_t project, int64_t branch, int64_t counts[KIND_COUNT]);
+/* The series (int64_t) with a change of the median or of `statistic` after a position, that was not dismissed. */
+GArray *changes_series_after(Db *db, int64_t project, int64_t branch, int64_t position, Statistic statistic);
 /* The CPU models that saw a change. */
 GStrv change_hardware(Db *db, int64_t project, const Change *change);
 /* Sets the note and link of a change's whole group, and the state unless it is NULL. */

@@ -1,0 +1,64 @@
+// Commits by name: the search box, a commit's page and a pull request's, what needs somebody, and the trend.
+import assert from 'node:assert/strict';
+import { PHONE, assertAccessible, drawn, settled, withServer } from './browser.mjs';
+import { commitOf, history, seeded } from './data.mjs';
+
+await withServer([], async (server, test) => {
+  const { normal } = seeded(11);
+  const result = (benchmark, level, stack) => ({
+    benchmark,
+    unit: 'ns',
+    value: level * (1 + 0.003 * normal()),
+    profile: stack && { unit: 'ns', typical: `main;read 1000000\nmain;${stack} ${level - 999999}\n` },
+  });
+  const runs = history(32, (at) => ({
+    results: [result('decode', at < 20 ? 1e6 : 2e6, 'unpack'), result('encode', at < 12 ? 1e6 : 0.8e6)],
+  }));
+  runs.forEach(({ git }, at) => Object.assign(git, { subject: `Step <i>${at}</i>`, tags: at === 5 ? ['v1.0'] : [] }));
+  runs.splice(19, 1);
+  runs[19].git.ancestors.push(commitOf(18));
+  const proposed = { commit: commitOf(0, 'topic'), branch: 'topic', pull_request: 12, ancestors: [commitOf(31)] };
+  runs.push({ ...runs[0], time: undefined, git: proposed, results: [result('decode', 2e6), result('encode', 3e6)] });
+  const [{ results }] = await server.post('demo', runs);
+  await server.call('PATCH', 'projects/demo', { repository_url: 'https://git.example.com/demo.git' });
+
+  await test('a regression names its commit, whose page says what moved and why', async (page) => {
+    await page.visit('/projects/demo');
+    assert.match(await page.locator('#attention li.item').innerText(), /decode/);
+    assert.equal(
+      await page.link('1 unmeasured commit').getAttribute('href'),
+      `https://git.example.com/demo/compare/${commitOf(18)}...${commitOf(20)}`,
+    );
+    await page.press('Improvements 1');
+    assert.match(await page.locator('#attention li.item').innerText(), /encode/);
+    await page.press('Open');
+    await page.getByText('Step <i>20</i>').click();
+    await page.getByRole('heading', { level: 1, name: 'Step <i>20</i>' }).waitFor();
+    await page.shows(/spends .* more in unpack than the baseline/);
+    assert.match(await page.locator('#changed-table').innerText(), /decode[^]*Regressed/);
+    await assertAccessible(page);
+  });
+
+  await test('the search box leads to a pull request, and a release is marked', async (page) => {
+    await page.visit(`/projects/demo/series/${results[0].series}`);
+    assert.match(await page.locator('#markers-table').innerText(), /Release v1\.0/);
+    await page.locator('#find').fill('#12');
+    await page.keyboard.press('Enter');
+    await page.link('#12').click();
+    await page.shows('Pull request #12');
+    assert.match(await page.locator('#changed-table').innerText(), /encode[^]*Regressed/);
+  });
+
+  await test("the trend draws the server's index, and its address holds the search", async (page) => {
+    await page.setViewportSize(PHONE);
+    await page.visit('/projects/demo/trend');
+    await page.shows('Since v1.0');
+    assert.deepEqual((await drawn(page, 'index')).lines[0].values, (await server.get('projects/demo/trend')).index);
+    await assertAccessible(page);
+    await page.locator('#trend-search').fill('enc');
+    await page.keyboard.press('Enter');
+    await page.reload();
+    await settled(page);
+    assert.match(await page.locator('.charts li').innerText(), /encode[^]*−20%/);
+  });
+});
