@@ -25,6 +25,7 @@ def outcomes(tailmark, text, *flags):
     ("start_time_ns,created_at_ns,rtt_ns\n1790000000,1790000000,2\n", {"time": [2]}),
     ("name,Thread(s),req_s,rtt_ns\na,4,900,2\n", {"time": [2]}),
     ("name,time(s)\na,2\n", {"time": [2e9]}),
+    ("timeout_ns,rtt_ns\n9000,2\n", {"time": [2], "timeout": [9000]}),
     ("sample,time,unit\n1,2,ns\n", {"time": [2]}),
 ])
 def test_columns(tailmark, text, expected):
@@ -33,12 +34,20 @@ def test_columns(tailmark, text, expected):
 
 @pytest.mark.parametrize("text, cause", [
     ("name,elapsed,Latency\na,120,110\n", "could be in 'Latency' or in 'elapsed'"),
-    ("time,latency\n1790000000,2\n", "could be in"), ("name,elapsed,timeout_ms\na,2,9000\n", "could be in"),
+    ("time,latency\n1790000000,2\n", "could be in"),
     ("Benchmark,Samples,Score,Unit\na,5,0.04,ms\n", "could be in 'Samples' or in 'Score'"),
     ("name,p50_ms,p99_ms\na,9,2\n", "p99 is below p50"),
 ])
 def test_a_column_is_never_guessed(tailmark, text, cause):
     assert cause in refusal(tailmark, "--unit", "ms", "-", input=text)
+
+
+@pytest.mark.parametrize("title", ["time", "elapsed"])
+def test_a_setting_is_not_taken_for_the_samples(tailmark, title):
+    text = f"name,{title},timeout_ms\na,2,9000\n"
+    assert f"'{title}' has no unit" in refusal(tailmark, "-", input=text)
+    [run] = convert(tailmark, "--unit", "ns", "-", input=text)
+    assert run["results"][0]["samples"] == [2]
 
 
 def test_labels_are_not_pooled(tailmark):

@@ -12,7 +12,7 @@ static const char *const things_counted[] = {"ops",   "op",    "req",    "reqs",
 #define NUMBER "[0-9]+(?:[._][0-9]+)?"
 #define PERCENTILE "(?<![a-z0-9])(?:p(" NUMBER ")|(" NUMBER ")(?:th(?:[ _]percentile)?|%))(?![a-z0-9])"
 
-typedef enum { MEAN, MEDIAN, SPREAD, EXTREME, RANKED, MOMENT, PATTERN_COUNT } Pattern;
+typedef enum { MEAN, MEDIAN, SPREAD, EXTREME, RANKED, MOMENT, SETTING, PATTERN_COUNT } Pattern;
 
 static bool matches(Pattern pattern, const char *text, GMatchInfo **match)
 {
@@ -23,6 +23,7 @@ static bool matches(Pattern pattern, const char *text, GMatchInfo **match)
         [EXTREME] = "(?<![a-z])(min|max)(?:imum)?(?![a-z])",
         [RANKED] = PERCENTILE,
         [MOMENT] = "^((start|end|begin|finish)(ed)?[_ ]?(time)?|ts|date|unix.*)$|time_?stamp|epoch$|[_ ]at$",
+        [SETTING] = "(?<![a-z])(time_?out|limit|budget|deadline|threshold)(?![a-z])",
     };
     static GRegex *compiled[PATTERN_COUNT];
     if (!compiled[pattern])
@@ -120,7 +121,8 @@ int title_rank(const char *title)
     g_autofree char *unit = title_split(title, &stem);
     if (unit && matches(MOMENT, stem, NULL))
         return 0;
-    int rank = !unit ? 0 : !names_time_unit(unit) ? 1 : title_figure(stem) == FIGURE_OTHER ? 2 : 200;
+    bool may_be_timing = names_time_unit(unit) && !matches(SETTING, stem, NULL);
+    int rank = !unit ? 0 : !may_be_timing ? 1 : title_figure(stem) == FIGURE_OTHER ? 2 : 200;
     for (int i = 0; value_titles[i]; i++)
         if (g_str_equal(unit ? stem : title, value_titles[i]))
             return rank + 100 - i;
