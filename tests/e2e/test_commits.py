@@ -56,6 +56,8 @@ def test_names_stay_out_of_a_key_and_follow_their_runs(server):
     assert named(server, commit(2)) == (subject, ["v0"])
     server.request("DELETE", f"runs/{moved['id']}", status=204)
     assert named(server, commit(2)) == (None, [])
+    post(server, 4, subject="Bump lib@1.2 for <some.one@example.invalid>.")
+    assert named(server, commit(4))[0] == "Bump lib@1.2 for <***>."
     assert "git.tags: " in post(server, 3, tags={"v1": 1}, status=400)["detail"]
 
 

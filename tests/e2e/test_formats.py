@@ -218,7 +218,7 @@ def test_directions(tailmark):
 def test_history_keeps_commits_and_nobody_s_address(tailmark):
     assert "@" not in tailmark("convert", FORMATS / "data.js").stdout
     run = convert(tailmark, FORMATS / "data.js")[0]
-    assert run["git"] == {"commit": "1" * 40, "time": "2026-03-01T09:00:00Z"}
+    assert run["git"] == {"commit": "1" * 40, "time": "2026-03-01T09:00:00Z", "subject": "Signed-off-by: ***"}
     assert (run["suite"], run["imported"], run["time"]) == ("Go", True, "2026-03-02T21:20:00Z")
 
 

@@ -78,7 +78,7 @@ function indexFigure(trend) {
   return figure({
     id: 'index',
     title: 'Index',
-    note: `The geometric mean of each benchmark's ${trend.statistic} over its own at the start. Lower is better.`,
+    note: `The geometric mean of each benchmark's ${trend.statistic} over its own at the start. Above zero is worse, for rates too.`,
     subject: `${metricName(trend.metric)} ${trend.statistic} on ${branchName(trend.branch)}`,
     draw: (canvas) => drawIndex(canvas, trend),
     legend: [{ label: counted(trend.count, 'benchmark'), color: color('accent'), dash: [] }],
@@ -168,7 +168,7 @@ function sections(trend) {
     h(
       'dl.tiles',
       null,
-      tile('Index', formatRatio(ratio), `${metricName(trend.metric)}; lower is better`),
+      tile('Index', formatRatio(ratio), `${metricName(trend.metric)}; above zero is worse`),
       tile('Worse', formatCount(regressed), 'beyond noise'),
       tile('Better', formatCount(improved), 'beyond noise'),
       tile(

@@ -1,8 +1,12 @@
 /* Reads a commit's subject and tags. */
 #include "core/model/commit_names.h"
 #include "core/base/limits.h"
+#include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/json/fields.h"
+
+/* A whole word only, so that a URL's credentials are still recognised, and so is a package such as lib@1.2. */
+#define EMAIL_ADDRESS "(?<![^\\s<(\\[\"'])[\\w.+-]++@(?:[\\w-]++\\.)+[a-zA-Z]{2,}(?=[>)\\]\"'.,;]*+(?:\\s|$))"
 
 char *subject_of_message(const char *message)
 {
@@ -10,7 +14,12 @@ char *subject_of_message(const char *message)
     g_autofree char *line = g_utf8_make_valid(start, (gssize)strcspn(start, "\r\n"));
     for (char *c = line; *c; c++)
         *c = g_ascii_iscntrl(*c) ? ' ' : *c;
-    return *g_strstrip(line) && strlen(line) <= LIMIT_TEXT_BYTES ? g_steal_pointer(&line) : NULL;
+    if (!*g_strstrip(line) || strlen(line) > LIMIT_TEXT_BYTES)
+        return NULL;
+    if (!strchr(line, '@'))
+        return g_steal_pointer(&line);
+    g_autoptr(GRegex) address = g_regex_new(EMAIL_ADDRESS, 0, 0, NULL);
+    return g_regex_replace_literal(address, line, -1, 0, SECRET_MASK, 0, NULL);
 }
 
 static bool is_label(const char *text)

@@ -6,8 +6,8 @@
 /* Reads the members "subject" and "tags" of a document's git, after its commit. */
 bool commit_names_decode(cJSON *object, Git *git, GError **error);
 
-/* The first line of a commit's message that is not blank, as valid text with no control characters. NULL if there is
- * none, or it is past LIMIT_TEXT_BYTES. The caller frees it. */
+/* The first line of a commit's message that is not blank, as valid text with no control characters or e-mail
+ * addresses. NULL if there is none, or it is past LIMIT_TEXT_BYTES. The caller frees it. */
 char *subject_of_message(const char *message);
 
 /* A shallow copy of the run without them, to make a key from. */
