@@ -10,7 +10,7 @@ out=$2
 libraries=$tree/libexec/tailmark/lib
 notices=$tree/share/doc/tailmark
 
-strip --strip-debug "$tree/lib/libtailmark.a"
+strip --strip-debug "$tree/lib/libtailmark.a" "$tree/libexec/tailmark/c/libtailmark.a"
 strip "$tree"/libexec/tailmark/tailmark-* "$tree"/libexec/tailmark/python/tailmark/*.so
 
 # The machine that runs it has its own glibc, and the zlib that its libcurl was built for.

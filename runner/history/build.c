@@ -1,6 +1,7 @@
 /* Checks out one commit, builds it, and measures it once. */
 #include "history/recipe.h"
 #include "history/redirect.h"
+#include "measure/worker.h"
 #include "process/console.h"
 #include "process/files.h"
 #include "process/interrupt.h"
@@ -35,7 +36,7 @@ static bool run_script(const Build *build, const char *doing, Script script, GEr
     g_autofree char *text = build->tree ? redirect_script(build->recipe->scratch, build->tree, script.text) : NULL;
     script.text = text ? text : script.text;
     script.directory = script.directory ? script.directory : build->directory;
-    script.variables = build->variables;
+    script.variables = script.variables ? script.variables : build->variables;
     script.show_output = build->recipe->workload.show_output;
     script.label = label;
     bool succeeded = script_run(&script, error);
@@ -78,10 +79,27 @@ static bool place_workload(Build *build, GError **error)
     return !recipe->workload.suite || place_suite(build, error);
 }
 
+/* Lets a compiler find the installed runner's library, whose prefix it may not search. The folder holds nothing else,
+ * so that it hides nothing. */
+static GStrv with_library(GStrv variables)
+{
+    static const char *const names[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"};
+    g_autofree char *folder = worker_find_part("c", NULL);
+    for (size_t i = 0; folder && i < G_N_ELEMENTS(names); i++) {
+        const char *earlier = g_environ_getenv(variables, names[i]);
+        earlier = earlier ? earlier : g_getenv(names[i]);
+        g_autofree char *list = earlier && *earlier ? g_strconcat(earlier, ":", folder, NULL) : g_strdup(folder);
+        variables = g_environ_setenv(variables, names[i], list, true);
+    }
+    return variables;
+}
+
 static void run_build(Build *build, const char *directory)
 {
     const Recipe *recipe = build->recipe;
-    Script script = {.text = recipe->build, .directory = directory, .timeout = recipe->build_ns};
+    g_auto(GStrv) variables = with_library(g_strdupv(build->variables));
+    Script script = {
+        .text = recipe->build, .directory = directory, .variables = variables, .timeout = recipe->build_ns};
     g_autoptr(GError) problem = NULL;
     if (recipe->build && !run_script(build, "building", script, &problem))
         build->failure = g_strconcat("the build ", problem->message, NULL);

@@ -9,7 +9,9 @@ import tarfile
 import pytest
 
 from support.programs import clean_env
+from support import manual
 from support.standin import StandIn
+from support.timed_history import create
 from support.workloads import write
 
 pytestmark = [pytest.mark.once, pytest.mark.plain_build]
@@ -45,6 +47,15 @@ def test_it_installs_a_whole_runner(server, script, tmp_path):
     write(tmp_path / "results.xml", catch2 + "</Catch2TestRun>")
     sh(tmp_path, "moved/bin/tailmark run --repeats 3 -- true; moved/bin/tailmark post results.xml", **server.cli_env())
     assert len(server.get("runs")["runs"]) == 2
+
+
+def test_what_init_writes_for_a_c_suite_builds_with_the_installed_library(server, script, tmp_path):
+    sh(tmp_path, script, TAILMARK_SERVER=server.url, PREFIX="tools")
+    [source] = manual.blocks("docs/suites.md", "c")
+    repository, _ = create(tmp_path / "app", [{"bench.c": source}] * 2)
+    told = sh(repository.path, "PATH=../tools/bin:$PATH; tailmark init; "
+                               "tailmark check --case 'fill*' --max-time 1ms --accept '*' --no-profile")
+    assert "Judged 2 of 2" in told
 
 
 def test_the_archive_names_the_glibc_that_it_needs(server, script, tmp_path):
