@@ -34,7 +34,8 @@ static bool check_harness(Recipe *recipe, GError **error)
     if (workload_has_sampling_flags(given))
         return fail(error, ERROR_INVALID,
                     "a harness decides what it measures and how: of the measuring flags, only --name, --repeats, "
-                    "--timeout and --show-output apply");
+                    "--timeout and --show-output apply%s",
+                    config_get(&recipe->config, "harness") ? ", in " CONFIG_FILE " too" : "");
     if (recipe->harness_output && (g_path_is_absolute(recipe->harness_output) || !*recipe->harness_output))
         return fail(error, ERROR_INVALID, "--harness-output: give a relative path, so that each checkout has its own");
     recipe->inputs.name = given->name;

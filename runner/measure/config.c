@@ -16,13 +16,6 @@ static const char *const *const keys_by_kind[] = {
                                            "timeout", "discard-output", NULL},
 };
 
-static const IniKind config_kind = {
-    .section = CONFIG_SECTION,
-    .heading = "[" CONFIG_SECTION "]",
-    .scripts = (const char *const[]){"build", "harness", "command", "setup", "validator", "launcher", NULL},
-    .repeatable = (const char *const[]){"carry", "param", "case", "pin", NULL},
-};
-
 KeyKind config_key_kind(const char *key)
 {
     size_t kind = 0;
@@ -31,36 +24,51 @@ KeyKind config_key_kind(const char *key)
     return (KeyKind)kind;
 }
 
+/* The key that one with its dashes, or with an 's' too many or too few, stands for. */
+static const char *key_meant(const char *given)
+{
+    g_autofree char *bare = g_strdelimit(g_strdup(given + strspn(given, "-")), " ", '-');
+    g_autofree char *plural = g_strconcat(bare, "s", NULL);
+    for (size_t kind = 0; kind < G_N_ELEMENTS(keys_by_kind); kind++)
+        for (const char *const *key = keys_by_kind[kind]; *key; key++) {
+            bool is_longer = g_str_has_prefix(bare, *key) && g_str_equal(bare + strlen(*key), "s");
+            if (is_longer || g_str_equal(*key, bare) || g_str_equal(*key, plural))
+                return *key;
+        }
+    return NULL;
+}
+
+static bool check_key(const char *key, GError **error)
+{
+    if (config_key_kind(key) < G_N_ELEMENTS(keys_by_kind))
+        return true;
+    if (key_meant(key))
+        return fail(error, ERROR_INVALID, "'%.80s' is not a key of this file; did you mean %s?", key, key_meant(key));
+    return fail(error, ERROR_INVALID,
+                "'%.80s' is not a key of this file. A pull request can edit it, so it holds only the project, "
+                "the build, what to measure and how to sample: give the rest as flags or variables",
+                key);
+}
+
+static const IniKind config_kind = {
+    .section = CONFIG_SECTION,
+    .heading = "[" CONFIG_SECTION "]",
+    .scripts = (const char *const[]){"build", "harness", "command", "setup", "validator", "launcher", NULL},
+    .repeatable = (const char *const[]){"carry", "param", "case", "pin", NULL},
+    .check_flag = check_key,
+};
+
 void config_clear(Config *config)
 {
     g_clear_pointer(&config->folder, g_free);
     g_clear_pointer(&config->values, cJSON_Delete);
 }
 
-/* People write build_timeout, and put a whole script in quotes as other files want it. */
-static void tidy(cJSON *value)
-{
-    g_strdelimit(value->string, "_", '-');
-    char *text = value->valuestring;
-    size_t length = text ? strlen(text) : 0;
-    if (length > 2 && strchr("\"'", *text) && strchr(text + 1, *text) == text + length - 1) {
-        memmove(text, text + 1, length - 2);
-        text[length - 2] = '\0';
-    }
-}
-
-static bool check_keys(cJSON *values, GError **error)
+static bool check_one_workload(const cJSON *values, GError **error)
 {
     int workloads = 0;
-    for (cJSON *value = values->child; value; value = value->next) {
-        tidy(value);
-        if (config_key_kind(value->string) >= G_N_ELEMENTS(keys_by_kind))
-            return fail(error, ERROR_INVALID,
-                        "'%.80s' is not a key of this file. A pull request can edit it, so it holds only the project, "
-                        "the build, what to measure and how to sample: give the rest as flags or variables",
-                        value->string);
+    for (const cJSON *value = values->child; value; value = value->next)
         workloads += config_key_kind(value->string) == KEY_WORKLOAD;
-    }
     return workloads <= 1 || fail(error, ERROR_INVALID, "give only one of suite, harness and command");
 }
 
@@ -74,7 +82,7 @@ static cJSON *parse(const char *text, GError **error)
                    json_get_string(others->child, "id"));
         return NULL;
     }
-    return values && check_keys(values, error) ? g_steal_pointer(&values) : NULL;
+    return values && check_one_workload(values, error) ? g_steal_pointer(&values) : NULL;
 }
 
 static bool holds(const char *folder, const char *name)

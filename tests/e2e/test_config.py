@@ -47,6 +47,12 @@ def test_a_flag_wins_over_a_variable_and_that_over_the_file(tailmark, server, tm
 @pytest.mark.parametrize("text, message", [
     *((f"[tailmark]\ncommand = true\n{key} = hunter2\n", f"'{key}' is not a key") for key in (
         "server", "token", "ca-file", "branch", "default-branch", "testbed", "accept", "allow-instrumented", "post")),
+    ("[tailmark]\nrepeat = 2\n", "line 2: 'repeat' is not a key of this file; did you mean repeats?"),
+    ("[tailmark]\n--max time = 2\n", "did you mean max-time?"),
+    ("[tailmark]\ncommand: env A=1 true\n", "line 2: expected [tailmark], or below that KEY = VALUE"),
+    ("[tailmark]\nbuild = make \\\n  threads=4\n", "line 2: a value takes one line"),
+    ("[tailmark]\nbuild =\n  cmake .\n  make\n", "a value takes one line"),
+    ("[tailmark]\nbuild_timeout = 1s\nbuild-timeout = 2s\n", "line 3: 'build-timeout' is given twice"),
     ("command = true\n", "line 1: expected [tailmark]"),
     ("[tailmark]\n[decode]\ncommand = true\n", "not [decode]"),
     ("[tailmark]\ncommand = true\nsuite = a.py\n", "only one of"),
@@ -61,8 +67,8 @@ def test_the_file_holds_nothing_else(tailmark, tmp_path, text, message):
 
 
 def test_a_file_as_windows_saves_it_and_people_type_it(tailmark, tmp_path):
-    text = '[Tailmark]\r\n; ours\r\nBuild = "echo built >log"\r\nbuild_timeout=1min  # ample\r\n' \
-           "harness = echo 5\r\nunit = 'ms'\r\n"
+    text = '[Tailmark]\r\n; ours\r\nBuild = "echo built >log"  # ours\r\nbuild_timeout=1min  # ample\r\n' \
+           "\tharness\u00a0=\u00a0true ; echo 5\r\nunit = 'ms' ; of the figure\r\n"
     (tmp_path / "tailmark.ini").write_bytes(text.encode("utf-16"))
     assert "5.00 ms" in tailmark("check", "--budget", "p50:1s", "--no-pairs").stdout
     assert lines_in(tmp_path / "log") == ["built"]
@@ -106,6 +112,17 @@ def test_init_writes_what_it_sees(tailmark, tmp_path, tree, keys):
     said = tailmark("init", cwd=repository.path).stderr
     written = dict(re.findall(r"^([a-z-]+) = (.*)", (repository.path / "tailmark.ini").read_text(), re.MULTILINE))
     assert written == {"project": "my-app"} | keys and ("no benchmarks were found" in said) == (len(keys) == 1)
+
+
+@pytest.mark.parametrize("origin, path", [
+    ("git@codeberg.org:us/app.git", ".forgejo"), ("https://ci:secret@gitlab.example.com/us/app", ".gitlab-ci.yml"),
+    ("https://gitlab@example.com/us/gitea", ".github/workflows")])
+def test_init_knows_the_forge_by_its_host(tailmark, tmp_path, origin, path):
+    repository, _ = create(tmp_path / "repo", [{".github/FUNDING.yml": ""}])
+    repository.git("remote", "add", "origin", origin)
+    assert "HTTPS" in tailmark("init", "--server", "http://bench:8080", cwd=repository.path).stderr
+    assert (repository.path / path).exists()
+    assert "does not say what to measure" in tailmark("check", cwd=repository.path, status=2).stderr
 
 
 def test_init_replaces_nothing_and_its_file_works(tailmark, tmp_path):

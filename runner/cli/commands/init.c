@@ -83,24 +83,27 @@ static bool exists(const Init *init, const char *name)
     return lstat(path, &(struct stat){0}) == 0;
 }
 
-/* As named, else one that has files here, else one that origin's address names. The first is the most usual. */
+/* As named, else one that has files here, else one that origin's address names, else the first. That one's folder is no
+ * sign, since projects on every forge have it.  */
 static const CiService *choose_service(const Init *init, GError **error)
 {
     g_autofree char *origin = git_output(init->top, NULL, "config", "remote.origin.url");
-    const CiService *by_files = NULL, *by_address = ci_services;
+    const CiService *by_files = NULL, *by_address = NULL;
     g_autoptr(GString) names = g_string_new(NULL);
     for (const CiService *service = ci_services; service->name; service++) {
         if (g_strcmp0(init->service, service->name) == 0)
             return service;
         g_autofree char *first = g_strndup(service->path, strcspn(service->path, "/"));
-        by_files = exists(init, first) ? service : by_files;
-        g_autofree char *in_host = g_strconcat("^([a-z+]+://)?[^/:]*", service->name, NULL);
+        by_files = service != ci_services && exists(init, first) ? service : by_files;
+        g_autofree char *in_host =
+            g_strconcat("^([a-z+]+://)?([^/]*@)?[^/:@]*(", service->name,
+                        g_str_equal(service->name, "forgejo") ? "|codeberg" : "", ")[^/@]*[:/]", NULL);
         by_address = origin && g_regex_match_simple(in_host, origin, G_REGEX_RAW, 0) ? service : by_address;
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", service->name);
     }
     if (init->service)
         (void)fail(error, ERROR_INVALID, "--ci: '%s' must be one of %s", init->service, names->str);
-    return init->service ? NULL : by_files ? by_files : by_address;
+    return init->service ? NULL : by_files ? by_files : by_address ? by_address : ci_services;
 }
 
 static char *job_text(const Init *init, const CiService *service, GError **error)
@@ -146,6 +149,8 @@ static bool write_both(const Init *init, char *const *command, GError **error)
         note("no benchmarks were found: say in " CONFIG_FILE " what to measure");
     if (!init->server)
         note("put your server's address in %s", service->path);
+    else if (g_str_has_prefix(init->server, "http://"))
+        note("a job on another machine installs the runner only over HTTPS: put such an address in %s", service->path);
     note("%s", service->secrets);
     note("'tailmark check' tries it here");
     return true;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #define LARGEST_FILE_MIB 16
+#define ONE_LINE "a value takes one line, so join commands with &&"
 
 typedef struct {
     const IniKind *kind;
@@ -35,10 +36,10 @@ char *ini_load(const char *path, GError **error)
 }
 
 /* Drops a comment and enclosing quotes. Not for commands, where the shell's rules hold. */
-static const char *plain_value(char *value)
+static const char *plain_value(char *value, const char *comment_marks)
 {
     for (char *at = value; *at; at++)
-        if (g_ascii_isspace(*at) && at[1] == '#') {
+        if (g_ascii_isspace(*at) && at[1] && strchr(comment_marks, at[1])) {
             *at = '\0';
             break;
         }
@@ -47,6 +48,31 @@ static const char *plain_value(char *value)
         return value;
     value[length - 1] = '\0';
     return value + 1;
+}
+
+/* People put a whole script in quotes, as other files want it. */
+static const char *unquoted_script(char *value)
+{
+    char *end = strchr("\"'", *value) ? strchr(value + 1, *value) : NULL;
+    if (!end || end == value + 1 || (end[1] && !(g_ascii_isspace(end[1]) && *skip_blanks(end + 1) == '#')))
+        return value;
+    *end = '\0';
+    return value + 1;
+}
+
+static const char *clean_value(const IniKind *kind, const char *key, char *value)
+{
+    if (!g_strv_contains(kind->scripts, key))
+        return plain_value(value, kind->check_flag ? "#;" : "#");
+    return kind->check_flag ? unquoted_script(value) : value;
+}
+
+static bool ends_in_backslash(const char *value)
+{
+    size_t length = strlen(value), count = 0;
+    while (count < length && value[length - 1 - count] == '\\')
+        count++;
+    return count % 2;
 }
 
 /* `line` starts with '[', and `end` is its first ']'. */
@@ -70,13 +96,21 @@ static bool read_heading(Ini *ini, char *line, char *end, GError **error)
 
 static bool read_key(Ini *ini, char *line, char *equals, GError **error)
 {
-    char *key = g_strchomp(g_ascii_strdown(line, equals - line)), *value = g_strchug(equals + 1);
+    char *key = text_strip(g_ascii_strdown(line, equals - line)), *value = g_strchug(equals + 1);
+    if (ini->kind->check_flag) {
+        g_strdelimit(key, "_", '-');
+        text_strip(value);
+    }
     bool is_list = ini->kind->repeatable && g_strv_contains(ini->kind->repeatable, key);
     if (!g_hash_table_add(ini->keys, key) && !is_list)
         return fail(error, ERROR_INVALID, "'%s' is given twice", key);
+    if (ini->kind->check_flag && ini->section == ini->own && !ini->kind->check_flag(key, error))
+        return false;
+    if (ini->kind->check_flag && ends_in_backslash(value))
+        return fail(error, ERROR_INVALID, ONE_LINE);
     if (!*value)
         return true;
-    cJSON *text = cJSON_CreateString(g_strv_contains(ini->kind->scripts, key) ? value : plain_value(value));
+    cJSON *text = cJSON_CreateString(clean_value(ini->kind, key, value));
     if (is_list && !json_get(ini->section, key))
         json_set(&ini->section, key, cJSON_CreateArray());
     if (is_list)
@@ -88,13 +122,16 @@ static bool read_key(Ini *ini, char *line, char *equals, GError **error)
 
 static bool read_line(Ini *ini, char *line, GError **error)
 {
+    bool is_indented = g_ascii_isspace(*line);
+    text_strip(line);
     if (!*line || *line == ';' || *line == '#')
         return true;
     if (*line == '[' && strchr(line, ']'))
         return read_heading(ini, line, strchr(line, ']'), error);
     char *equals = strchr(line, '=');
-    if (!equals || equals == line || !ini->section)
-        return fail(error, ERROR_INVALID, "expected %s, or below that KEY = VALUE", ini->kind->heading);
+    if (!equals || equals == line || !ini->section || memchr(line, ':', (size_t)(equals - line)))
+        return fail(error, ERROR_INVALID, "expected %s, or below that KEY = VALUE%s", ini->kind->heading,
+                    is_indented && ini->section ? "; " ONE_LINE : "");
     return read_key(ini, line, equals, error);
 }
 
@@ -106,7 +143,7 @@ cJSON *ini_parse(const IniKind *kind, const char *text, cJSON **others, GError *
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Ini ini = {kind, own, *others = cJSON_CreateArray(), NULL, headings, keys};
     for (int i = 0; lines[i]; i++)
-        if (!read_line(&ini, text_strip(lines[i]), error)) {
+        if (!read_line(&ini, lines[i], error)) {
             g_prefix_error(error, "line %d: ", i + 1);
             return NULL;
         }

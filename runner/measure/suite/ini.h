@@ -7,6 +7,9 @@ typedef struct {
     const char *heading;           /* what a message says that a heading looks like */
     const char *const *scripts;    /* keys whose values follow the shell's rules for quotes and comments */
     const char *const *repeatable; /* keys that give lists; may be NULL */
+    /* For a file of flags: refuses a key, as it is spelt with '-' for '_'. Such a file's values lose a comment that
+     * starts with ';' too, and a script its enclosing quotes. */
+    bool (*check_flag)(const char *key, GError **error);
 } IniKind;
 
 /* A file's text as UTF-8, for the caller to free. ini_decode takes over the NUL-terminated bytes of one. */
