@@ -28,10 +28,11 @@ const char *token_advice(void)
     g_autoptr(Ci) ci = ci_detect();
     if (ci->fork && !ci->follows_job)
         return "A fork's job gets no secret: open the project for reading, and leave out --post";
+    if (g_strcmp0(variable("GITHUB_ACTOR"), "dependabot[bot]") == 0)
+        return "Dependabot's jobs get only its own secrets: save TAILMARK_TOKEN among those too";
     if (variable("GITLAB_CI") && g_strcmp0(variable("CI_COMMIT_REF_PROTECTED"), "true") != 0)
-        return "GitLab keeps protected variables from merge requests and unprotected branches: clear 'Protect "
-               "variable' "
-               "for TAILMARK_TOKEN, under Settings > CI/CD > Variables";
+        return "GitLab keeps protected variables from merge requests and unprotected branches: clear "
+               "'Protect variable' for TAILMARK_TOKEN, under Settings > CI/CD > Variables";
     return NULL;
 }
 

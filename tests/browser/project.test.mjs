@@ -61,7 +61,7 @@ await withServer([], async (server, test) => {
     const { id } = await changeOf('parse_manifest');
     assert.equal(
       await clipboard(page),
-      `tailmark bisect --change ${id} --server ${server.url} --project demo --build 'BUILD' -- COMMAND`,
+      `tailmark bisect --change ${id} --server ${server.url} --project demo`,
     );
   });
 

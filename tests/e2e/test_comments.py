@@ -110,3 +110,9 @@ def test_a_merge_request_with_no_token_is_told_why_and_gets_its_junit_file(tailm
                         env=env, status=2)
         error = ElementTree.parse(tmp_path / "report.xml").find(".//error")
         assert cause in done.stderr and cause in error.get("message")
+
+
+@pytest.mark.once
+def test_dependabot_is_told_why_it_has_no_token(tailmark, server):
+    env = {"TAILMARK_SERVER": server.url, "GITHUB_ACTIONS": "true", "GITHUB_ACTOR": "dependabot[bot]"}
+    assert "its own secrets" in tailmark("check", "-", input=json.dumps(RESULTS), env=env, status=2).stderr

@@ -16,9 +16,9 @@ const DIFFERENCES_NAMED = 3;
 
 /** @param {Api.Change} change */
 const bisectPanel = (change) => [
-  h('p.subtle', null, 'To find the commit that caused it, run this in your checkout with your own BUILD and COMMAND:'),
-  copyable(`tailmark bisect --change ${change.id} ${destinationFlags(projectName())} --build 'BUILD' -- COMMAND`),
-  h('p.subtle', null, 'For a suite or another harness, put --suite FILE or --harness CMD in place of -- COMMAND.'),
+  h('p.subtle', null, 'To find the commit that caused it, run this in your checkout:'),
+  copyable(`tailmark bisect --change ${change.id} ${destinationFlags(projectName())}`),
+  h('p.subtle', null, 'With no tailmark.ini, add --build SCRIPT, and -- COMMAND, --suite FILE or --harness CMD.'),
 ];
 
 /** Buttons that each open a panel below the change. @param {Api.Change} change */

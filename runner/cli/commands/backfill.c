@@ -329,8 +329,8 @@ static Status backfill_main(GOptionContext *options, GStrv *argv, GError **error
     bool filled = fill_range(&backfill, (guint)limit, error);
     guint failed = backfill.failed - backfill.failures->len;
     size_t left = backfill.line.count - backfill.measured - failed - backfill.skipped;
-    printf("%zu commits: %u measured, %u recorded as failed, %u already done, %zu left.%s\n", backfill.line.count,
-           backfill.measured, failed, backfill.skipped, left,
+    printf("%zu commit%s: %u measured, %u recorded as failed, %u already done, %zu left.%s\n", backfill.line.count,
+           backfill.line.count == 1 ? "" : "s", backfill.measured, failed, backfill.skipped, left,
            left && !backfill.again && !backfill.failures->len ? " The same command goes on from here." : "");
     if (backfill.destination.link)
         note("the last run posted: %s", backfill.destination.link);
