@@ -73,6 +73,7 @@ void accepted_start(Accepted *accepted, Origin *origin, Client *client, char *co
         g_autofree char *path = g_strconcat("accepted?pull_request=", origin->ci->queued, NULL);
         add_recorded(accepted, client, path, NULL);
     }
+    accepted->own = accepted->names->len;
     origin->accepted = g_strdupv((GStrv)accepted->names->pdata);
 }
 
@@ -141,7 +142,6 @@ bool accepted_search(Accepted *accepted, Origin *origin, Client *client, const R
     if (!base || !is_full_hash(base) || !is_full_hash(git->commit))
         return false;
 
-    guint known = accepted->names->len;
     g_auto(CommitMessages) messages = commit_messages_read(origin->checkout, git->commit, base, origin->fetch_seconds);
     for (guint i = 0; i < messages.since->len; i++) {
         const CommitMessage *commit = messages.since->pdata[i];
@@ -151,5 +151,14 @@ bool accepted_search(Accepted *accepted, Origin *origin, Client *client, const R
     }
     if (client)
         add_merged(accepted, origin, client, git, &messages);
-    return accepted->names->len > known;
+    return accepted->names->len > accepted->own;
+}
+
+void accepted_record_landed(const Accepted *accepted, GPtrArray *runs)
+{
+    for (guint i = 0; i < runs->len && accepted->names->len > accepted->own; i++) {
+        Git *git = &((Run *)runs->pdata[i])->git;
+        if (!git->accepted && !git->pull_request && !git->target_branch && !git->fork)
+            origin_record_accepted(git, (GStrv)accepted->names->pdata + accepted->own);
+    }
 }

@@ -7,6 +7,7 @@
 typedef struct {
     GPtrArray *names; /* or globs, masked; its `pdata` ends with NULL */
     GPtrArray *notes; /* a sentence for each that came from a commit or another pull request */
+    guint own;        /* how many of the names were known before the search */
     bool has_searched;
 } Accepted;
 
@@ -21,3 +22,7 @@ void accepted_start(Accepted *accepted, Origin *origin, Client *client, char *co
  * pull request's own commits, or else the one commit. It may fetch, so call it only when something would fail; a second
  * call does nothing. Tells whether a name was added. */
 bool accepted_search(Accepted *accepted, Origin *origin, Client *client, const Run *run, const char *baseline);
+
+/* Writes what the search found into the runs of a commit that has landed, so that the server takes its step as
+ * accepted. A flag on such a job stands there for every commit, and so says nothing about this one. */
+void accepted_record_landed(const Accepted *accepted, GPtrArray *runs);

@@ -185,8 +185,7 @@ static void correct_by_git(const Origin *origin, Git *git)
     }
 }
 
-/* Keeps the names that a run document can hold. */
-static void record_accepted(Git *git, char *const *names)
+void origin_record_accepted(Git *git, char *const *names)
 {
     g_clear_pointer(&git->accepted, g_strfreev);
     g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(0, g_free, true);
@@ -207,7 +206,7 @@ static void take_from_ci(const Ci *ci, Git *git)
         git->pull_request = g_strdup(ci->pull_request);
         git->target_branch = g_strdup(ci->target_branch);
         git->fork = ci->fork;
-        record_accepted(git, ci->pull_request ? ci->accepted : NULL);
+        origin_record_accepted(git, ci->pull_request ? ci->accepted : NULL);
         git->detached = false;
     }
 }
@@ -223,7 +222,7 @@ static void take_from_flags(const Origin *origin, Run *run)
     git->fork |= origin->fork;
     git->detached &= !origin->branch && !origin->pull_request;
     if (origin->accepted && origin->accepted[0] && (git->pull_request || origin->ci->queued))
-        record_accepted(git, origin->accepted);
+        origin_record_accepted(git, origin->accepted);
     for (char **pair = origin->meta; pair && *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
         redact_learn_parameter(*pair);

@@ -53,3 +53,6 @@ const char *origin_base_commit(const Origin *origin, const Git *git);
 
 /* After origin_prepare: --testbed, else TAILMARK_TESTBED, else "ci" or "local". */
 const char *origin_testbed(const Origin *origin);
+
+/* Replaces what a run accepts with those of the names, which may be NULL, that a run document can hold. */
+void origin_record_accepted(Git *git, char *const *names);

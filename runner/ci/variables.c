@@ -78,15 +78,30 @@ static void read_ref(Ci *ci, const char *ref)
         offer_branch(&ci->branch, ref);
 }
 
+/* What a reviewer sees of Markdown. A pull request's template may hold an example in a comment. */
+static char *without_comments(const char *text)
+{
+    GString *shown = g_string_new(NULL);
+    for (const char *start, *end; (start = strstr(text, "<!--")) && (end = strstr(start, "-->")); text = end + 3)
+        g_string_append_len(shown, text, start - text);
+    return g_string_free(g_string_append(shown, text), false);
+}
+
 GStrv accept_lines(const char *text)
 {
     static const char prefix[] = "tailmark-accept:";
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    g_autofree char *shown = without_comments(text ? text : "");
+    g_auto(GStrv) lines = g_strsplit(shown, "\n", -1);
     for (char **line = lines; *line; line++) {
-        if (g_ascii_strncasecmp(g_strstrip(*line), prefix, strlen(prefix)) != 0)
+        char *start = *line + strspn(*line, " \t-*+`"); /* a list's item, bold, or code */
+        if (g_ascii_strncasecmp(start, prefix, strlen(prefix)) != 0)
             continue;
-        char *name = g_strstrip(g_strdelimit(*line + strlen(prefix), "`", ' '));
+        bool is_bold = start - *line >= 2 && g_str_has_prefix(start - 2, "**");
+        char *name = start + strlen(prefix), *bold_end = is_bold ? g_strrstr(name, "**") : NULL;
+        if (bold_end)
+            memset(bold_end, ' ', 2);
+        g_strstrip(g_strdelimit(name, "`", ' '));
         if (*name && strlen(name) <= LIMIT_NAME_BYTES && g_utf8_validate(name, -1, NULL))
             g_strv_builder_add(names, name);
     }

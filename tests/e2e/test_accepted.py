@@ -76,6 +76,63 @@ def test_through_the_queue_to_main_and_no_further(project, server):
 
 
 @pytest.mark.sqlite_only
+def test_a_description_counts_as_its_readers_see_it(project):
+    head = project.commit("Slower", project.base)
+    for body in (f"- {ACCEPT}", "**Tailmark-Accept:** dec*", f"* **{ACCEPT}**", f"`{ACCEPT}` <!-- ours -->"):
+        assert project.pull(head, body) == "accepted" and "No benchmark" not in str(project.notes), body
+    for body in (f"<!-- For example:\r\n{ACCEPT}\r\n-->", f"- [ ] {ACCEPT}", "**Tailmark-Accept:**", f"> {ACCEPT}"):
+        assert project.pull(head, body) == "regressed", body
+
+
+def changes(server):
+    return [(change["state"], round(change["ratio"])) for change in server.get("changes")["changes"]]
+
+
+@pytest.mark.parametrize("message", ["Slower (#7)", f"Slower\n\n{ACCEPT}"])
+def test_it_is_no_open_change_on_main_and_raises_no_alert(project, server, message):
+    project.pull(project.commit("Slower", project.base), ACCEPT, "--post")
+    commit = project.commit(message, project.base)
+    assert project.check(commit, 3, "--post") == "accepted" == server.get("verdict", head=f"commit:{commit}")["outcome"]
+    assert changes(server) == [("accepted", 3)]
+    line = [commit, *project.upstream.line("main")]
+    for i, level in enumerate([3, 3, 3, 3, 3, 9]):
+        assert changes(server) == [("accepted", 3)] and not server.get("alerts")["alerts"]
+        server.post_run(run_of(level, git={"commit": f"c{i}", "branch": "main", "ancestors": line}))
+        line = [f"c{i}", *line]
+    assert changes(server) == [("open", 3), ("accepted", 3)] and len(server.get("alerts")["alerts"]) == 1
+    assert server.get("accepted", commit=commit) == {"accepted": []}
+
+
+@pytest.mark.sqlite_only
+def test_a_step_beyond_what_was_accepted_is_open(project, server):
+    commit = project.commit(f"Slower\n\n{ACCEPT}", project.base)
+    project.check(commit, 1.5, "--post")
+    line = [commit, *project.upstream.line("main")]
+    for i in range(4):
+        server.post_run(run_of(9, git={"commit": f"c{i}", "branch": "main", "ancestors": line}))
+        line = [f"c{i}", *line]
+    assert "open" in dict(changes(server)) and len(server.get("alerts")["alerts"]) == 1
+
+
+@pytest.mark.sqlite_only
+def test_accepting_one_benchmark_leaves_its_suites_step_open(server):
+    for i, level in enumerate([1] * 8 + [3] * 4):
+        git = {"commit": f"c{i}", "branch": "main", "ancestors": [f"c{j}" for j in reversed(range(i))]}
+        results = [{"benchmark": f"b{j}", "samples_ms": [level * (j + 1)] * 9} for j in range(8)]
+        server.post_run(run_of(1, results=results, git=git | {"accepted_regressions": ["b0"] if i == 8 else []}))
+        found = server.get("changes")["changes"]
+    assert sorted((change["state"], change["benchmark"] == "b0") for change in found) == [
+        ("accepted", True), ("open", False)]
+    assert len(server.get("alerts")["alerts"]) == 1
+
+
+@pytest.mark.sqlite_only
+def test_a_flag_on_mains_job_silences_no_alert(project, server):
+    assert project.check(project.commit("Slower", project.base), 3, "--post", "--accept", "*") == "accepted"
+    assert changes(server) == [("open", 3)] and server.get("alerts")["alerts"]
+
+
+@pytest.mark.sqlite_only
 def test_each_way_to_merge(project):
     base, head = project.base, project.commit("Slower", project.base)
     assert project.pull(head, None, "--post", "--accept", "decode") == "accepted"

@@ -129,7 +129,11 @@ static bool prepare_to_measure(Check *check, GError **error)
         return usage_error(error, "--rerun is for files of results");
     if (!recipe_fill_from_config(recipe, NULL, error))
         return false;
-    if (!recipe->command && !recipe->workload.suite && !recipe->harness)
+    bool has_workload = recipe->command || recipe->workload.suite || recipe->harness;
+    if (!has_workload && recipe->config.folder)
+        return fail(error, ERROR_INVALID,
+                    CONFIG_FILE " does not say what to measure: give it a command, suite or harness");
+    if (!has_workload)
         return usage_error(error,
                            "name a file of results, a folder or -; or say what to measure, by flags or in " CONFIG_FILE
                            ", which 'tailmark init' writes");
@@ -430,6 +434,7 @@ static Status check_main(GOptionContext *options, GStrv *argv, GError **error)
     if (report && check.build && !check.recipe.harness)
         explain_report(&check.explaining, &(Program){build_workload(check.build), check.build->command},
                        check.runs->pdata[0], report, check.destination.client);
+    accepted_record_landed(&check.accepted, check.runs);
     if (check.output)
         whole &= went_well(runs_save(check.runs, check.output, &problem), &problem);
     if (!report || !interrupt_check(error)) {

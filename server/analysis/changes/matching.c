@@ -39,6 +39,13 @@ static int compare_size(const Step *step, const Change *change)
     return fabs(now - then) <= SIZE_SLACK * fmax(now, then) + slack ? 0 : now > then ? 1 : -1;
 }
 
+bool step_is_whole_at_once(const Window *window, Statistic statistic, const Step *step)
+{
+    double first = window->values[statistic][step->at];
+    return !isnan(first) && (first > step->before) == (step->after > step->before) &&
+           compare_size(step, &(Change){.before = step->before, .after = first}) <= 0;
+}
+
 static bool is_other_size(const Change *change, const Step *step, bool is_in_place)
 {
     int size = compare_size(step, change);

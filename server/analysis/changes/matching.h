@@ -18,3 +18,6 @@ static inline bool is_at_new_level(const Change *change, double value)
 {
     return fabs(value - change->after) < fabs(value - change->before);
 }
+
+/* Whether the first point of a step shows all of it, so that later ones have added nothing plain. */
+bool step_is_whole_at_once(const Window *window, Statistic statistic, const Step *step);

@@ -6,6 +6,7 @@
 #include "analysis/changes/matching.h"
 #include "analysis/changes/placing.h"
 #include "analysis/changes/status.h"
+#include "analysis/gate/accepted.h"
 #include "store/history/commits.h"
 #include <math.h>
 
@@ -103,7 +104,7 @@ static char *draw_picture(const Window *window, Statistic statistic, size_t at)
  * loses that step's triage, and people have yet to hear of it. */
 static void set_company(const Reconciler *r, Change *change, const Step *step)
 {
-    if (step->company == COMPANY_SUITE && (change->suite_ratio || !change->triaged))
+    if (step->company == COMPANY_SUITE && (change->suite_ratio || !(change->triaged || change->to_accept)))
         change->suite_ratio = step->suite_ratio;
     if (step->company == COMPANY_APART && change->suite_ratio) {
         change->suite_ratio = 0;
@@ -115,6 +116,14 @@ static void set_company(const Reconciler *r, Change *change, const Step *step)
     }
 }
 
+/* A regression that was accepted on its way in is triaged as it appears, as far as that run had shown it. */
+static bool is_accepted(const Reconciler *r, Statistic statistic, const Step *step)
+{
+    const Series *series = r->analysis->series;
+    return is_regression(series, step->before, step->after) && step_is_whole_at_once(r->window, statistic, step) &&
+           run_accepts(r->db, r->analysis->project->id, r->window->usable[step->at]->run, series);
+}
+
 /* Describes a step in `change`, or with NULL in a new one. */
 static Change *record(Reconciler *r, Change *change, Statistic statistic, const Step *step)
 {
@@ -122,6 +131,8 @@ static Change *record(Reconciler *r, Change *change, Statistic statistic, const 
         g_ptr_array_add(r->analysis->changes, change = g_new0(Change, 1));
     g_hash_table_add(r->matched, change);
     place_change(r, change, step->at);
+    if (change->to_accept || !(change->visible || change->triaged || change->suite_ratio))
+        change->to_accept = is_accepted(r, statistic, step);
     set_company(r, change, step);
     change->statistic = statistic;
     change->before = step->before;

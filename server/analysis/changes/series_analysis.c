@@ -117,7 +117,9 @@ static void save_changes(Db *db, const SeriesAnalysis *analysis)
         if (!change->altered)
             continue;
         Change stored = change_save(db, analysis->work.history, analysis->series, change);
-        if (!change->to_announce || stored.triaged)
+        if (change->to_accept && change->visible && !stored.triaged)
+            change_triage(db, analysis->project->id, stored.group, "accepted", "Accepted before it landed.", NULL);
+        if (!change->to_announce || change->to_accept || stored.triaged)
             continue;
         if (change->suite_ratio) {
             suite_step_mark_to_announce(db, analysis->project->id, stored.group, stored.id);

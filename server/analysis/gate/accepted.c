@@ -55,7 +55,7 @@ static void read_commit(const Search *search, const char *commit)
         g_autoptr(Run) run = run_row_header(search->db, rows->pdata[i]);
         if (run && run->git.pull_request)
             read_pull_request(search, run->git.pull_request);
-        else if (run)
+        else if (run && run->git.target_branch) /* of a merge queue; what a landed commit names has had its step */
             tell(search, &run->git);
     }
 }
@@ -69,4 +69,15 @@ void accepted_find(Db *db, int64_t project, char *const *pull_requests, char *co
         read_pull_request(&search, *pull_requests);
     for (; *commits; commits++)
         read_commit(&search, *commits);
+}
+
+bool run_accepts(Db *db, int64_t project, int64_t id, const Series *series)
+{
+    g_autoptr(RunRow) row = run_row_load(db, project, id);
+    g_autoptr(Run) run = row ? run_row_header(db, row) : NULL;
+    g_autofree char *label = run && run->git.accepted ? series_label(series) : NULL;
+    for (GStrv name = label ? run->git.accepted : NULL; name && *name; name++)
+        if (g_pattern_match_simple(*name, series->benchmark) || g_pattern_match_simple(*name, label))
+            return true;
+    return false;
 }

@@ -37,7 +37,7 @@ typedef struct {
     ChangeKind kind;
     SuiteCounts suite;
 
-    bool altered, moved, to_announce, to_reopen; /* by analysis, since it was loaded */
+    bool altered, moved, to_announce, to_accept, to_reopen; /* by analysis, since it was loaded */
 } Change;
 
 /* Whether other benchmarks took the step too, so that it is shown as their suite's. */
