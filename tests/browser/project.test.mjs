@@ -59,10 +59,7 @@ await withServer([], async (server, test) => {
     await itemOf(page, 'parse_manifest').getByRole('button', { name: 'Bisect' }).click();
     await page.press('Copy');
     const { id } = await changeOf('parse_manifest');
-    assert.equal(
-      await clipboard(page),
-      `tailmark bisect --change ${id} --server ${server.url} --project demo`,
-    );
+    assert.equal(await clipboard(page), `tailmark bisect --change ${id} --server ${server.url} --project demo`);
   });
 
   await test('search, filter and sort survive a reload and the back button', async (page) => {
