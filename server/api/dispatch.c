@@ -51,7 +51,7 @@ static bool admit(Exchange *exchange, void *app, GError **error)
 static void discard_reply(Request *request)
 {
     reply_reset(request);
-    deed_clear(&request->deed);
+    activity_draft_clear(&request->activity);
     g_clear_pointer(&request->body, cJSON_Delete);
 }
 
@@ -82,9 +82,10 @@ static bool run_handler(Db *db, void *context, GError **error)
     bool ok = (!route->takes_object || read_object(request, error)) && route->handle(request, error);
     request->db = NULL;
     if (ok && route->logs && *route->logs) {
-        if (route->transaction == IN_WRITE && !request->deed.is_recorded)
+        if (route->transaction == IN_WRITE && !request->activity.is_recorded)
             activity_record(request, db);
-        ok = request->deed.is_recorded || fail(error, ERROR_INTERNAL, "this route wrote no entry in the activity log");
+        ok = request->activity.is_recorded ||
+             fail(error, ERROR_INTERNAL, "this route wrote no entry in the activity log");
     }
     if (db && !db_ok(db)) /* it may have to wait before it runs again */
         discard_reply(request);

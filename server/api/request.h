@@ -35,7 +35,7 @@ typedef struct {
     bool changed_nothing; /* where equal states do not show it */
     bool is_recorded;
     bool is_part; /* of another request, which has the entry */
-} Deed;
+} ActivityDraft;
 
 typedef struct Route Route;
 
@@ -53,7 +53,7 @@ typedef struct {
 
     Db *db;
     cJSON *body; /* with `takes_object`: a fresh copy on each try, to be read with core/json/fields.h */
-    Deed deed;
+    ActivityDraft activity;
 
     /* The reply: JSON written to `out`, or text of `type` in `text`. With neither it is 204, unless the handler has
      * replied through the exchange. */

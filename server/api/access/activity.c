@@ -11,12 +11,12 @@ bool activity_check_route(const Route *route, GError **error)
            fail(error, ERROR_INTERNAL, "path: this route may write, and its row does not say what it logs");
 }
 
-void deed_clear(Deed *deed)
+void activity_draft_clear(ActivityDraft *draft)
 {
-    json_writer_clear(&deed->before);
-    json_writer_clear(&deed->after);
-    g_free(deed->benchmark);
-    *deed = (Deed){0};
+    json_writer_clear(&draft->before);
+    json_writer_clear(&draft->after);
+    g_free(draft->benchmark);
+    *draft = (ActivityDraft){0};
 }
 
 /* An entry cannot be edited, so it keeps no token, webhook secret or URL's password that was pasted into a note. */
@@ -44,11 +44,11 @@ static char *without_secrets(const char *json)
 
 void activity_record(Request *request, Db *db)
 {
-    Deed *deed = &request->deed;
-    g_autofree char *before = deed->before.length ? json_finish(&deed->before) : NULL;
-    g_autofree char *after = deed->after.length ? json_finish(&deed->after) : NULL;
-    deed->is_recorded = true;
-    if (deed->is_part || deed->changed_nothing || (before && after && g_str_equal(before, after)))
+    ActivityDraft *draft = &request->activity;
+    g_autofree char *before = draft->before.length ? json_finish(&draft->before) : NULL;
+    g_autofree char *after = draft->after.length ? json_finish(&draft->after) : NULL;
+    draft->is_recorded = true;
+    if (draft->is_part || draft->changed_nothing || (before && after && g_str_equal(before, after)))
         return;
     g_autofree char *safe_before = without_secrets(before);
     g_autofree char *safe_after = without_secrets(after);
@@ -60,9 +60,9 @@ void activity_record(Request *request, Db *db)
                       .email = person ? person->email : NULL,
                       .subject = person ? person->subject : NULL,
                       .token = caller_is_in_person(caller) ? NULL : caller->grant.name,
-                      .benchmark = deed->benchmark,
-                      .change = deed->change,
-                      .run = deed->run,
+                      .benchmark = draft->benchmark,
+                      .change = draft->change,
+                      .run = draft->run,
                       .before = safe_before,
                       .after = safe_after};
     activity_add(db, request->project ? request->project->id : 0, &entry);

@@ -6,11 +6,11 @@
 /* Fails for a route that may write and whose row does not say what it logs. */
 bool activity_check_route(const Route *route, GError **error);
 
-/* Stores request->deed in the log of request->project, or with none in the server's, unless its before and after are
- * the same. The dispatcher calls it after a handler that runs IN_WRITE. One that has NO_TRANSACTION calls it inside
+/* Stores request->activity in the log of request->project, or with none in the server's, unless its before and after
+ * are the same. The dispatcher calls it after a handler that runs IN_WRITE. One that has NO_TRANSACTION calls it inside
  * its write, and fails the request by not doing so. */
 void activity_record(Request *request, Db *db);
-void deed_clear(Deed *deed);
+void activity_draft_clear(ActivityDraft *draft);
 
 /* Writes into an open object what an entry has in a reply and in an export alike. `reader` is the reader's own right:
  * the public gets no names. */

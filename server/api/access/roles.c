@@ -86,8 +86,8 @@ static bool give_role(Request *request, GError **error)
     if (!role)
         return false;
     if (old)
-        role_encode(&request->deed.before, old);
-    role_encode(&request->deed.after, role);
+        role_encode(&request->activity.before, old);
+    role_encode(&request->activity.after, role);
     role_encode(&request->out, role);
     request->status = 201;
     return true;
@@ -100,7 +100,7 @@ static bool take_role(Request *request, GError **error)
     if (!role)
         return not_found(request, "role", error);
     role_take(request->db, request->project_id, role->id);
-    role_encode(&request->deed.before, role);
+    role_encode(&request->activity.before, role);
     return true;
 }
 
@@ -138,7 +138,7 @@ static bool remove_person(Request *request, GError **error)
     if (!person)
         return not_found(request, "person", error);
     person_remove(request->db, person->id);
-    person_encode(&request->deed.before, person, false);
+    person_encode(&request->activity.before, person, false);
     return true;
 }
 

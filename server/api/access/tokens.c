@@ -64,7 +64,7 @@ static bool revoke_of(Request *request, int64_t person, GError **error)
     g_autoptr(Token) token = token_load(request->db, home_of(request), request->id);
     if (!token || (person && token->person != person))
         return not_found(request, "token", error);
-    token_encode(request, &request->deed.before, token, NULL);
+    token_encode(request, &request->activity.before, token, NULL);
     roles_remove_holder(request->db, HOLDER_TOKEN, token->id);
     token_revoke(request->db, home_of(request), token->id);
     return true;
@@ -94,7 +94,7 @@ static bool create_of(Request *request, int64_t person, const GArray *projects, 
     for (guint i = 0; projects && i < projects->len; i++)
         role_give(request->db, IDS(projects)[i], &role);
     token_encode(request, &request->out, token, secret);
-    token_encode(request, &request->deed.after, token, NULL);
+    token_encode(request, &request->activity.after, token, NULL);
     request->status = 201;
     return true;
 }

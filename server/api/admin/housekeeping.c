@@ -47,12 +47,12 @@ static bool change_run(Request *request, GError **error)
     g_autoptr(RunRow) row = run_row_load(request->db, request->project_id, request->id);
     if (!row)
         return not_found(request, "run", error);
-    request->deed.run = request->id;
-    run_state(&request->deed.before, row);
+    request->activity.run = request->id;
+    run_state(&request->activity.before, row);
     run_set_excluded(request->db, row, reason);
     g_free(row->excluded);
     row->excluded = g_steal_pointer(&reason);
-    run_state(&request->deed.after, row);
+    run_state(&request->activity.after, row);
     json_begin_object(&request->out, NULL);
     run_members(&request->out, request->project_name, row);
     json_end_object(&request->out);
@@ -64,8 +64,8 @@ static bool delete_run(Request *request, GError **error)
     g_autoptr(RunRow) row = run_row_load(request->db, request->project_id, request->id);
     if (!row)
         return not_found(request, "run", error);
-    request->deed.run = request->id;
-    run_state(&request->deed.before, row);
+    request->activity.run = request->id;
+    run_state(&request->activity.before, row);
     run_delete(request->db, row);
     return true;
 }
@@ -75,8 +75,8 @@ static bool change_series(Request *request, GError **error)
     g_autoptr(Series) series = series_load(request->db, request->project_id, request->id);
     if (!series)
         return not_found(request, "series", error);
-    request->deed.benchmark = g_strdup(series->benchmark);
-    series_state(&request->deed.before, series);
+    request->activity.benchmark = g_strdup(series->benchmark);
+    series_state(&request->activity.before, series);
     bool all_series = false;
     if (!field_bool(request->body, "archived", &series->archived, error) ||
         !field_bool(request->body, "all_series", &all_series, error) || !fields_all_read(request->body, error))
@@ -87,7 +87,7 @@ static bool change_series(Request *request, GError **error)
         if (all_series || each->id == series->id)
             series_set_archived(request->db, request->project_id, each->id, series->archived);
     }
-    series_state(&request->deed.after, series);
+    series_state(&request->activity.after, series);
     series_encode(&request->out, NULL, series);
     return true;
 }
@@ -109,9 +109,9 @@ static bool delete_some_results(Db *db, void *context, GError **error)
     if (series->id != request->id)
         return fail(error, ERROR_CONFLICT, "id: this series was merged into series %" G_GINT64_FORMAT, series->id);
     if (!deletion->begun) {
-        deed_clear(&request->deed);
-        request->deed.benchmark = g_strdup(series->benchmark);
-        series_state(&request->deed.before, series);
+        activity_draft_clear(&request->activity);
+        request->activity.benchmark = g_strdup(series->benchmark);
+        series_state(&request->activity.before, series);
         activity_record(request, db);
     }
     deletion->done = series_delete_step(db, request->project_id, series->id);
@@ -143,10 +143,10 @@ static bool rename_benchmark(Request *request, GError **error)
     Renaming done;
     if (!benchmark_rename(request->db, request->project_id, from, to, merge, &done, error))
         return false;
-    request->deed.benchmark = g_strdup(to);
-    request->deed.changed_nothing = !done.renamed && !done.merged;
-    name_state(&request->deed.before, from, -1);
-    name_state(&request->deed.after, to, done.merged);
+    request->activity.benchmark = g_strdup(to);
+    request->activity.changed_nothing = !done.renamed && !done.merged;
+    name_state(&request->activity.before, from, -1);
+    name_state(&request->activity.after, to, done.merged);
     json_begin_object(&request->out, NULL);
     json_int(&request->out, "renamed", done.renamed);
     json_int(&request->out, "merged", done.merged);
@@ -161,7 +161,7 @@ static bool remove_project(Db *db, void *context, GError **error)
     project_free(project_lock(db, request->project_id));
     project_delete(db, request->project_id);
     g_clear_pointer(&request->project, project_free);
-    name_state(&request->deed.before, request->project_name, -1);
+    name_state(&request->activity.before, request->project_name, -1);
     activity_record(request, db);
     return true;
 }

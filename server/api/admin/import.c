@@ -61,11 +61,11 @@ static bool call_route(Import *import, const char *method, const char *below, cJ
                        .project_id = import->project,
                        .db = import->db,
                        .body = body,
-                       .deed.is_part = true};
+                       .activity.is_part = true};
     bool ok = project && route_match(&request, method, path, error) && request.route->handle(&request, error);
     import->has_changed = true;
     json_writer_clear(&request.out);
-    deed_clear(&request.deed);
+    activity_draft_clear(&request.activity);
     g_free(request.project_name);
     return ok;
 }
@@ -349,12 +349,12 @@ static void record_import(const Import *import, Project *project)
     Request *request = import->request;
     project_free(request->project);
     request->project = project;
-    Deed *deed = &request->deed;
-    deed->changed_nothing = !import->added && !import->has_changed;
-    json_begin_object(&deed->after, NULL);
-    json_int(&deed->after, "runs", import->added);
-    json_bool(&deed->after, "settings_applied", import->settings_applied);
-    json_end_object(&deed->after);
+    ActivityDraft *draft = &request->activity;
+    draft->changed_nothing = !import->added && !import->has_changed;
+    json_begin_object(&draft->after, NULL);
+    json_int(&draft->after, "runs", import->added);
+    json_bool(&draft->after, "settings_applied", import->settings_applied);
+    json_end_object(&draft->after);
     activity_record(request, import->db);
 }
 

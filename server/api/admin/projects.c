@@ -81,7 +81,7 @@ static bool create_project(Request *request, GError **error)
     if (!request->project)
         return false;
     project_encode(request, request->project);
-    project_state(&request->deed.after, request->project);
+    project_state(&request->activity.after, request->project);
     request->status = 201;
     return true;
 }
@@ -162,8 +162,8 @@ static bool change_project(Request *request, GError **error)
     project_save(request->db, request->project);
     analyse_newly_tracked(request->db, before, request->project);
     if (request->project_id) /* else this request has created it */
-        project_state(&request->deed.before, before);
-    project_state(&request->deed.after, request->project);
+        project_state(&request->activity.before, before);
+    project_state(&request->activity.after, request->project);
     return get_project(request, error);
 }
 

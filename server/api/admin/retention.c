@@ -64,11 +64,11 @@ static bool save_rules(Request *request, Retention rules, GError **error)
     g_auto(GStrv) release = NULL;
     if (!read_rules(request, &rules, &release, error))
         return false;
-    retention_state(request, &request->deed.before);
+    retention_state(request, &request->activity.before);
     for (GStrv name = release; name && *name; name++)
         protection_set(request->db, request->project->id, *name, PROTECTION_RELEASED);
     retention_save(request->db, request->project->id, rules);
-    retention_state(request, &request->deed.after);
+    retention_state(request, &request->activity.after);
     return get_retention(request, error);
 }
 

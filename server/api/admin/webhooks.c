@@ -78,7 +78,7 @@ static bool create_webhook(Request *request, GError **error)
     Webhook webhook = {.url = url, .format = (WebhookFormat)format};
     webhook.id = webhook_add(request->db, request->project->id, url, webhook.format, secret);
     webhook_encode(&request->out, &webhook, secret);
-    webhook_state(&request->deed.after, &webhook);
+    webhook_state(&request->activity.after, &webhook);
     request->status = 201;
     return true;
 }
@@ -88,7 +88,7 @@ static bool remove_webhook(Request *request, GError **error)
     g_autoptr(Webhook) webhook = webhook_load(request->db, request->project->id, request->id);
     if (!webhook || !webhook_remove(request->db, request->project->id, request->id))
         return not_found(request, "webhook", error);
-    webhook_state(&request->deed.before, webhook);
+    webhook_state(&request->activity.before, webhook);
     return true;
 }
 
@@ -104,7 +104,7 @@ static bool test_webhook(Request *request, GError **error)
     json_begin_object(&request->out, NULL);
     json_string(&request->out, "id", rendered.id);
     json_end_object(&request->out);
-    webhook_state(&request->deed.after, webhook);
+    webhook_state(&request->activity.after, webhook);
     request->status = 202;
     return true;
 }

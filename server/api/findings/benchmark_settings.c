@@ -66,9 +66,9 @@ static bool put_benchmark_setting(Request *request, GError **error)
     if (setting.smallest_change != old.smallest_change)
         analyse_again(request->db, project, benchmark);
     setting_encode(&request->out, benchmark, setting);
-    setting_encode(&request->deed.before, benchmark, old);
-    setting_encode(&request->deed.after, benchmark, setting);
-    request->deed.benchmark = g_steal_pointer(&benchmark);
+    setting_encode(&request->activity.before, benchmark, old);
+    setting_encode(&request->activity.after, benchmark, setting);
+    request->activity.benchmark = g_steal_pointer(&benchmark);
     return true;
 }
 

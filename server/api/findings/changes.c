@@ -110,10 +110,10 @@ static bool patch_change(Request *request, GError **error)
     g_autoptr(Change) change = change_load(request->db, request->project->id, request->id);
     if (!change)
         return not_found(request, "change", error);
-    Deed *deed = &request->deed;
-    deed->change = change->id;
-    deed->benchmark = g_strdup(change->series->benchmark);
-    triage_state(&deed->before, change, change->state);
+    ActivityDraft *draft = &request->activity;
+    draft->change = change->id;
+    draft->benchmark = g_strdup(change->series->benchmark);
+    triage_state(&draft->before, change, change->state);
     int state = -1;
     const StoredField stored[] = {{"note", change->note}, {"link", change->link}, {"state", change->state}};
     if (!check_unchanged(request->body, stored, G_N_ELEMENTS(stored), error) ||
@@ -126,7 +126,7 @@ static bool patch_change(Request *request, GError **error)
                   change->link);
     /* The overview hides a dismissal. */
     statuses_queue(request->db, request->project->id, change->suite_ratio ? "*" : change->series->benchmark);
-    triage_state(&deed->after, change, state < 0 ? change->state : states[state]);
+    triage_state(&draft->after, change, state < 0 ? change->state : states[state]);
     activity_record(request, request->db); /* now, since the reply tells of it */
     return get_change(request, error);
 }

@@ -196,8 +196,8 @@ static void note_old_budget(Request *request, int64_t id)
     g_autoptr(BudgetRule) old = id ? budget_load(request->db, request->project->id, id) : NULL;
     if (!old)
         return;
-    request->deed.benchmark = g_strdup(old->benchmark);
-    rule_state(&request->deed.before, old);
+    request->activity.benchmark = g_strdup(old->benchmark);
+    rule_state(&request->activity.before, old);
 }
 
 static bool post_budget(Request *request, GError **error)
@@ -218,8 +218,8 @@ static bool post_budget(Request *request, GError **error)
     note_old_budget(request, budget_find(request->db, request->project->id, rule->benchmark, rule));
     if (!budget_save(request->db, request->project->id, rule, error))
         return false;
-    text_fill(&request->deed.benchmark, rule->benchmark);
-    rule_state(&request->deed.after, rule);
+    text_fill(&request->activity.benchmark, rule->benchmark);
+    rule_state(&request->activity.after, rule);
     request->status = 201;
     rule_encode(&request->out, rule);
     return true;
