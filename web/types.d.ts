@@ -12,6 +12,7 @@ declare namespace Api {
     scope: string | null;
     name: string | null;
     email: string | null;
+    subject: string | null;
     in_person: boolean;
     provider: boolean;
   }

@@ -1,8 +1,10 @@
 /* Who is asking, and whether they may. */
 #include "api/access.h"
 
-/* The provider names a person's groups only when they sign in, and their tokens may live much longer. */
-#define GROUP_DAYS 30
+static bool groups_have_lapsed(const Person *person)
+{
+    return time_now() - person->signed_in >= SIGN_IN_DAYS * INT64_C(86400000) && !g_str_equal(person->groups, "[]");
+}
 
 void caller_clear(Caller *caller)
 {
@@ -19,8 +21,7 @@ void caller_load(Db *db, Grant grant, Caller *caller)
         return;
     *caller = (Caller){grant, person};
     if (person) {
-        bool is_recent = time_now() - person->signed_in < GROUP_DAYS * INT64_C(86400000);
-        caller->rights = rights_load(db, HOLDER_PERSON, person->id, is_recent ? person->groups : "[]");
+        caller->rights = rights_load(db, HOLDER_PERSON, person->id, groups_have_lapsed(person) ? "[]" : person->groups);
     } else if (grant.project == NO_PROJECT) {
         caller->rights = rights_load(db, HOLDER_TOKEN, grant.token, "[]");
     } else {
@@ -152,9 +153,13 @@ static bool forbid(const Request *request, GError **error)
 {
     Access needed = request->route->access, held = access_granted(request, request->project);
     const Caller *caller = &request->caller;
-    const char *project = request->project_name;
+    const char *project = request->route->server_wide ? NULL : request->project_name;
     if (request->route->in_person)
         return fail(error, ERROR_FORBIDDEN, "Authorization: this needs a browser that signed in through the provider");
+    if (caller->person && caller->grant.scope >= needed && groups_have_lapsed(caller->person))
+        return fail(error, ERROR_FORBIDDEN,
+                    "Authorization: your groups count for %d days after a sign-in; sign in again at %s/signin",
+                    SIGN_IN_DAYS, request->app->url);
     if (project && held < ACCESS_READ)
         return fail(error, ERROR_FORBIDDEN,
                     caller->person ? "Authorization: you have no role in '%s'; an admin can give you one"
@@ -170,7 +175,8 @@ static bool forbid(const Request *request, GError **error)
 
 bool access_check(Request *request, GError **error)
 {
-    Access needed = request->route->access, held = access_to(request, request->project);
+    Access needed = request->route->access;
+    Access held = access_to(request, request->route->server_wide ? NULL : request->project);
     bool has_credential = request->caller.grant.token;
     if (!request->project_name && has_credential)
         held = MAX(held, ACCESS_READ);

@@ -3,6 +3,9 @@
 #include "api/request.h"
 #include "store/access/tokens.h"
 
+/* How long the provider's word holds, for a session and for a person's groups: it is asked only at sign-in. */
+#define SIGN_IN_DAYS 7
+
 /* Sets request->caller from the request's credential. Needs request->db. */
 bool access_identify(Request *request, GError **error);
 

@@ -79,6 +79,7 @@ struct Route {
     size_t body_limit; /* for a large body, which the handler reads from exchange->body */
     bool takes_object; /* the body is a small JSON object */
     bool creates_project; /* the admin may name a project that does not exist */
+    bool server_wide;     /* its access is needed in all projects, though it names one */
     bool in_person;       /* only for a session that began at the provider */
     bool analysed;        /* analysis catches up first, so the reply reflects every acknowledged run */
     bool cacheable;       /* the reply depends only on the URL, the project's revision and shows_subjects */

@@ -109,11 +109,24 @@ try {
     await two.shows('No results yet');
     assert.equal(await access('projects/second'), undefined);
     await two.visit('/access');
-    await two.locator('[name=person]').selectOption({ index: 2 });
+    await two.locator('[name=to]').selectOption('subject');
+    await two.getByLabel('Group, address or id').fill('writer');
     await two.press('Give role');
     await two.locator('#roles-table').waitFor();
     assert.equal(await access('projects/second'), 'read');
     await assertAccessible(two);
+  });
+
+  await test("a project's admin gives a role by address, and is shown nobody else", async () => {
+    await alone.call('POST', 'projects/second/roles', { group: 'perf', role: 'admin' });
+    await one.visit('/projects/second/settings?section=roles');
+    await one.locator('[name=to]').selectOption('email');
+    assert.doesNotMatch(await one.content(), /reader@/);
+    await one.getByLabel('Group, address or id').fill(ACCOUNTS.reader.email);
+    await one.press('Give role');
+    await one.shows('The reader');
+    await one.link('Webhooks').click();
+    await one.shows('Only an admin of all projects');
   });
 
   await test('an address that is not verified is not shown, and opens nothing', async () => {

@@ -38,7 +38,7 @@ def test_the_life_of_a_token_from_the_command_line(server, tailmark):
     browser = sign_in(server, token=f" {token}\n")
     assert server.get("/api/v1/session", **browser) == {
         "signed_in": True, "admin": False, "project": "demo", "scope": "write", "public_read": False,
-        "name": "ci \x1b[2J", "email": None, "in_person": False, "provider": False}
+        "name": "ci \x1b[2J", "email": None, "subject": None, "in_person": False, "provider": False}
     tailmark("token", "revoke", first["tokens"][0]["id"], env=env)
     assert "revoked" in server.request("GET", "runs", token=token, status=401).json["detail"]
     assert not is_signed_in(server, browser)

@@ -1,12 +1,14 @@
 """The activity log: every change has one entry, with no secret in it, and each reader sees their own share."""
 
 import json
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
 from support.access import RUN, make_token, routes, sign_in, stopped
 from support.contract import find_route
-from support.histories import changes, levels, post_history
+from support.histories import changes, levels, post_commit, post_history
+from support.postgres import wait_until
 from support.provider import person_id
 
 PROJECT = "/api/v1/projects/{project}"
@@ -158,3 +160,53 @@ def test_things_keep_their_own_entries_through_a_rename_and_an_export(server):
     for key, value in (("who", None), ("before", 1), ("time", "soon"), ("change", {"a": 1}), ("extra", 1)):
         refusal = server.request("POST", "import", json.dumps(line | {key: value}).encode(), status=400)
         assert refusal.json["detail"].startswith(f"line 1: {key}")
+
+
+def test_an_import_rewrites_nobodys_entry_and_brings_no_secret(server):
+    change = with_change(server)
+    first, second = (run["id"] for run in server.get("runs")["runs"][:2])
+    server.request("PATCH", f"changes/{change['id']}", {"note": "Mine"}, status=200)
+    for run in (first, second):
+        server.request("PATCH", f"runs/{run}", {"excluded": f"Run {run}"}, status=200)
+    lines = map(json.loads, server.request("GET", "export", status=200).body.splitlines())
+    triage, one, two = (line for line in lines if line["type"] == "activity")
+    secret = make_token(server, "read")["token"]
+    later = triage | {"origin": "elsewhere", "who": "Other", "time": "2090-01-01T00:00:00Z", "after": {"note": secret}}
+    for line in (later, one | {"run_origin": two["run_origin"]}):
+        server.request("POST", "import", json.dumps(line).encode(), status=200)
+    assert server.get(f"changes/{change['id']}")["triaged"]["who"] == "admin"
+    assert [entry["after"]["excluded"] for entry in log(server, run=first)] == [f"Run {first}"]
+    assert "Other" in json.dumps(log(server)) and secret not in json.dumps(log(server))
+
+
+def test_an_import_logs_the_settings_that_it_changes(server):
+    header = {"type": "project", "format": 1, "settings": {"public_read": True}, "retention": {"sample_days": 9}}
+    server.request("POST", "import", json.dumps(header).encode(), status=200)
+    _, retention, settings = log(server)
+    assert [settings[side]["public_read"] for side in ("before", "after")] == [False, True]
+    assert [retention[side]["sample_days"] for side in ("before", "after")] == [None, 9]
+
+
+def test_each_series_that_is_archived_has_an_entry(server):
+    for cpu in ("Old", "New"):
+        server.post_run(RUN | {"machine": {"cpu": cpu}})
+    series = f"series/{server.get('series')['series'][0]['id']}"
+    for body in ({}, {"all_series": True}, {"all_series": True}):
+        server.request("PATCH", series, {"archived": True} | body, status=200)
+    assert [(entry["before"]["archived"], entry["after"]["archived"]) for entry in log(server)] == [(False, True)] * 2
+
+
+def test_retention_says_what_it_removed(server):
+    start = datetime.now(timezone.utc) - timedelta(days=100)
+    for branch, count in (("main", 3), ("main", 999), ("gone", 3), ("gone", 3)):
+        post_commit(server, 0, {"decode": [each**2 for each in range(count)]}, start=start, git={"branch": branch})
+    server.request("PUT", "retention", {"branch_days": 30, "sample_days": 10}, status=200)
+    wait_until(lambda: log(server)[0]["after"] == {"deleted_runs": 2, "thinned_runs": 1})
+    assert [entry["action"] for entry in log(server)] == ["retention.applied", "retention.changed"]
+
+
+def test_a_new_admin_token_has_an_entry(start_server):
+    server = start_server()
+    server.stop()
+    again = start_server(db=server.db, env={"TAILMARK_ADMIN_TOKEN": "another-long-admin-token"})
+    assert [entry["action"] for entry in log(again, None, token="another-long-admin-token")] == ["token.replaced"]

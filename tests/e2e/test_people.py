@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support.access import PAGE, RUN, is_signed_in, sign_in, stopped
+from support.access import PAGE, RUN, is_signed_in, routes, sign_in, stopped
 from support.provider import CLIENT, KINDS, SECRET, give_role, own_token, person_id, signed
 from support.server import ADMIN
 
@@ -124,6 +124,55 @@ def test_a_persons_tokens_are_their_own(server, provider):
     assert is_signed_in(server, one)
 
 
+def test_a_projects_admin_learns_of_nobody_whom_they_cannot_name(server, provider):
+    owner = provider.sign_in(server, "owner", groups=["leads"])
+    give_role(server, "admin", group="leads")
+    one = provider.sign_in(server, "one", email="One@example.org", email_verified=True)
+    provider.sign_in(server, "two", email="two@example.org")
+
+    def give(status, role="read", **holder):
+        return server.request("POST", "roles", {"role": role} | holder, status=status, **owner).json
+
+    for method, path, _ in routes():
+        if method == "GET" and path.endswith("/people"):
+            server.request(method, path.format(project="demo"), status=403, **owner)
+    assert give(404, person=person_id(server, "one")) == give(404, person=99999)
+    give(404, email="two@example.org")
+    give(400, email="one@example.org", subject="one")
+    give(201, "write", person=give(201, email="one@example.org")["person"])
+    heir = provider.sign_in(server, "heir", email="one@example.org", email_verified=True)
+    assert (rights(server, **one), rights(server, **heir)) == ({"demo": "write"}, {})
+    give(409, email="one@example.org")
+    give(201, subject=server.get("/api/v1/session", **heir)["subject"])
+    assert rights(server, **heir) == {"demo": "read"}
+
+
+def test_no_token_outlasts_the_token_that_made_it(server, provider):
+    give_role(server, "admin", None, group="leads")
+    body = {"name": "laptop", "scope": "admin", "expires": "2090-01-01T00:00:00Z"}
+    browser = provider.sign_in(server, "one", groups=["leads"])
+    token = server.request("POST", "/api/v1/session/tokens", body, status=201, **browser).json["token"]
+    for credential in ({"token": token}, sign_in(server, token=token)):
+        for path, reach in (("tokens", {}), ("/api/v1/tokens", {"projects": ["*"]})):
+            for status, end in ((403, {}), (403, {"expires": "2090-01-02T00:00:00Z"}), (201, body)):
+                server.request("POST", path, end | reach | {"name": "ci", "scope": "read"}, status=status, **credential)
+
+
+def test_a_projects_log_tells_of_roles_that_come_and_go_with_their_holder(server, provider):
+    body = {"name": "team", "scope": "write", "projects": ["other", "demo"]}
+    token = server.request("POST", "/api/v1/tokens", body, status=201).json
+    server.request("DELETE", f"/api/v1/tokens/{token['id']}", status=204)
+    provider.sign_in(server, "one")
+    for project in ("demo", "other"):
+        give_role(server, "read", project, person=person_id(server, "one"))
+    server.request("DELETE", f"/api/v1/people/{person_id(server, 'one')}", status=204)
+    for project in ("demo", "other"):
+        server.post_run(RUN, project=project)
+        entries = server.get(f"/api/v1/projects/{project}/activity")["activity"]
+        assert [(each["action"], (each["before"] or each["after"])["name"]) for each in entries] == [
+            ("role.taken", "one"), ("role.given", "one"), ("role.taken", "team"), ("role.given", "team")]
+
+
 def test_one_token_covers_several_projects(start_server, tailmark):
     server = start_server()
     for project in ("demo", "other", "third"):
@@ -200,10 +249,11 @@ def test_groups_lapse_without_a_sign_in(server, provider):
     token = own_token(server, provider.sign_in(server, "one", groups=["perf"]))["token"]
     give_role(server, "write", group="perf")
     give_role(server, "read", "other", person=person_id(server, "one"))
-    for days, expected in ((29, {"demo": "write", "other": "read"}), (2, {"other": "read"})):
+    for days, expected in ((6, {"demo": "write", "other": "read"}), (2, {"other": "read"})):
         with stopped(server) as db:
             db.execute("UPDATE people SET signed_in = signed_in - ?", [days * 86400_000])
         assert rights(server, token=token) == expected
+    assert "sign in again" in server.request("POST", "runs", RUN, token=token, status=403).json["detail"]
 
 
 @pytest.mark.once

@@ -87,7 +87,7 @@ def credentials(server):
 def expected_refusal(route, name, credential, rank, rank_in_all, public):
     method, path, needed = route
     held = rank or "anyone"
-    if rank and "{project}" not in path:
+    if rank and ("{project}" not in path or "/webhooks" in path):
         held = max(rank_in_all, "read", key=RANKS.index)  # such a route shows a reader only what is theirs
     if path in OWN_TOKENS and not name.startswith("person"):
         return 403 if rank else 401

@@ -42,6 +42,7 @@ const WORDS = {
   'project.changed': () => ['changed the settings'],
   'project.imported': () => ['imported an export'],
   'retention.changed': () => ['changed retention'],
+  'retention.applied': () => ['applied retention'],
   'role.given': (_, role) => [`gave a role to ${holderOf(role)}`, 'name', 'group'],
   'role.taken': (role) => [`took a role from ${holderOf(role)}`, 'name', 'group'],
 };

@@ -52,7 +52,7 @@ export const accountView = {
   render: (tokens) => ({
     title: 'Your tokens',
     content: [
-      pageHead(context.session?.name, [context.session?.email]),
+      pageHead(context.session?.name, [context.session?.email, `id at the provider: ${context.session?.subject}`]),
       tokenCards('/session/tokens', 'For your own command line. Each may do no more than you may at the time.', tokens),
     ],
   }),

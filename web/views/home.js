@@ -46,9 +46,10 @@ const projectCard = ({ name, newest_branch }) =>
 
 /** @param {import('./start.js').Start} start */
 function emptyPage(start) {
-  const { signed_in, scope, name } = context.session ?? {};
+  const { signed_in, scope, name, email, subject } = context.session ?? {};
   if (signed_in && !scope) {
-    return notice('No role yet', h('p', null, `${name} has no role in any project. Ask an admin for one.`));
+    const known = subject && ` They need ${email ? `your address, ${email}` : `your id at the provider, ${subject}`}.`;
+    return notice('No role yet', h('p', null, `${name} has no role in any project. Ask an admin for one.`, known));
   }
   const { title, content } = startPage('No results yet', start);
   waiting = content;

@@ -13,7 +13,8 @@ import { tokensSection } from './settings/tokens.js';
 import { webhooksSection } from './settings/webhooks.js';
 
 /** @template Data
- * @typedef {{label: string, adminOnly?: boolean, load: () => Promise<Data>, render: (data: Data) => Child}} Section */
+ * @typedef {{label: string, adminOnly?: boolean, serverWide?: boolean, load: () => Promise<Data>,
+ *   render: (data: Data) => Child}} Section */
 
 /** @type {Map<string, Section<any>>} */
 const SECTIONS = new Map(
@@ -32,7 +33,9 @@ const SECTIONS = new Map(
 export const settingsView = {
   async load() {
     const section = SECTIONS.get(param('section') ?? '') ?? generalSection;
-    const isAllowed = !section.adminOnly || (await get('')).access === 'admin';
+    const isAllowed = section.serverWide
+      ? (await get('/session')).admin
+      : !section.adminOnly || (await get('')).access === 'admin';
     return { section, isAllowed, data: isAllowed && (await section.load()) };
   },
   render: ({ section, data, isAllowed }) => ({
@@ -59,7 +62,11 @@ export const settingsView = {
         : card(
             section.label,
             null,
-            nothingHere('Only an admin manages this. ', h('a', { href: signInUrl() }, 'Sign in as one'), '.'),
+            nothingHere(
+              `Only an admin ${section.serverWide ? 'of all projects ' : ''}manages this. `,
+              h('a', { href: signInUrl() }, 'Sign in as one'),
+              '.',
+            ),
           ),
     ],
   }),

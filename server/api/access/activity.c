@@ -1,9 +1,7 @@
 /* The activity log's entries and routes. */
 #include "api/access/activity.h"
 #include "api/access.h"
-#include "core/base/secrets.h"
 #include "store/history/series.h"
-#include <stdlib.h>
 
 bool activity_check_route(const Route *route, GError **error)
 {
@@ -19,27 +17,15 @@ void activity_draft_clear(ActivityDraft *draft)
     *draft = (ActivityDraft){0};
 }
 
-/* An entry cannot be edited, so it keeps no token, webhook secret or URL's password that was pasted into a note. */
-static void mask_texts(cJSON *node, const GRegex *ours)
+Activity activity_by(const Caller *caller, const char *action)
 {
-    for (cJSON *child = node->child; child; child = child->next)
-        mask_texts(child, ours);
-    if (!cJSON_IsString(node))
-        return;
-    char *masked = secrets_mask(&(Secrets){0}, node->valuestring, 0);
-    g_autofree char *text = g_regex_replace_literal(ours, masked ? masked : "", -1, 0, SECRET_MASK, 0, NULL);
-    free(masked);
-    cJSON_SetValuestring(node, text);
-}
-
-static char *without_secrets(const char *json)
-{
-    g_autoptr(cJSON) tree = json ? json_parse(json, strlen(json), JSON_UNBOUNDED, NULL) : NULL;
-    if (!tree)
-        return NULL;
-    g_autoptr(GRegex) ours = g_regex_new(TOKEN_PREFIX "[0-9a-f]{64}|whsec_[A-Za-z0-9+/]{43}=", 0, 0, NULL);
-    mask_texts(tree, ours);
-    return json_print(tree);
+    const Person *person = caller->person;
+    return (Activity){.time = time_now(),
+                      .action = (char *)action,
+                      .who = (char *)caller_name(caller),
+                      .email = person ? person->email : NULL,
+                      .subject = person ? person->subject : NULL,
+                      .token = caller_is_in_person(caller) ? NULL : (char *)caller->grant.name};
 }
 
 void activity_record(Request *request, Db *db)
@@ -50,21 +36,12 @@ void activity_record(Request *request, Db *db)
     draft->is_recorded = true;
     if (draft->is_part || draft->changed_nothing || (before && after && g_str_equal(before, after)))
         return;
-    g_autofree char *safe_before = without_secrets(before);
-    g_autofree char *safe_after = without_secrets(after);
-    Caller *caller = &request->caller;
-    const Person *person = caller->person;
-    Activity entry = {.time = time_now(),
-                      .action = (char *)request->route->logs,
-                      .who = person ? person->name : caller->grant.name,
-                      .email = person ? person->email : NULL,
-                      .subject = person ? person->subject : NULL,
-                      .token = caller_is_in_person(caller) ? NULL : caller->grant.name,
-                      .benchmark = draft->benchmark,
-                      .change = draft->change,
-                      .run = draft->run,
-                      .before = safe_before,
-                      .after = safe_after};
+    Activity entry = activity_by(&request->caller, request->route->logs);
+    entry.benchmark = draft->benchmark;
+    entry.change = draft->change;
+    entry.run = draft->run;
+    entry.before = before;
+    entry.after = after;
     activity_add(db, request->project ? request->project->id : 0, &entry);
 }
 
@@ -84,8 +61,12 @@ void activity_members(JsonWriter *out, const Activity *entry, Access reader)
 
 void activity_last_triage(Request *request, const char *key, int64_t change)
 {
-    ActivityFilter filter = {.change = change, .limit = 1};
-    g_autoptr(GPtrArray) entries = activity_list(request->db, request->project->id, &filter);
+    /* An import never replaces a triage that was made here, however late its own entries are. */
+    ActivityFilter filter = {.change = change, .only_own = true, .limit = 1};
+    g_autoptr(GPtrArray) own = activity_list(request->db, request->project->id, &filter);
+    filter.only_own = false;
+    g_autoptr(GPtrArray) entries =
+        own->len ? g_ptr_array_ref(own) : activity_list(request->db, request->project->id, &filter);
     if (!entries->len)
         return;
     const Activity *entry = entries->pdata[0];

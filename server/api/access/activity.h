@@ -6,6 +6,9 @@
 /* Fails for a route that may write and whose row does not say what it logs. */
 bool activity_check_route(const Route *route, GError **error);
 
+/* An entry of now, with no states yet. It borrows its texts. */
+Activity activity_by(const Caller *caller, const char *action);
+
 /* Stores request->activity in the log of request->project, or with none in the server's, unless its before and after
  * are the same. The dispatcher calls it after a handler that runs IN_WRITE. One that has NO_TRANSACTION calls it inside
  * its write, and fails the request by not doing so. */

@@ -1,5 +1,7 @@
 /* Routes for roles, in one project or in all, and for the people that they can be given to. */
+#include "api/access/roles.h"
 #include "api/access.h"
+#include "api/access/activity.h"
 #include <math.h>
 
 static const char *const kind_names[] = {
@@ -19,6 +21,33 @@ static void role_encode(JsonWriter *out, const Role *role)
     if (role->email)
         json_string(out, "email", role->email);
     json_end_object(out);
+}
+
+void holder_lock(Db *db, HolderKind kind, int64_t holder)
+{
+    g_autoptr(GArray) rights = rights_load(db, kind, holder, "[]");
+    for (guint i = 0; i < rights->len; i++)
+        if (g_array_index(rights, Right, i).project)
+            project_free(project_lock(db, g_array_index(rights, Right, i).project));
+    server_lock(db);
+}
+
+void holder_log_roles(const Request *request, HolderKind kind, int64_t holder, bool are_given)
+{
+    Db *db = request->db;
+    g_autoptr(GArray) rights = rights_load(db, kind, holder, "[]");
+    for (guint i = 0; i < rights->len; i++) {
+        int64_t project = g_array_index(rights, Right, i).project;
+        g_autoptr(Role) role = role_load(db, project, role_find(db, project, &(Role){.kind = kind, .holder = holder}));
+        if (!project || !role) /* the server's log has the request's own entry */
+            continue;
+        JsonWriter out = {0};
+        role_encode(&out, role);
+        g_autofree char *state = json_finish(&out);
+        Activity entry = activity_by(&request->caller, are_given ? "role.given" : "role.taken");
+        *(are_given ? &entry.after : &entry.before) = state;
+        activity_add(db, project, &entry);
+    }
 }
 
 static bool list_roles(Request *request, GError **error)
@@ -54,23 +83,47 @@ static bool check_token(const Request *request, const Role *role, GError **error
            fail(error, ERROR_INVALID, "role: is more than the token's scope, %s", access_name(token->scope));
 }
 
+/* Ids can be guessed, so a project's admin reaches by id only those who have a role there. */
+static bool check_person(const Request *request, const Role *role, GError **error)
+{
+    g_autoptr(Person) person = person_load(request->db, role->holder);
+    bool is_known = access_granted(request, NULL) == ACCESS_ADMIN || role_find(request->db, request->project_id, role);
+    return (person && is_known) ||
+           fail(error, ERROR_NOT_FOUND, "person: you know of no such person; give their email or subject");
+}
+
+/* The role goes to the person who has the address now, and never follows it to another. */
+static bool find_person(Db *db, const char *email, const char *subject, int64_t *person, GError **error)
+{
+    g_autoptr(GArray) found = people_find(db, email, subject);
+    const char *key = email ? "email" : "subject";
+    if (!found->len)
+        return fail(error, ERROR_NOT_FOUND, "%s: nobody has signed in with this %s", key,
+                    email ? "verified address" : "id at the provider");
+    *person = IDS(found)[0];
+    return found->len == 1 || fail(error, ERROR_CONFLICT, "%s: several people have it; %s", key,
+                                   email ? "give the subject, which is their id at the provider"
+                                         : "have those of the former provider removed");
+}
+
 static bool read_role(const Request *request, Role *role, GError **error)
 {
     cJSON *body = request->body;
     int64_t person, token;
+    g_autofree char *email = NULL;
+    g_autofree char *subject = NULL;
     if (!field_access(body, "role", ACCESS_ADMIN, &role->level, error) || !read_id(body, "person", &person, error) ||
         !field_name(body, "group", LIMIT_LABEL_BYTES, &role->name, error) || !read_id(body, "token", &token, error) ||
-        !fields_all_read(body, error))
+        !field_name(body, "email", LIMIT_LABEL_BYTES, &email, error) ||
+        !field_name(body, "subject", LIMIT_LABEL_BYTES, &subject, error) || !fields_all_read(body, error))
         return false;
-    if (!!person + !!role->name + !!token != 1)
-        return fail(error, ERROR_INVALID, "body: must hold one of person, group and token");
-    role->kind = person ? HOLDER_PERSON : token ? HOLDER_TOKEN : HOLDER_GROUP;
+    if (!!person + !!email + !!subject + !!role->name + !!token != 1)
+        return fail(error, ERROR_INVALID, "body: must hold one of email, subject, person, group and token");
+    role->kind = role->name ? HOLDER_GROUP : token ? HOLDER_TOKEN : HOLDER_PERSON;
     role->holder = person + token;
-    g_autoptr(Person) known = person ? person_load(request->db, person) : NULL;
-    if (person && !known)
-        return fail(error, ERROR_NOT_FOUND,
-                    "person: there is no such person; they are listed once they have signed in");
-    return !token || check_token(request, role, error);
+    if (email || subject)
+        return find_person(request->db, email, subject, &role->holder, error);
+    return person ? check_person(request, role, error) : !token || check_token(request, role, error);
 }
 
 static bool give_role(Request *request, GError **error)
@@ -133,10 +186,11 @@ static bool list_people(Request *request, GError **error)
 
 static bool remove_person(Request *request, GError **error)
 {
-    server_lock(request->db);
+    holder_lock(request->db, HOLDER_PERSON, request->id);
     g_autoptr(Person) person = person_load(request->db, request->id);
     if (!person)
         return not_found(request, "person", error);
+    holder_log_roles(request, HOLDER_PERSON, person->id, false);
     person_remove(request->db, person->id);
     person_encode(&request->activity.before, person, false);
     return true;
@@ -146,7 +200,6 @@ const Route role_routes[] = {
     {"GET", PROJECT_PATH "/roles", ACCESS_ADMIN, IN_READ, list_roles},
     {"POST", PROJECT_PATH "/roles", ACCESS_ADMIN, IN_WRITE, give_role, .logs = "role.given", .takes_object = true},
     {"DELETE", PROJECT_PATH "/roles/{id}", ACCESS_ADMIN, IN_WRITE, take_role, .logs = "role.taken"},
-    {"GET", PROJECT_PATH "/people", ACCESS_ADMIN, IN_READ, list_people},
     {"GET", "/api/v1/roles", ACCESS_ADMIN, IN_READ, list_roles},
     {"POST", "/api/v1/roles", ACCESS_ADMIN, IN_WRITE, give_role, .logs = "role.given", .takes_object = true},
     {"DELETE", "/api/v1/roles/{id}", ACCESS_ADMIN, IN_WRITE, take_role, .logs = "role.taken"},

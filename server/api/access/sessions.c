@@ -4,9 +4,9 @@
 #include "api/access/provider.h"
 
 #define SESSION_SECONDS (30 * 86400)
-#define PERSON_SESSION_SECONDS (7 * 86400) /* only a new sign-in shows that the provider still knows them */
-#define PROVIDER_SECONDS 1800              /* for a person to come back from the provider */
-#define SECRET_COOKIE "_signin"            /* ends the name of the cookie that they come back with */
+#define PERSON_SESSION_SECONDS (SIGN_IN_DAYS * 86400)
+#define PROVIDER_SECONDS 1800   /* for a person to come back from the provider */
+#define SECRET_COOKIE "_signin" /* ends the name of the cookie that they come back with */
 
 static bool get_session(Request *request, GError **error)
 {
@@ -23,6 +23,7 @@ static bool get_session(Request *request, GError **error)
     json_bool(out, "public_read", request->app->public_read);
     json_string(out, "name", caller_name(caller));
     json_string(out, "email", caller->person ? caller->person->email : NULL);
+    json_string(out, "subject", caller->person ? caller->person->subject : NULL);
     json_bool(out, "in_person", caller_is_in_person(caller));
     json_bool(out, "provider", request->app->provider.issuer);
     json_end_object(out);

@@ -1,5 +1,6 @@
 /* Making, listing and revoking tokens: a project's, those for several projects, and a person's own. */
 #include "api/access.h"
+#include "api/access/roles.h"
 
 #define LIMIT_OWN_TOKENS 100
 #define ALL_PROJECTS "*"
@@ -60,11 +61,12 @@ static bool list_of(Request *request, int64_t person, GError **error)
 static bool revoke_of(Request *request, int64_t person, GError **error)
 {
     if (!request->project)
-        server_lock(request->db);
+        holder_lock(request->db, HOLDER_TOKEN, request->id);
     g_autoptr(Token) token = token_load(request->db, home_of(request), request->id);
     if (!token || (person && token->person != person))
         return not_found(request, "token", error);
     token_encode(request, &request->activity.before, token, NULL);
+    holder_log_roles(request, HOLDER_TOKEN, token->id, false);
     roles_remove_holder(request->db, HOLDER_TOKEN, token->id);
     token_revoke(request->db, home_of(request), token->id);
     return true;
@@ -84,6 +86,9 @@ static bool create_of(Request *request, int64_t person, const GArray *projects, 
         return fail(error, ERROR_INVALID, "name: is required, to say who or what uses the token");
     if (expires <= now)
         return fail(error, ERROR_INVALID, "expires: is in the past");
+    g_autoptr(Token) maker = token_load(request->db, NO_PROJECT, request->caller.grant.token);
+    if (maker && maker->expires && expires > maker->expires)
+        return fail(error, ERROR_FORBIDDEN, "expires: must be given, and no later than that of the token that asks");
 
     token->person = person;
     token->created = now;
@@ -93,6 +98,7 @@ static bool create_of(Request *request, int64_t person, const GArray *projects, 
     Role role = {.kind = HOLDER_TOKEN, .holder = token->id, .level = token->scope};
     for (guint i = 0; projects && i < projects->len; i++)
         role_give(request->db, IDS(projects)[i], &role);
+    holder_log_roles(request, HOLDER_TOKEN, token->id, true);
     token_encode(request, &request->out, token, secret);
     token_encode(request, &request->activity.after, token, NULL);
     request->status = 201;
@@ -127,6 +133,8 @@ static bool create_wide_token(Request *request, GError **error)
         if (!project && !g_str_equal(*name, ALL_PROJECTS))
             return fail(error, ERROR_NOT_FOUND, "projects: there is no project '%s'", *name);
         int64_t id = project ? project->id : 0;
+        if (project) /* before the server's own rows, as a project's routes do */
+            project_free(project_lock(request->db, id));
         g_array_append_val(ids, id);
     }
     return create_of(request, 0, ids, error);
@@ -155,7 +163,7 @@ static bool create_own_token(Request *request, GError **error)
 #define CREATES .logs = "token.created", .takes_object = true
 #define REVOKES .logs = "token.revoked"
 
-/* A person's token cannot make another, or it could outlast its own expiry and outgrow its scope. */
+/* A person's token cannot make another of theirs, which could outgrow its scope. */
 const Route token_routes[] = {
     {"GET", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_READ, list_tokens},
     {"POST", PROJECT_PATH "/tokens", ACCESS_ADMIN, IN_WRITE, create_token, CREATES, .creates_project = true},

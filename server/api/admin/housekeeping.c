@@ -70,24 +70,35 @@ static bool delete_run(Request *request, GError **error)
     return true;
 }
 
+/* Each series that changes has its own entry. */
+static void archive_series(Request *request, Series *series, bool archived)
+{
+    activity_draft_clear(&request->activity);
+    request->activity.benchmark = g_strdup(series->benchmark);
+    series_state(&request->activity.before, series);
+    series->archived = archived;
+    series_set_archived(request->db, request->project_id, series->id, archived);
+    series_state(&request->activity.after, series);
+    activity_record(request, request->db);
+}
+
 static bool change_series(Request *request, GError **error)
 {
     g_autoptr(Series) series = series_load(request->db, request->project_id, request->id);
     if (!series)
         return not_found(request, "series", error);
-    request->activity.benchmark = g_strdup(series->benchmark);
-    series_state(&request->activity.before, series);
-    bool all_series = false;
-    if (!field_bool(request->body, "archived", &series->archived, error) ||
+    bool all_series = false, archived = series->archived;
+    if (!field_bool(request->body, "archived", &archived, error) ||
         !field_bool(request->body, "all_series", &all_series, error) || !fields_all_read(request->body, error))
         return false;
     g_autoptr(GPtrArray) family = series_family(request->db, request->project_id, series);
     for (guint i = 0; i < family->len; i++) {
         const Series *each = family->pdata[i];
-        if (all_series || each->id == series->id)
-            series_set_archived(request->db, request->project_id, each->id, series->archived);
+        if (each->archived != archived && (all_series || each->id == series->id))
+            archive_series(request, family->pdata[i], archived);
     }
-    series_state(&request->activity.after, series);
+    request->activity.is_recorded = true;
+    series->archived = archived;
     series_encode(&request->out, NULL, series);
     return true;
 }

@@ -48,7 +48,8 @@ struct LineType {
         waits; /* in a project that has runs it is held back, until the export's runs show whether its history is new */
 };
 
-/* Hands a body to one of the project's own routes, so that an import is held to the same checks as any request. */
+/* Hands a body to one of the project's own routes, so that an import is held to the same checks as any request.
+ * What only an admin may change, such as who can read and what expires, gets its own entry in the log. */
 static bool call_route(Import *import, const char *method, const char *below, cJSON *body, GError **error)
 {
     const Request *outer = import->request;
@@ -60,9 +61,12 @@ static bool call_route(Import *import, const char *method, const char *below, cJ
                        .project = project,
                        .project_id = import->project,
                        .db = import->db,
-                       .body = body,
-                       .activity.is_part = true};
-    bool ok = project && route_match(&request, method, path, error) && request.route->handle(&request, error);
+                       .body = body};
+    bool ok = project && route_match(&request, method, path, error);
+    request.activity.is_part = ok && request.route->access < ACCESS_ADMIN;
+    ok = ok && request.route->handle(&request, error);
+    if (ok && !request.activity.is_recorded)
+        activity_record(&request, import->db);
     import->has_changed = true;
     json_writer_clear(&request.out);
     activity_draft_clear(&request.activity);
@@ -343,7 +347,7 @@ static bool prefix_line_number(const Line *line, GError **error)
     return false;
 }
 
-/* One entry stands for all that the lines did. */
+/* One entry stands for the rest of what the lines did. */
 static void record_import(const Import *import, Project *project)
 {
     Request *request = import->request;

@@ -111,11 +111,14 @@ static bool test_webhook(Request *request, GError **error)
 
 #define WEBHOOKS PROJECT_PATH "/webhooks"
 
+/* A webhook can call whatever the server can reach, and its URL is a secret, so a project's own admin has no say. */
 const Route webhook_routes[] = {
-    {"GET", WEBHOOKS, ACCESS_ADMIN, IN_READ, list_webhooks},
+    {"GET", WEBHOOKS, ACCESS_ADMIN, IN_READ, list_webhooks, .server_wide = true},
     {"POST", WEBHOOKS, ACCESS_ADMIN, IN_WRITE, create_webhook, .logs = "webhook.created", .takes_object = true,
-     .creates_project = true},
-    {"DELETE", WEBHOOKS "/{id}", ACCESS_ADMIN, IN_WRITE, remove_webhook, .logs = "webhook.deleted"},
-    {"POST", WEBHOOKS "/{id}/test", ACCESS_ADMIN, IN_WRITE, test_webhook, .logs = "webhook.tested"},
+     .creates_project = true, .server_wide = true},
+    {"DELETE", WEBHOOKS "/{id}", ACCESS_ADMIN, IN_WRITE, remove_webhook, .logs = "webhook.deleted",
+     .server_wide = true},
+    {"POST", WEBHOOKS "/{id}/test", ACCESS_ADMIN, IN_WRITE, test_webhook, .logs = "webhook.tested",
+     .server_wide = true},
     {0},
 };

@@ -1,7 +1,11 @@
 /* The activity log. */
 #include "store/access/activity.h"
+#include "core/base/secrets.h"
+#include "core/json/fields.h"
+#include "store/access/tokens.h"
 #include "store/history/projects.h"
 #include <sodium.h>
+#include <stdlib.h>
 
 void activity_free(Activity *entry)
 {
@@ -22,17 +26,45 @@ static bool is_about_access(const char *action)
     return true;
 }
 
+/* An entry cannot be edited, so it keeps no token, webhook secret or URL's password that was pasted into a note. */
+static void mask_texts(cJSON *node, const GRegex *ours)
+{
+    for (cJSON *child = node->child; child; child = child->next)
+        mask_texts(child, ours);
+    if (!cJSON_IsString(node))
+        return;
+    char *masked = secrets_mask(&(Secrets){0}, node->valuestring, 0);
+    g_autofree char *text = g_regex_replace_literal(ours, masked ? masked : "", -1, 0, SECRET_MASK, 0, NULL);
+    free(masked);
+    cJSON_SetValuestring(node, text);
+}
+
+static char *without_secrets(const char *json)
+{
+    g_autoptr(cJSON) tree = json ? json_parse(json, strlen(json), JSON_UNBOUNDED, NULL) : NULL;
+    if (!tree)
+        return NULL;
+    g_autoptr(GRegex) ours = g_regex_new(TOKEN_PREFIX "[0-9a-f]{64}|whsec_[A-Za-z0-9+/]{43}=", 0, 0, NULL);
+    mask_texts(tree, ours);
+    return json_print(tree);
+}
+
 bool activity_add(Db *db, int64_t project, const Activity *entry)
 {
     if (entry->origin && db_change(db,
-                                   "UPDATE activity SET change_id = coalesce(?3, change_id), "
-                                   "run_id = coalesce(?4, run_id) WHERE project_id = ?1 AND origin = ?2",
+                                   "UPDATE activity SET change_id = coalesce((SELECT c.id FROM changes c "
+                                   "WHERE c.project_id = ?1 AND c.id = activity.change_id), ?3), "
+                                   "run_id = coalesce((SELECT r.id FROM runs r "
+                                   "WHERE r.project_id = ?1 AND r.id = activity.run_id), ?4) "
+                                   "WHERE project_id = ?1 AND origin = ?2",
                                    project, entry->origin, db_optional(entry->change), db_optional(entry->run)))
         return false;
     uint8_t random[16];
     char fresh[2 * sizeof random + 1];
     randombytes_buf(random, sizeof random);
     const char *origin = entry->origin ? entry->origin : sodium_bin2hex(fresh, sizeof fresh, random, sizeof random);
+    g_autofree char *before = without_secrets(entry->before);
+    g_autofree char *after = without_secrets(entry->after);
     int64_t id = project_or_server_take_id(db, project);
     db_exec(db,
             "INSERT INTO activity (project_id, id, origin, time, action, about_access, imported, who, email, subject, "
@@ -40,8 +72,15 @@ bool activity_add(Db *db, int64_t project, const Activity *entry)
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
             project, id, origin, entry->time, entry->action, is_about_access(entry->action), entry->imported,
             entry->who, entry->email, entry->subject, entry->token, entry->benchmark, db_optional(entry->change),
-            db_optional(entry->run), entry->before, entry->after);
+            db_optional(entry->run), before, after);
     return true;
+}
+
+void activity_update(Db *db, int64_t project, const Activity *entry)
+{
+    g_autofree char *after = without_secrets(entry->after);
+    db_exec(db, "UPDATE activity SET state_after = ?3 WHERE project_id = ?1 AND origin = ?2", project, entry->origin,
+            after);
 }
 
 /* A change or a run that has been deleted reads as none. */
@@ -85,15 +124,15 @@ GPtrArray *activity_list(Db *db, int64_t project, const ActivityFilter *filter)
     static const char of_change[] = SELECT_ENTRIES "AND a.change_id IN (SELECT m.id FROM changes m "
                                                    "WHERE m.project_id = ?1 AND m.group_id = "
                                                    "(SELECT group_id FROM changes WHERE project_id = ?1 "
-                                                   "AND id = ?6)) " NARROW_PAGE;
+                                                   "AND id = ?6)) AND a.imported <= ?7 " NARROW_PAGE;
     static const char of_benchmark[] = SELECT_ENTRIES "AND a.benchmark IN (SELECT CAST(?6 AS TEXT) UNION "
                                                       "SELECT alias FROM benchmark_aliases WHERE "
                                                       "project_id = ?1 AND benchmark = ?6) " NARROW_PAGE;
     static const char of_run[] = SELECT_ENTRIES "AND a.run_id = ?6 " NARROW_PAGE;
     static const char all[] = SELECT_ENTRIES PAGE("a.time");
     int64_t time = filter->before_id ? filter->before_time : INT64_MAX;
-    return read_entries(filter->change      ? db_query(db, of_change, PAGE_VALUES, filter->change)
-                        : filter->run       ? db_query(db, of_run, PAGE_VALUES, filter->run)
+    return read_entries(filter->change ? db_query(db, of_change, PAGE_VALUES, filter->change, (int)!filter->only_own)
+                        : filter->run  ? db_query(db, of_run, PAGE_VALUES, filter->run)
                         : filter->benchmark ? db_query(db, of_benchmark, PAGE_VALUES, filter->benchmark)
                                             : db_query(db, all, PAGE_VALUES));
 }

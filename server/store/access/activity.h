@@ -21,13 +21,16 @@ void activity_free(Activity *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Activity, activity_free)
 
 /* The project is locked. An entry with no origin gets one. If the log has its origin already, that entry takes over
- * its links to a change and a run, and this gives false. */
+ * its links to a change and a run in place of those that are gone, and this gives false. Secrets are masked. */
 bool activity_add(Db *db, int64_t project, const Activity *entry);
+/* For work that takes several transactions: brings the `after` of its one entry up to date. */
+void activity_update(Db *db, int64_t project, const Activity *entry);
 
 typedef struct {
     bool with_access;      /* entries about tokens, roles, people and webhooks too */
     const char *benchmark; /* under its old names too */
     int64_t change;        /* with the changes that share its triage */
+    bool only_own;         /* with `change`: none that an import brought */
     int64_t run;
     int64_t before_time, before_id; /* 0 for the newest */
     int64_t limit;

@@ -54,6 +54,12 @@ Person *person_load(Db *db, int64_t id)
     return next_person(rows);
 }
 
+GArray *people_find(Db *db, const char *email, const char *subject)
+{
+    return rows_to_ids(
+        db_query(db, "SELECT id FROM people WHERE lower(email) = lower(?1) OR subject = ?2", email, subject));
+}
+
 GPtrArray *people_list(Db *db, int64_t after, int64_t limit)
 {
     GPtrArray *people = g_ptr_array_new_with_free_func((GDestroyNotify)person_free);

@@ -20,6 +20,8 @@ int64_t person_sign_in(Db *db, const Person *person);
 
 /* NULL when there is no such person. */
 Person *person_load(Db *db, int64_t id);
+/* The ids of those who have this verified address, in any case, or this subject. Either may be NULL. */
+GArray *people_find(Db *db, const char *email, const char *subject);
 /* Up to `limit` of them with ids above `after`. */
 GPtrArray *people_list(Db *db, int64_t after, int64_t limit);
 

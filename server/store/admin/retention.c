@@ -1,6 +1,7 @@
 /* Retention: its rules, what they would remove, and removing it. */
 #include "store/admin/retention.h"
 #include "core/json/fields.h"
+#include "store/access/activity.h"
 #include "store/admin/housekeeping.h"
 #include "store/history/branches.h"
 #include "store/history/samples.h"
@@ -117,9 +118,15 @@ RetentionPreview retention_preview(Db *db, const Project *project, Retention rul
 }
 
 typedef struct {
+    guint looked_at;
+    int64_t deleted, thinned;
+} Progress;
+
+typedef struct {
     int64_t project, due_time; /* the next_sweep that was found due */
     GArray *due;
-    guint done, reached; /* before and after the step under way */
+    Progress done, reached; /* before and after the step under way */
+    char *origin;           /* of its entry in the activity log */
 } Sweep;
 
 /* Finds the next project after sweep->project, or sets that to 0. */
@@ -139,6 +146,37 @@ static bool plan_sweep(Db *db, void *context, GError **error)
     return true;
 }
 
+/* A sweep has one entry, which each of its steps brings up to date. */
+static void log_progress(Db *db, const Sweep *sweep)
+{
+    if (sweep->reached.deleted == sweep->done.deleted && sweep->reached.thinned == sweep->done.thinned)
+        return;
+    JsonWriter out = {0};
+    json_begin_object(&out, NULL);
+    json_int(&out, "deleted_runs", sweep->reached.deleted);
+    json_int(&out, "thinned_runs", sweep->reached.thinned);
+    json_end_object(&out);
+    g_autofree char *after = json_finish(&out);
+    Activity entry = {.time = time_now(),
+                      .origin = sweep->origin,
+                      .action = "retention.applied",
+                      .who = "The server",
+                      .after = after};
+    if (!activity_add(db, sweep->project, &entry))
+        activity_update(db, sweep->project, &entry);
+}
+
+/* Gives whether the run lost anything. */
+static bool thin_run(Db *db, int64_t project, int64_t run)
+{
+    if (!db_change(db, "INSERT INTO thinned_runs (project_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING", project,
+                   run))
+        return false;
+    SampleCount lost = samples_count(db, project, run, KEEP_SUMMARY);
+    samples_drop(db, project, run);
+    return lost.samples || lost.profiles;
+}
+
 /* Each run is judged again under the lock, since the rules or the tracked branches may have changed since the plan. */
 static bool sweep_step(Db *db, void *context, GError **error)
 {
@@ -147,19 +185,19 @@ static bool sweep_step(Db *db, void *context, GError **error)
     g_autoptr(Project) project = (sweep->due->len ? project_lock : project_lock_quietly)(db, sweep->project);
     Retention rules = retention_load(db, sweep->project);
     g_autoptr(GHashTable) spared = project ? spared_branches(db, project, NULL) : NULL;
-    for (sweep->reached = sweep->done; project && sweep->reached < sweep->due->len;) {
-        g_autoptr(RunRow) row = run_row_load(db, project->id, g_array_index(sweep->due, Due, sweep->reached++).run);
+    for (sweep->reached = sweep->done; project && sweep->reached.looked_at < sweep->due->len;) {
+        g_autoptr(RunRow) row =
+            run_row_load(db, project->id, g_array_index(sweep->due, Due, sweep->reached.looked_at++).run);
         Action action = row ? action_for(project, rules, spared, row->branch, row->place.time) : KEEP_RUN;
         if (action == DELETE_RUN)
             run_delete(db, row);
-        else if (action == DROP_SAMPLES &&
-                 db_change(db, "INSERT INTO thinned_runs (project_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-                           project->id, row->place.id))
-            samples_drop(db, project->id, row->place.id);
+        sweep->reached.deleted += action == DELETE_RUN;
+        sweep->reached.thinned += action == DROP_SAMPLES && thin_run(db, project->id, row->place.id);
         if (g_get_monotonic_time() > deadline)
             break;
     }
-    if (sweep->reached == sweep->due->len)
+    log_progress(db, sweep);
+    if (sweep->reached.looked_at == sweep->due->len)
         db_exec(db, "UPDATE retention SET next_sweep = ?3 WHERE project_id = ?1 AND next_sweep = ?2", sweep->project,
                 sweep->due_time, time_now() + SWEEP_INTERVAL_MS);
     return true;
@@ -167,11 +205,12 @@ static bool sweep_step(Db *db, void *context, GError **error)
 
 static bool sweep_project(Store *store, Sweep *sweep, bool (*stopping)(void), GError **error)
 {
+    g_autofree char *origin = sweep->origin = g_uuid_string_random();
     do {
         if (!store_write(store, sweep_step, sweep, error))
             return false;
         sweep->done = sweep->reached;
-    } while (sweep->done < sweep->due->len && !stopping());
+    } while (sweep->done.looked_at < sweep->due->len && !stopping());
     return true;
 }
 

@@ -1,5 +1,5 @@
 // Settings: who has which role in the project. Outside any project, the same for the roles that hold in all.
-import { getList, send } from '../../api.js';
+import { get, getList, send } from '../../api.js';
 import { context } from '../../context.js';
 import { h } from '../../dom.js';
 import { projectName } from '../../router.js';
@@ -38,18 +38,28 @@ const COLUMNS = [
   },
 ];
 
+/** @type {import('../../ui/controls.js').Options} */
+const BY_NAME = [
+  ['group', 'a group'],
+  ['email', 'a person, by address'],
+  ['subject', 'a person, by id at the provider'],
+];
+
+/** Only an admin of all projects sees who has signed in. @returns {Promise<Api.Person[]>} */
+const getPeople = async () => ((await get('/session')).admin ? getList('/people', 'people') : []);
+
 /** @param {Api.Person[]} people */
 function roleForm(people) {
   /** @type {import('../../ui/controls.js').Options} */
   const choices = people.map(({ id, name, email, subject }) => [`${id}`, `${name} (${email ?? `id ${subject}`})`]);
   const groups = [...new Set(people.flatMap((person) => person.groups))];
-  const group = input('group', { required: true, list: 'groups', placeholder: 'As the provider names it' });
+  const holder = input('holder', { required: true, list: 'groups', placeholder: 'As the provider names it' });
   /** @param {{target: HTMLSelectElement}} event */
-  const onchange = ({ target }) => (group.disabled = Boolean(target.value));
+  const onchange = ({ target }) => (holder.disabled = Boolean(Number(target.value)));
   return form(
     [
-      field('To', select([['', 'a group'], ...choices], '', { name: 'person', onchange })),
-      field('Group', group),
+      field('To', select([...BY_NAME, ...choices], 'group', { name: 'to', onchange })),
+      field('Group, address or id', holder),
       h(
         'datalist',
         { id: 'groups' },
@@ -58,8 +68,8 @@ function roleForm(people) {
       field('Role', select(asOptions(['read', 'write', 'admin']), 'read', { name: 'role' })),
     ],
     'Give role',
-    async ({ person, group: name, role }) => {
-      await send('POST', pathOf('roles'), { role, ...(person ? { person: Number(person) } : { group: name }) });
+    async ({ to, holder: name, role }) => {
+      await send('POST', pathOf('roles'), { role, ...(Number(to) ? { person: Number(to) } : { [to]: name }) });
       await done('The role is given.');
     },
   );
@@ -69,7 +79,7 @@ function roleForm(people) {
 export const rolesSection = {
   label: 'Roles',
   adminOnly: true,
-  load: () => Promise.all([getList(pathOf('roles'), 'roles'), getList(pathOf('people'), 'people')]),
+  load: () => Promise.all([getList(pathOf('roles'), 'roles'), getPeople()]),
   render: ([roles, people]) => [
     card(
       projectName() ? 'Roles in this project' : 'Roles in all projects',
@@ -77,7 +87,7 @@ export const rolesSection = {
       roles.length ? table('roles', 'Roles', COLUMNS, roles) : nothingHere('No roles yet.'),
     ),
     context.session?.provider
-      ? card('Give a role', 'A person is listed once they have signed in.', padded(roleForm(people)))
+      ? card('Give a role', 'A person must have signed in once.', padded(roleForm(people)))
       : card('Give a role', null, nothingHere('People can sign in once the server is started with --oidc-issuer.')),
   ],
 };

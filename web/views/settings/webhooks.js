@@ -93,6 +93,7 @@ const webhookForm = () =>
 export const webhooksSection = {
   label: 'Webhooks',
   adminOnly: true,
+  serverWide: true,
   load: () => getList('webhooks', 'webhooks'),
   render: (webhooks) => [
     card(
