@@ -3,11 +3,23 @@
 #include "base/log.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/json/fields.h"
+#include "store/access/activity.h"
 #include "store/access/tokens.h"
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define VARIABLE "TAILMARK_ADMIN_TOKEN"
+
+static bool set_token(Db *db, const char *secret)
+{
+    int64_t old = admin_token_id(db), id = admin_token_set(db, secret);
+    Activity entry = {
+        .time = time_now(), .action = "token.replaced", .who = "The server", .after = "{\"name\":\"admin\"}"};
+    if (old && id != old)
+        activity_add(db, 0, &entry);
+    return id;
+}
 
 typedef struct {
     const AdminTokenSource *source;
@@ -68,7 +80,7 @@ static bool settle(Db *db, void *context, GError **error)
     if (!db_ok(db))
         return false;
     if (settling->from_environment)
-        return admin_token_set(db, settling->from_environment);
+        return set_token(db, settling->from_environment);
     if (source->is_shared && current && !source->replace) {
         if (settling->from_file && token_grant(db, settling->from_file).token != current)
             log_line("%s does not hold the database's admin token; --new-admin-token replaces both", source->file);
@@ -76,7 +88,7 @@ static bool settle(Db *db, void *context, GError **error)
     }
     if (!settling->from_file)
         settling->from_file = write_new_token(source->file, error);
-    return settling->from_file && admin_token_set(db, settling->from_file);
+    return settling->from_file && set_token(db, settling->from_file);
 }
 
 char *admin_token_settle(Store *store, const AdminTokenSource *source, GError **error)

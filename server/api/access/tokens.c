@@ -120,6 +120,12 @@ static bool create_token(Request *request, GError **error)
     return create_of(request, 0, NULL, error);
 }
 
+static int by_id(const void *one, const void *other)
+{
+    int64_t first = *(const int64_t *)one, second = *(const int64_t *)other;
+    return (first > second) - (first < second);
+}
+
 static bool create_wide_token(Request *request, GError **error)
 {
     g_auto(GStrv) names = NULL;
@@ -133,10 +139,12 @@ static bool create_wide_token(Request *request, GError **error)
         if (!project && !g_str_equal(*name, ALL_PROJECTS))
             return fail(error, ERROR_NOT_FOUND, "projects: there is no project '%s'", *name);
         int64_t id = project ? project->id : 0;
-        if (project) /* before the server's own rows, as a project's routes do */
-            project_free(project_lock(request->db, id));
         g_array_append_val(ids, id);
     }
+    g_array_sort(ids, by_id); /* locks are taken in one order: projects by id, then the server's own rows */
+    for (guint i = 0; i < ids->len; i++)
+        if (IDS(ids)[i])
+            project_free(project_lock(request->db, IDS(ids)[i]));
     return create_of(request, 0, ids, error);
 }
 

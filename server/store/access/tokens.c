@@ -1,7 +1,6 @@
 /* Tokens, browser sessions and sign-in codes. */
 #include "store/access/tokens.h"
 #include "core/json/fields.h"
-#include "store/access/activity.h"
 #include "store/history/projects.h"
 #include <sodium.h>
 
@@ -135,11 +134,6 @@ int64_t admin_token_set(Db *db, const char *secret)
     int64_t old = admin_token_id(db);
     if (old && token_grant(db, secret).token == old)
         return old;
-    if (old)
-        activity_add(
-            db, 0,
-            &(Activity){
-                .time = time_now(), .action = "token.replaced", .who = "The server", .after = "{\"name\":\"admin\"}"});
     token_revoke(db, 0, old);
     return insert_token(db, 0, old - 1, &(Token){.name = "admin", .scope = ACCESS_ADMIN, .created = time_now()},
                         secret);

@@ -205,7 +205,8 @@ static bool sweep_step(Db *db, void *context, GError **error)
 
 static bool sweep_project(Store *store, Sweep *sweep, bool (*stopping)(void), GError **error)
 {
-    g_autofree char *origin = sweep->origin = g_uuid_string_random();
+    g_autofree char *origin = g_uuid_string_random();
+    sweep->origin = origin;
     do {
         if (!store_write(store, sweep_step, sweep, error))
             return false;
