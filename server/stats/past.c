@@ -89,3 +89,13 @@ Past past_model(const double *values, size_t n)
     past.below = reach_of(past.strays, n, -1);
     return past;
 }
+
+size_t past_newest_off_level(const double *values, size_t n)
+{
+    double level = window_quantile(values, n, 0.5);
+    double least = greater(STEP_PROOF * window_noise(values, n), SMALLEST_CHANGE);
+    size_t count = 0;
+    while (count < n && fabs(values[n - 1 - count] - level) > least)
+        count++;
+    return 2 * count < n ? count : 0;
+}

@@ -26,3 +26,6 @@ typedef struct {
 
 /* Models PAST_FEWEST to PAST_MOST finite values, oldest first. Steps in them do not count as noise. */
 Past past_model(const double *values, size_t n);
+
+/* How many of the newest of 2 to PAST_MOST values lie plainly off the level of most; 0 if there is no such level. */
+size_t past_newest_off_level(const double *values, size_t n);

@@ -210,6 +210,18 @@ def test_compare_runs_commits_and_branches(server):
     server.request("GET", "compare", status=400)
 
 
+@pytest.mark.parametrize("slow_runs", [1, 2, 3, 4, 5, 6, 7, 12])
+def test_compare_takes_no_step_after_an_early_base_for_noise(server, slow_runs):
+    noise = random.Random(slow_runs)
+    steps = {"twice": 2, "fifth": 1.2, "half": 0.5, "same": 1}
+    post_history(server, [False] * 6 + [True] * slow_runs, lambda after: [
+        {"benchmark": name, "unit": "ns", "samples": [level + index for index in range(20)]}
+        for name, step in steps.items() for level in [1e6 * (step if after else 1) * noise.gauss(1, 0.005)]
+    ], prefix="commit")
+    assert verdicts(server.get("compare", base="commit2", head="main")) == {
+        "twice": "regressed", "fifth": "regressed", "half": "improved", "same": "pass"}
+
+
 def test_compare_without_history_says_so(server):
     def post(*levels, **changes):
         results = [{"benchmark": name, "unit": "ns", "samples": [level + index % 7 for index in range(50)]}

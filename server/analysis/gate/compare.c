@@ -8,6 +8,7 @@
 #include "core/report/compare.h"
 #include "core/report/removed.h"
 #include "core/report/surroundings.h"
+#include "stats/noise.h"
 #include "stats/past.h"
 #include "store/history/branches.h"
 
@@ -42,6 +43,22 @@ static Point base_point(const ReportRow *base, const Source *source)
     return point;
 }
 
+/* The newest points may be the very step that is asked about. With the base behind them, they would pass for noise. */
+static void drop_newest_step(GArray *points)
+{
+    if (points->len < PAST_FEWEST)
+        return;
+    double values[PAST_MOST], logs[PAST_MOST];
+    size_t n = MIN(points->len, PAST_MOST);
+    for (size_t i = 0; i < n; i++) {
+        values[i] = g_array_index(points, Point, points->len - n + i).digest.summary.p50.value;
+        if (isnan(values[i]))
+            return;
+    }
+    window_to_logs(values, n, logs);
+    g_array_set_size(points, points->len - past_newest_off_level(logs, n));
+}
+
 /* The series' points around the base, which show its noise: before it if there are enough, else the newest. */
 static GArray *noise_points(Db *db, Baseline baseline, const Source *source, const Reading *reading)
 {
@@ -53,6 +70,8 @@ static GArray *noise_points(Db *db, Baseline baseline, const Source *source, con
         baseline.span = (Span){source->row->place.branch, positions[i]};
         baseline.trunk = (Span){trunk == baseline.span.branch ? 0 : trunk, positions[i]};
         points = baseline_points(db, &baseline, source->series, reading);
+        if (positions[i] == INT64_MAX)
+            drop_newest_step(points);
     }
     return points;
 }
