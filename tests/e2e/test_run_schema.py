@@ -210,7 +210,8 @@ def test_a_misplaced_or_mistyped_field_is_refused_by_the_right_name(server, tail
     own = {"git": definitions["git"], "machine": SCHEMA["properties"]["machine"], "budget": definitions["budget"],
            "conditions": definitions["conditions"]}
     for owner, schema in own.items():
-        for name in schema["properties"].keys() - {"time", "tags"}:  # these two are fields elsewhere too
+        # Two are fields elsewhere too, and a program may have a subject of its own.
+        for name in schema["properties"].keys() - {"time", "tags", "subject"}:
             assert f"{owner}.{name}?" in refusal(one(FINE, **{name: 1})) and name in refusal(one(FINE | {name: 1}))
     for name in SCHEMA["properties"].keys() - {"metadata"}:
         assert f"the run's {name}?" in refusal(one(FINE | {name: 1}))

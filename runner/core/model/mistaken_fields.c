@@ -6,6 +6,7 @@
 #define LONG_NAME 6
 #define SHORT_NAME 4
 
+/* git.subject is not here: a run that misplaces it keeps its meaning, and a program may have a subject of its own. */
 static const struct {
     const char *name, *shown;
     const char *fields[36];
@@ -17,7 +18,7 @@ static const struct {
     [IN_GIT] = {"git",
                 "the run's git.",
                 {"commit", "branch", "time", "ancestors", "merged", "default_branch", "pull_request", "target_branch",
-                 "fork", "dirty", "detached", "accepted_regressions", "subject"}},
+                 "fork", "dirty", "detached", "accepted_regressions"}},
     [IN_MACHINE] = {"machine", "the run's machine.", {"cpu", "arch", "cores"}},
     [IN_RESULT] = {"result",
                    "a result's ",
