@@ -299,6 +299,7 @@ declare namespace Api {
     family: string;
     metrics: string[];
     metric: string;
+    units: string[];
     unit: string;
     parameters: string[];
     across: string;

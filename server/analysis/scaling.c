@@ -51,7 +51,17 @@ static Variant *variant_new(const Family *family)
     return variant;
 }
 
-/* Finds the name, the metrics, and the variants of the one metric. */
+/* Lists `text` once. It becomes *chosen if it is the first, or the one that was asked for. */
+static void offer(GPtrArray *offered, const char *text, const char *asked, const char **chosen)
+{
+    if (g_ptr_array_find_with_equal_func(offered, text, g_str_equal, NULL))
+        return;
+    g_ptr_array_add(offered, (char *)text);
+    if (!*chosen || g_strcmp0(text, asked) == 0)
+        *chosen = text;
+}
+
+/* Finds the name, the metrics and units, and the variants of the one metric and unit. */
 static void choose_variants(Scaling *scaling, const Families *families, ScalingChoice choice)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
@@ -64,15 +74,14 @@ static void choose_variants(Scaling *scaling, const Families *families, ScalingC
         if (!name || !g_str_equal(name, scaling->name))
             continue;
         g_ptr_array_add(members, family);
-        if (g_ptr_array_find_with_equal_func(scaling->metrics, series->metric, g_str_equal, NULL))
-            continue;
-        g_ptr_array_add(scaling->metrics, (char *)series->metric);
-        if (!scaling->metric || g_strcmp0(series->metric, choice.metric) == 0) {
-            scaling->metric = series->metric;
-            scaling->unit = series->unit;
-        }
+        offer(scaling->metrics, series->metric, choice.metric, &scaling->metric);
     }
     for (guint i = 0; scaling->metric && i < members->len; i++) {
+        const Series *series = ((const Family *)members->pdata[i])->newest->series;
+        if (g_str_equal(series->metric, scaling->metric))
+            offer(scaling->units, series->unit, choice.unit, &scaling->unit);
+    }
+    for (guint i = 0; scaling->unit && i < members->len; i++) {
         const Series *series = ((const Family *)members->pdata[i])->newest->series;
         if (g_str_equal(series->metric, scaling->metric) && g_str_equal(series->unit, scaling->unit))
             g_ptr_array_add(scaling->variants, variant_new(members->pdata[i]));
@@ -280,6 +289,7 @@ Scaling *scaling_find(Db *db, int64_t project, int64_t branch, const Families *f
     Scaling *scaling = g_new(Scaling, 1);
     *scaling = (Scaling){.name = g_strdup(choice.name),
                          .metrics = g_ptr_array_new(),
+                         .units = g_ptr_array_new(),
                          .parameters = g_ptr_array_new(),
                          .stops = g_ptr_array_new_with_free_func(g_free),
                          .curves = g_ptr_array_new_with_free_func((GDestroyNotify)curve_free),
@@ -297,7 +307,8 @@ void scaling_free(Scaling *scaling)
 {
     if (!scaling)
         return;
-    GPtrArray *lists[] = {scaling->metrics, scaling->parameters, scaling->stops, scaling->curves, scaling->variants};
+    GPtrArray *lists[] = {scaling->metrics, scaling->units,  scaling->parameters,
+                          scaling->stops,   scaling->curves, scaling->variants};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_free(scaling->name);

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     char *name;
     GPtrArray *metrics;                 /* of texts */
+    GPtrArray *units;                   /* of texts: those of the metric. One axis can hold only one. */
     GPtrArray *parameters;              /* of texts; the one with the most values first */
     const char *metric, *unit, *across; /* NULL where there is nothing to plot */
     GPtrArray *stops;                   /* of Stop: by size, else as first measured, and never by result */
@@ -32,10 +33,10 @@ typedef struct {
     GPtrArray *variants;                /* owns the texts */
 } Scaling;
 
-/* What is asked for. For a NULL, and a metric or parameter that the variants lack, the first is taken. */
+/* What is asked for. For a NULL, and a metric, unit or parameter that the variants lack, the first is taken. */
 typedef struct {
     const char *name; /* as variants_name gives it */
-    const char *metric, *across;
+    const char *metric, *unit, *across;
 } ScalingChoice;
 
 /* It borrows from `families`, which are those of the branch. Never NULL. */

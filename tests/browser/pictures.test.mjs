@@ -56,6 +56,7 @@ await withServer(['--public-read'], async (server, test) => {
             ? { benchmark: `BM_copy/${size}`, unit: 'ms', error: 'no memory' }
             : bare(`BM_copy/${size}`, size);
         }),
+        ...['ops/s', 'frames/s'].map((unit, n) => bare('mixed', 5, { metric: 'rate', unit, params: { n } })),
         ...Array.from({ length: 18 }, (_, at) =>
           bare('grid', 1 + at, { params: { k: at % 9, n: at < 9 ? '1KB' : '1MB' } }),
         ),
@@ -81,6 +82,10 @@ await withServer(['--public-read'], async (server, test) => {
       window.Chart.getChart('scaling-chart').data.datasets.map((line) => line.borderColor),
     );
     assert.equal(new Set(colors).size, 9);
+    await go(page, '/projects/demo/scaling?family=mixed');
+    await page.shows('Variants in frames/s have a chart of their own');
+    await page.getByLabel('Unit').selectOption('frames/s');
+    await page.shows('Variants in ops/s have a chart of their own');
   });
 
   await test('a missed budget and a failure show wherever their run or benchmark does', async (page) => {
@@ -119,8 +124,10 @@ await withServer(['--public-read'], async (server, test) => {
     assert.deepEqual(await counts(), [4]);
     await go(page, `${clip}?hide=p95&hide=p99&with=branch:topic&branch=topic`);
     assert.deepEqual(await counts(), [1]);
-    await page.getByLabel('Branch').selectOption('empty');
+    await page.locator('#state-branch').selectOption('empty');
     await page.shows('No results on empty');
+    await go(page, `${clip}?with=branch:empty&with=branch:topic`);
+    assert.deepEqual(await page.getByLabel('Remove the overlay').allInnerTexts(), ['empty (no results)', 'topic']);
   });
 
   await test('tables and saved files say what they show', async (page) => {

@@ -48,7 +48,9 @@ def test_a_pull_request_in_a_one_deep_clone(tailmark, server, project, tmp_path)
     assert "accepted" in check(5, status=0, CI_MERGE_REQUEST_DESCRIPTION=f"Why\r\nTailmark-Accept: `{AWKWARD}`\r\n")
     assert server.get("runs", branch="feature")["runs"] == []
     text = check(5, "--post", status=1)
-    assert text.startswith("Judged 2 of 2 benchmarks: 1 regressed, 1 unchanged.\nBaseline: main")
+    summary, head, baseline = text.splitlines()[:3]
+    assert summary == "Judged 2 of 2 benchmarks: 1 regressed, 1 unchanged." and baseline.startswith("Baseline: main")
+    assert head.startswith("Commit: ") and head.endswith(' "feature 0"')
     assert len(server.history("steady", branch="feature")) == 1
 
     compared = tailmark("compare", "--json", "main", "HEAD", env=env, cwd=clone.path, status=1)

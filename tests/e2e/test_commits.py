@@ -87,7 +87,7 @@ def test_no_route_shows_a_visitor_a_subject_until_the_project_allows_it(server):
         return found
 
     everywhere = {"runs", "runs/{id}", "runs/{id}/document", "changes", "changes/{id}", "attention", "alerts",
-                  "feed.atom", "commits", "search", "table"}
+                  "feed.atom", "commits", "search", "table", "compare", "verdict"}
     assert showing(token=make_token(server, "read")["token"]) == everywhere
     assert showing(token=None) == showing(token=make_token(server, "write", project="other")["token"]) == set()
     assert server.get("search", q="hidden", token=None)["commits"] == []
@@ -156,8 +156,42 @@ def test_only_a_new_regression_needs_somebody(server):
     attention = server.get("attention")
     assert [group["commit"] for group in attention["commits"]] == [commit(35)]
     assert (attention["improvements"], attention["history"], attention["failed"]) == (1, 1, [])
-    server.request("PATCH", f"changes/{changes(server, kind='history')[0]['id']}", {"state": "open"}, status=200)
-    assert len(server.get("attention")["commits"]) == 2
+    assert b"benchmarks: 1 regressed<" in server.request("GET", "badge.svg").body
+    assert b"gone: failed<" in server.request("GET", "badge.svg", benchmark="gone").body
+    [old] = changes(server, kind="history")
+    for state in ("accepted", "open"):
+        assert server.request("PATCH", f"changes/{old['id']}", {"state": state}, status=200).json["kind"] == "history"
+    assert server.get("attention") == attention
+
+
+def test_a_subject_outside_git_is_the_programs_own(server):
+    own = {"subject": "codecs", "mail": {"subject": "Nightly"}}
+    run = server.post_run(own | {"results": [{"benchmark": "a", "unit": "ns", "value": 1, "subject": "x"}]})
+    document = server.get(f"runs/{run['id']}/document")
+    assert document["metadata"] == own and document["results"][0]["metadata"] == {"subject": "x"}
+
+
+@pytest.mark.sqlite_only
+def test_reports_and_history_give_subjects_to_those_who_may_see_them(server, tailmark, tmp_path):
+    for index in range(30):
+        post(server, index, subject=f"Step {index} @all")
+    head = post(server, 30, branch="topic", subject="The head")
+    document = server.get(f"runs/{head['id']}/document")
+    (tmp_path / "run.json").write_text(json.dumps(document))
+    env = server.cli_env()
+    report = tailmark("check", "run.json", "--report-file=markdown=report.md", cwd=tmp_path, env=env).stdout
+    assert f'Commit: {commit(30)[:12]} "The head"' in report and f'at {commit(29)[:12]} "Step 29 @all"' in report
+    markdown = (tmp_path / "report.md").read_text()
+    assert "Step 29" in markdown and "@all" not in markdown
+    rows = tailmark("history", "decode", "-n", "30", env=env).stdout.splitlines()[2:]
+    assert [row[row.index("Step"):] for row in rows] == [f"Step {index} @all" for index in range(30)]
+
+    del document["git"]["subject"]
+    for flag, subjects in (("--public-subjects", ("The head", "Step 29 @all")), ("--private-subjects", (None, None))):
+        tailmark("admin", "settings", "--public", flag, env=env)
+        for report in (server.request("POST", "check", document, token=None).json,
+                       *(server.get(route, head="topic", token=None) for route in ("compare", "verdict"))):
+            assert (report["subject"], report["baseline"]["subject"]) == subjects
 
 
 @pytest.mark.sqlite_only

@@ -39,6 +39,14 @@ def test_sizes_go_by_size_and_words_as_first_measured_whatever_the_results(serve
     assert server.get("scaling")["family"] == "b0" and curves(server, "unknown") == {}
 
 
+def test_variants_in_another_unit_are_offered(server):
+    post(server, 0, [variant("copy", n, n=n) | {"metric": "rate", "unit": unit}
+                     for n, unit in ((1, "ops/s"), (2, "ops/s"), (4, "frames/s"))])
+    assert server.get("scaling")["units"] == ["ops/s", "frames/s"]
+    assert curves(server, "copy") == {"": [("1", 1), ("2", 2)]}
+    assert curves(server, "copy", unit="frames/s") == {"": [("4", 4)]}
+
+
 def test_each_benchmark_of_a_group_has_a_curve_and_names_may_hold_the_values(server):
     post(server, 0, [
         *(variant("quick", n, "sorts", n=n) for n in (10, 100)),

@@ -75,29 +75,27 @@ async function loadHistoryPage(id) {
   /** @param {Api.Series | undefined} one */
   const rowOf = (one) => relatives.filter((each) => one && rowKey(each) === rowKey(one));
   const kin = rowOf(series);
-  const histories = await Promise.all([
-    ...kin.map((each) => loadHistory(each, branch, false)),
-    ...paramList('with')
-      .slice(0, MOST_OVERLAYS)
-      .flatMap((overlay) =>
-        overlay.startsWith('branch:')
-          ? kin.map((each) => loadHistory(each, overlay.slice('branch:'.length), true))
-          : rowOf(relatives.find((each) => overlay === `series:${each.id}`)).map((each) =>
-              loadHistory(each, branch, true),
-            ),
-      ),
-  ]);
+  /** @param {string} overlay */
+  const loadOverlay = (overlay) =>
+    overlay.startsWith('branch:')
+      ? kin.map((each) => loadHistory(each, overlay.slice('branch:'.length), true))
+      : rowOf(relatives.find((each) => overlay === `series:${each.id}`)).map((each) => loadHistory(each, branch, true));
+  const overlays = distinct(paramList('with')).slice(0, MOST_OVERLAYS);
+  const [own, ...overlaid] = await Promise.all(
+    [kin.map((each) => loadHistory(each, branch, false)), ...overlays.map(loadOverlay)].map((row) => Promise.all(row)),
+  );
   const [branches, { budget }] = await early;
   return {
     series,
     relatives,
     kin,
-    histories: withoutRepeats(histories),
+    histories: withoutRepeats([...own, ...overlaid.flat()]),
+    emptyOverlays: overlays.filter((_, at) => overlaid[at].every(({ points }) => !points.length)),
     branches,
     budget,
     setting,
     activity,
-    branch: histories[0].branch,
+    branch: own[0].branch,
     changes: /** @type {Api.Change[]} */ (changes),
   };
 }
@@ -163,13 +161,14 @@ function overlayControls(data, spots) {
       ),
     chosen.map((value) => {
       const label = overlays.find((overlay) => overlay.value === value)?.label ?? value;
+      const remark = data.emptyOverlays.includes(value) ? ' (no results)' : '';
       return h(
         'button.button.small',
         {
-          'aria-label': `Remove the overlay ${label}`,
+          'aria-label': `Remove the overlay ${label}${remark}`,
           onclick: () => setState({ ...ownZoom(spots), ...listWith('with', value, false) }),
         },
-        shortened(label, 30),
+        shortened(label, 30) + remark,
         icon('cross'),
       );
     }),

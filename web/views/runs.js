@@ -10,6 +10,7 @@ import { nothingHere, notice, pageHead } from '../ui/layout.js';
 import { table } from '../ui/table.js';
 
 export const RUNS_A_PAGE = 50;
+const JUDGED_AT_ONCE = 4; // a browser opens six connections, and the next page needs some
 
 /** What was last heard of each run, to show while it is asked for again. @type {Map<number, Api.Troubles>} */
 const known = new Map();
@@ -18,12 +19,13 @@ const known = new Map();
 const troubleLabels = (troubles) =>
   troubles && troubleTexts(troubles).map((text) => h('p', null, status('bad', 'cross', text)));
 
-/** Judging a run reads its samples, so each is asked for in turn once the list is on screen.
+/** Judging a run reads its samples, so they are asked for a few at a time, once the list is on screen.
  * @param {Api.Run[]} runs @returns {Map<number, HTMLElement>} where each one's marks go */
 function troubleMarks(runs) {
   const holders = new Map(runs.map(({ id }) => [id, h('div.small', null, troubleLabels(known.get(id)))]));
-  async function judgeAll() {
-    for (const [id, holder] of holders) {
+  const waiting = holders.entries();
+  async function judgeWaiting() {
+    for (const [id, holder] of waiting) {
       if (!holder.isConnected) return;
       try {
         known.set(id, await get(`runs/${id}/troubles`));
@@ -33,7 +35,7 @@ function troubleMarks(runs) {
       }
     }
   }
-  whenShown(() => void judgeAll());
+  whenShown(() => void Array.from({ length: JUDGED_AT_ONCE }, judgeWaiting));
   return holders;
 }
 

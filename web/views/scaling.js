@@ -124,12 +124,13 @@ const columnsOf = ({ across, branch, stops }) => [
 ];
 
 /** @param {Api.Scaling} scaling */
-const toolbar = ({ parameters, metrics }) =>
+const toolbar = ({ parameters, metrics, units }) =>
   h(
     'div.toolbar',
     null,
     stateSelect('across', 'Parameter', asOptions(parameters)),
-    metrics.length > 1 && stateSelect('metric', 'Metric', asOptions(metrics), { across: null }),
+    metrics.length > 1 && stateSelect('metric', 'Metric', asOptions(metrics), { unit: null, across: null }),
+    units.length > 1 && stateSelect('unit', 'Unit', asOptions(units), { across: null }),
     stateSwitch('show', 'Percentile', [
       ['', 'p50'],
       ['p99', 'p99'],
@@ -161,14 +162,16 @@ function scalingFigure(scaling) {
   }));
   const shapes = points.map((point) => shapeOf(point, statistic));
   const lacking = shapes.filter((shape) => !shape).length;
+  const otherUnits = scaling.units.filter((unit) => unit !== scaling.unit);
   const logarithmic = param('scale') !== 'linear' && low > 0;
   return figure({
     id: 'scaling',
     title,
     subject: `${family}${metric === 'time' ? '' : ` ${metric}`} on ${branchName(branch)}`,
-    note: lacking + leftOut > 0 && [
+    note: lacking + leftOut + otherUnits.length > 0 && [
       lacking > 0 && `Not drawn: ${counted(lacking, 'variant')} with no ${statistic}. `,
-      leftOut > 0 && `Left out: ${counted(leftOut, 'variant')} with no ${across}.`,
+      leftOut > 0 && `Left out: ${counted(leftOut, 'variant')} with no ${across}. `,
+      otherUnits.length > 0 && `Variants in ${otherUnits.join(', ')} have a chart of their own: choose the unit.`,
     ],
     draw: (canvas) => drawScaling(canvas, curves, { ...scaling, statistic, logarithmic }),
     legend: [
@@ -188,7 +191,9 @@ function scalingFigure(scaling) {
 /** @type {View<Api.Scaling>} */
 export const scalingView = {
   async load() {
-    const query = Object.fromEntries(['branch', 'family', 'metric', 'across'].map((name) => [name, param(name)]));
+    const query = Object.fromEntries(
+      ['branch', 'family', 'metric', 'unit', 'across'].map((name) => [name, param(name)]),
+    );
     return (await Promise.all([get('scaling', query), loadCharts()]))[0];
   },
   render(scaling) {

@@ -78,7 +78,9 @@ function indexFigure(trend) {
   return figure({
     id: 'index',
     title: 'Index',
-    note: `The geometric mean of each benchmark's ${trend.statistic} over its own at the start. Above zero is worse, for rates too.`,
+    note:
+      `The geometric mean of each benchmark's ${trend.statistic} over its own at the start. ` +
+      'Above zero is worse, for rates too.',
     subject: `${metricName(trend.metric)} ${trend.statistic} on ${branchName(trend.branch)}`,
     draw: (canvas) => drawIndex(canvas, trend),
     legend: [{ label: counted(trend.count, 'benchmark'), color: color('accent'), dash: [] }],

@@ -6,7 +6,7 @@ typedef struct {
     char *default_branch, *repository_url;
     char *branch_days, *sample_days;
     GStrv tracked, release;
-    gboolean public_read, private_read, yes;
+    gboolean public_read, private_read, public_subjects, private_subjects, yes;
 } Flags;
 
 static bool list_projects(const Invocation *invocation, GError **error)
@@ -52,6 +52,8 @@ static bool change_settings(const Invocation *invocation, GError **error)
     const Flags *flags = invocation->flags;
     if (flags->public_read && flags->private_read)
         return fail(error, ERROR_INVALID, "give --public or --private, not both");
+    if (flags->public_subjects && flags->private_subjects)
+        return fail(error, ERROR_INVALID, "give --public-subjects or --private-subjects, not both");
     if (flags->default_branch && !flags->yes && !check_default_branch(invocation, flags->default_branch, error))
         return false;
     g_autoptr(cJSON) body = NULL;
@@ -61,6 +63,8 @@ static bool change_settings(const Invocation *invocation, GError **error)
     json_set_string(&body, "tracked_branches", tracked);
     if (flags->public_read || flags->private_read)
         json_set(&body, "public_read", cJSON_CreateBool(flags->public_read));
+    if (flags->public_subjects || flags->private_subjects)
+        json_set(&body, "public_subjects", cJSON_CreateBool(flags->public_subjects));
     g_autoptr(cJSON) project = action_call(invocation, body ? "PATCH" : "GET", "", body, error);
     if (project)
         listing_print_json(project);
@@ -259,7 +263,8 @@ static bool change_retention(const Invocation *invocation, GError **error)
 
 static const Action actions[] = {
     {"projects", "", "", "List the projects", list_projects},
-    {"settings", "", "--default-branch --track --repository-url --public --private --yes",
+    {"settings", "",
+     "--default-branch --track --repository-url --public --private --public-subjects --private-subjects --yes",
      "Show or change the project's settings", change_settings},
     {"exclude", "RUN REASON", "", "Take a run out of history and baselines", exclude},
     {"include", "RUN", "", "Bring an excluded run back", include},
@@ -287,6 +292,8 @@ static Status admin_main(GOptionContext *options, GStrv *argv, GError **error)
         TEXT_FLAG("repository-url", &flags.repository_url, "settings: where commits link to", "URL"),
         SWITCH_FLAG("public", &flags.public_read, "settings: let anyone read the project"),
         SWITCH_FLAG("private", &flags.private_read, "settings: reading needs a token"),
+        SWITCH_FLAG("public-subjects", &flags.public_subjects, "settings: show commits' subjects to every reader"),
+        SWITCH_FLAG("private-subjects", &flags.private_subjects, "settings: seeing them needs a token"),
         TEXT_FLAG("branch-days", &flags.branch_days, "retention: delete older runs of untracked branches", "DAYS|off"),
         TEXT_FLAG("sample-days", &flags.sample_days, "retention: drop older samples", "DAYS|off"),
         TEXT_LIST_FLAG("release", &flags.release, "retention: let a once tracked branch expire; repeatable", "BRANCH"),

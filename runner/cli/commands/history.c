@@ -10,6 +10,7 @@
 #define TABLE_POINTS 20
 #define SUGGESTIONS 10
 #define PROBED_SERIES 20
+#define COMMITS_AT_ONCE 25 /* keeps the address within what proxies take */
 
 typedef struct {
     Destination destination;
@@ -150,6 +151,23 @@ static bool read_points(const History *history, const cJSON *series, const char 
     return history_pages_fetch(pages, history->destination.client, path->str, most, error);
 }
 
+/* Gives the member "subject" to COMMITS_AT_ONCE points, from `first` on. */
+static bool add_subjects(const History *history, cJSON *first, GError **error)
+{
+    g_autoptr(GString) path = g_string_new("commits");
+    cJSON *end = first;
+    for (int i = 0; end && i < COMMITS_AT_ONCE; i++, end = end->next)
+        query_add(path, "commit", json_get_string(end, "commit"));
+    g_autoptr(cJSON) reply = client_call(history->destination.client, "GET", path->str, NULL, error);
+    const cJSON *named;
+    cJSON_ArrayForEach (named, json_get(reply, "commits"))
+        for (cJSON *point = first; point != end; point = point->next)
+            if (!json_get(point, "subject") &&
+                g_strcmp0(json_get_string(point, "commit"), json_get_string(named, "commit")) == 0)
+                json_set_string(&point, "subject", json_get_string(named, "subject"));
+    return reply != NULL;
+}
+
 static void add_point(TextTable *table, const cJSON *point, const char *unit, bool with_percentile)
 {
     double n = json_get_number(point, "n");
@@ -164,7 +182,8 @@ static void add_point(TextTable *table, const cJSON *point, const char *unit, bo
                    quantity_format(hide_tail ? NAN : json_get_number(point, "p95"), unit).text, p99);
     if (with_percentile)
         text_table_add(table, quantity_format(json_get_number(json_get(point, "percentile"), "value"), unit).text);
-    text_table_add(table, cJSON_IsTrue(json_get(point, "failed")) ? "failed" : doubts);
+    const char *subject = json_get_string(point, "subject");
+    text_table_add(table, cJSON_IsTrue(json_get(point, "failed")) ? "failed" : doubts, subject ? subject : "");
 }
 
 static void print_table(const History *history, const cJSON *series, HistoryPages *pages, GError **error)
@@ -185,14 +204,21 @@ static void print_table(const History *history, const cJSON *series, HistoryPage
     g_autofree char *heading = terminal_text(title->str);
     puts(heading);
 
-    g_autoptr(TextTable) table = text_table_new(history->percentile ? "llrrrrrl" : "llrrrrl");
+    g_autoptr(TextTable) table = text_table_new(history->percentile ? "llrrrrrll" : "llrrrrll");
     g_autofree char *extra = history->percentile ? g_strconcat("p", history->percentile, NULL) : NULL;
     text_table_add(table, "commit", "time (UTC)", "n", "p50", "p95", "p99 ", extra);
-    text_table_add(table, "doubts");
+    text_table_add(table, "doubts", "subject");
     const char *unit = json_get_string(reply, "unit");
-    for (cJSON *points, *point; (points = history_pages_next(pages, error)); cJSON_Delete(points))
-        cJSON_ArrayForEach (point, points)
+    for (cJSON *points, *point; (points = history_pages_next(pages, error)); cJSON_Delete(points)) {
+        int at = 0;
+        cJSON_ArrayForEach (point, points) {
+            if (at++ % COMMITS_AT_ONCE == 0 && !add_subjects(history, point, error)) {
+                cJSON_Delete(points);
+                return;
+            }
             add_point(table, point, unit ? unit : "", extra != NULL);
+        }
+    }
     listing_print_table(table);
     if (json_get_string(reply, "next"))
         puts("(--limit shows older points)");

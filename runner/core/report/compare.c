@@ -174,6 +174,7 @@ void compare_runs(JsonWriter *out, GPtrArray *base_runs, GPtrArray *head_runs, c
         const Run *first = base_runs->pdata[0];
         report->baseline_branch = g_strdup(first->git.branch);
         report->baseline_commit = g_strdup(base->commit);
+        report->baseline_subject = g_strdup(base->subject);
         report->differences = surroundings_differences(first, head_runs->pdata[0]);
     }
     g_autofree const ReportRow **matches = compare_match_rows(report, base);

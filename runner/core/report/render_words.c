@@ -49,15 +49,25 @@ static const char *only_testbed(const cJSON *report)
     return g_strcmp0(only, DEFAULT_TESTBED) == 0 ? NULL : only;
 }
 
+/* The object's commit, and its subject if that is known. */
+static char *commit_words(const cJSON *object)
+{
+    const char *commit = text_of(object, "commit"), *subject = text_of(object, "subject");
+    return *subject ? g_strdup_printf("%.12s \"%s\"", commit, subject) : g_strdup_printf("%.12s", commit);
+}
+
 GPtrArray *report_context(const cJSON *report)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     const cJSON *baseline = json_get(report, "baseline"), *suite = json_get(report, "suite");
-    const char *branch = text_of(baseline, "branch"), *commit = text_of(baseline, "commit");
-    const char *reason = text_of(baseline, "reason");
+    const char *branch = text_of(baseline, "branch"), *reason = text_of(baseline, "reason");
+    g_autofree char *head = commit_words(report);
+    g_autofree char *commit = commit_words(baseline);
+    if (*text_of(report, "subject"))
+        add_line(lines, "Commit: %s", head);
     bool placed = *branch || *commit;
     if (placed || *reason)
-        add_line(lines, "Baseline: %s%s%.12s%s%s%s", branch, *branch && *commit ? " at " : "", commit,
+        add_line(lines, "Baseline: %s%s%s%s%s%s", branch, *branch && *commit ? " at " : "", commit,
                  placed && *reason ? " (" : "", reason, placed && *reason ? ")" : "");
     int paired = 0;
     const cJSON *row;

@@ -32,8 +32,10 @@ void report_free(Report *report)
     if (!report)
         return;
     g_free(report->commit);
+    g_free(report->subject);
     g_free(report->baseline_branch);
     g_free(report->baseline_commit);
+    g_free(report->baseline_subject);
     g_free(report->baseline_reason);
     g_free(report->paired_with);
     cJSON_Delete(report->differences);
@@ -131,6 +133,8 @@ void report_add_runs(Report *report, const GPtrArray *runs)
         const Run *run = runs->pdata[i];
         g_autofree char *hardware = run_hardware_label(run);
         text_fill(&report->commit, run->git.commit);
+        if (report->commit && g_strcmp0(report->commit, run->git.commit) == 0)
+            text_fill(&report->subject, run->git.subject);
         for (size_t j = 0; j < run->results->len; j++) {
             Result *result = run->results->pdata[j];
             char *try = try_key(run, result), *key = g_strjoin("\n", try, hardware, NULL);

@@ -47,8 +47,8 @@ typedef struct {
 /* Every pointer but `kind` is owned, and may be NULL. */
 typedef struct {
     const char *kind; /* "check", "compare" or "budget" */
-    char *commit;
-    char *baseline_branch, *baseline_commit, *baseline_reason;
+    char *commit, *subject;
+    char *baseline_branch, *baseline_commit, *baseline_subject, *baseline_reason;
     char *paired_with;     /* the commit against which a check decided some rows in pairs */
     Verdict suite_verdict; /* of what all benchmarks did together; VERDICT_NO_BASELINE if not judged */
     double suite_ratio;

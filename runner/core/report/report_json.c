@@ -197,10 +197,12 @@ static void write_repeat(JsonWriter *out, const Report *report)
 static void write_context(JsonWriter *out, const Report *report)
 {
     json_string(out, "commit", report->commit);
+    json_string(out, "subject", report->subject);
     json_string(out, "paired_with", report->paired_with);
     json_begin_object(out, "baseline");
     json_string(out, "branch", report->baseline_branch);
     json_string(out, "commit", report->baseline_commit);
+    json_string(out, "subject", report->baseline_subject);
     json_string(out, "reason", report->baseline_reason);
     json_end_object(out);
     if (report->suite_verdict == VERDICT_NO_BASELINE) {

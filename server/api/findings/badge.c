@@ -80,9 +80,9 @@ static GHashTable *regressed_series(Request *request, int64_t branch)
 typedef enum { FAILED, OVER_BUDGET, REGRESSED, SOUND } State;
 static const char *const state_names[SOUND] = {"failed", "over budget", "regressed"};
 
-static State state_of(const Family *family, GHashTable *regressed)
+static State state_of(const Family *family, bool failed, GHashTable *regressed)
 {
-    if (family->newest->digest.failed)
+    if (failed)
         return FAILED;
     if (family->newest->missed_budget)
         return OVER_BUDGET;
@@ -110,7 +110,7 @@ static void project_badge(Request *request, const Families *families, GHashTable
         const Family *family = &g_array_index(families->items, Family, i);
         if (is_wanted(request, family->newest->series) &&
             series_may_announce(family->newest->series, family->newest->muted))
-            counts[state_of(family, regressed)]++;
+            counts[state_of(family, status_failure_needs_somebody(family->newest), regressed)]++;
     }
     g_autoptr(GString) troubles = g_string_new(NULL);
     for (State state = 0; state < SOUND; state++)
@@ -181,7 +181,7 @@ static bool get_badge(Request *request, GError **error)
     g_autofree char *benchmark = name ? benchmark_resolve(request->db, project, name) : NULL;
     const Family *family = choose_family(request, families, benchmark, series);
     if (family)
-        family_badge(request, family, state_of(family, regressed));
+        family_badge(request, family, state_of(family, family->newest->digest.failed, regressed));
     else
         reply_badge(request, name ? name : "benchmark", "no results", GREY);
     return true;

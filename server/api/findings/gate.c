@@ -8,6 +8,7 @@
 #include "api/access.h"
 #include "api/encode.h"
 #include "api/request.h"
+#include "api/subjects.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/document.h"
@@ -46,9 +47,11 @@ static bool judge_runs(Db *db, void *context, GError **error)
     report_free(check->report);
     matrix_name_legs(db, check->project, check->runs);
     check->report = gate_check(db, check->project, check->runs, check->same_job, check->pairs, error);
-    if (check->report)
-        elsewhere_note(db, check->project, check->report, may_read, check->request);
-    return check->report != NULL;
+    if (!check->report)
+        return false;
+    elsewhere_note(db, check->project, check->report, may_read, check->request);
+    subjects_fill_report(check->request, db, check->report);
+    return true;
 }
 
 /* The body is parsed outside the transaction, which a large one would otherwise hold open. */
@@ -123,6 +126,7 @@ static bool get_compare(Request *request, GError **error)
     if (!report)
         return false;
     accept_as_asked(request, report, NULL);
+    subjects_fill_report(request, request->db, report);
     if (report->baseline_run)
         elsewhere_note(request->db, request->project, report, may_read, request);
     if (markdown)

@@ -95,7 +95,7 @@ static bool get_scaling(Request *request, GError **error)
 {
     int64_t project = request->project->id, branch = query_branch_id(request);
     g_autoptr(Families) families = families_load(request->db, project, branch);
-    ScalingChoice choice = {query_text(request, "family"), query_text(request, "metric"),
+    ScalingChoice choice = {query_text(request, "family"), query_text(request, "metric"), query_text(request, "unit"),
                             query_text(request, "across")};
     g_autoptr(Scaling) scaling = scaling_find(request->db, project, branch, families, choice);
     JsonWriter *out = &request->out;
@@ -104,6 +104,7 @@ static bool get_scaling(Request *request, GError **error)
     json_string(out, "family", scaling->name);
     texts_encode(out, "metrics", scaling->metrics);
     json_string(out, "metric", scaling->metric);
+    texts_encode(out, "units", scaling->units);
     json_string(out, "unit", scaling->unit);
     texts_encode(out, "parameters", scaling->parameters);
     json_string(out, "across", scaling->across);
@@ -202,7 +203,7 @@ static void troubles_encode(JsonWriter *out, Trouble trouble, const Families *fa
         const Family *family = &g_array_index(families->items, Family, i);
         const SeriesStatus *newest = family->newest;
         bool has[TROUBLE_COUNT] = {[TROUBLE_BUDGET] = newest->missed_budget,
-                                   [TROUBLE_FAILED] = newest->error && !newest->imported,
+                                   [TROUBLE_FAILED] = status_failure_needs_somebody(newest),
                                    [TROUBLE_SILENT] = family->silent,
                                    [TROUBLE_CREEP] = !isnan(newest->creep_ratio) && !newest->imported};
         if (has[trouble] && !newest->muted)

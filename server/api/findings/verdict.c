@@ -3,6 +3,7 @@
 #include "analysis/gate/check.h"
 #include "analysis/gate/compare.h"
 #include "api/findings/gate.h"
+#include "api/subjects.h"
 
 static void accept_name(const char *name, const char *pull_request, const char *commit, void *report)
 {
@@ -55,6 +56,7 @@ static bool get_verdict(Request *request, GError **error)
     if (!report)
         return false;
     accept_as_posted(request, report, head);
+    subjects_fill_report(request, request->db, report);
     json_begin_object(&request->out, NULL);
     side_encode(&request->out, "head", head);
     moved_encode(&request->out, report, head);

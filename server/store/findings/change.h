@@ -8,7 +8,7 @@ typedef struct {
     int64_t benchmarks, came_back; /* that took a suite's step, and that have since returned from it */
 } SuiteCounts;
 
-/* Only a regression needs somebody. One that came with imported runs is history, until somebody sets its state. */
+/* Only a regression needs somebody. One that came with imported runs is history, whatever its state. */
 typedef enum { KIND_REGRESSION, KIND_IMPROVEMENT, KIND_HISTORY, KIND_COUNT } ChangeKind;
 static const char *const change_kind_names[KIND_COUNT + 1] = {"regression", "improvement", "history", NULL};
 

@@ -13,7 +13,7 @@
 #define CHANGE_COLUMN_COUNT 27
 /* Its ChangeKind. A result's run is the last one below its id. */
 #define KIND                                                                                                           \
-    "CASE WHEN (c.level_after > c.level_before) <> (s.higher_is_better = 0) THEN 1 WHEN c.state IS NULL AND "          \
+    "CASE WHEN (c.level_after > c.level_before) <> (s.higher_is_better = 0) THEN 1 WHEN "                              \
     "(SELECT r.imported FROM runs r WHERE r.project_id = ?1 AND r.id < c.result_id "                                   \
     "ORDER BY r.id DESC LIMIT 1) = 1 THEN 2 ELSE 0 END"
 #define SELECT_VISIBLE                                                                                                 \

@@ -24,6 +24,12 @@ typedef struct {
 void status_free(SeriesStatus *status);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesStatus, status_free)
 
+/* One that came with imported runs is history. */
+static inline bool status_failure_needs_somebody(const SeriesStatus *status)
+{
+    return status->error && !status->imported;
+}
+
 /* NULL when there is none. */
 SeriesStatus *status_load(Db *db, HistoryKey history);
 /* With NULL, removes it. */
