@@ -352,6 +352,7 @@ static int process_count(const Measurement *lead, int sides)
 
 bool timing_measure(Measurement *measurements, int sides, GError **error)
 {
+    g_assert(sides >= 1 && sides <= MOST_SIDES);
     const Measurement *lead = &measurements[sides - 1];
     const Plan *plan = lead->plan;
     g_auto(Timing) timing = {.measurements = measurements,

@@ -18,8 +18,8 @@
 typedef struct {
     Thread *thread;
     bool waits, waits_for_another; /* to end */
-    uint64_t sp, pc;               /* of one that waits */
     bool in_call;                  /* of the system */
+    uint64_t sp, pc;               /* of one that waits */
 } Look;
 
 /* The head of a distinct stack, which its addresses and Python names follow. */
@@ -80,8 +80,12 @@ static Look look_at(const Tracing *tracing, Thread *thread)
     if (count < 2)
         return (Look){thread};
     bool joins = call == SYS_futex && count > 2 && words[2] <= G_MAXINT && tracing_find(tracing, (pid_t)words[2]);
-    return (Look){thread,           true,     joins || call == SYS_wait4 || call == SYS_waitid, words[count - 2],
-                  words[count - 1], call >= 0};
+    return (Look){.thread = thread,
+                  .waits = true,
+                  .waits_for_another = joins || call == SYS_wait4 || call == SYS_waitid,
+                  .in_call = call >= 0,
+                  .sp = words[count - 2],
+                  .pc = words[count - 1]};
 }
 
 /* A runtime's helper wakes often and does little, so a thread's chance goes with its use of the CPU so far. */
