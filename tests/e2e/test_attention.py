@@ -23,6 +23,13 @@ def test_a_run_beyond_doubt_is_told_at_once_and_only_once(server):
     assert len(changes(server)) == 1 and alerts(server, "change") == [alert]
 
 
+@pytest.mark.parametrize("before", [6, 30])
+def test_two_slow_runs_that_arrive_together_are_told_as_one_would_be(server, before):
+    post_history(server, levels((before, 1000), (2, 2000)))
+    assert [alert["detail"]["commit"] for alert in alerts(server, "change")] == [commit(before)]
+    assert [change["commit"] for change in changes(server)] == [commit(before)]
+
+
 @pytest.mark.parametrize("header", [{"testbed": "local"}, {"imported": True}, {"branch": "feature"}])
 def test_some_runs_tell_nobody(server, header):
     post_history(server, levels((15, 1000), (12, 2000)) + [{"error": "crashed"}], one_by_one=True, **header)

@@ -71,14 +71,27 @@ static bool is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window
            !window_within_one_tick(window, series->unit, at, step->before, step->after);
 }
 
+/* The gate holds the second of two slow runs against the first. If they arrived together, the first has not been judged
+ * yet: whether it is beyond doubt, and the newest has stayed nearer to it than to the old level. */
+static bool pair_is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window, Statistic statistic, Step *step)
+{
+    size_t newest = window->n - 1;
+    double now = window->values[statistic][newest];
+    return newest > 0 && analysis_is_arrival(analysis, window->usable[newest - 1]) &&
+           is_beyond_doubt(analysis, window, statistic, newest - 1, step) &&
+           fabs(now - step->after) < fabs(now - step->before);
+}
+
 bool newest_is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window, Statistic *statistic, Step *step)
 {
     size_t newest = window->n - 1;
     if (!is_beyond_doubt(analysis, window, *statistic = STATISTIC_P50, newest, step) &&
-        !is_beyond_doubt(analysis, window, *statistic = STATISTIC_P99, newest, step))
+        !is_beyond_doubt(analysis, window, *statistic = STATISTIC_P99, newest, step) &&
+        !pair_is_beyond_doubt(analysis, window, *statistic = STATISTIC_P50, step) &&
+        !pair_is_beyond_doubt(analysis, window, *statistic = STATISTIC_P99, step))
         return false;
     Step earlier;
-    if (is_beyond_doubt(analysis, window, *statistic, newest - 1, &earlier))
+    if (step->at == newest && is_beyond_doubt(analysis, window, *statistic, newest - 1, &earlier))
         *step = earlier;
     SuiteHistory history = window_in_suite(window, *statistic, 0, window->n);
     suite_compare_nearby(&history, step);

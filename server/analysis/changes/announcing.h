@@ -7,6 +7,6 @@
 bool step_is_worth_announcing(const SeriesAnalysis *analysis, const Window *window, Statistic statistic,
                               const Step *step, size_t from, size_t to);
 
-/* Whether the newest point alone is a regression beyond doubt. If so, gives it as a step, which begins a point earlier
- * where that one was beyond doubt too. */
+/* Whether the newest point is a regression beyond doubt, alone or with the one that arrived before it. If so, gives it
+ * as a step, which begins a point earlier where that one was beyond doubt. */
 bool newest_is_beyond_doubt(const SeriesAnalysis *analysis, const Window *window, Statistic *statistic, Step *step);
