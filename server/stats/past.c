@@ -93,7 +93,8 @@ Past past_model(const double *values, size_t n)
 size_t past_newest_off_level(const double *values, size_t n)
 {
     double level = window_quantile(values, n, 0.5);
-    double least = greater(STEP_PROOF * window_noise(values, n), SMALLEST_CHANGE);
+    /* Only the older half is sure to hold no such step, which among few values would widen the noise. */
+    double least = greater(STEP_PROOF * window_noise(values, n / 2 + 1), SMALLEST_CHANGE);
     size_t count = 0;
     while (count < n && fabs(values[n - 1 - count] - level) > least)
         count++;

@@ -222,6 +222,12 @@ def test_compare_takes_no_step_after_an_early_base_for_noise(server, slow_runs):
         "twice": "regressed", "fifth": "regressed", "half": "improved", "same": "pass"}
 
 
+def test_compare_lets_no_step_widen_the_noise_that_it_is_held_against(server):
+    values = iter([212518, 211738, 212151, 210259, 217349, 206964, 427954, 414497])
+    post_history(server, [1] * 8, lambda _: [bare(next(values))], prefix="commit")
+    assert server.get("compare", base="commit2", head="main")["verdict"] == "regressed"
+
+
 def test_compare_without_history_says_so(server):
     def post(*levels, **changes):
         results = [{"benchmark": name, "unit": "ns", "samples": [level + index % 7 for index in range(50)]}
