@@ -42,8 +42,9 @@ export async function request(url, options) {
   if (response.headers.has('Tailmark-Analysis')) dispatchEvent(new Event('analysis-behind'));
   const isJson = response.headers.get('Content-Type')?.includes('json') && response.status !== 204;
   const body = isJson ? parse(await response.text()) : await response.text();
-  if (!response.ok) throw new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);
-  return body;
+  if (response.ok) return body;
+  const detail = body.detail?.replace(/^Authorization: /, ''); // a header that nobody types in a browser
+  throw new ApiError(response.status, detail ?? `The server answered ${response.status}.`);
 }
 
 /** Callers share the reply, and must not change it. @param {string} path @param {Query} [query]

@@ -59,7 +59,7 @@ export function formatShare(share) {
 /** "+12%", or "3.1×" from double on. @param {Api.Figure} ratio */
 export function formatRatio(ratio) {
   if (ratio == null) return NOTHING;
-  if (ratio >= 2) return `${ratio.toFixed(ratio < 10 ? 1 : 0)}×`;
+  if (ratio >= 1.995) return `${ratio.toFixed(ratio < 10 ? 1 : 0)}×`;
   const size = Math.round(Math.abs(ratio - 1) * 1000) / 1000;
   if (ratio < 0.01) return `${MINUS}${(size * 100).toFixed(1)}%`;
   return size ? (ratio < 1 ? MINUS : '+') + formatShare(size) : '0.0%';

@@ -26,6 +26,7 @@ test('figures have three digits and the unit that fits', () => {
   ];
   for (const [value, unit, text] of cases) assert.equal(formatValue(value, unit).replace('\u00a0', ' '), text);
   assert.deepEqual([1.042, 0.75, 1.0001, 3.14, 0.001].map(formatRatio), ['+4.2%', '−25%', '0.0%', '3.1×', '−99.9%']);
+  assert.deepEqual([1.994, 1.998].map(formatRatio), ['+99%', '2.0×']);
 });
 
 test('times are local, on both sides of a change of the clocks', () => {

@@ -164,6 +164,14 @@ def test_only_a_new_regression_needs_somebody(server):
     assert server.get("attention") == attention
 
 
+@pytest.mark.once
+def test_changes_as_csv_end_with_the_subject(server, tailmark):
+    for index, level in enumerate(levels((12, 1000), (6, 2000))):
+        post(server, index, level, subject=f"=Step {index}")
+    header, row = tailmark("changes", "--csv", env=server.cli_env()).stdout.splitlines()
+    assert header.endswith(",subject") and row.endswith(",'=Step 12")
+
+
 def test_a_subject_outside_git_is_the_programs_own(server):
     own = {"subject": "codecs", "mail": {"subject": "Nightly"}}
     run = server.post_run(own | {"results": [{"benchmark": "a", "unit": "ns", "value": 1, "subject": "x"}]})

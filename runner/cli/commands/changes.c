@@ -134,12 +134,13 @@ static void print_csv(const cJSON *list)
                                           NULL};
     g_autoptr(GString) out = g_string_new(NULL);
     listing_csv_header(out, columns);
-    listing_csv_header(out, (const char *const[]){"suite", "suite_benchmarks", "suite_ratio", NULL});
+    listing_csv_header(out, (const char *const[]){"suite", "suite_benchmarks", "suite_ratio", "subject", NULL});
     csv_end_row(out);
     const cJSON *change;
     cJSON_ArrayForEach (change, list) {
         listing_csv_cells(out, change, columns);
         listing_csv_cells(out, json_get(change, "suite"), (const char *const[]){"id", "benchmarks", "ratio", NULL});
+        listing_csv_cells(out, change, (const char *const[]){"subject", NULL});
         csv_end_row(out);
     }
     fputs(out->str, stdout);
