@@ -50,6 +50,20 @@ def test_every_writer_reads_its_own_runs_and_one_failure_is_not_the_others(serve
         (f"b{i}", f"c{WRITERS * RUNS // 2}") for i in range(5)]
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("seed", [2, 3])
+def test_a_step_of_the_suite_is_one_row_however_unevenly_the_writers_get_on(server, seed):
+    chance = random.Random(seed)
+    queues = [list(range(writer, WRITERS * RUNS, WRITERS)) for writer in range(WRITERS)]
+    speeds, analysed = [chance.uniform(0.3, 3) for _ in queues], chance.choice([0.05, 0.15, 0.4])
+    while any(queues):
+        [queue] = chance.choices(queues, [speed * bool(queue) for speed, queue in zip(speeds, queues)])
+        server.post_run(run_of(queue.pop(0)))
+        if chance.random() < analysed:
+            server.get("changes")
+    assert [change["suite"]["benchmarks"] for change in server.get("changes")["changes"]] == [5]
+
+
 def test_one_key_from_many_clients_makes_one_run(server):
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda _: server.request("POST", "runs", run_of(1)), range(8)))

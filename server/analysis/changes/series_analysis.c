@@ -110,11 +110,11 @@ SeriesAnalysis *series_analyse(Db *db, Suites *suites, const Project *project, c
     return analysis;
 }
 
-static void save_changes(Db *db, const SeriesAnalysis *analysis)
+static void save_changes(Db *db, const SeriesAnalysis *analysis, bool visible)
 {
     for (guint i = 0; i < analysis->changes->len; i++) {
         const Change *change = analysis->changes->pdata[i];
-        if (!change->altered)
+        if (!change->altered || change->visible != visible)
             continue;
         Change stored = change_save(db, analysis->work.history, analysis->series, change);
         if (change->to_accept && change->visible && !stored.triaged)
@@ -151,7 +151,8 @@ void series_analysis_save(Db *db, const SeriesAnalysis *analysis)
     bool announce_budget = analysis->missed_budget && !family_budget_is_announced(db, history, analysis->series);
     status_save(db, history, analysis->status);
     if (analysis->changes) {
-        save_changes(db, analysis);
+        save_changes(db, analysis, false); /* first, since that frees the series' place in a step of its suite */
+        save_changes(db, analysis, true);
     } else {
         int64_t heir = analysis->series && analysis->branch ? analysis->series->id : 0;
         changes_hand_over(db, history, heir);

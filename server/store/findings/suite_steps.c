@@ -5,7 +5,8 @@
 #define LIKE_SIZE 1.5     /* the factor, in logs, within which two shards or CPU models saw the same step */
 #define SAME_RATIO 0.0005 /* a difference that no report shows */
 
-/* A step in which the series has another change is another event, however near it lies. */
+/* A step in which the series has another change is another event, however near it lies, unless that change was
+ * withdrawn before anybody triaged it. */
 static int64_t find_alike(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
     double smaller = pow(change->suite_ratio, 1 / LIKE_SIZE), larger = pow(change->suite_ratio, LIKE_SIZE);
@@ -14,7 +15,8 @@ static int64_t find_alike(Db *db, HistoryKey history, const Series *series, cons
         "SELECT MIN(id + 0) FROM suite_steps s WHERE project_id = ?1 AND branch_id = ?2 AND near_high > ?3 "
         "AND near_low < ?4 AND testbed = ?5 AND metric = ?6 AND unit = ?7 AND ratio BETWEEN ?8 AND ?9 "
         "AND NOT EXISTS (SELECT 1 FROM changes c WHERE c.project_id = ?1 AND c.series_id = ?10 "
-        "AND c.branch_id = ?2 AND c.group_id + 0 = s.id AND c.id + 0 <> ?11)",
+        "AND c.branch_id = ?2 AND c.group_id + 0 = s.id AND c.id + 0 <> ?11 "
+        "AND (c.visible = 1 OR c.state IS NOT NULL OR c.note IS NOT NULL OR c.link IS NOT NULL))",
         history.project, history.branch, change->near_low, change->near_high, series->testbed, series->metric,
         series->unit, fmin(smaller, larger), fmax(smaller, larger), history.series, change->id);
 }
@@ -22,7 +24,7 @@ static int64_t find_alike(Db *db, HistoryKey history, const Series *series, cons
 int64_t suite_step_of(Db *db, HistoryKey history, const Series *series, const Change *change)
 {
     int64_t id = change->stored_suite_ratio ? change->group : 0;
-    if (!id || (change->moved && !change->triaged)) {
+    if (!id || !change->triaged) {
         int64_t alike = find_alike(db, history, series, change);
         if (alike && alike != id)
             return alike;
