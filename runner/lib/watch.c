@@ -32,11 +32,6 @@ Watch watch_start(Causes *causes, int64_t count, int channel)
     return watch;
 }
 
-static uint32_t whole_us(double ns)
-{
-    return (uint32_t)fmin(fmax(ns / 1e3, 0), INT32_MAX);
-}
-
 /* A neighbour that takes the CPU keeps it for a while. What gives it straight back, again and again, was woken. */
 static bool has_woken_another(Counters grown)
 {

@@ -45,6 +45,7 @@ char *json_display(const cJSON *node);
 
 /* An object's member by its exact name; NULL or NAN when it is absent or of another type. `object` may be NULL. */
 cJSON *json_get(const cJSON *object, const char *key);
+const cJSON *json_first_member(const cJSON *object, const char *key); /* of the object under `key`, or NULL */
 const char *json_get_string(const cJSON *object, const char *key);
 double json_get_number(const cJSON *object, const char *key);
 /* Whether the member is the string `text`. */

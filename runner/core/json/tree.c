@@ -99,6 +99,12 @@ cJSON *json_get(const cJSON *object, const char *key)
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
 }
 
+const cJSON *json_first_member(const cJSON *object, const char *key)
+{
+    const cJSON *inner = json_get(object, key);
+    return cJSON_IsObject(inner) ? inner->child : NULL;
+}
+
 const char *json_get_string(const cJSON *object, const char *key)
 {
     return cJSON_GetStringValue(json_get(object, key));

@@ -45,14 +45,6 @@ Profile *profile_new(ProfileUnit unit, const Stacks *typical, const Stacks *tail
     return profile->folded[CALLS_TYPICAL] ? g_steal_pointer(&profile) : NULL;
 }
 
-Profile *profile_copy(const Profile *profile)
-{
-    Profile *copy = g_memdup2(profile, sizeof *profile);
-    for (ProfileCalls calls = 0; copy && calls < CALLS_COUNT; calls++)
-        copy->folded[calls] = g_strdup(profile->folded[calls]);
-    return copy;
-}
-
 void profile_free(Profile *profile)
 {
     for (ProfileCalls calls = 0; profile && calls < CALLS_COUNT; calls++)

@@ -25,7 +25,6 @@ typedef struct {
 /* Borrows the stacks, and shortens them if they are too large. The times of a call of 10 µs or more become whole ns,
  * as other tools want them. `tail` may be NULL or empty. NULL if `typical` is empty. */
 Profile *profile_new(ProfileUnit unit, const Stacks *typical, const Stacks *tail);
-Profile *profile_copy(const Profile *profile); /* NULL for NULL */
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 

@@ -1,6 +1,7 @@
 /* Where the time of slow calls went. libm only, no shared state. */
 #pragma once
 #include "core/json/writer.h"
+#include <math.h>
 #include <stdint.h>
 
 /* A system call would disturb a shorter call, so its causes are not known. */
@@ -14,6 +15,12 @@ typedef struct {
     uint32_t gc;        /* in Python's garbage collector, which is a part of running */
     uint32_t faults;    /* page faults; after causes_keep_slow, those beyond a typical call's */
 } SlowCall;
+
+/* A time as a SlowCall holds it. */
+static inline uint32_t whole_us(double ns)
+{
+    return (uint32_t)fmin(fmax(ns / 1e3, 0), INT32_MAX);
+}
 
 /* Its members as a run document names them, in their order. */
 #define SLOW_CALL_FIELDS 5

@@ -19,26 +19,21 @@ static void add_bin(Entry *entry, const char *unit, double middle, double count)
     entry_add_bucket(entry, unit, middle - width / 2, width ? middle + width / 2 - 1 : middle, count);
 }
 
-static const cJSON *first_member(const cJSON *object, const char *key)
-{
-    return cJSON_IsObject(json_get(object, key)) ? json_get(object, key)->child : NULL;
-}
-
 static void read_latencies(Entry *entry, const cJSON *times, double count)
 {
     const char *unit = g_str_has_suffix(times->string, "_ns") ? "ns" : "us";
     count = json_get(times, "N") ? json_get_number(times, "N") : count;
     json_set_string(&entry->metadata, "latency", *times->string == 'c' ? "completion" : "total");
     double number;
-    for (const cJSON *bin = first_member(times, "bins"); bin; bin = bin->next)
+    for (const cJSON *bin = json_first_member(times, "bins"); bin; bin = bin->next)
         if (g_str_equal(unit, "ns") && parse_number(bin->string, &number))
             add_bin(entry, unit, number, cJSON_GetNumberValue(bin));
-    if (!first_member(times, "percentile")) {
+    if (!json_first_member(times, "percentile")) {
         entry_add(entry, MAIN_METRIC, unit, json_get_number(times, "mean"), SAMPLE_SUMMARY);
         return;
     }
     /* Old versions pad the list with "0.00". */
-    for (const cJSON *given = first_member(times, "percentile"); given; given = given->next)
+    for (const cJSON *given = json_first_member(times, "percentile"); given; given = given->next)
         if (parse_number(given->string, &number) && number > 0 && number < 100)
             entry_add_percentile(entry, MAIN_METRIC, unit, (GivenPercentile){number, cJSON_GetNumberValue(given)},
                                  count);

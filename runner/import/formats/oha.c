@@ -25,21 +25,16 @@ bool oha_is_json(const cJSON *root)
     return json_get(root, "latencyPercentiles") && json_get(root, "statusCodeDistribution");
 }
 
-static const cJSON *first_member(const cJSON *root, const char *key)
-{
-    return cJSON_IsObject(json_get(root, key)) ? json_get(root, key)->child : NULL;
-}
-
 void oha_read_json(Import *import, cJSON *root)
 {
     double answered = 0, refused = 0, unanswered = 0, successful = 0;
-    for (const cJSON *code = first_member(root, "statusCodeDistribution"); code; code = code->next) {
+    for (const cJSON *code = json_first_member(root, "statusCodeDistribution"); code; code = code->next) {
         double count = cJSON_GetNumberValue(code);
         answered += count;
         refused += http_status_is_failure(g_ascii_strtod(code->string, NULL)) ? count : 0;
         successful += *code->string == '2' ? count : 0;
     }
-    for (const cJSON *error = first_member(root, "errorDistribution"); error; error = error->next)
+    for (const cJSON *error = json_first_member(root, "errorDistribution"); error; error = error->next)
         unanswered += g_str_equal(error->string, OHA_AT_DEADLINE) ? 0 : cJSON_GetNumberValue(error);
 
     g_autofree char *name = import_default_name(import);
@@ -47,10 +42,10 @@ void oha_read_json(Import *import, cJSON *root)
     entry->under_load = true;
     entry_count_calls(entry, refused + unanswered, answered + unanswered);
     /* --stats-success-breakdown gives the 2xx apart, though not their extremes. */
-    const cJSON *apart = refused > 0 && successful > 0 ? first_member(root, "latencyPercentilesSuccessful") : NULL;
+    const cJSON *apart = refused > 0 && successful > 0 ? json_first_member(root, "latencyPercentilesSuccessful") : NULL;
     const cJSON *summary = json_get(root, "summary");
     entry->includes_failed = refused > 0 && !apart;
-    for (const cJSON *given = apart ? apart : first_member(root, "latencyPercentiles"); given; given = given->next)
+    for (const cJSON *given = apart ? apart : json_first_member(root, "latencyPercentiles"); given; given = given->next)
         entry_add_percentile(entry, MAIN_METRIC, "s",
                              (GivenPercentile){*given->string == 'p' ? g_ascii_strtod(given->string + 1, NULL) : NAN,
                                                cJSON_GetNumberValue(given)},

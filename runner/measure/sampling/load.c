@@ -75,11 +75,6 @@ static PacedCall *read_calls(cJSON *reply, size_t *n, GError **error)
     return g_steal_pointer(&calls);
 }
 
-static uint32_t whole_us(double ns)
-{
-    return (uint32_t)fmin(fmax(ns / NS_PER_US, 0), INT32_MAX);
-}
-
 /* When one worker's last call ended: in fact, had the runner taken no time, and had other processes taken none. */
 typedef struct {
     double actual, prompt, undisturbed;
