@@ -179,15 +179,16 @@ def test_python_notes_collections_and_faults_and_never_discounts_its_own_company
 @pytest.mark.once
 def test_work_that_a_workload_leaves_in_the_background_is_never_discounted(tailmark, tmp_path):
     program = compile_c(SOURCES / "tails.c", tmp_path / "tails")
-    served = write(tmp_path / "served.ini", f"""
+    short, long = (write(tmp_path / f"{length}.ini", f"""
         [served]
         prepare = timeout 20 sha256sum /dev/zero >/dev/null 2>&1 &
-        command = {program} once
-    """)
-    for arguments in (["suite", program, "--case", "disowns"], ["run", "--", program, "leave"], ["suite", served],
-                      ["suite", served, "--rate", 500]):
+        command = {program} {length}
+    """) for length in ("once", "long"))
+    # Back to back, only a command that outlasts the scheduler's slice is sure to lose the CPU to the server.
+    for slow, *arguments in ([1e6, "suite", program, "--case", "disowns"], [1e6, "run", "--", program, "leave"],
+                             [9e6, "suite", long], [1e6, "suite", short, "--rate", 500]):
         found = only_result(tailmark, arguments[0], "--pin", CPU, "--warmup", 0, "--repeats", 60, *arguments[1:])
-        assert max(found["samples"]) > 1e6 and longest(found, "preempted_us") == 0, arguments
+        assert max(found["samples"]) > slow and longest(found, "preempted_us") == 0, arguments
 
 
 @pytest.mark.once
